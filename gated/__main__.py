@@ -1,0 +1,3 @@
+from gated.cli import main
+
+main(prog_name="gated")

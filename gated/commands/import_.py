@@ -1,0 +1,32 @@
+"""`gated import`."""
+
+from pathlib import Path
+
+import click
+
+from gated.commands._shared import folder
+
+
+@click.command("import")
+@folder
+@click.argument("kind", metavar="items|gold|facts|text|answers")
+@click.argument(
+    "paths",
+    metavar="FILE...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+)
+@click.option("--replace", is_flag=True, help="Take the place of earlier gold, or of items that nobody has seen.")
+@click.option("--column", "columns", metavar="FIELD=COLUMN", multiple=True, help="Name the column that holds a field.")
+def command(folder: Path, kind: str, paths: list[Path], replace: bool, columns: list[str]) -> None:
+    """Add files to a project: all of their rows, or none."""
+    from gated.importing import import_files
+    from gated.models import ImportRequest
+    from gated.project import Project
+
+    if not all("=" in column for column in columns):
+        raise click.BadParameter("write FIELD=COLUMN, such as text=Sentence.", param_hint="--column")
+    request = ImportRequest(paths, replace, dict(column.split("=", 1) for column in columns))
+    with Project.open(folder) as project:
+        click.echo(import_files(project, kind, request))

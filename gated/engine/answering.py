@@ -1,0 +1,130 @@
+"""What happens to an answer, a skip or a report."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from gated import limits
+from gated.engine.turn import Turn
+from gated.errors import AnswerError, UnknownStepError
+from gated.models import Answer, Assignment, Reply, Review, Task
+
+ACCEPTED: Final = Review(Reply(True))
+OVER: Final = Reply(False, "This question is over already, perhaps in another tab.", stale=True)
+REPLAY_SECONDS: Final = 2.0
+
+
+def answer(turn: Turn, token: object, value: object, request: str | None, defer: bool) -> Reply:
+    """Review and store an answer.
+
+    :param request: stands for the message that carried it, so that a quick resend uses up no second try.
+    :param defer: store it, but leave what plugins do about it for the worker's next call.
+    """
+    if not defer:
+        catch_up(turn)
+    step = _find(turn, token)
+    try:
+        value = _clean(turn, step, value)
+    except AnswerError as error:
+        return Reply(False, str(error))
+    if step.state not in ("open", "expired"):
+        return ACCEPTED.reply if step.state == "answered" and turn.tx.steps.last_answer(step) == value else OVER
+    last = step.detail.get("refused")
+    if last and request == last["request"] and turn.tx.now - last["at"] < REPLAY_SECONDS:
+        return Reply(False, last["explanation"], last["expected"])
+
+    review: Review = turn.tx.hook.review_answer(turn=turn, step=step, value=value) or ACCEPTED
+    reply = review.reply
+    if not review.kept or (not reply.accepted and step.attempts >= limits.ATTEMPTS_PER_STEP):
+        return reply
+    if request and not reply.accepted:
+        refusal = {"explanation": reply.explanation, "expected": reply.expected}
+        step.detail["refused"] = refusal | {"request": request, "at": turn.tx.now}
+    task = _store(turn, step, value, review)
+    if defer:
+        if task:
+            turn.tx.tasks.save(task)
+        turn.worker.state.setdefault("deferred", []).append([step.id, value, reply.accepted, turn.worker.answered])
+    else:
+        _follow_up(turn, step, task, value, reply.accepted)
+    return reply
+
+
+def skip(turn: Turn, token: object, report: str | None) -> Reply:
+    """Pass a question by, with the worker's words if they report it."""
+    catch_up(turn)
+    step = _find(turn, token)
+    state = "skipped" if report is None else "reported"
+    if step.state not in ("open", "expired"):
+        return ACCEPTED.reply if step.state == state else OVER
+    if step.is_page:
+        return Reply(False, "A page cannot be skipped. Read it and continue.")
+    if report is not None and len(report) > limits.NOTE_CHARACTERS:
+        return Reply(False, f"Please keep your report under {limits.NOTE_CHARACTERS:,} characters.")
+    if refusal := turn.tx.hook.refuse_skip(turn=turn, step=step, report=report is not None):
+        return Reply(False, refusal)
+    if report is not None:
+        step.detail["report"] = report.encode(errors="replace").decode()
+    turn.tx.steps.release(step, state)
+    return ACCEPTED.reply
+
+
+def catch_up(turn: Turn) -> None:
+    """Follow up the answers that were stored while a plugin was failing. Until that works, nothing else does."""
+    for number, value, accepted, answered in turn.worker.state.pop("deferred", ()):
+        step = turn.tx.steps.get(number)
+        turn.stage, turn.worker.answered = turn.config.stages.get(step.stage or "", turn.stage), answered
+        _follow_up(turn, step, turn.tx.tasks.get(step.task) if step.task else None, value, accepted)
+
+
+def _find(turn: Turn, token: object) -> Assignment:
+    digits = str(token)
+    known = digits.isascii() and digits.isdigit() and len(digits) < 19
+    step = turn.tx.steps.find(turn.worker.id, int(digits)) if known else None
+    if step is None:
+        raise UnknownStepError("This worker was shown no such step. Ask for the next step and answer that.")
+    turn.stage = turn.config.stages.get(step.stage or "", turn.stage)
+    return step
+
+
+def _clean(turn: Turn, step: Assignment, value: object) -> Answer:
+    if step.options is None:
+        if value is None or (isinstance(value, dict) and all(isinstance(text, str) for text in value.values())):
+            return value or None
+        raise AnswerError("This is a page, not a question: answer it with None.")
+    data = turn.config.template.view(turn.tx.steps.record(step), turn.stage)
+    return turn.stage.shape.clean(value, step.options, data)
+
+
+def _store(turn: Turn, step: Assignment, value: Answer, review: Review) -> Task | None:
+    """Write the answer and its vote. Return the task that it went to, which is still to be saved."""
+    tx, worker, accepted = turn.tx, turn.worker, review.reply.accepted
+    number = None
+    if accepted and step.is_work:
+        number = worker.answered = worker.answered + 1
+    stored = tx.steps.add_answer(step, value, accepted, number)
+    if step.answer is None and (review.scored or accepted):
+        step.answer = stored
+    task = None
+    if accepted:
+        if step.task:
+            task = tx.tasks.get(step.task)
+            leased = step.state == "open"
+            room = task.state == "open" and task.votes < task.wanted if leased else task.room > 0
+            task.leases -= leased
+            welcome = worker.status == "active" and step.stage not in turn.barred
+            tx.votes.cast(task, worker.id, stored, counted=room and welcome)
+        step.state = "answered"
+        if worker.step == step.id:
+            worker.step = None
+    tx.steps.save(step)
+    return task
+
+
+def _follow_up(turn: Turn, step: Assignment, task: Task | None, value: Answer, accepted: bool) -> None:
+    if task:
+        turn.tx.tasks.decide(task)
+    if accepted:
+        turn.tx.hook.answer_accepted(turn=turn, step=step, value=value)
+    if not step.is_page:
+        turn.judge()

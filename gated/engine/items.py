@@ -1,0 +1,94 @@
+"""The corpus: items, and the verdicts that overrule their votes."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import orjson
+
+from gated.engine.part import Part
+from gated.models import Record
+from gated.store.database import dump, parse
+from gated.template import Template
+
+
+def fingerprint(value: object) -> int:
+    """Hash JSON to a signed 64-bit number, whatever the order of its keys."""
+    text = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
+
+
+class NewItem(NamedTuple):
+    """An item made ready for the store, outside any transaction."""
+
+    key: str
+    digest: int
+    data: str
+    stages: Sequence[str]
+
+    @classmethod
+    def of(cls, record: Record, template: Template) -> NewItem:
+        """Prepare a parsed item. One without an id gets one from its fields, the same each time."""
+        if record.get("id") in (None, ""):
+            record = {"id": None} | record | {"id": f"i{fingerprint(record) % 2**64:016x}"}
+        digest = fingerprint(template.content(record))
+        return cls(str(record["id"]), digest, orjson.dumps(record).decode(), template.place(record))
+
+
+class Items(Part):
+    """Items have a number of ours, which tasks refer to, and a key: the id that the manager gave."""
+
+    def record(self, item: int) -> Record:
+        """Read an item as it was imported."""
+        record: Record = parse(self.db.value("SELECT data FROM items WHERE id = :item", item=item))
+        return record
+
+    def find(self, key: str) -> int | None:
+        """Look up an item's number by its id."""
+        item: int | None = self.db.value("SELECT id FROM items WHERE key = :key", key=key)
+        return item
+
+    def all(self) -> Iterator[tuple[int, Record]]:
+        """Read every item with its number, in the order of import."""
+        return ((item, parse(data)) for item, data in self.db.stream("SELECT id, data FROM items ORDER BY id"))
+
+    def add(self, items: Sequence[NewItem]) -> int:
+        """Store the items whose ids are new, start their tasks, and count them."""
+        last = self.db.value("SELECT MAX(id) FROM items") or 0
+        self.db.many(
+            "INSERT INTO items (key, digest, data) VALUES (:key, :digest, :data) ON CONFLICT (key) DO NOTHING",
+            ({"key": key, "digest": digest, "data": data} for key, digest, data, _ in items),
+        )
+        stages = {item.key: item.stages for item in items}
+        added = self.db.all("SELECT id, key FROM items WHERE id > :last ORDER BY id", last=last)
+        if added:
+            self.tx.tasks.start([(item, stage) for item, key in added for stage in stages[key]])
+            self.tx.gold.link_items()
+        return len(added)
+
+    def update(self, item: int, record: Record) -> None:
+        """Change fields of an item that workers do not see."""
+        self.db.run("UPDATE items SET data = :data WHERE id = :item", item=item, data=dump(record))
+
+    def remove_unshown(self) -> int:
+        """Delete the items that no worker was shown and that have no verdict of the manager's."""
+        removed = self.db.run(
+            """DELETE FROM items WHERE (verdict_by IS NULL OR verdict_by = 'gold') AND NOT EXISTS
+               (SELECT 1 FROM tasks JOIN steps ON steps.task = tasks.id WHERE tasks.item = items.id)"""
+        )
+        self.db.run("DELETE FROM tasks WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = tasks.item)")
+        self.db.run("UPDATE gold SET item = NULL WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = gold.item)")
+        self.tx.gold.changed()
+        return removed
+
+    def set_verdict(self, item: int, fields: Record | None, by: str = "manager") -> None:
+        """Give an item its label outright and take it out of the queue. None hands it back to its votes."""
+        self.db.run(
+            "UPDATE items SET verdict = :fields, verdict_by = :by WHERE id = :item",
+            item=item,
+            fields=dump(fields),
+            by=None if fields is None else by,
+        )
+        self.tx.tasks.route(item)

@@ -1,0 +1,92 @@
+"""What a worker sees next."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from gated.engine import answering
+from gated.engine.queue import worth_waiting
+from gated.engine.turn import Turn
+from gated.models import Assignment, End, Offer, Record, Step
+from gated.template import Stage
+
+WAIT: Final = End("wait", "held", "Other people are working on the last items. One may come free in a few minutes.")
+NO_WORK: Final = End("finished", "no_work", "There is no more work for you here. Thank you for taking part.")
+STOPS: Final = {
+    "screened_out": End(
+        "stopped",
+        "screened_out",
+        "Thank you for trying this task. Its rules are unusual, and your first answers differ from ours "
+        "too often for us to go on. You keep all that you have earned.",
+    ),
+    "stopped": End(
+        "stopped",
+        "stopped",
+        "Thank you for your work. We cannot offer you more questions in this task. You keep all that you have earned.",
+    ),
+}
+
+
+def next_step(turn: Turn) -> Step:
+    """Give the step that the worker has open, or else a new one."""
+    tx, worker = turn.tx, turn.worker
+    answering.catch_up(turn)
+    tx.steps.expire()
+    if worker.status != "active":
+        return _leave(turn, STOPS[worker.status])
+    if step := _resume(turn):
+        return _show(turn, step, None if step.is_page else tx.steps.record(step))
+
+    offer = tx.hook.admit_worker(turn=turn) or _offer(turn)
+    if isinstance(offer, End):
+        return _leave(turn, offer)
+    if offer.task:
+        offer.record = tx.items.record(offer.task.item)
+    elif offer.gold:
+        offer.record = offer.gold.record
+    suggestion = tx.hook.suggest_answer(turn=turn, offer=offer) if offer.record else None
+    step = tx.steps.issue(worker.id, turn.stage.name, offer, suggestion)
+    worker.step, worker.ending = step.id, None
+    return _show(turn, step, offer.record)
+
+
+def _resume(turn: Turn) -> Assignment | None:
+    if turn.worker.step:
+        step = turn.tx.steps.get(turn.worker.step)
+        if step.state == "open":
+            return step
+        # A lease that ran out is a new promise of pay, so the worker must still be welcome.
+        if step.state == "expired" and not turn.tx.hook.admit_worker(turn=turn) and turn.tx.steps.renew(step):
+            return step
+    return None
+
+
+def _offer(turn: Turn) -> Offer | End:
+    stage: Stage | None = turn.tx.hook.choose_stage(turn=turn) or next(
+        (stage for stage in (turn.stage, *turn.config.template.stages) if turn.peek(stage)), None
+    )
+    if stage is None:
+        if worth_waiting(turn):
+            return WAIT
+        return STOPS["screened_out"] if turn.barred and not turn.worker.answered else NO_WORK
+    turn.stage, turn.worker.stage = stage, stage.name
+    return turn.tx.hook.next_step(turn=turn) or Offer("work", task=turn.peek(stage))
+
+
+def _leave(turn: Turn, end: End) -> Step:
+    if end.kind == "finished":
+        turn.leaving = True
+        turn.judge()
+        end = STOPS.get(turn.worker.status, end)
+    turn.worker.ending = end.reason
+    return Step(end.kind, text="\n\n".join([end.text, *turn.summary(end)]), data={"reason": end.reason})
+
+
+def _show(turn: Turn, step: Assignment, record: Record | None) -> Step:
+    turn.stage = turn.config.stages.get(step.stage or "", turn.stage)
+    progress = turn.tx.hook.describe_progress(turn=turn, step=step) or ""
+    if record is None or step.options is None:
+        data = {"title": step.detail["title"], "role": step.role}
+        return Step("page", step.token, step.detail["text"], stage=step.stage, data=data, progress=progress)
+    data = turn.config.template.view(record, turn.stage)
+    return Step("question", step.token, data["text"], step.options, step.stage, data, step.suggestion, progress)

@@ -1,0 +1,56 @@
+"""One call on behalf of one worker: what hooks are handed."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+from gated.engine.queue import first_task
+from gated.engine.transaction import Transaction
+from gated.models import End, Mark, Task, Worker
+from gated.template import Stage
+
+
+class Turn:
+    """A worker within a transaction.
+
+    `stage` is the stage of the step in hand, and `leaving` is true when no work is left for the worker.
+    """
+
+    def __init__(self, tx: Transaction, worker: Worker) -> None:
+        self.tx: Final = tx
+        self.worker: Final = worker
+        self.config: Final = tx.config
+        self.settings: Final = tx.config.settings
+        self.stage: Stage = tx.config.stages.get(worker.stage or "") or tx.config.template.stages[0]
+        self.leaving = False
+        self._first: dict[str, Task | None] = {}
+
+    @property
+    def barred(self) -> list[str]:
+        """The stages that the worker failed."""
+        barred: list[str] = self.worker.state.get("barred", [])
+        return barred
+
+    def state(self, plugin: str, stage: str | None = None) -> dict[str, Any]:
+        """Give a plugin's own JSON about this worker, overall or in a stage. Changes to it are saved."""
+        state: dict[str, Any] = self.worker.state.setdefault(f"{plugin}/{stage}" if stage else plugin, {})
+        return state
+
+    def peek(self, stage: Stage) -> Task | None:
+        """Find the task that the worker would get next in a stage, without taking it."""
+        if stage.name not in self._first:
+            self._first[stage.name] = None if stage.name in self.barred else first_task(self, stage.name)
+        return self._first[stage.name]
+
+    def marks(self) -> list[Mark]:
+        """Score the worker's gold in this stage, oldest first."""
+        return self.tx.gold.marks(self.worker.id, self.stage.name)
+
+    def summary(self, end: End | None = None) -> list[str]:
+        """Gather what plugins tell the worker after a batch or on an exit page."""
+        return [line for lines in self.tx.hook.summary_lines(turn=self, end=end) for line in lines]
+
+    def judge(self) -> None:
+        """Ask the gates about an active worker, and stop them if one says so."""
+        if self.worker.status == "active" and (stop := self.tx.hook.judge_worker(turn=self)):
+            self.tx.workers.stop(self.worker, stop)

@@ -1,0 +1,118 @@
+"""Reads any supported file as rows, each of which knows where it came from."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Final, NamedTuple, TypeVar
+
+import ijson
+import orjson
+
+from gated import limits
+from gated.errors import AnswerError, InputError
+from gated.files.tables import SPREADSHEETS, read_table
+from gated.files.text import open_text
+
+T = TypeVar("T")
+
+ERRORS_SHOWN: Final = 10
+
+
+class Row(NamedTuple):
+    """The fields of one line of a file, or of one entry of a JSON array. None stands for nothing to import."""
+
+    path: Path
+    number: int
+    fields: Any
+    unit: str = "line"
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}, {self.unit} {self.number}"
+
+
+def read_rows(path: Path, known: Sequence[str], columns: Mapping[str, str] | None = None) -> Iterator[Row]:
+    """Read JSON Lines, a JSON array, CSV, TSV or a spreadsheet.
+
+    :param known: names of columns, by which a table's header is found.
+    :param columns: maps a field to the column that the user says holds it.
+    """
+    start = ""
+    if path.suffix.lower() not in (*SPREADSHEETS, ".csv", ".tsv"):
+        with open_text(path) as file:
+            start = file.read(4096).lstrip()[:1]
+    if start not in ("[", "{") and path.suffix.lower() not in (".json", ".jsonl", ".ndjson"):
+        return (Row(path, line, fields) for line, fields in read_table(path, known, columns or {}))
+    rows = _array(path) if start == "[" else _lines(path)
+    return (_renamed(row, columns) for row in rows) if columns else rows
+
+
+def parse_rows(rows: Iterable[Row], parse: Callable[[Any], T]) -> Iterator[T]:
+    """Parse each row. If any raises ValueError, raise InputError in the end, naming the first few."""
+    errors: list[str] = []
+    try:
+        for row in rows:
+            try:
+                if isinstance(row.fields, ValueError):
+                    raise row.fields
+                if row.fields is not None:
+                    yield parse(row.fields)
+            except (ValueError, AnswerError) as error:
+                errors.append(f"{row.where}: {str(error).rstrip('.')}.")
+                if len(errors) == ERRORS_SHOWN:
+                    errors.append("There may be more.")
+                    break
+    except InputError as error:
+        errors.append(str(error))
+    if errors:
+        raise InputError("\n".join(errors))
+
+
+def _lines(path: Path) -> Iterator[Row]:
+    with open_text(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(limits.ROW_BYTES), ""), 1):
+            if len(line) == limits.ROW_BYTES:
+                raise InputError(f"{path}, line {number}: it is longer than {limits.ROW_BYTES:,} characters.")
+            if not line.isspace():
+                try:
+                    fields = orjson.loads(line)
+                except orjson.JSONDecodeError as error:
+                    fields = ValueError(f"it is not JSON ({error.msg}, at character {error.pos + 1})")
+                shallow = line.count("{") + line.count("[") <= limits.NESTING
+                yield Row(path, number, fields if shallow and isinstance(fields, dict) else _checked(fields))
+
+
+def _array(path: Path) -> Iterator[Row]:
+    with open_text(path) as file:
+        chunks = iter(lambda: file.read(1 << 16).encode(), b"")
+        numbers = itertools.count(1)
+        try:
+            for fields in ijson.items(ijson.from_iter(chunks), "item", use_float=True):
+                yield Row(path, next(numbers), _checked(fields), "entry")
+        except ijson.JSONError as error:
+            cause = str(error).splitlines()[0].rstrip(".")
+            raise InputError(f"{path}, entry {next(numbers)}: it is not JSON ({cause}).") from error
+
+
+def _checked(fields: object) -> object:
+    if not isinstance(fields, dict):
+        return fields if isinstance(fields, ValueError) else ValueError("it is not a JSON object")
+    level: list[Any] = [fields]
+    for _ in range(limits.NESTING):
+        inner = (part.values() if isinstance(part, dict) else part for part in level)
+        level = [value for values in inner for value in values if isinstance(value, dict | list)]
+        if not level:
+            return fields
+    return ValueError(f"it is nested more than {limits.NESTING} deep")
+
+
+def _renamed(row: Row, columns: Mapping[str, str]) -> Row:
+    if isinstance(row.fields, dict):
+        for field, column in columns.items():
+            if column not in row.fields:
+                found = ", ".join(row.fields)
+                return row._replace(fields=ValueError(f"it has no field {column!r}. Its fields are: {found}"))
+            row.fields[field] = row.fields.pop(column)
+    return row

@@ -1,0 +1,136 @@
+"""Reads CSV, TSV and spreadsheet tables, wherever the header is and however it is spelled."""
+
+from __future__ import annotations
+
+import csv
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Final
+
+from gated import limits
+from gated.errors import InputError
+from gated.files.text import open_text
+
+SPREADSHEETS: Final = (".xlsx", ".xlsm", ".xls", ".ods")
+DELIMITERS: Final = ",\t;|"
+HEADER_WITHIN: Final = 30
+FORMULA: Final = re.compile(r"'*[=+\-@\t\r]")
+
+csv.field_size_limit(limits.ROW_BYTES)
+
+
+@dataclass(frozen=True)
+class Header:
+    """Where a table's header is. `names` has known columns in our spelling, and the others as they were."""
+
+    line: int
+    names: list[str]
+    delimiter: str = ","
+
+
+def spelling(name: object) -> str:
+    """Reduce a name to what matters: `Subject Start` and `subject_start` are one column."""
+    return re.sub(r"[\W_]+", "", str(name)).casefold()
+
+
+def find_header(path: Path, known: Sequence[str], columns: Mapping[str, str]) -> Header:
+    """Find the header of a delimited file: the early line that names most of the columns looked for.
+
+    :param columns: maps a field to the column that the user says holds it.
+    """
+    with open_text(path) as file:
+        lines = list(itertools.islice(iter(lambda: file.readline(limits.ROW_BYTES), ""), HEADER_WITHIN))
+    splits = (
+        (number, next(csv.reader([line.rstrip("\r\n")], delimiter=delimiter), []), delimiter)
+        for number, line in enumerate(lines, 1)
+        for delimiter in DELIMITERS
+    )
+    return _best_header(path, splits, known, columns)
+
+
+def read_table(path: Path, known: Sequence[str], columns: Mapping[str, str]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Give each row that is not empty, with the line on which it starts. Cells are text."""
+    if path.suffix.lower() in SPREADSHEETS:
+        sheet = list(enumerate(_sheet(path), 1))
+        header = _best_header(path, ((n, cells, ",") for n, cells in sheet[:HEADER_WITHIN]), known, columns)
+        rows: Iterable[tuple[int, list[str]]] = sheet[header.line :]
+    else:
+        header = find_header(path, known, columns)
+        rows = _delimited(path, header)
+    names, width = header.names, len(header.names)
+    for line, cells in rows:
+        if len(cells) != width:
+            if any(cell.strip() for cell in cells[width:]):
+                raise InputError(
+                    f"{path}, line {line}: it has {len(cells)} cells and the header has {width}. "
+                    f"Put quotes round text that holds {header.delimiter!r}."
+                )
+            cells = (cells + [""] * width)[:width]
+        if joined := "".join(cells).strip():
+            if "'" in joined:
+                cells = [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
+            fields = dict(zip(names, cells, strict=True))
+            fields.pop("", None)
+            yield line, fields
+
+
+def _best_header(
+    path: Path, rows: Iterable[tuple[int, list[str], str]], known: Sequence[str], columns: Mapping[str, str]
+) -> Header:
+    ours = {spelling(name): name for name in known if name not in columns}
+    ours |= {spelling(column): field for field, column in columns.items()}
+    filled = [row for row in rows if any(cell.strip() for cell in row[1])]
+    if not filled:
+        raise InputError(f"{path} is empty.")
+
+    def fit(row: tuple[int, list[str], str]) -> tuple[int, int]:
+        hits = len(ours.keys() & map(spelling, row[1]))
+        return hits, -row[0] if hits else len(row[1]) * (row[0] == filled[0][0])
+
+    line, cells, delimiter = best = max(filled, key=fit)
+    found = ", ".join(cell.strip()[:40] for cell in cells if cell.strip())
+    if not fit(best)[0]:
+        raise InputError(f"{path} has no header with columns such as {', '.join(known[:6])}. It starts with: {found}.")
+    names = [ours.get(spelling(cell)) or _other(cell.strip(), columns) for cell in cells]
+    for field, column in columns.items():
+        if field not in names:
+            raise InputError(f"{path} has no column {column!r}. Its columns are: {found}.")
+    if twice := sorted({name for name in names if name and names.count(name) > 1}):
+        raise InputError(f"{path}, line {line}: two columns are called {twice[0]!r}. Its columns are: {found}.")
+    return Header(line, names, delimiter)
+
+
+def _other(name: str, columns: Mapping[str, str]) -> str:
+    return f"old_{name}" if name in columns else name
+
+
+def _delimited(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
+    with open_text(path) as file:
+        reader = csv.reader(itertools.islice(file, header.line, None), delimiter=header.delimiter, strict=True)
+        line = header.line + 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = header.line + reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{path}, line {line}: {error}. A cell that holds a quote needs quotes round it, and its own doubled."
+            ) from error
+
+
+def _sheet(path: Path) -> Iterator[list[str]]:
+    import python_calamine
+
+    try:
+        book = python_calamine.CalamineWorkbook.from_path(path)
+        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+    except (python_calamine.CalamineError, OSError) as error:
+        raise InputError(f"{path} cannot be read as a spreadsheet: {error}.") from error
+    filled = [name for name, rows in sheets.items() if rows]
+    if len(filled) > 1:
+        raise InputError(f"{path} has several sheets ({', '.join(filled)}). Save the one that you mean by itself.")
+    for row in sheets[filled[0]] if filled else ():
+        yield [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row]

@@ -1,0 +1,73 @@
+"""Turns files into text, and writes files so that nobody sees half of one."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Final, TextIO
+
+import charset_normalizer
+
+from gated.errors import InputError
+
+ENCODINGS: Final = ["utf_8", "utf_16", "utf_32", "cp1252"]
+SAMPLE_BYTES: Final = 4_000_000
+
+
+def encoding_of(path: Path) -> str:
+    """Name the codec that reads a file: Unicode, or what Excel writes on Western Windows."""
+    try:
+        with path.open("rb") as file:
+            sample = file.read(SAMPLE_BYTES)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    if len(sample) == SAMPLE_BYTES:
+        sample = sample[: sample.rfind(b"\n") // 4 * 4] or sample
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    found = {name for match in matches for name in match.could_be_from_charset}
+    for name in ENCODINGS:
+        if name in found:
+            return "utf-8-sig" if name == "utf_8" else name
+    raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """Open a file for reading, with its line ends as they are."""
+    try:
+        with path.open(encoding=encoding_of(path), newline="") as file:
+            yield file
+    except UnicodeError as error:
+        raise InputError(f"{path} is not in one encoding throughout ({error}). Save it as UTF-8.") from error
+
+
+def read_text(path: Path) -> str:
+    """Read a small file whole."""
+    with open_text(path) as file:
+        return file.read()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """Write UTF-8 to a file that takes the place of `path` only if the block succeeds."""
+    if path.exists() and not path.is_file():
+        with path.open("w", encoding="utf-8", newline="") as device:
+            yield device
+        return
+    if not path.parent.is_dir():
+        raise InputError(f"{path} cannot be written: there is no folder {path.parent}.")
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

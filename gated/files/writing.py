@@ -1,0 +1,61 @@
+"""Writes records as JSON Lines, a JSON array, CSV or TSV."""
+
+from __future__ import annotations
+
+import csv
+import functools
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
+from typing import Any, Final, TextIO
+
+import orjson
+
+from gated.files.tables import FORMULA
+
+
+def to_json(value: object) -> str:
+    """Write one value. Exact decimals become text, so no cent is rounded."""
+    return orjson.dumps(value, default=str).decode()
+
+
+def write_jsonl(records: Iterable[dict[str, Any]], file: TextIO) -> None:
+    """Write one record to a line."""
+    file.writelines(f"{to_json(record)}\n" for record in records)
+
+
+def write_json(records: Iterable[dict[str, Any]], file: TextIO) -> None:
+    """Write one array."""
+    file.write("[")
+    file.writelines(f"{',' if n else ''}\n{to_json(record)}" for n, record in enumerate(records))
+    file.write("\n]\n")
+
+
+def write_csv(
+    records: Iterable[dict[str, Any]], file: TextIO, delimiter: str = ",", columns: Sequence[str] = ()
+) -> None:
+    """Write a table with `columns` and then a column for every other field that any record has."""
+    names = dict.fromkeys(columns)
+    with tempfile.TemporaryFile() as spool:
+        for record in records:
+            names.update(dict.fromkeys(record))
+            spool.write(orjson.dumps({name: cell(value) for name, value in record.items()}) + b"\n")
+        spool.seek(0)
+        writer = csv.writer(file, delimiter=delimiter)
+        writer.writerow(map(cell, names))
+        writer.writerows(map(orjson.loads(line).get, names) for line in spool)
+
+
+def cell(value: object) -> str:
+    """Put a value in a cell. Text that a spreadsheet would run as a formula gets a quote in front."""
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        value = "|".join(value)
+    if isinstance(value, str):
+        return f"'{value}" if FORMULA.match(value) else value
+    if value is None:
+        return ""
+    return str(value) if isinstance(value, Decimal) else to_json(value)
+
+
+TABLES: Final[dict[str, Callable[..., None]]] = {"csv": write_csv, "tsv": functools.partial(write_csv, delimiter="\t")}
+WRITERS: Final = {"jsonl": write_jsonl, "json": write_json}

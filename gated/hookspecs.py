@@ -1,0 +1,170 @@
+"""Everything that the engine asks of plugins.
+
+Plugins are called in rising `ORDER`, a number in the plugin's module that is 50 if it is not given.
+Where only the first result is used, a plugin with nothing to say returns None.
+"""
+
+# mypy: disable-error-code="empty-body"
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from markupsafe import Markup
+
+    from gated.config import Config
+    from gated.engine.transaction import Transaction
+    from gated.engine.turn import Turn
+    from gated.models import (
+        Answer,
+        Assignment,
+        End,
+        Exporter,
+        Importer,
+        Job,
+        Offer,
+        Outcome,
+        Problem,
+        Record,
+        Review,
+        Service,
+        Step,
+        Stop,
+        Task,
+        Vote,
+        Worker,
+    )
+    from gated.project import Project
+    from gated.template import Stage
+
+hookspec = pluggy.HookspecMarker("gated")
+hookimpl = pluggy.HookimplMarker("gated")
+
+
+@hookspec(firstresult=True)
+def admit_worker(turn: Turn) -> Offer | End | None:
+    """Show a page or end the visit, before any stage is chosen. It may be asked twice: change nothing."""
+
+
+@hookspec(firstresult=True)
+def choose_stage(turn: Turn) -> Stage | None:
+    """Choose a stage for which `turn.peek` has a task. By default the worker stays while there is work."""
+
+
+@hookspec(firstresult=True)
+def next_step(turn: Turn) -> Offer | End | None:
+    """Show something in `turn.stage`. By default it is the first task in the queue."""
+
+
+@hookspec(firstresult=True)
+def bar_task(turn: Turn, task: Task) -> bool | None:
+    """Return True to keep a task from this worker for good."""
+
+
+@hookspec(firstresult=True)
+def suggest_answer(turn: Turn, offer: Offer) -> Answer:
+    """Fill in an answer for the worker to keep or change. Treat gold and work alike."""
+
+
+@hookspec(firstresult=True)
+def describe_progress(turn: Turn, step: Assignment) -> str | None:
+    """Say where the worker is, in a few words. Treat gold and work alike."""
+
+
+@hookspec(firstresult=True)
+def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
+    """Accept or refuse a well-formed answer. By default it is accepted without feedback."""
+
+
+@hookspec(firstresult=True)
+def refuse_skip(turn: Turn, step: Assignment, report: bool) -> str | None:
+    """Give the worker a reason why this step cannot be skipped or reported."""
+
+
+@hookspec
+def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
+    """Act on an accepted answer, after its vote is counted and before the worker is judged."""
+
+
+@hookspec(firstresult=True)
+def judge_worker(turn: Turn) -> Stop | None:
+    """Stop the worker. Asked after each stored answer, and with `turn.leaving` when no work is left for them."""
+
+
+@hookspec
+def worker_stopped(tx: Transaction, worker: Worker, stop: Stop) -> None:
+    """Act on a stop, whether a gate or the manager made it."""
+
+
+@hookspec(firstresult=True)
+def stop_stands(turn: Turn, by: str) -> bool | None:
+    """If `by` is this gate, say whether its stop still holds against the gold as it is now."""
+
+
+@hookspec
+def summary_lines(turn: Turn, end: End | None) -> Iterable[str] | None:
+    """Add Markdown paragraphs to a batch summary or, if `end` is given, to an exit page."""
+
+
+@hookspec(firstresult=True)
+def decide_task(tx: Transaction, stage: Stage, votes: Sequence[Vote]) -> Outcome | None:
+    """Say what a task's votes come to and whether it needs more. Asked with no votes for new tasks."""
+
+
+@hookspec(firstresult=True)
+def route_item(tx: Transaction, record: Record, tasks: Mapping[str, Task]) -> Sequence[str] | None:
+    """Name every stage that an item belongs in, given its tasks so far. Its other tasks are closed."""
+
+
+@hookspec
+def task_decided(tx: Transaction, task: Task) -> None:
+    """Act on a change of a task's state or label."""
+
+
+@hookspec
+def refresh_labels(project: Project) -> None:
+    """Bring labels up to date with every vote, before they are exported."""
+
+
+@hookspec
+def check_config(config: Config) -> None:
+    """Raise InputError if the project's files cannot work, so that this version of them is never taken in."""
+
+
+@hookspec
+def check_project(tx: Transaction) -> Iterable[Problem] | None:
+    """Find what is wrong with the project, for `gated check` and `gated serve`."""
+
+
+@hookspec
+def importers(config: Config) -> Mapping[str, Importer]:
+    """Add kinds of file to `gated import`."""
+
+
+@hookspec
+def exporters(config: Config) -> Mapping[str, Exporter]:
+    """Add kinds of table to `gated export`."""
+
+
+@hookspec
+def jobs(config: Config) -> Iterable[Job]:
+    """Add background work."""
+
+
+@hookspec
+def services(project: Project) -> Iterable[Service]:
+    """Add processes for `gated serve` to keep running."""
+
+
+@hookspec(firstresult=True)
+def page_widget(config: Config, step: Step) -> Markup | None:
+    """Add HTML to a page's form. The form's fields become the page's answer."""
+
+
+@hookspec
+def static_files(config: Config) -> Mapping[str, str]:
+    """Serve files to workers' browsers at `/gi/PROJECT/files/NAME`: a map from each name to a path."""

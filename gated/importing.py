@@ -1,0 +1,165 @@
+"""`gated import`: items into the store, gold into the gold file, and whatever plugins add."""
+
+from __future__ import annotations
+
+import itertools
+import marshal
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Final
+
+from gated import limits
+from gated.engine.items import NewItem, fingerprint
+from gated.errors import InputError
+from gated.files.rows import Row, parse_rows
+from gated.files.text import replacing
+from gated.files.writing import write_jsonl
+from gated.folder import GOLD_FILE, Folder
+from gated.loading import folder_gold, read_gold
+from gated.models import Importer, ImportRequest, Record
+from gated.project import Project
+from gated.store.database import Session
+from gated.template import Template
+
+CHUNK: Final = 5_000
+
+
+def importers(project: Project) -> dict[str, Importer]:
+    """List the kinds of file that this project can import."""
+    config = project.config
+    found: dict[str, Importer] = {"items": import_items, "gold": import_gold}
+    for added in config.hook.importers(config=config):
+        found |= added
+    return found
+
+
+def import_files(project: Project, kind: str, request: ImportRequest) -> str:
+    """Import files of one kind, and say what that did."""
+    known = importers(project)
+    if kind not in known:
+        raise InputError(f"This project cannot import {kind!r}. Choose from: {', '.join(known)}.")
+    return known[kind](project, request)
+
+
+def import_items(project: Project, request: ImportRequest) -> str:
+    """Add the items that are new. With `replace`, first remove those that no worker was shown."""
+    return add_items(project, _rows(project.config.template, request), request.replace)
+
+
+def add_items(project: Project, rows: Iterable[Row], replace: bool = False) -> str:
+    """Check every row, and only then store them, some thousands at a time so that annotators can go on."""
+    template, known = project.config.template, _Known()
+    with _spooled() as (keep, chunks), _nothing_imported():
+        items = parse_rows(known.counting(rows), lambda fields: known.admit(_prepare(fields, template)))
+        with project.read() as tx:
+            while chunk := list(itertools.islice(items, CHUNK)):
+                _refuse_changes(tx.db, chunk, replace)
+                keep(chunk)
+        if not known.items:
+            raise InputError("The files hold no items.")
+        removed = added = 0
+        if replace:
+            with project.write() as tx:
+                removed = tx.items.remove_unshown()
+        for chunk in chunks():
+            with project.write() as tx:
+                added += tx.items.add(chunk)
+    parts = {
+        "were there already": len(known.items) - added,
+        "rows repeat an earlier one": known.repeats,
+        "rows hold no item": known.empty,
+        "earlier items were removed": removed,
+    }
+    return "; ".join([f"Imported {added:,} items", *(f"{n:,} {what}" for what, n in parts.items() if n)]) + "."
+
+
+def import_gold(project: Project, request: ImportRequest) -> str:
+    """Add gold to the project's gold file, where a new answer takes the place of an old one."""
+    config = project.config
+    with _nothing_imported():
+        new = read_gold(config.template, _rows(config.template, request))
+        if not new:
+            raise InputError("The files hold no gold.")
+    old = [] if request.replace else folder_gold(Folder.read(project.folder), config)
+    total = save_gold(project, [*old, *new])
+    return f"Imported {total - len(old):,} gold; the project now has {total:,}."
+
+
+def save_gold(project: Project, records: Iterable[Record]) -> int:
+    """Write the gold file, with the last record of each question, take it in, and count it."""
+    content = project.config.template.content
+    gold = {fingerprint(content(record)): record for record in records}
+    with replacing(project.folder / GOLD_FILE) as file:
+        write_jsonl(gold.values(), file)
+    project.reload()
+    return len(gold)
+
+
+class _Known:
+    """The ids met so far in one import."""
+
+    def __init__(self) -> None:
+        self.items: dict[str, int] = {}
+        self.repeats = self.empty = 0
+
+    def counting(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            self.empty += row.fields is None
+            yield row
+
+    def admit(self, item: NewItem) -> NewItem:
+        self.repeats += item.key in self.items
+        if self.items.setdefault(item.key, item.digest) != item.digest:
+            raise ValueError(f"an earlier row has the id {item.key!r} for another item. Give each its own id")
+        return item
+
+
+def _rows(template: Template, request: ImportRequest) -> Iterator[Row]:
+    return (row for path in request.paths for row in template.read(path, request.columns))
+
+
+def _prepare(fields: Record, template: Template) -> NewItem:
+    record = template.parse(fields)
+    if not isinstance(record.get("id"), str | int | None):
+        raise ValueError("its id is neither text nor a whole number")
+    item = NewItem.of(record, template)
+    if len(item.key) > limits.NAME_CHARACTERS or not item.key.isprintable():
+        raise ValueError(f"its id must be at most {limits.NAME_CHARACTERS} printable characters")
+    return item
+
+
+def _refuse_changes(db: Session, chunk: Sequence[NewItem], replace: bool) -> None:
+    digests = {item.key: item.digest for item in chunk}
+    for item, key, digest in db.among("SELECT id, key, digest FROM items WHERE key IN (:values)", list(digests)):
+        if digest == digests[key]:
+            continue
+        if not replace:
+            raise InputError(f"The project has another item with the id {key!r}. Use a new id, or --replace.")
+        used = """SELECT 1 FROM items WHERE id = :item AND (verdict_by <> 'gold' OR EXISTS
+                  (SELECT 1 FROM tasks JOIN steps ON steps.task = tasks.id WHERE tasks.item = :item))"""
+        if db.value(used, item=item):
+            raise InputError(f"Work on the item {key!r} has begun, so it cannot change. Give the new text a new id.")
+
+
+@contextmanager
+def _nothing_imported() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{error}\nNothing was imported.") from error
+
+
+@contextmanager
+def _spooled() -> Iterator[tuple[Callable[[list[NewItem]], None], Callable[[], Iterator[list[NewItem]]]]]:
+    with tempfile.TemporaryFile() as spool:
+        sizes: list[int] = []
+
+        def keep(chunk: list[NewItem]) -> None:
+            sizes.append(spool.write(marshal.dumps([tuple(item) for item in chunk])))
+
+        def chunks() -> Iterator[list[NewItem]]:
+            spool.seek(0)
+            return (list(map(NewItem._make, marshal.loads(spool.read(size)))) for size in sizes)
+
+        yield keep, chunks

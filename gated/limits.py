@@ -1,0 +1,13 @@
+"""Sizes past which input is refused. Each is well above real use."""
+
+from typing import Final
+
+TEXT_CHARACTERS: Final = 100_000
+ROW_BYTES: Final = 10_000_000
+NESTING: Final = 32
+NAME_CHARACTERS: Final = 200
+NOTE_CHARACTERS: Final = 2_000
+ATTEMPTS_PER_STEP: Final = 200
+ANSWER_BYTES: Final = 1_000_000
+UPLOAD_BYTES: Final = 500_000_000
+REQUESTS_PER_SECOND: Final = 2_000

@@ -1,0 +1,40 @@
+"""Signed links that let one worker into one project."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from itsdangerous import BadData, URLSafeSerializer
+
+from gated.project import Project
+
+DEFAULT_PORT: Final = 8000
+
+
+def base_url(project: Project) -> str:
+    """Give `public_url` or, without one, the address at which the project was last served."""
+    with project.read() as tx:
+        url: str = tx.config.project.public_url or tx.notes.get("serve", "url", f"http://127.0.0.1:{DEFAULT_PORT}")
+    return url.rstrip("/")
+
+
+def signer(project: Project, purpose: str) -> URLSafeSerializer:
+    """Sign with the project's secret. What is signed for one purpose is refused for any other."""
+    return URLSafeSerializer(project.secret, salt=f"{project.id}/{purpose}")
+
+
+def invite(project: Project, *workers: str) -> list[str]:
+    """Make a link for each worker. It holds their number and not their name, and works until they are erased."""
+    with project.write() as tx:
+        numbers = [tx.workers.enrol(worker).id for worker in workers]
+    base = base_url(project)
+    return [f"{base}/gi/{project.id}/join/{signer(project, 'invitation').dumps(number)}" for number in numbers]
+
+
+def unsigned(project: Project, purpose: str, token: str) -> object:
+    """Read what was signed, or None if the signature is wrong."""
+    try:
+        value: object = signer(project, purpose).loads(token)
+    except BadData:
+        return None
+    return value

@@ -1,0 +1,90 @@
+"""Takes a new version of a project's files into the store, or refuses it with the reason."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from gated.config import PROJECT_FILE, Config
+from gated.engine.items import fingerprint
+from gated.engine.transaction import Transaction
+from gated.errors import InputError
+from gated.files.rows import Row, parse_rows
+from gated.folder import GOLD_FILE, Folder
+from gated.models import Record
+from gated.store.database import dump, parse
+from gated.template import Template
+
+LAYOUT = "(stages)"
+
+
+def read_gold(template: Template, rows: Iterable[Row]) -> list[Record]:
+    """Parse gold, keeping one of each question. Two answers to one question are an error."""
+    found: dict[int, Record] = {}
+
+    def parse_row(fields: Record) -> None:
+        record = template.parse_gold(fields)
+        earlier = found.setdefault(fingerprint(template.content(record)), record)
+        if earlier[template.answer_field] != record[template.answer_field]:
+            raise ValueError("an earlier row gives the same question another answer")
+
+    for _ in parse_rows(rows, parse_row):
+        pass
+    return list(found.values())
+
+
+def folder_gold(folder: Folder, config: Config) -> list[Record]:
+    """Parse the folder's gold file."""
+    if not folder.gold.strip():
+        return []
+    return read_gold(config.template, config.template.read(folder.path / GOLD_FILE, {}))
+
+
+def load(tx: Transaction, folder: Folder, gold: list[Record]) -> None:
+    """Store the version that `tx.config` was built from, and bring gold and tasks into line with it."""
+    settings = tx.config.values() | {LAYOUT: {name: sorted(stage.names) for name, stage in tx.config.stages.items()}}
+    before = parse(tx.db.value("SELECT settings FROM configs WHERE id = :id", id=tx.versions["config"]))
+    if before and tx.db.value("SELECT 1 FROM steps WHERE options IS NOT NULL LIMIT 1"):
+        _refuse_unsafe(tx.config, before, settings)
+    tx.versions["config"] = tx.db.value(
+        """INSERT INTO configs (digest, files, settings, gold, created)
+           VALUES (:digest, :files, :settings, :gold, :now) RETURNING id""",
+        digest=folder.digest,
+        files=dump(folder.files),
+        settings=dump(settings),
+        gold=folder.gold,
+        now=tx.now,
+    )
+    tx.db.run("UPDATE project SET config = :version", version=tx.versions["config"])
+    if before and before[LAYOUT].keys() != settings[LAYOUT].keys():
+        _place_again(tx)
+    tx.gold.load(gold)
+    if before != settings:
+        tx.tasks.decide_all()
+
+
+def _refuse_unsafe(config: Config, before: dict[str, Any], after: dict[str, Any]) -> None:
+    for name in config.fixed():
+        if before.get(name, after[name]) != after[name]:
+            raise InputError(
+                f"{PROJECT_FILE}: {name} cannot change once workers have begun, because their progress and pay "
+                f"rest on it. Set it back to {before[name]!r}, or start a new project."
+            )
+    if before[LAYOUT] != after[LAYOUT]:
+        old, new = (
+            {*layout, *(n for names in layout.values() for n in names)} for layout in (before[LAYOUT], after[LAYOUT])
+        )
+        raise InputError(
+            f"Labels and stages cannot be added, removed or moved once workers have begun "
+            f"({', '.join(sorted(old ^ new)) or 'one was moved'}), because earlier answers would be misread. "
+            "Put them back, or start a new project. Titles and definitions may change."
+        )
+
+
+def _place_again(tx: Transaction) -> None:
+    place = tx.config.template.place
+    placements = [(item, stage) for item, record in tx.items.all() for stage in place(record)]
+    tx.db.run("DELETE FROM tasks")
+    tx.tasks.start(placements)
+    for (item,) in tx.db.all("SELECT id FROM items WHERE verdict IS NOT NULL"):
+        tx.tasks.route(item)

@@ -1,0 +1,283 @@
+"""The values that pass between callers, the engine and plugins."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from gated.project import Project
+
+Record: TypeAlias = dict[str, Any]
+"""An item, a gold or an exported row, as JSON."""
+
+Answer: TypeAlias = Any
+"""A list of label names, a list of spans or a string, as the stage's shape has it."""
+
+TaskState: TypeAlias = Literal["open", "settled", "unresolved", "closed"]
+
+
+@dataclass(slots=True)
+class Step:
+    """What a worker is shown now. Nothing in it tells gold from work."""
+
+    kind: Literal["page", "question", "wait", "finished", "stopped"]
+    id: int | None = None
+    text: str = ""
+    options: list[str] = field(default_factory=list)
+    stage: str | None = None
+    data: Record = field(default_factory=dict)
+    suggestion: Answer = None
+    progress: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What a worker hears about an answer, a skip or a report.
+
+    `stale` is true when the step was over already, so the worker should ask for the next one.
+    """
+
+    accepted: bool
+    explanation: str | None = None
+    expected: Answer = None
+    stale: bool = False
+
+
+@dataclass(slots=True)
+class Offer:
+    """A step that a plugin wants shown.
+
+    A page has a `title` and a Markdown `text`. A question has a `record`, or else `gold` or `task`.
+    Answers to the roles `work` and `gold` are the ones that fill batches. Any other role is the
+    plugin's own. `note` is kept with the step for that plugin, and never shown.
+    """
+
+    role: str
+    title: str = ""
+    text: str = ""
+    record: Record | None = None
+    gold: Gold | None = None
+    task: Task | None = None
+    options: Sequence[str] | None = None
+    note: Record = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class End:
+    """No step for now. `reason` is a short code, such as `no_work`; `text` is Markdown for the worker."""
+
+    kind: Literal["wait", "finished", "stopped"]
+    reason: str
+    text: str
+
+
+@dataclass(slots=True)
+class Assignment:
+    """A step as the store has it. `answer` is the id of the answer that is scored, once there is one."""
+
+    id: int
+    token: int
+    worker: int
+    stage: str | None
+    role: str
+    task: int | None
+    gold: int | None
+    state: Literal["open", "expired", "answered", "skipped", "reported"]
+    issued: float
+    attempts: int
+    answer: int | None
+    options: list[str] | None
+    suggestion: Answer
+    detail: Record
+
+    @property
+    def is_page(self) -> bool:
+        return self.options is None
+
+    @property
+    def is_work(self) -> bool:
+        """Whether it is work or hidden gold, which a worker cannot tell apart."""
+        return self.role in ("work", "gold")
+
+    @property
+    def note(self) -> Record:
+        note: Record = self.detail.get("note", {})
+        return note
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """A plugin's ruling on an answer.
+
+    The first answer with `scored` true is the one that gates judge. An answer with `kept` false is
+    turned away unread, like a malformed one: it is not stored and uses up no try.
+    """
+
+    reply: Reply
+    scored: bool = True
+    kept: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """A gate's decision to stop a worker, with a `reason` that the manager can read.
+
+    `withdraw_from` is the id of the first answer that stops counting: 0 for all, None for none.
+    With `stage_only`, the worker may go on in other stages.
+    """
+
+    by: str
+    reason: str
+    kind: Literal["stopped", "screened_out"] = "stopped"
+    withdraw_from: int | None = None
+    stage_only: bool = False
+
+
+@dataclass(slots=True)
+class Worker:
+    """A worker under their surrogate key. `answered` counts their accepted work and hidden gold."""
+
+    id: int
+    name: str | None
+    status: Literal["active", "stopped", "screened_out"]
+    stage: str | None
+    step: int | None
+    answered: int
+    ending: str | None
+    created: float
+    seen: float
+    state: dict[str, Any]
+
+    @property
+    def shown_name(self) -> str:
+        return self.name or f"erased-{self.id}"
+
+    @property
+    def standing(self) -> str:
+        """The status, with `invited` and `finished` told apart from `active`."""
+        if self.status != "active":
+            return self.status
+        if self.ending in ("complete", "no_work", "no_gold"):
+            return "finished"
+        return "active" if self.stage or self.step or self.ending else "invited"
+
+
+@dataclass(slots=True)
+class Task:
+    """An item in a stage: how many votes it wants and has, and what they come to."""
+
+    id: int
+    item: int
+    stage: str
+    state: TaskState
+    wanted: int
+    votes: int
+    leases: int
+    room: int
+    label: Answer
+    confidence: float | None
+    detail: Record
+
+
+@dataclass(frozen=True, slots=True)
+class Vote:
+    """An answer that counts. `suggestion` is what was filled in for the worker, if anything."""
+
+    answer: int
+    task: int
+    worker: int
+    value: Answer
+    suggestion: Answer = None
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a task's votes come to. An open task takes votes until it has `wanted`.
+
+    `detail` is exported with the item: open labels, soft labels and the like.
+    """
+
+    state: Literal["open", "settled", "unresolved"]
+    wanted: int
+    label: Answer = None
+    confidence: float | None = None
+    detail: Record = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Gold:
+    """A gold as one stage asks it. `item` is the corpus item with the same content, if there is one."""
+
+    id: int
+    record: Record
+    origin: Literal["starter", "file", "promoted"]
+    item: int | None
+    expected: Answer
+    labels: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """A worker's answer to a gold, scored against the gold as it is now.
+
+    `labels` says of each label shown whether the worker got it right. `number` is the answer's place
+    among the worker's work and hidden gold, from 1, and None in screening.
+    """
+
+    gold: Gold
+    answer: int
+    stage: str
+    role: str
+    number: int | None
+    value: Answer
+    labels: Mapping[str, bool]
+    seconds: float
+    created: float
+
+    @property
+    def right(self) -> bool:
+        return all(self.labels.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A finding of `gated check`. A fatal one keeps the project from being served."""
+
+    message: str
+    fatal: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """Idempotent background work, run about `every` seconds."""
+
+    name: str
+    run: Callable[[Project], object]
+    every: float
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    """A process that `gated serve` keeps running."""
+
+    name: str
+    command: Sequence[str]
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class ImportRequest:
+    """The arguments of `gated import`. `columns` maps a field to the column that holds it."""
+
+    paths: Sequence[Path]
+    replace: bool = False
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+
+Importer: TypeAlias = "Callable[[Project, ImportRequest], str]"
+"""Imports files and returns a sentence that says what it did."""
+
+Exporter: TypeAlias = "Callable[[Project], Iterable[Record]]"

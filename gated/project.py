@@ -1,0 +1,190 @@
+"""A project, as the gateway, the command line, the simulator and scripts drive it."""
+
+from __future__ import annotations
+
+import logging
+import os
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any, Final, Self
+
+from gated import loading
+from gated.config import Config
+from gated.engine import answering, stepping
+from gated.engine.transaction import Transaction
+from gated.engine.turn import Turn
+from gated.errors import GatedError, InputError, PluginError, StoreError
+from gated.folder import Folder, read_deployment
+from gated.models import Reply, Step
+from gated.settings import Deployment
+from gated.store.database import Database, Session, parse
+from gated.store.versions import upgrade
+
+log = logging.getLogger(__name__)
+
+
+class Project:
+    """An open project. Threads may share one, and any number of processes may each open their own."""
+
+    def __init__(
+        self,
+        database: Database,
+        path: Path | None,
+        deployment: Deployment,
+        clock: Callable[[], float],
+        seed: int | None,
+    ) -> None:
+        self.database: Final = database
+        self.path: Final = path
+        self.deployment: Final = deployment
+        self.clock: Final = clock
+        self._rng: Final = random.SystemRandom() if seed is None else random.Random(seed)
+        self._loaded: tuple[int, Config, dict[object, Any]] | None = None
+        upgrade(database)
+        with database.read() as db:
+            self.id: int
+            self.secret: str
+            self.id, self.secret = db.one("SELECT id, secret FROM project")
+
+    @classmethod
+    def open(
+        cls,
+        where: str | os.PathLike[str],
+        clock: Callable[[], float] = time.time,
+        *,
+        seed: int | None = None,
+        durable: bool = True,
+    ) -> Self:
+        """Open a project, taking in any change to its files.
+
+        :param where: its folder or, on a machine without the folder, its database URL.
+        :param clock: gives the time in seconds, for leases and answer times.
+        :param seed: makes step ids, order and gold repeatable. For tests and simulations only.
+        :param durable: false skips waiting for the disk. For scratch copies only.
+        :raises GatedError: if its files or its store cannot be used.
+        """
+        folder = None if "://" in str(where) else Folder.read(Path(where))
+        database = Database(folder.database_url() if folder else str(where), durable=durable)
+        try:
+            if folder is None:
+                return cls(database, None, read_deployment({}), clock, seed)
+            project = cls(database, folder.path, folder.deployment, clock, seed)
+            project._load(folder)
+        except BaseException:
+            database.close()
+            raise
+        return project
+
+    def next_step(self, worker: str) -> Step:
+        """Give what the worker sees now. Until they answer it, that stays the same step."""
+        with self.turn(worker) as turn:
+            return stepping.next_step(turn)
+
+    def answer(self, worker: str, step_id: int | None, value: object, *, request: str | None = None) -> Reply:
+        """Take an answer. An accepted one is on disk when this returns, and sending it again changes nothing.
+
+        :param request: stands for the message that carried the answer, so that a resend uses up no try.
+        :raises UnknownStepError: if the worker was not shown that step.
+        """
+        try:
+            with self.turn(worker) as turn:
+                return answering.answer(turn, step_id, value, request, defer=False)
+        except PluginError:
+            log.exception("Storing an answer without following it up")
+            with self.turn(worker) as turn:
+                return answering.answer(turn, step_id, value, request, defer=True)
+
+    def skip(self, worker: str, step_id: int | None) -> Reply:
+        """Pass a question by."""
+        with self.turn(worker) as turn:
+            return answering.skip(turn, step_id, None)
+
+    def report(self, worker: str, step_id: int | None, reason: str = "") -> Reply:
+        """Pass a question by, and tell the manager what is wrong with it."""
+        with self.turn(worker) as turn:
+            return answering.skip(turn, step_id, reason)
+
+    @contextmanager
+    def turn(self, worker: str) -> Iterator[Turn]:
+        """Write on behalf of a worker, who is added if they are new."""
+        with self.write() as tx:
+            turn = Turn(tx, tx.workers.enrol(worker))
+            yield turn
+            turn.worker.seen = tx.now
+            tx.workers.save(turn.worker)
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        """Change the store in one transaction. Annotators wait for it, so keep it short."""
+        return self._transaction(self.database.write())
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        """Read one moment of the store. Nobody waits for it."""
+        return self._transaction(self.database.read())
+
+    @property
+    def config(self) -> Config:
+        """The version of the project's files that is in force."""
+        with self.read() as tx:
+            return tx.config
+
+    @property
+    def folder(self) -> Path:
+        """The project's folder, for work that needs its files."""
+        if self.path is None:
+            raise InputError("This needs the project's files. Run it on the machine that has the project's folder.")
+        return self.path
+
+    def reload(self) -> None:
+        """Take in any change to the project's files, for every process. A refused change has no effect."""
+        self._load(Folder.read(self.folder))
+
+    def close(self) -> None:
+        """Close the store."""
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _transaction(
+        self, session: AbstractContextManager[Session], config: Config | None = None
+    ) -> Iterator[Transaction]:
+        with session as db:
+            version, gold, queue, reopened = db.one("SELECT config, gold, queue, reopened FROM project")
+            versions = {"config": version, "gold": gold, "queue": queue, "reopened": reopened}
+            config, cache = (config, {}) if config else self._version(db, version)
+            try:
+                yield Transaction(db, config, versions, self.clock(), self._rng, cache)
+            except Exception as error:
+                ours = isinstance(error, GatedError | self.database.driver_error)
+                if not ours and (blamed := config.blame(error)):
+                    raise blamed from error
+                raise
+
+    def _version(self, db: Session, version: int) -> tuple[Config, dict[object, Any]]:
+        loaded = self._loaded
+        if loaded is None or loaded[0] != version:
+            files = parse(db.value("SELECT files FROM configs WHERE id = :version", version=version))
+            if files is None:
+                raise StoreError(f"The store at {self.database.url} holds no project. Open its folder once first.")
+            loaded = self._loaded = version, Config(files), {}
+        return loaded[1], loaded[2]
+
+    def _load(self, folder: Folder) -> None:
+        current = "SELECT digest FROM configs WHERE id = (SELECT config FROM project)"
+        with self.database.read() as db:
+            if db.value(current) == folder.digest:
+                return
+        config = Config(folder.files)
+        config.hook.check_config(config=config)
+        gold = loading.folder_gold(folder, config)
+        with self._transaction(self.database.write(), config) as tx:
+            if tx.db.value(current) != folder.digest:
+                loading.load(tx, folder, gold)
+        self._loaded = tx.versions["config"], config, {}

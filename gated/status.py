@@ -1,0 +1,51 @@
+"""`gated status`: how far a project has come, and what is holding it up."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from gated.exporting import WORKER, timestamp
+from gated.models import Record
+from gated.project import Project
+
+
+def status(project: Project) -> Record:
+    """Count items, votes, workers and pay, and list the open leases and the failing jobs."""
+    with project.read() as tx:
+        db = tx.db
+        total, verdicts = db.one("SELECT COUNT(*), COUNT(verdict) FROM items")
+        states = dict(
+            db.all(
+                """SELECT worst, COUNT(*) FROM
+                     (SELECT MAX(CASE state WHEN 'open' THEN 2 WHEN 'unresolved' THEN 1 ELSE 0 END) AS worst
+                      FROM tasks WHERE state <> 'closed' GROUP BY item) AS by_item
+                   GROUP BY worst"""
+            )
+        )
+        settled, waiting = verdicts + states.get(0, 0), states.get(2, 0)
+        leases = db.all(
+            f"""SELECT items.key, {WORKER}, expires FROM steps
+                JOIN tasks ON tasks.id = steps.task JOIN items ON items.id = tasks.item
+                JOIN workers ON workers.id = steps.worker
+                WHERE steps.state = 'open' AND expires IS NOT NULL AND expires > :now ORDER BY expires""",
+            now=tx.now,
+        )
+        votes = dict(db.all("SELECT status, COUNT(*) FROM votes GROUP BY status"))
+        return {
+            "title": tx.config.project.title,
+            "template": tx.config.project.template,
+            "preset": tx.config.project.preset,
+            "items": {
+                "total": total,
+                "settled": settled,
+                "open": waiting,
+                "unresolved": total - settled - waiting,
+            },
+            "votes": {name: votes.get(name, 0) for name in ("counted", "late", "withdrawn")},
+            "gold": dict(db.all("SELECT origin, COUNT(*) FROM gold WHERE retired = 0 GROUP BY origin")),
+            "workers": dict(Counter(worker.standing for worker in tx.workers.all())),
+            "earned": {"cents": tx.ledger.spent(), "currency": tx.ledger.currency()},
+            "reports": db.value("SELECT COUNT(*) FROM steps WHERE state = 'reported'"),
+            "leases": [{"item": item, "worker": name, "expires": timestamp(end)} for item, name, end in leases],
+            "failing_jobs": dict(db.all("SELECT name, error FROM jobs WHERE error IS NOT NULL")),
+        }

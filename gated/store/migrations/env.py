@@ -1,0 +1,6 @@
+"""Alembic's entry: runs migrations on the connection that `gated.store.versions` hands over."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], render_as_batch=True)
+context.run_migrations()

@@ -1,0 +1,1 @@
+"""Label Studio: starting it, borrowing its editor and mirroring into it."""

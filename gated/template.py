@@ -1,0 +1,178 @@
+"""What a kind of task has to say: its stages, its items and the shape of its answers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Literal, TextIO, TypeAlias
+
+from gated.files.rows import Row, read_rows
+from gated.models import Answer, Record, Task
+from gated.settings import DEFAULT_PRESET, Section
+
+Writer: TypeAlias = Callable[[Iterable[Record], TextIO], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """A label that a worker can give. `definition` is Markdown."""
+
+    name: str
+    title: str
+    definition: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Consensus:
+    """What enough answers agree on. `open` names the labels on which too few do."""
+
+    label: Answer
+    confidence: float
+    open: list[str] = field(default_factory=list)
+
+
+class Shape(ABC):
+    """One form of answer: how it is checked, scored and combined, and how Label Studio shows it."""
+
+    kind: Literal["single", "multiple", "spans", "text"]
+    labelling_config: str
+
+    @abstractmethod
+    def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
+        """Return the answer in its one spelling, or raise AnswerError. `data` is what the worker saw."""
+
+    @abstractmethod
+    def labels(self, answer: Answer) -> frozenset[str]:
+        """Name the labels that an answer uses."""
+
+    @abstractmethod
+    def restrict(self, answer: Answer, options: Sequence[str]) -> Answer:
+        """Keep the part of an answer that these options can express."""
+
+    @abstractmethod
+    def score(self, answer: Answer, expected: Answer, options: Sequence[str]) -> dict[str, bool]:
+        """Say of each option whether the answer has it right."""
+
+    @abstractmethod
+    def consensus(self, answers: Sequence[Answer], needed: int) -> Consensus:
+        """Find what at least `needed` of the answers agree on."""
+
+    @abstractmethod
+    def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
+        """Put an answer in plain words, for feedback."""
+
+    @abstractmethod
+    def task_data(self, data: Record, options: Sequence[Option]) -> Record:
+        """Fill the variables of the labelling config."""
+
+    @abstractmethod
+    def to_result(self, answer: Answer, data: Record) -> list[Record]:
+        """Write an answer as a Label Studio result."""
+
+    @abstractmethod
+    def from_result(self, result: list[Record]) -> object:
+        """Read a Label Studio result, for `clean` to check. The result comes from a browser: trust nothing."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One kind of question.
+
+    `guidance` is Markdown that stays beside the question, above the definitions. A stage that is not
+    `checked` has no gold. `votes` fixes its number of votes, whatever the project's setting.
+    """
+
+    name: str
+    title: str
+    shape: Shape
+    options: tuple[Option, ...] = ()
+    guidance: str = ""
+    checked: bool = True
+    votes: int | None = None
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [option.name for option in self.options]
+
+    def among(self, names: Sequence[str]) -> list[Option]:
+        """Pick the options with these names."""
+        return [option for option in self.options if option.name in names]
+
+
+class Template(ABC):
+    """A kind of task. A module under the `gated.templates` entry point names its subclass `template`."""
+
+    Settings: ClassVar[type[Section]] = Section
+    """The `[task]` table of project.toml."""
+
+    preset: ClassVar[str] = DEFAULT_PRESET
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    """Settings that lie over the preset and under project.toml."""
+
+    answer_field: ClassVar[str]
+    """The field that holds the answer in gold, practice items and labels."""
+
+    columns: ClassVar[Sequence[str]] = ("id", "text")
+    """Column names by which the header of a table is known."""
+
+    stages: Sequence[Stage]
+
+    def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
+        """Read the project's TOML files, given as text by file name, and set `stages`."""
+        self.settings = settings
+
+    @classmethod
+    @abstractmethod
+    def starter_files(cls, label_set: str | None) -> dict[str, str]:
+        """Write a new project's labels.toml, tutorial.toml and gold.jsonl, for `gated init --relations`."""
+
+    @classmethod
+    @abstractmethod
+    def sample(cls, label_set: str | None) -> Iterable[Record]:
+        """Give the items of `gated demo`."""
+
+    def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
+        """Split a file into rows, one for each item."""
+        return read_rows(path, self.columns, columns)
+
+    @abstractmethod
+    def parse(self, fields: Record) -> Record:
+        """Turn a row into an item, keeping unknown fields, or raise ValueError with the cause."""
+
+    def parse_gold(self, fields: Record) -> Record:
+        """Turn a row into a gold or a practice item, or raise ValueError with the cause."""
+        record = self.parse(fields)
+        if record.get(self.answer_field) is None:
+            raise ValueError(f"it has no `{self.answer_field}` field, so its answer is not known")
+        return record
+
+    @abstractmethod
+    def content(self, record: Record) -> Record:
+        """Pick out what a worker may see of an item. Items with the same content are the same question."""
+
+    def view(self, record: Record, stage: Stage) -> Record:
+        """Give all that a worker sees of an item in a stage, with its `text`. Gold and work must look alike."""
+        return self.content(record)
+
+    def place(self, record: Record) -> Sequence[str]:
+        """Name the stages in which a new item starts. With none, it goes to the manager."""
+        return (self.stages[0].name,)
+
+    def expected(self, record: Record, stage: Stage) -> Answer:
+        """Give a gold's right answer in a stage, or None if that stage cannot ask it."""
+        return stage.shape.restrict(record[self.answer_field], stage.names)
+
+    def label(self, record: Record, tasks: Sequence[Task]) -> Record | None:
+        """Give the fields of an item's label once all its tasks are settled, or None to ask the manager."""
+        return {self.answer_field: tasks[-1].label}
+
+    def flatten(self, record: Record) -> Record:
+        """Lay out an item as a row of a table that `parse` reads back."""
+        return record
+
+    def writers(self) -> Mapping[str, Writer]:
+        """Offer export formats for items, by name, beyond JSON Lines and CSV."""
+        return {}

@@ -1,0 +1,1 @@
+"""The built-in policies. Each public module is a plugin, with a section of its name in project.toml."""

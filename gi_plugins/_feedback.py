@@ -1,0 +1,19 @@
+"""What a worker is told after a wrong answer to a question that teaches."""
+
+from __future__ import annotations
+
+from gated import Answer, Assignment, Reply, Turn
+
+
+def correction(turn: Turn, step: Assignment, value: Answer) -> Reply | None:
+    """Explain the right answer to a gold or practice question, or return None if the worker gave it."""
+    stage, template = turn.stage, turn.config.template
+    record, options = turn.tx.steps.record(step), step.options or []
+    whole = template.expected(record, stage)
+    if whole is None:  # the manager changed it while it was on screen
+        return None
+    expected = stage.shape.restrict(whole, options)
+    if all(stage.shape.score(value, expected, options).values()):
+        return None
+    right = stage.shape.describe(expected, stage.among(options), template.view(record, stage))
+    return Reply(False, f"{record.get('explanation') or ''} The right answer is {right}.".strip(), expected)

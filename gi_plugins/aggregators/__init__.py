@@ -1,0 +1,1 @@
+"""Ways to turn votes into labels, one cited method to a module."""

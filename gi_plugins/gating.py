@@ -1,0 +1,62 @@
+"""Stops a worker whose recent gold is under a pass mark, at the end of a batch (Liu et al. 2016, section 3.2)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from gated import Mark, PluginSettings, Problem, Stop, Transaction, Turn, hookimpl, setting
+from gi_plugins import batches, gold_injection
+
+ORDER = 45
+
+
+class Settings(PluginSettings):
+    threshold: float = setting(0.8, "A worker under this accuracy is stopped.", ge=0, le=1)
+    window: int = setting(10, "How many of the latest gold are judged, screening included. 0 is all.", ge=0)
+    min_gold: int = setting(10, "Nobody is judged on fewer gold than this, or than the window if that is less.", ge=1)
+    scoring: Literal["whole", "label"] = setting("whole", "A gold is right only as a whole, or label by label.")
+    withdraw: bool = setting(False, "Withdraw a stopped worker's votes, and judge those who leave early too.")
+    scope: Literal["project", "stage"] = setting("project", "What a worker who fails is kept out of.")
+
+
+@hookimpl
+def judge_worker(turn: Turn) -> Stop | None:
+    settings, state = turn.settings(Settings), turn.state("gating")
+    finished, _ = batches.position(turn)
+    last_chance = turn.leaving and settings.withdraw
+    if finished == state.get("batch", 0) and not last_chance:
+        return None
+    state["batch"] = finished
+    everything = turn.tx.gold.marks(turn.worker.id)
+    fresh = {mark.stage for mark in everything if mark.answer > state.get("judged", 0)}
+    for stage in sorted(fresh):  # only new gold reopens the question, so a reinstated worker is not stopped again
+        marks = [mark for mark in everything if mark.stage == stage]
+        if last_chance or len(marks) >= min(settings.min_gold, settings.window or settings.min_gold):
+            state["judged"] = everything[-1].answer
+            if stop := _failure(settings, marks):
+                turn.worker.stage = stage
+                return stop
+    return None
+
+
+@hookimpl
+def stop_stands(turn: Turn, by: str) -> bool | None:
+    return _failure(turn.settings(Settings), turn.marks()) is not None if by == "gating" else None
+
+
+@hookimpl
+def check_project(tx: Transaction) -> Iterator[Problem]:
+    if not tx.config.settings(gold_injection.Settings).enabled:
+        yield Problem("gating is on but gold_injection is off, so work is not checked after screening.", fatal=False)
+
+
+def _failure(settings: Settings, marks: Sequence[Mark]) -> Stop | None:
+    recent = marks[-settings.window :]
+    scores = [ok for mark in recent for ok in ([mark.right] if settings.scoring == "whole" else mark.labels.values())]
+    if not scores or sum(scores) / len(scores) >= settings.threshold:
+        return None
+    reason = (
+        f"{sum(scores) / len(scores):.0%} right on the last {len(recent)} gold; {settings.threshold:.0%} is needed."
+    )
+    return Stop("gating", reason, withdraw_from=0 if settings.withdraw else None, stage_only=settings.scope == "stage")

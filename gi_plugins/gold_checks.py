@@ -1,0 +1,62 @@
+"""Warns of gold that workers could look up, could tell from work, or that leaves a label unchecked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean, median
+from typing import Final
+
+from gated import Gold, PluginSettings, Problem, Transaction, hookimpl, parse, setting
+from gi_plugins._gold_sets import subject
+
+SAMPLE: Final = 500
+TRAITS: Final[dict[str, Callable[[str], object]]] = {
+    "have a space before punctuation": re.compile(r" [,.;:!?](?: |$)").search,
+    "are all in lower case": str.islower,
+    "are all in capitals": str.isupper,
+    "end in a full stop": re.compile(r"\.\W*$").search,
+    "run over several lines": re.compile(r"\n").search,
+    "are mostly outside the Latin alphabet": lambda text: 2 * len(re.findall(r"[^\0-\u024f]", text)) > len(text),
+}
+
+
+class Settings(PluginSettings):
+    max_gap: float = setting(0.5, "Warn if the shares of gold and of items with a trait differ by more.", gt=0, le=1)
+    max_length_ratio: float = setting(1.6, "Warn if the median lengths of gold and items differ by more.", gt=1)
+
+
+@hookimpl
+def check_project(tx: Transaction) -> Iterator[Problem]:
+    gold: dict[int, Gold] = {}
+    for stage in tx.config.stages.values():
+        pool = tx.gold.pool(stage.name)
+        gold |= pool
+        missing = [name for name in stage.names if all(name not in entry.labels for entry in pool.values())]
+        if pool and missing:
+            yield Problem(f"{subject(tx, stage)} has no gold for {', '.join(missing)}. Add some.", fatal=False)
+    if starters := sum(entry.origin == "starter" for entry in gold.values()):
+        yield Problem(
+            f"{starters} of the {len(gold)} gold are starter gold, which is public and not from your corpus. "
+            "Before paying anyone, put your own in its place: `gated import DIR gold FILE --replace`.",
+            fatal=False,
+        )
+    every = max(1, (tx.db.value("SELECT MAX(id) FROM items") or 0) // SAMPLE)
+    rows = tx.db.among("SELECT data FROM items WHERE id IN (:values)", range(1, every * SAMPLE + 1, every))
+    items = [parse(data).get("text", "") for (data,) in rows]
+    if gold and items:
+        texts = [entry.record.get("text", "") for entry in gold.values()]
+        for difference in _differences(tx.config.settings(Settings), texts, items):
+            yield Problem(
+                f"Gold differs visibly from the items: {difference}. Make gold from your corpus.", fatal=False
+            )
+
+
+def _differences(settings: Settings, gold: Sequence[str], items: Sequence[str]) -> Iterator[str]:
+    ours, theirs = median(map(len, gold)), median(map(len, items))
+    if max(ours, theirs) > settings.max_length_ratio * min(ours, theirs):
+        yield f"a typical gold has {ours:.0f} characters, and a typical item {theirs:.0f}"
+    for trait, has in TRAITS.items():
+        ours, theirs = (fmean(bool(has(text)) for text in texts) for texts in (gold, items))
+        if abs(ours - theirs) > settings.max_gap:
+            yield f"{ours:.0%} of gold and {theirs:.0%} of items {trait}"

@@ -1,0 +1,1 @@
+"""Named bundles of settings, one to a TOML file."""

@@ -1,0 +1,38 @@
+"""Buys a fixed number of votes for each item, and keeps each label on which enough of them agree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+from gated import Outcome, PluginSettings, Stage, Transaction, Vote, hookimpl, setting
+
+ORDER = 90
+
+
+class Settings(PluginSettings):
+    agreement: Literal["majority", "unanimous"] = setting(
+        "majority", "How many votes must agree on each label. Of two votes, a majority is both."
+    )
+    max_votes: int = setting(
+        0, "While a label is open, buy more votes one by one, up to this many in all.", ge=0, le=100
+    )
+
+
+@hookimpl
+def decide_task(tx: Transaction, stage: Stage, votes: Sequence[Vote]) -> Outcome | None:
+    settings, wanted = tx.config.settings(Settings), stage.votes or tx.config.project.votes
+    if not isinstance(wanted, int):
+        return None
+    count = len(votes)
+    if count < wanted:
+        return Outcome("open", wanted)
+    needed = count if settings.agreement == "unanimous" else count // 2 + 1
+    agreed = stage.shape.consensus([vote.value for vote in votes], needed)
+    label = stage.shape.restrict(agreed.label, stage.names)
+    if not agreed.open:
+        return Outcome("settled", count, label, agreed.confidence)
+    detail = {"agreed": label, "open": agreed.open, "tie": agreed.confidence <= 0.5}
+    if count < settings.max_votes and settings.agreement == "majority":
+        return Outcome("open", count + 1, detail=detail)
+    return Outcome("unresolved", count, detail=detail)

@@ -1,0 +1,1 @@
+"""Commands that train and run a model on plain files."""

@@ -1,0 +1,1 @@
+"""Ways to train an extractor, one cited method to a module."""

@@ -1,0 +1,1 @@
+"""Policies that put a model to work in a project."""

@@ -1,0 +1,1 @@
+"""Relation sets as data, one to a TOML file."""

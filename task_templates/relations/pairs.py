@@ -1,0 +1,129 @@
+"""Reads a sentence with a subject and an object, however a row gives them, and writes it for workers."""
+
+from __future__ import annotations
+
+import re
+from html import escape
+from typing import Any, Final
+
+from gated import Record
+from task_templates.shared.label_sets import checked_text, label_list
+
+ROLES: Final = {"subject": "e1", "object": "e2"}
+PARTS: Final = ("start", "end", "type")
+FLAT: Final = tuple(f"{role}_{part}" for role in ROLES for part in PARTS)
+COLUMNS: Final = ("id", "text", "sentence", *FLAT, *ROLES, "relations", "relation", "explanation", "distant")
+MARK: Final = re.compile(r"<(/?)(e[12])>", re.IGNORECASE)
+
+
+def parse_pair(fields: Record) -> Record:
+    """Give the row in the shared shape, with offsets in code points, or raise ValueError."""
+    record = dict(fields)
+    for alias, name in (("sentence", "text"), ("relation", "relations")):
+        if alias in record and name not in record:
+            record[name] = record.pop(alias)
+    text = checked_text(record)
+    marked: dict[str, int] = {}
+    if not isinstance(record.get("subject"), dict) and record.get("subject_start") in (None, ""):
+        text, marked = _unmark(text)
+        record["text"] = text
+    subject = record["subject"] = _entity(record, "subject", text, marked)
+    target = record["object"] = _entity(record, "object", text, marked)
+    if subject["start"] < target["end"] and target["start"] < subject["end"]:
+        raise ValueError("its subject and object overlap")
+    for name in ("relations", "distant"):
+        if isinstance(record.get(name), str):
+            record[name] = label_list(record[name])
+    return record
+
+
+def visible(record: Record) -> Record:
+    """Keep the sentence and the two entities. Types are left out: gold's might differ from the corpus's."""
+    text = record["text"]
+    shown = {"text": text}
+    for role in ROLES:
+        start, end = record[role]["start"], record[role]["end"]
+        shown[role] = {"start": start, "end": end, "text": text[start:end]}
+    return shown
+
+
+def highlighted(data: Record) -> str:
+    """Write the sentence as HTML with its entities marked."""
+    text, pieces, done = data["text"], [], 0
+    for role in sorted(ROLES, key=lambda role: data[role]["start"]):
+        start, end = data[role]["start"], data[role]["end"]
+        pieces += [escape(text[done:start]), f'<mark class="{ROLES[role]}">{escape(text[start:end])}</mark>']
+        done = end
+    return f'<p class="gi-text" dir="auto">{"".join(pieces)}{escape(text[done:])}</p>'
+
+
+def flatten_pair(record: Record) -> Record:
+    """Spread the two entities over columns."""
+    row = {}
+    for name, value in record.items():
+        if name in ROLES:
+            row[name] = record["text"][value["start"] : value["end"]]
+            row |= {f"{name}_{part}": inner for part, inner in value.items()}
+        else:
+            row[name] = value
+    return row
+
+
+def _unmark(text: str) -> tuple[str, dict[str, int]]:
+    places: dict[str, int] = {}
+    removed = 0
+    for mark in MARK.finditer(text):
+        name = mark[1] + mark[2].lower()
+        if name in places:
+            raise ValueError(f"it has <{name}> twice")
+        places[name] = mark.start() - removed
+        removed += len(mark[0])
+    if places and (missing := {"e1", "/e1", "e2", "/e2"} - places.keys()):
+        raise ValueError(f"it lacks the mark <{max(missing)}>")
+    return MARK.sub("", text), places
+
+
+def _entity(record: Record, role: str, text: str, marked: dict[str, int]) -> Record:
+    given = record.get(role)
+    if isinstance(given, dict):
+        entity, words = {"start": None, "end": None, "type": None} | given, given.get("text")
+    else:
+        entity, words = {part: record.pop(f"{role}_{part}", None) for part in PARTS}, given
+        entity["type"] = entity["type"].strip() or None if isinstance(entity["type"], str) else entity["type"]
+        if marked:
+            entity["start"], entity["end"] = _trimmed(text, marked[ROLES[role]], marked[f"/{ROLES[role]}"])
+        elif entity["start"] in (None, "") and entity["end"] in (None, ""):
+            entity["start"], entity["end"] = _only_place(text, words, role)
+    start, end = entity["start"], entity["end"]
+    if type(start) is not int or type(end) is not int:
+        start, end = entity["start"], entity["end"] = _whole(start, role), _whole(end, role)
+    if not 0 <= start < end <= len(text):
+        raise ValueError(f"its {role} runs from {start} to {end}, which is no span of its {len(text)} characters")
+    if isinstance(words, str) and words.strip() and words.strip() != text[start:end].strip():
+        raise ValueError(
+            f"its {role} is {words!r}, but {start} to {end} is {text[start:end]!r}. "
+            "Offsets count code points from 0, and the end is exclusive"
+        )
+    if not isinstance(entity["type"], str | None):
+        raise ValueError(f"its {role}'s type is not text")
+    return entity
+
+
+def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+    words = text[start:end]
+    return start + len(words) - len(words.lstrip()), end - len(words) + len(words.rstrip())
+
+
+def _only_place(text: str, words: object, role: str) -> tuple[int, int]:
+    if not isinstance(words, str) or not (words := words.strip()):
+        tag = ROLES[role]
+        raise ValueError(f"it has no {role}. Give {role}_start and {role}_end, or mark it as <{tag}>…</{tag}>")
+    if (count := text.count(words)) != 1:
+        raise ValueError(f"its {role} {words!r} is in the text {count} times. Give offsets, or mark it")
+    return text.index(words), text.index(words) + len(words)
+
+
+def _whole(value: Any, role: str) -> int:
+    if not (digits := re.fullmatch(r"(-?\d{1,9})([.,]0{1,2})?", str(value).strip())):
+        raise ValueError(f"its {role}'s offset {str(value)[:40]!r} is not a whole number")
+    return int(digits[1])

@@ -1,0 +1,55 @@
+"""The relations of a project, as its labels.toml defines them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from gated import InputError, Section, data_file
+from task_templates.shared.label_sets import Label
+
+
+class Relation(Label):
+    """A relation. `excludes` names the relations that cannot hold together with it."""
+
+    subject_types: list[str] = Field(default_factory=list)
+    object_types: list[str] = Field(default_factory=list)
+    excludes: list[str] = Field(default_factory=list)
+
+
+class RelationSet(Section):
+    """`subject` and `object` are what workers call the two entities, and `multiple` allows several relations."""
+
+    title: str = "Relations"
+    guidance: str = ""
+    subject: str = "subject"
+    object: str = "object"
+    multiple: bool = True
+    relations: list[Relation] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        names = Counter(relation.name for relation in self.relations)
+        for relation in self.relations:
+            if names[relation.name] > 1:
+                raise ValueError(f"two relations are called {relation.name}")
+            for other in relation.excludes:
+                if other not in names or other == relation.name:
+                    raise ValueError(f"{relation.name} excludes {other}, which is not another relation of this set")
+        return self
+
+    @property
+    def exclusive(self) -> list[tuple[str, str]]:
+        return [(relation.name, other) for relation in self.relations for other in relation.excludes]
+
+
+def locate(name: str) -> tuple[Path, bool]:
+    """Find a relation set, given as a file or by its installed name, and say whether it is an installed one."""
+    if Path(name).is_file():
+        return Path(name), False
+    if name.endswith(".toml"):
+        raise InputError(f"There is no file {name}.")
+    return data_file("relations", name), True

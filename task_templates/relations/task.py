@@ -1,0 +1,80 @@
+"""One stage, in which every relation of the set is offered for each entity pair."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from html import escape
+from pathlib import Path
+from typing import Any, ClassVar
+
+from gated import Record, Row, Stage, Template, Writer, validate
+from task_templates.relations import pairs, studio_json, tacred
+from task_templates.relations.relation_set import RelationSet, locate
+from task_templates.shared import label_sets
+from task_templates.shared.choices import Choices
+
+
+class Relations(Template):
+    """Relation annotation as in Liu et al. 2016, with any relation set."""
+
+    answer_field = "relations"
+    columns = pairs.COLUMNS
+    default_set: ClassVar[str] = "person-location"
+    set_model: ClassVar[type[RelationSet]] = RelationSet
+
+    def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
+        super().__init__(settings, files)
+        self.set = validate(self.set_model, label_sets.labels_table(files), label_sets.LABELS_FILE)
+        self.options = tuple(relation.option for relation in self.set.relations)
+        self.shape = Choices(self.render, multiple=self.set.multiple, exclusive=self.set.exclusive)
+        self.stages = self.make_stages()
+
+    def make_stages(self) -> Sequence[Stage]:
+        """Divide the relations among stages."""
+        return [Stage("relations", self.set.title, self.shape, self.options, self.set.guidance)]
+
+    @classmethod
+    def starter_files(cls, label_set: str | None) -> dict[str, str]:
+        return label_sets.starter_files(*locate(label_set or cls.default_set))
+
+    @classmethod
+    def sample(cls, label_set: str | None) -> Iterable[Record]:
+        return label_sets.sample_items(locate(label_set or cls.default_set)[0])
+
+    def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
+        for row in super().read(path, columns):
+            if not (isinstance(row.fields, dict) and studio_json.is_studio_task(row.fields)):
+                yield row
+                continue
+            found: Sequence[object]
+            try:
+                found = studio_json.from_studio_task(row.fields) or [None]
+            except ValueError as error:
+                found = [error]
+            yield from (row._replace(fields=fields) for fields in found)
+
+    def parse(self, fields: Record) -> Record:
+        return pairs.parse_pair(tacred.from_tacred(fields) if tacred.is_tacred(fields) else fields)
+
+    def parse_gold(self, fields: Record) -> Record:
+        record = super().parse_gold(fields)
+        relations = label_sets.known_labels(record["relations"], self.options)
+        return record | {"relations": self.shape.clean(relations, [option.name for option in self.options], record)}
+
+    def content(self, record: Record) -> Record:
+        return pairs.visible(record)
+
+    def flatten(self, record: Record) -> Record:
+        return pairs.flatten_pair(record)
+
+    def writers(self) -> Mapping[str, Writer]:
+        return {"tacred": tacred.write_tacred, "label-studio": studio_json.write_studio_tasks}
+
+    def render(self, data: Record) -> str:
+        """Show the sentence, and under it the question, which names both entities for those who see no colour."""
+        subject, target = (
+            f'the {escape(getattr(self.set, role))} <mark class="{tag}">{escape(data[role]["text"])}</mark>'
+            for role, tag in pairs.ROLES.items()
+        )
+        question = f"What does the sentence say about {subject} and {target}?"
+        return f'{pairs.highlighted(data)}<p class="gi-ask">{question}</p>'

@@ -1,0 +1,1 @@
+"""Shapes of answer and starter files that several templates use."""

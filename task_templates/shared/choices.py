@@ -1,0 +1,118 @@
+"""The shape of an answer that picks labels from a list."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from html import escape
+from typing import Final
+
+from gated import Answer, AnswerError, Consensus, Option, Record, Shape
+
+NONE: Final = "none"
+NONE_TITLE: Final = "None of these"
+CONFIG: Final = """<View>
+  <Style>.gi-text {{ white-space: pre-wrap }} .e1 {{ background: #cfe3ff }} .e2 {{ background: #ffe2b8 }}</Style>
+  <HyperText name="shown" value="$html" inline="true" selectionEnabled="false"/>
+  <Choices name="answer" toName="shown" value="$options" choice="{choice}"/>
+</View>"""
+
+
+class Choices(Shape):
+    """A list of label names, in the order of the options. The empty list is "none of these".
+
+    :param render: writes what the worker sees as HTML, escaping the user's text.
+    :param multiple: whether several labels can be picked.
+    :param allow_none: whether the empty answer is offered.
+    :param exclusive: pairs of labels that cannot both hold.
+    """
+
+    def __init__(
+        self,
+        render: Callable[[Record], str],
+        *,
+        multiple: bool = True,
+        allow_none: bool = True,
+        exclusive: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        self.render = render
+        self.kind = "multiple" if multiple else "single"
+        self.allow_none = allow_none
+        self.exclusive = sorted({tuple(sorted(pair)) for pair in exclusive})
+        self.labelling_config = CONFIG.format(choice="multiple" if multiple else "single-radio")
+
+    def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
+        names = [value] if isinstance(value, str) else value
+        if not isinstance(names, list | tuple | set | frozenset) or not all(isinstance(n, str) for n in names):
+            raise AnswerError("Choose from the options shown.")
+        chosen = set(names)
+        if NONE in chosen and NONE not in options:
+            if len(chosen) > 1:
+                raise AnswerError(f"“{NONE_TITLE}” cannot go with another option. Untick one of them.")
+            chosen = set()
+        if unknown := chosen.difference(options):
+            raise AnswerError(f"“{min(unknown)[:80]}” is not one of the options: {', '.join(options)}.")
+        if (len(chosen) > 1 and self.kind == "single") or not (chosen or self.allow_none):
+            raise AnswerError("Choose one option.")
+        if clash := self.clash(chosen):
+            first, second = (name.replace("_", " ") for name in clash)
+            raise AnswerError(f"“{first}” and “{second}” cannot both hold. Keep the one that fits best.")
+        return [name for name in options if name in chosen]
+
+    def clash(self, labels: Iterable[str]) -> tuple[str, ...] | None:
+        """Find two of these labels that exclude each other."""
+        chosen = set(labels)
+        return next((pair for pair in self.exclusive if chosen.issuperset(pair)), None)
+
+    def labels(self, answer: Answer) -> frozenset[str]:
+        return frozenset(answer)
+
+    def restrict(self, answer: Answer, options: Sequence[str]) -> Answer:
+        return [name for name in options if name in answer]
+
+    def score(self, answer: Answer, expected: Answer, options: Sequence[str]) -> dict[str, bool]:
+        return {name: (name in answer) == (name in expected) for name in options}
+
+    def consensus(self, answers: Sequence[Answer], needed: int) -> Consensus:
+        total = len(answers)
+        if self.kind == "single":
+            counts = Counter(answer[0] if answer else NONE for answer in answers)
+            name, count = max(sorted(counts.items()), key=lambda pair: pair[1])
+            if count < needed:
+                return Consensus([], count / total, sorted(counts))
+            return Consensus(next(answer for answer in answers if (answer or [NONE]) == [name]), count / total)
+        yes = Counter(name for answer in answers for name in answer)
+        label = sorted(name for name, count in yes.items() if count >= needed)
+        undecided = {name for name, count in yes.items() if max(count, total - count) < needed}
+        undecided.update(self.clash(label) or ())
+        confidence = min((max(count, total - count) for count in yes.values()), default=total) / total
+        return Consensus([name for name in label if name not in undecided], confidence, sorted(undecided))
+
+    def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
+        return " and ".join(f"“{option.title}”" for option in options if option.name in answer) or f"“{NONE_TITLE}”"
+
+    def task_data(self, data: Record, options: Sequence[Option]) -> Record:
+        # The editor expands `$word` in `value` but not in `html`, so only names go into `value`.
+        choices = [
+            {"value": option.name, "html": escape(option.title)} | ({"hotkey": str(key)} if key < 10 else {})
+            for key, option in enumerate(options, 1)
+        ]
+        if self.allow_none and all(option.name != NONE for option in options):
+            choices.append({"value": NONE, "html": NONE_TITLE, "hotkey": "0"})
+        return {"html": self.render(data), "options": choices}
+
+    def to_result(self, answer: Answer, data: Record) -> list[Record]:
+        return [
+            {
+                "from_name": "answer",
+                "to_name": "shown",
+                "type": "choices",
+                "value": {"choices": answer or [NONE]},
+            }
+        ]
+
+    def from_result(self, result: list[Record]) -> object:
+        chosen = [name for part in result if part["type"] == "choices" for name in part["value"]["choices"]]
+        if not chosen:
+            raise AnswerError(f"Choose an option, or “{NONE_TITLE}”." if self.allow_none else "Choose an option.")
+        return chosen

@@ -1,0 +1,107 @@
+"""A label set is one TOML file: labels, tutorial `pages` and starter `gold`. A project gets them as three."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Final
+
+import tomlkit
+from pydantic import Field, model_validator
+
+from gated import (
+    TEXT_CHARACTERS,
+    InputError,
+    Option,
+    Record,
+    Section,
+    parse_toml,
+    read_rows,
+    read_text,
+    spelling,
+    to_json,
+)
+
+LABELS_FILE: Final = "labels.toml"
+NO_LABEL: Final = frozenset({"", "none", "norelation", "noneofthese"})
+
+
+class Label(Section):
+    """One entry of a label set."""
+
+    name: Annotated[str, Field(pattern=r"^[^\s|$;,<>\"]+( [^\s|$;,<>\"]+)*$", max_length=100)]
+    title: str = ""
+    definition: str = ""
+
+    @model_validator(mode="after")
+    def _not_reserved(self) -> Label:
+        if spelling(self.name) in NO_LABEL:
+            raise ValueError(f"{self.name!r} stands for the empty answer, which is always offered. Remove it")
+        return self
+
+    @property
+    def option(self) -> Option:
+        return Option(self.name, self.title or self.name.replace("_", " "), self.definition.strip())
+
+
+def labels_table(files: Mapping[str, str]) -> dict[str, Any]:
+    """Parse a project's labels.toml."""
+    if LABELS_FILE not in files:
+        raise InputError(f"The project has no {LABELS_FILE}. Copy one from a new project made by `gated init`.")
+    return parse_toml(files[LABELS_FILE], LABELS_FILE)
+
+
+def starter_files(path: Path, shipped: bool) -> dict[str, str]:
+    """Split a label set into a project's files. Gold that is `shipped` with a package is public, and marked so."""
+    text = read_text(path)
+    gold = parse_toml(text, str(path)).get("gold", [])
+    if not isinstance(gold, list) or not all(isinstance(entry, dict) for entry in gold):
+        raise InputError(f"{path}: write each gold as a [[gold]] table.")
+    labels, tutorial = tomlkit.parse(text), tomlkit.document()
+    labels.pop("gold", None)
+    if "pages" in labels:
+        tutorial["pages"] = labels.pop("pages")
+    mark = {"starter": True} if shipped else {}
+    return {
+        LABELS_FILE: labels.as_string().rstrip() + "\n",
+        "tutorial.toml": tutorial.as_string(),
+        "gold.jsonl": "".join(f"{to_json({'id': f'gold-{n}'} | entry | mark)}\n" for n, entry in enumerate(gold, 1)),
+    }
+
+
+def sample_items(path: Path) -> Iterator[Record]:
+    """Read the sample that lies beside a label set, in a JSON Lines file of the same name."""
+    if not path.with_suffix(".jsonl").exists():
+        raise InputError(f"The set {path.stem} has no sample. Make a project with `gated init` and import items.")
+    return ({"id": f"sample-{row.number}"} | row.fields for row in read_rows(path.with_suffix(".jsonl"), ()))
+
+
+def label_list(value: object) -> list[str]:
+    """Read labels from a JSON list, or from a cell with `|` between them."""
+    if isinstance(value, str):
+        value = [name.strip(" \t'\"") for name in value.strip("[] ").replace(";", "|").replace(",", "|").split("|")]
+    if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
+        raise ValueError("its labels are not a list of names")
+    return [name for name in value if spelling(name) not in NO_LABEL]
+
+
+def known_labels(value: object, options: tuple[Option, ...]) -> list[str]:
+    """Read labels as `label_list` does, in the set's own spelling and order, refusing any that it lacks."""
+    names = {spelling(text): option.name for option in options for text in (option.title, option.name)}
+    names |= {option.name: option.name for option in options}
+    chosen = set()
+    for label in label_list(value):
+        if (name := names.get(label) or names.get(spelling(label))) is None:
+            raise ValueError(f"{label!r} is not one of the labels: {', '.join(option.name for option in options)}")
+        chosen.add(name)
+    return [option.name for option in options if option.name in chosen]
+
+
+def checked_text(fields: Record, name: str = "text") -> str:
+    """Give a row's text, or raise ValueError if it is missing, empty or too long."""
+    text = fields.get(name)
+    if not isinstance(text, str) or not text or text.isspace():
+        raise ValueError(f"it has no `{name}`. Its fields are: {', '.join(fields)}")
+    if len(text) > TEXT_CHARACTERS:
+        raise ValueError(f"its {name} is longer than {TEXT_CHARACTERS:,} characters. Split it")
+    return text

@@ -1,0 +1,52 @@
+import itertools
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+from support.crowd import Clock, item, write_jsonl
+
+from gated import ImportRequest, Project, create_project, import_files
+from gated.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def make_project(tmp_path, clock):
+    """Open a new project: `make_project(items=10, preset="liu2016", votes=1, batches__size=5)`.
+
+    `items` is a number of made-up items or a list of records. The preset `base` has no tutorial and no gold.
+    """
+    opened, numbers = [], itertools.count()
+
+    def make(items=10, preset="liu2016", template="relations", label_set=None, seed=1, **values):
+        folder = tmp_path / f"project{next(numbers)}"
+        create_project(folder, template, preset, label_set, {k.replace("__", "."): v for k, v in values.items()})
+        project = Project.open(folder, clock, seed=seed, durable=False)
+        opened.append(project)
+        if items:
+            records = map(item, range(items)) if isinstance(items, int) else items
+            import_files(project, "items", ImportRequest([write_jsonl(tmp_path / "items.jsonl", records)]))
+        return project
+
+    yield make
+    for project in opened:
+        project.close()
+
+
+@pytest.fixture
+def gated():
+    """Run a command: `gated("status", folder)`. It must succeed, or with `fails=True` end in a plain message."""
+
+    def run(*arguments, fails=False):
+        result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+        assert (result.exit_code != 0) == fails, result.output
+        return result
+
+    return run

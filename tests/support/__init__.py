@@ -1,0 +1,1 @@
+"""What the tests share: a clock, made-up items, scripted workers and real servers."""
