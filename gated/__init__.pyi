@@ -14,9 +14,12 @@ from .errors import GatedError as GatedError
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
 from .errors import StoreError as StoreError
+from .errors import StudioError as StudioError
 from .errors import UnknownStepError as UnknownStepError
+from .errors import UnknownWorkerError as UnknownWorkerError
 from .errors import explain as explain
 from .exporting import export as export
+from .exporting import format_of as format_of
 from .exporting import timestamp as timestamp
 from .files.rows import Row as Row
 from .files.rows import parse_rows as parse_rows
@@ -28,6 +31,8 @@ from .files.text import encoding_of as encoding_of
 from .files.text import open_text as open_text
 from .files.text import read_text as read_text
 from .files.text import replacing as replacing
+from .files.writing import TABLES as TABLES
+from .files.writing import WRITERS as WRITERS
 from .files.writing import cell as cell
 from .files.writing import to_json as to_json
 from .files.writing import write_csv as write_csv
@@ -43,6 +48,7 @@ from .labels import results as results
 from .limits import TEXT_CHARACTERS as TEXT_CHARACTERS
 from .links import invite as invite
 from .links import signer as signer
+from .markup import markdown as markdown
 from .models import Answer as Answer
 from .models import Assignment as Assignment
 from .models import End as End
@@ -67,6 +73,8 @@ from .models import Worker as Worker
 from .project import Project as Project
 from .scaffold import add_sample as add_sample
 from .scaffold import create_project as create_project
+from .serving.children import gunicorn as gunicorn
+from .serving.children import listen as listen
 from .settings import PluginSettings as PluginSettings
 from .settings import Section as Section
 from .settings import parse_toml as parse_toml

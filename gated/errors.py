@@ -24,6 +24,14 @@ class UnknownStepError(GatedError):
     """The worker was never shown a step with that id."""
 
 
+class UnknownWorkerError(GatedError):
+    """A link or a cookie is missing or wrong, or its worker was erased."""
+
+
+class StudioError(GatedError):
+    """Label Studio cannot be started, reached or understood."""
+
+
 class StoreError(GatedError):
     """The database cannot be reached, written or understood."""
 

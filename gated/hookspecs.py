@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         Assignment,
         End,
         Exporter,
+        Gold,
         Importer,
         Job,
         Offer,
@@ -63,6 +64,11 @@ def next_step(turn: Turn) -> Offer | End | None:
 @hookspec(firstresult=True)
 def bar_task(turn: Turn, task: Task) -> bool | None:
     """Return True to keep a task from this worker for good."""
+
+
+@hookspec(firstresult=True)
+def prefer_gold(turn: Turn, gold: Sequence[Gold]) -> Sequence[Gold] | None:
+    """Narrow the gold from which the next one is drawn. An empty result leaves it as it was."""
 
 
 @hookspec(firstresult=True)

@@ -84,7 +84,7 @@ def _refuse_unsafe(config: Config, before: dict[str, Any], after: dict[str, Any]
 def _place_again(tx: Transaction) -> None:
     place = tx.config.template.place
     placements = [(item, stage) for item, record in tx.items.all() for stage in place(record)]
-    tx.db.run("DELETE FROM tasks")
+    tx.tasks.remove("1 = 1")
     tx.tasks.start(placements)
     for (item,) in tx.db.all("SELECT id FROM items WHERE verdict IS NOT NULL"):
         tx.tasks.route(item)

@@ -19,6 +19,10 @@ Answer: TypeAlias = Any
 TaskState: TypeAlias = Literal["open", "settled", "unresolved", "closed"]
 
 
+class WorkerKey(int):
+    """A worker's surrogate key, which links and cookies carry in place of their name."""
+
+
 @dataclass(slots=True)
 class Step:
     """What a worker is shown now. Nothing in it tells gold from work."""

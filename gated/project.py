@@ -16,9 +16,9 @@ from gated.config import Config
 from gated.engine import answering, stepping
 from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
-from gated.errors import GatedError, InputError, PluginError, StoreError
+from gated.errors import GatedError, InputError, PluginError, StoreError, UnknownWorkerError
 from gated.folder import Folder, read_deployment
-from gated.models import Reply, Step
+from gated.models import Reply, Step, WorkerKey
 from gated.settings import Deployment
 from gated.store.database import Database, Session, parse
 from gated.store.versions import upgrade
@@ -78,14 +78,17 @@ class Project:
             raise
         return project
 
-    def next_step(self, worker: str) -> Step:
+    def next_step(self, worker: str | WorkerKey) -> Step:
         """Give what the worker sees now. Until they answer it, that stays the same step."""
         with self.turn(worker) as turn:
             return stepping.next_step(turn)
 
-    def answer(self, worker: str, step_id: int | None, value: object, *, request: str | None = None) -> Reply:
+    def answer(
+        self, worker: str | WorkerKey, step_id: int | None, value: object, *, request: str | None = None
+    ) -> Reply:
         """Take an answer. An accepted one is on disk when this returns, and sending it again changes nothing.
 
+        :param value: the answer, or a function that reads it given the step's stage.
         :param request: stands for the message that carried the answer, so that a resend uses up no try.
         :raises UnknownStepError: if the worker was not shown that step.
         """
@@ -97,21 +100,24 @@ class Project:
             with self.turn(worker) as turn:
                 return answering.answer(turn, step_id, value, request, defer=True)
 
-    def skip(self, worker: str, step_id: int | None) -> Reply:
+    def skip(self, worker: str | WorkerKey, step_id: int | None) -> Reply:
         """Pass a question by."""
         with self.turn(worker) as turn:
             return answering.skip(turn, step_id, None)
 
-    def report(self, worker: str, step_id: int | None, reason: str = "") -> Reply:
+    def report(self, worker: str | WorkerKey, step_id: int | None, reason: str = "") -> Reply:
         """Pass a question by, and tell the manager what is wrong with it."""
         with self.turn(worker) as turn:
             return answering.skip(turn, step_id, reason)
 
     @contextmanager
-    def turn(self, worker: str) -> Iterator[Turn]:
+    def turn(self, worker: str | WorkerKey) -> Iterator[Turn]:
         """Write on behalf of a worker, who is added if they are new."""
         with self.write() as tx:
-            turn = Turn(tx, tx.workers.enrol(worker))
+            found = tx.workers.get(worker) if isinstance(worker, WorkerKey) else tx.workers.enrol(worker)
+            if found is None or found.name is None:
+                raise UnknownWorkerError("This link no longer works. Ask the person who sent it for a new one.")
+            turn = Turn(tx, found)
             yield turn
             turn.worker.seen = tx.now
             tx.workers.save(turn.worker)

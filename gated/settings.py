@@ -62,6 +62,7 @@ class Deployment(Section):
     redis_url: str | None = setting(None, "A Redis URL. With one, jobs run under RQ.")
     studio_url: str | None = setting(None, "A running Label Studio to attach to, in place of a private one.")
     studio_token: str | None = setting(None, "That Label Studio's access token.")
+    ml_password: str | None = setting(None, "The password of the user `gated` at our ML backend, or at another one.")
 
 
 def parse_toml(text: str, name: str) -> dict[str, Any]:

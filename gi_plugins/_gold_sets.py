@@ -22,6 +22,7 @@ def draw(turn: Turn, unseen: Sequence[Gold], so_far: Sequence[Gold], size: int) 
         missing |= {NO_LABEL} - covered
     useful = [gold for gold in unseen if not missing.isdisjoint(gold.labels or [NO_LABEL])] or unseen
     useful = [gold for gold in useful if gold.origin != "starter"] or useful
+    useful = turn.tx.hook.prefer_gold(turn=turn, gold=useful) or useful
     shown = turn.tx.gold.exposure()
     return turn.tx.rng.choices(useful, [1 / (1 + shown[gold.id]) ** 2 for gold in useful])[0]
 

@@ -1,9 +1,13 @@
+import contextlib
 import itertools
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
+from support.browser import Tab, chromium
 from support.crowd import Clock, item, write_jsonl
+from support.servers import serving
+from support.studio import running_studio
 
 from gated import ImportRequest, Project, create_project, import_files
 from gated.cli import main
@@ -50,3 +54,37 @@ def gated():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def studio(tmp_path_factory):
+    """A real Label Studio, with its `url` and `token`."""
+    with running_studio(tmp_path_factory.mktemp("label-studio")) as address:
+        yield address
+
+
+@pytest.fixture
+def serve(studio):
+    """Run `gated serve` on a project, attached to that Label Studio: `server = serve(project)`."""
+    with contextlib.ExitStack() as stack:
+        yield lambda project, **options: stack.enter_context(serving(project.path, studio, **options))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def open_tab(browser):
+    """Follow a link in a fresh browser profile: `tab = open_tab(link, phone=False)`."""
+    tabs = []
+
+    def open_one(link, phone=False):
+        tabs.append(Tab(browser, link, phone))
+        return tabs[-1]
+
+    yield open_one
+    for tab in tabs:
+        tab.context.close()

@@ -93,7 +93,7 @@ def _clean(turn: Turn, step: Assignment, value: object) -> Answer:
             return value or None
         raise AnswerError("This is a page, not a question: answer it with None.")
     data = turn.config.template.view(turn.tx.steps.record(step), turn.stage)
-    return turn.stage.shape.clean(value, step.options, data)
+    return turn.stage.shape.clean(value(turn.stage) if callable(value) else value, step.options, data)
 
 
 def _store(turn: Turn, step: Assignment, value: Answer, review: Review) -> Task | None:

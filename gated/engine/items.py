@@ -78,7 +78,7 @@ class Items(Part):
             """DELETE FROM items WHERE (verdict_by IS NULL OR verdict_by = 'gold') AND NOT EXISTS
                (SELECT 1 FROM tasks JOIN steps ON steps.task = tasks.id WHERE tasks.item = items.id)"""
         )
-        self.db.run("DELETE FROM tasks WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = tasks.item)")
+        self.tx.tasks.remove("NOT EXISTS (SELECT 1 FROM items WHERE id = tasks.item)")
         self.db.run("UPDATE gold SET item = NULL WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = gold.item)")
         self.tx.gold.changed()
         return removed

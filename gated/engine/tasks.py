@@ -40,6 +40,11 @@ class Tasks(Part):
         self._insert(placements)
         self.tx.bump("queue")
 
+    def remove(self, condition: str) -> None:
+        """Delete the tasks that meet a condition in SQL, and leave word for the mirror. Nobody may have seen them."""
+        if self.db.run(f"DELETE FROM tasks WHERE {condition}"):
+            self.tx.notes.set("tasks", "removals", self.tx.notes.get("tasks", "removals", 0) + 1)
+
     def prioritise(self, priorities: Iterable[tuple[int, float]]) -> None:
         """Give items a priority of 0 or more. The highest is served first, and items with none last."""
         self.db.many(

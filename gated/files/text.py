@@ -52,7 +52,7 @@ def read_text(path: Path) -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
-    """Write UTF-8 to a file that takes the place of `path` only if the block succeeds."""
+    """Write UTF-8, or bytes through `.buffer`, to a file that takes the place of `path` only if the block succeeds."""
     if path.exists() and not path.is_file():
         with path.open("w", encoding="utf-8", newline="") as device:
             yield device

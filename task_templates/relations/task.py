@@ -19,6 +19,7 @@ class Relations(Template):
 
     answer_field = "relations"
     columns = pairs.COLUMNS
+    defaults: ClassVar[Mapping[str, Any]] = {"candidates": {}, "facts": {}}
     default_set: ClassVar[str] = "person-location"
     set_model: ClassVar[type[RelationSet]] = RelationSet
 

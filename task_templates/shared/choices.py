@@ -94,11 +94,12 @@ class Choices(Shape):
     def task_data(self, data: Record, options: Sequence[Option]) -> Record:
         # The editor expands `$word` in `value` but not in `html`, so only names go into `value`.
         choices = [
-            {"value": option.name, "html": escape(option.title)} | ({"hotkey": str(key)} if key < 10 else {})
+            {"value": option.name, "alias": option.name, "html": escape(option.title)}
+            | ({"hotkey": str(key)} if key < 10 else {})
             for key, option in enumerate(options, 1)
         ]
         if self.allow_none and all(option.name != NONE for option in options):
-            choices.append({"value": NONE, "html": NONE_TITLE, "hotkey": "0"})
+            choices.append({"value": NONE, "alias": NONE, "html": NONE_TITLE, "hotkey": "0"})
         return {"html": self.render(data), "options": choices}
 
     def to_result(self, answer: Answer, data: Record) -> list[Record]:

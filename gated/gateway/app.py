@@ -1,0 +1,84 @@
+"""The Flask application: its routes, its protections and what it does when something fails."""
+
+from __future__ import annotations
+
+import logging
+import os
+from pathlib import Path
+from typing import Final
+
+import flask
+from flask import Flask, Response, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from gated import limits
+from gated.errors import GatedError, InputError, UnknownStepError, UnknownWorkerError
+from gated.gateway import assets, pages, stream, visitors
+from gated.markup import markdown
+from gated.site import Site
+from gated.studio.address import Studio
+from gated.studio.editor import Editor
+
+HEADERS: Final = {
+    "Content-Security-Policy": (
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self' data:; "
+        "worker-src 'self' blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+log = logging.getLogger(__name__)
+
+
+def create_app(site: Site, editor: Editor) -> Flask:
+    """Build the gateway for a site's projects."""
+    app = Flask(__name__, static_url_path="/gi/static")  # /static is Label Studio's
+    app.config["MAX_CONTENT_LENGTH"] = limits.ANSWER_BYTES
+    app.extensions |= {"site": site, "editor": editor}
+    app.jinja_env.filters["markdown"] = markdown
+    for module in (stream, pages, assets):
+        app.register_blueprint(module.blueprint)
+    app.add_url_rule("/healthz", view_func=_health)
+    app.before_request(visitors.refuse_other_origins)
+    app.after_request(_protect)
+    app.register_error_handler(Exception, _failed)
+    return app
+
+
+def from_environment() -> Flask:
+    """Build the gateway that `gated serve` describes in the environment."""
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    site = Site(Path(os.environ["GATED_FOLDER"]))
+    studio = Studio.of(site.main.deployment)
+    if studio is None:
+        raise InputError("The gateway needs GATED_STUDIO_URL and GATED_STUDIO_TOKEN. Start it with `gated serve`.")
+    return create_app(site, Editor(site.state, studio))
+
+
+def _health() -> ResponseReturnValue:
+    with visitors.site().main.read():
+        return {"status": "ok", "label_studio": visitors.editor().page["version"]}
+
+
+def _protect(response: Response) -> Response:
+    present = {name for name, _ in response.headers}
+    response.headers.extend((name, value) for name, value in HEADERS.items() if name not in present)
+    return response
+
+
+def _failed(error: Exception) -> ResponseReturnValue:
+    if isinstance(error, HTTPException):
+        status, text = error.code or 500, error.description
+    elif isinstance(error, UnknownWorkerError | UnknownStepError):
+        status, text = (401 if isinstance(error, UnknownWorkerError) else 404), str(error)
+    else:
+        log.error(
+            "%s %s failed: %s", request.method, request.url_rule, error, exc_info=not isinstance(error, GatedError)
+        )
+        status, text = 503, "The server is down."
+    if request.path.startswith("/api/") or request.path == "/healthz":
+        return {"detail": text}, status
+    return flask.render_template("down.html" if status == 503 else "refused.html", status=status, text=text), status

@@ -1,0 +1,106 @@
+// Runs before Label Studio's editor: gives it its settings, and shows what the gateway says about its calls.
+// Plugins' scripts can listen on `document` for "gi:task", and for "gi:submit" to amend `detail.body`.
+(() => {
+  const byId = (id) => document.getElementById(id);
+  const { project, stage, page } = JSON.parse(byId("gi-settings").textContent);
+  const home = `/gi/${project}/`;
+  const RETRY_MS = 2000;
+  let task = null;
+
+  window.exports = () => {};
+  window.APP_SETTINGS = {
+    user: { id: 1, username: "worker", firstName: "", lastName: "", initials: "me", email: "", customHotkeys: {} },
+    lookupHotkey: (name) => window.DEFAULT_HOTKEYS?.[name] ?? null,
+    hostname: "",
+    version: {},
+    version_edition: "Community",
+    editor_keymap: {},
+    feature_flags: page.flags,
+    feature_flags_default_value: page.flags_default,
+    flags: {},
+    data_manager: {},
+    page_title: document.title,
+    polling: false,
+    collect_analytics: false,
+    sentry_dsn: null,
+    label_stream_navigation_disabled: true,
+  };
+
+  function say(text) {
+    byId("gi-feedback").textContent = text;
+    byId("gi-feedback").hidden = !text;
+  }
+
+  // The editor must not see a reply that sends us elsewhere, so this never settles.
+  function leave(address) {
+    location.replace(address);
+    return new Promise(() => {});
+  }
+
+  // Every call can be sent twice without harm, so keep trying while the server is down.
+  const send = window.fetch.bind(window);
+  async function persist(request) {
+    for (;;) {
+      const reply = await send(request.clone()).catch(() => null);
+      if (reply && reply.status < 500 && reply.status !== 429) {
+        byId("gi-down").close();
+        return reply;
+      }
+      if (!byId("gi-down").open) byId("gi-down").showModal();
+      await new Promise((resume) => setTimeout(resume, RETRY_MS));
+    }
+  }
+
+  function show(next) {
+    task = next;
+    say("");
+    byId("gi-progress").textContent = next.gi.progress;
+    for (const section of document.querySelectorAll("#gi-definitions [data-option]")) {
+      section.hidden = !next.gi.options.includes(section.dataset.option);
+    }
+    document.body.dataset.step = next.id;
+    document.dispatchEvent(new CustomEvent("gi:task", { detail: next }));
+  }
+
+  window.fetch = async (input, options) => {
+    let request = new Request(input, options);
+    const { pathname } = new URL(request.url);
+    if (!pathname.startsWith("/api/")) return send(request);
+    const submits = pathname.endsWith("/annotations");
+    if (submits) {
+      const detail = { body: await request.json() };
+      document.dispatchEvent(new CustomEvent("gi:submit", { detail }));
+      request = new Request(request, { body: JSON.stringify(detail.body) });
+    }
+    request.headers.set("X-GI-Project", project);
+    const reply = await persist(request);
+    if (reply.headers.has("X-GI-Location")) return leave(reply.headers.get("X-GI-Location"));
+    if (reply.status === 401 || (submits && reply.status === 404)) return leave(home);
+    if (pathname === "/api/dm/actions" && reply.ok) {
+      const next = await reply.clone().json();
+      if (next.gi.stage !== stage) return leave(home);
+      show(next);
+    } else if (submits && !reply.ok) {
+      say((await reply.clone().json()).detail);
+    }
+    return reply;
+  };
+
+  byId("gi-show-definitions").onclick = ({ currentTarget }) => {
+    currentTarget.setAttribute("aria-expanded", document.body.classList.toggle("gi-reading"));
+  };
+
+  byId("gi-show-report").onclick = () => {
+    byId("gi-report").returnValue = "";
+    byId("gi-report").showModal();
+  };
+  byId("gi-report").onclose = async () => {
+    if (byId("gi-report").returnValue !== "send" || !task) return;
+    const body = JSON.stringify({ was_cancelled: true, result: [], report: byId("gi-reason").value });
+    if ((await fetch(`/api/tasks/${task.id}/annotations`, { method: "POST", body })).ok) leave(home);
+  };
+  // Keep the editor's hotkeys out of the report.
+  for (const kind of ["keydown", "keyup", "keypress"]) {
+    byId("gi-report").addEventListener(kind, (event) => event.stopPropagation());
+  }
+})();

@@ -1,0 +1,1 @@
+"""The processes behind `gated serve`: the supervisor and the job runner."""

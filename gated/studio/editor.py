@@ -1,0 +1,146 @@
+"""Borrows the editor from Label Studio: the scripts that its page loads, and the flags that they need.
+
+Nothing else of that page is kept, since it names the account that fetched it. Files are cached on disk,
+so annotators can go on while Label Studio is down.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gzip
+import hashlib
+import json
+import logging
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Final
+
+import httpx
+
+from gated.errors import StudioError
+from gated.files.text import replacing
+from gated.studio.address import Studio
+
+TESTED_VERSIONS: Final = ("1.23.2",)
+ASSET: Final = re.compile(r"(?:react-app|static)(?:/\w[\w.@~-]*)+\.(?:js|css|ttf|woff2?|svg|png|ico|wasm)", re.ASCII)
+CHUNK: Final = re.compile(r"\.e\((\d+)\)")
+
+log = logging.getLogger(__name__)
+
+
+class Editor:
+    """The borrowed editor, kept under `state`."""
+
+    def __init__(self, state: Path, studio: Studio) -> None:
+        self.folder: Final = state.resolve() / "editor"
+        self.studio: Final = studio
+
+    @cached_property
+    def page(self) -> dict[str, Any]:
+        """The `scripts`, `styles`, `flags` and `version` of Label Studio's page."""
+        page: dict[str, Any] = json.loads((self.folder / "page.json").read_text())
+        return page
+
+    def borrow(self) -> None:
+        """Fetch the editor. If Label Studio is down, an earlier copy will do."""
+        try:
+            with self.studio.client() as client, _signed_in(client, self.studio.token) as headers:
+                reply = client.get("/projects/1/data", headers=headers)
+                if reply.status_code != httpx.codes.OK:
+                    raise _refusal(reply)
+        except httpx.HTTPError as error:
+            if not (self.folder / "page.json").exists():
+                raise StudioError(f"Label Studio at {self.studio.url} cannot be reached: {error}.") from error
+            log.warning("Label Studio at %s cannot be reached. Using the editor from last time.", self.studio.url)
+            return
+        self.page = _pieces(reply.text)
+        if self.page["version"] not in TESTED_VERSIONS:
+            log.warning(
+                "Label Studio %s is untested: gated is tested with %s. Walk through a task before inviting anyone.",
+                self.page["version"],
+                ", ".join(TESTED_VERSIONS),
+            )
+        paths = [*self.page["scripts"], *self.page["styles"]]
+        for path in paths:  # grows by the chunks that each script loads on demand
+            if (found := self.file(path)) and path.endswith(".js"):
+                chunks = CHUNK.findall(gzip.decompress(found.read_bytes()).decode())
+                paths += {f"react-app/{chunk}.{kind}" for chunk in chunks for kind in ("js", "css")}.difference(paths)
+        with replacing(self.folder / "page.json") as file:
+            json.dump(self.page, file)
+
+    def file(self, path: str) -> Path | None:
+        """Give a static file of Label Studio's, gzipped, or None if it has no such file."""
+        if not ASSET.fullmatch(path):
+            return None
+        cached = self._cached(path)
+        if not cached.exists():
+            try:
+                with self.studio.client(10) as client:
+                    reply = client.get(path)
+            except httpx.HTTPError as error:
+                raise StudioError(f"Label Studio at {self.studio.url} did not send {path}: {error}.") from error
+            if reply.status_code != httpx.codes.OK:
+                return None
+            cached.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(cached) as file:
+                file.buffer.write(gzip.compress(reply.content, 6))
+        return cached
+
+    def _cached(self, path: str) -> Path:
+        return self.folder / hashlib.sha256(f"{self.page['version']}/{path}".encode()).hexdigest()
+
+
+@contextlib.contextmanager
+def _signed_in(client: httpx.Client, token: str) -> Iterator[dict[str, str]]:
+    """Give headers that open pages. A legacy token opens none, so it takes out a personal token for a moment."""
+    legacy = {"Authorization": f"Token {token}"} if token.count(".") != 2 else None
+    if legacy:
+        reply = client.post("/api/token/", headers=legacy)
+        if reply.status_code == httpx.codes.CONFLICT:
+            raise StudioError("This account has a personal access token. Give that in place of its legacy token.")
+        if not reply.is_success:
+            raise _refusal(reply)
+        token = reply.json()["token"]
+    try:
+        reply = client.post("/api/token/refresh/", json={"refresh": token})
+        if not reply.is_success:
+            raise _refusal(reply)
+        yield {"Authorization": f"Bearer {reply.json()['access']}"}
+    finally:
+        if legacy:
+            client.post("/api/token/blacklist/", json={"refresh": token}, headers=legacy)
+
+
+def _refusal(reply: httpx.Response) -> Exception:
+    if reply.is_server_error:
+        return httpx.HTTPStatusError(f"it answered {reply.status_code}", request=reply.request, response=reply)
+    return StudioError(
+        f"Label Studio answered {reply.status_code} at {reply.url}. "
+        "Check the URL, and copy the token from its Account & Settings page."
+    )
+
+
+def _pieces(html: str) -> dict[str, Any]:
+    def setting(name: str) -> Any:
+        found = re.search(rf"^\s*{name}: (.+),$", html, re.MULTILINE)
+        if not found:
+            raise _unknown_page(f"the setting {name}")
+        return json.loads(found[1])
+
+    scripts = re.findall(r'<script src="[^"]*/(react-app/[^"?]+)', html)
+    styles = re.findall(r'<link href="[^"]*/(react-app/[^"?]+\.css)', html)
+    if "react-app/runtime.js" not in scripts or not styles:
+        raise _unknown_page("the editor's scripts")
+    return {
+        "scripts": scripts,
+        "styles": styles,
+        "flags": setting("feature_flags"),
+        "flags_default": setting("feature_flags_default_value"),
+        "version": setting("version")["label-studio-os-package"]["version"],
+    }
+
+
+def _unknown_page(what: str) -> StudioError:
+    return StudioError(f"Label Studio's page lacks {what}, so gated cannot use it. Use version {TESTED_VERSIONS[-1]}.")

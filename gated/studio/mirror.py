@@ -1,0 +1,258 @@
+"""Copies tasks and answers into Label Studio, exactly once, so that managers keep its Data Manager.
+
+The store is its own outbox: ids rise in the order of commit, so a cursor over tasks and one over votes say
+what is left. An annotation carries a UUID, which Label Studio refuses to take twice. It has no such guard
+for tasks, so an import is noted before it is sent, and one that was cut short is reconciled.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from typing import Any, Final
+
+import httpx
+from label_studio_sdk import LabelStudio
+from label_studio_sdk.core.api_error import ApiError
+from label_studio_sdk.core.request_options import RequestOptions
+
+from gated.engine.items import fingerprint
+from gated.engine.transaction import Transaction
+from gated.errors import StudioError
+from gated.project import Project
+from gated.store.database import dump, parse
+from gated.studio.address import Studio
+from gated.template import Stage
+
+OWNER: Final = "mirror"
+TASK_KEY: Final = "gated_task"
+TASKS_PER_CALL: Final = 1_000
+ANSWERS_PER_ROUND: Final = 50
+SECONDS_PER_RUN: Final = 60
+ONCE: Final[RequestOptions] = {"max_retries": 0}  # the SDK would resend an import, and sleep on each 409
+
+NEW_TASKS: Final = """
+    SELECT tasks.id, stage, items.key, data FROM tasks JOIN items ON items.id = tasks.item
+    WHERE tasks.id > :after ORDER BY tasks.id LIMIT :limit"""
+NEW_ANSWERS: Final = """
+    SELECT votes.answer, votes.task, votes.worker, stage, data, value, seconds
+    FROM votes JOIN answers ON answers.id = votes.answer
+    JOIN tasks ON tasks.id = votes.task JOIN items ON items.id = tasks.item
+    WHERE votes.answer > :after ORDER BY votes.answer LIMIT :limit"""
+ERASED: Final = """
+    SELECT ours, theirs FROM mirror JOIN workers ON workers.id = ours WHERE kind = 'worker' AND name IS NULL
+    AND ours NOT IN (SELECT ours FROM mirror WHERE kind = 'erased')"""
+REMOVED: Final = """
+    SELECT ours, theirs FROM mirror WHERE kind = 'task' AND NOT EXISTS (SELECT 1 FROM tasks WHERE id = ours)"""
+
+
+def mirror(project: Project, studio: Studio) -> None:
+    """Send what Label Studio lacks, for up to a minute. Only one mirror may run for a project at a time."""
+    with project.read() as tx:
+        state = tx.notes.all(OWNER)
+        idle = not (
+            tx.db.all(NEW_TASKS, after=state.get("task", 0), limit=1)
+            or tx.db.all(NEW_ANSWERS, after=state.get("answer", 0), limit=1)
+            or tx.db.all(ERASED)
+            or state.get("removals", 0) != tx.notes.get("tasks", "removals", 0)
+            or state.get("url") != studio.url
+        )
+    if not idle:
+        with connected(studio) as client:
+            Mirror(project, client).catch_up(studio.url)
+
+
+@contextlib.contextmanager
+def connected(studio: Studio) -> Iterator[LabelStudio]:
+    """Open the SDK's client, and turn its failures into StudioError."""
+    try:
+        with studio.client(300) as http:
+            yield LabelStudio(base_url=studio.url, api_key=studio.token, httpx_client=http)
+    except httpx.HTTPError as error:
+        raise StudioError(f"Label Studio at {studio.url} cannot be reached. The mirror will catch up.") from error
+    except ApiError as error:
+        raise StudioError(f"Label Studio answered {error.status_code}: {str(error.body)[:300]}") from error
+
+
+def studio_projects(tx: Transaction) -> dict[str, int]:
+    """Map each stage that is mirrored to the id of its project in Label Studio."""
+    known = tx.notes.get(OWNER, "projects", {})
+    marks = {name: _mark(tx.db.value("SELECT id FROM project"), stage) for name, stage in tx.config.stages.items()}
+    return {name: known[mark] for name, mark in marks.items() if mark in known}
+
+
+class Mirror:
+    """One run of the mirror. Stages that share a labelling config share a project in Label Studio."""
+
+    def __init__(self, project: Project, client: LabelStudio) -> None:
+        self.project, self.client, self.config = project, client, project.config
+        self.targets: dict[str, int] = {}
+
+    def catch_up(self, url: str) -> None:
+        """Send tasks and answers in turn, so that a large import does not hold answers back for long."""
+        self._find_projects(url)
+        self._forget()
+        deadline = time.monotonic() + SECONDS_PER_RUN
+        while self._send_tasks() + self._send_answers() and time.monotonic() < deadline:
+            pass
+
+    def _find_projects(self, url: str) -> None:
+        theirs = {found.description: found.id for found in self.client.projects.list(request_options=ONCE)}
+        for name, stage in self.config.stages.items():
+            mark = _mark(self.project.id, stage)
+            if mark not in theirs:
+                self._note("projects", None)  # whatever we knew was of another Label Studio, or was deleted there
+                several = len({other.shape.labelling_config for other in self.config.stages.values()}) > 1
+                title = f"{self.config.project.title}: {stage.title}" if several else self.config.project.title
+                theirs[mark] = self.client.projects.create(
+                    title=title[:50].ljust(3, "_"),
+                    description=mark,
+                    label_config=stage.shape.labelling_config,
+                    request_options=ONCE,
+                ).id
+            self.targets[name] = theirs[mark]
+        marks = {_mark(self.project.id, stage): self.targets[name] for name, stage in self.config.stages.items()}
+        with self.project.write() as tx:
+            if tx.notes.get(OWNER, "projects") != marks:
+                tx.db.run("DELETE FROM mirror")
+                tx.db.run("DELETE FROM notes WHERE owner = :owner", owner=OWNER)
+                tx.notes.set(OWNER, "projects", marks)
+                tx.notes.set(OWNER, "unsure_from", 0)
+            tx.notes.set(OWNER, "url", url)
+
+    def _forget(self) -> None:
+        with self.project.read() as tx:
+            erased, removals = tx.db.all(ERASED), tx.notes.get("tasks", "removals", 0)
+            removed = tx.db.all(REMOVED) if removals != tx.notes.get(OWNER, "removals", 0) else []
+        for ours, theirs in erased:
+            self.client.users.update(theirs, first_name=f"erased-{ours}", request_options=ONCE)
+            self._record("erased", [(ours, theirs)])
+        for ours, theirs in removed:
+            with _unless(httpx.codes.NOT_FOUND):
+                self.client.tasks.delete(str(theirs), request_options=ONCE)
+            with self.project.write() as tx:
+                tx.db.run("DELETE FROM mirror WHERE kind = 'task' AND ours = :ours", ours=ours)
+        self._note("removals", removals)
+
+    def _send_tasks(self) -> int:
+        with self.project.read() as tx:
+            rows = tx.db.all(NEW_TASKS, after=tx.notes.get(OWNER, "task", 0), limit=TASKS_PER_CALL)
+            unsure_from = tx.notes.get(OWNER, "unsure_from")
+            newest = tx.notes.get(OWNER, "newest", 0)
+        if not rows:
+            return 0
+        if unsure_from is None:
+            self._note("unsure_from", newest)
+        else:
+            self._reconcile(unsure_from)
+        known = self._theirs("task", [row[0] for row in rows])
+        for target in set(self.targets.values()):
+            if due := [row for row in rows if self.targets[row[1]] == target and row[0] not in known]:
+                tasks: list[Any] = [{"data": self._task_data(*row)} for row in due]
+                reply = self.client.projects.import_tasks(
+                    target, request=tasks, return_task_ids=True, request_options=ONCE
+                )
+                numbers = sorted(getattr(reply, "task_ids"))  # noqa: B009 - the SDK's model leaves it out
+                self._record("task", list(zip((row[0] for row in due), numbers, strict=True)))
+                newest = max(newest, numbers[-1])
+        if unsure_from is not None:
+            self._reconcile(unsure_from)  # the import that was cut short may have landed only now
+        with self.project.write() as tx:
+            tx.notes.set(OWNER, "task", rows[-1][0])
+            tx.notes.set(OWNER, "newest", newest)
+            tx.notes.set(OWNER, "unsure_from", None)
+        return len(rows)
+
+    def _task_data(self, task: int, name: str, key: str, data: str) -> dict[str, Any]:
+        stage = self.config.stages[name]
+        view = self.config.template.view(parse(data), stage)
+        return {"item": key, "stage": name, **stage.shape.task_data(view, stage.options), TASK_KEY: task}
+
+    def _reconcile(self, after: int) -> None:
+        """Adopt the tasks that Label Studio has and we never heard of, and delete second copies."""
+        for target in set(self.targets.values()):
+            found = [
+                (task.data[TASK_KEY], task.id)
+                for task in tasks_where(self.client, target, "id", "Number", after, fields="task_only")
+                if isinstance(task.data.get(TASK_KEY), int)
+            ]
+            self._record("task", found)
+            kept = self._theirs("task", [ours for ours, _ in found])
+            for ours, theirs in found:
+                if kept[ours] != theirs:
+                    self.client.tasks.delete(str(theirs), request_options=ONCE)
+
+    def _send_answers(self) -> int:
+        with self.project.read() as tx:
+            rows = tx.db.all(NEW_ANSWERS, after=tx.notes.get(OWNER, "answer", 0), limit=ANSWERS_PER_ROUND)
+        tasks, users = self._theirs("task", [row[1] for row in rows]), self._theirs("worker", [row[2] for row in rows])
+        sent = 0
+        for answer, task, worker, name, data, value, seconds in rows:
+            if task not in tasks:
+                break
+            if worker not in users:
+                users[worker] = self._add_user(worker)
+            stage = self.config.stages[name]
+            with _unless(httpx.codes.CONFLICT, httpx.codes.NOT_FOUND):  # sent before, or the manager deleted the task
+                self.client.annotations.create(
+                    tasks[task],
+                    result=stage.shape.to_result(parse(value), self.config.template.view(parse(data), stage)),
+                    completed_by=users[worker],
+                    ground_truth=False,
+                    lead_time=seconds,
+                    unique_id=str(uuid.uuid5(uuid.NAMESPACE_URL, f"gated:{self.project.id}/{tasks[task]}/{answer}")),
+                    request_options=ONCE,
+                )
+            sent += 1
+        if sent:
+            self._note("answer", rows[sent - 1][0])
+        return sent
+
+    def _add_user(self, worker: int) -> int:
+        with self.project.read() as tx:
+            name = tx.db.value("SELECT name FROM workers WHERE id = :worker", worker=worker) or f"erased-{worker}"
+        handle = f"worker-{worker}.{self.project.id}"  # Label Studio never changes these two, so they hold no name
+        email, number = f"{handle}@example.invalid", None
+        with _unless(httpx.codes.BAD_REQUEST):  # added before
+            number = self.client.users.create(email=email, username=handle, first_name=name, request_options=ONCE).id
+        number = number or next(user.id for user in self.client.users.list() if user.email == email)
+        self._record("worker", [(worker, number)])
+        return number
+
+    def _theirs(self, kind: str, ours: Sequence[int]) -> dict[int, int]:
+        with self.project.read() as tx:
+            sql = "SELECT ours, theirs FROM mirror WHERE kind = :kind AND ours IN (:values)"
+            return dict(tx.db.among(sql, ours, kind=kind))
+
+    def _record(self, kind: str, pairs: Sequence[tuple[int, int]]) -> None:
+        with self.project.write() as tx:
+            tx.db.many(
+                "INSERT INTO mirror VALUES (:kind, :ours, :theirs) ON CONFLICT (kind, ours) DO NOTHING",
+                ({"kind": kind, "ours": ours, "theirs": theirs} for ours, theirs in pairs),
+            )
+
+    def _note(self, key: str, value: object) -> None:
+        with self.project.write() as tx:
+            tx.notes.set(OWNER, key, value)
+
+
+def tasks_where(client: LabelStudio, target: int, column: str, kind: str, after: object, **options: Any) -> list[Any]:
+    """List a Label Studio project's tasks in which a column of the Data Manager is greater than `after`."""
+    condition = {"filter": f"filter:tasks:{column}", "operator": "greater", "type": kind, "value": after}
+    query = dump({"filters": {"conjunction": "and", "items": [condition]}, "ordering": ["tasks:id"]})
+    return list(client.tasks.list(project=target, query=query, page_size=TASKS_PER_CALL, **options))
+
+
+def _mark(project: int, stage: Stage) -> str:
+    return f"Mirrored from gated project {project}, form {fingerprint(stage.shape.labelling_config) % 2**32:08x}."
+
+
+@contextlib.contextmanager
+def _unless(*statuses: int) -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if error.status_code not in statuses:
+            raise

@@ -1,0 +1,81 @@
+"""A worker in Chromium."""
+
+import contextlib
+import os
+import shutil
+
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 90_000
+expect.set_options(timeout=PATIENCE_MS)
+READY = """(before) => document.querySelector("#gi-continue, .gi-wait, .gi-finished, .gi-stopped")
+    ? document.readyState === "complete" && document.querySelector("[name=step]")?.value !== before
+    : ![undefined, before].includes(document.body?.dataset.step)
+      && document.querySelector("[data-testid=bottombar-submit-button]:enabled")
+      && !document.querySelector(".app-wrapper .lsf-spinner")"""
+
+
+@contextlib.contextmanager
+def chromium():
+    """Launch the Chromium that CHROMIUM names or that is on the path, or else Playwright's own."""
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        yield browser
+        browser.close()
+
+
+class Tab:
+    """One person's browser. `page` is Playwright's, and `requests` lists every URL that it asked for."""
+
+    def __init__(self, browser, link, phone=False):
+        size = {"width": 390, "height": 760} if phone else {"width": 1200, "height": 720}
+        self.context = browser.new_context(viewport=size, has_touch=phone, is_mobile=phone)
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.page, self.requests, self.errors = self.context.new_page(), [], []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.goto(link)
+
+    def wait(self, before=""):
+        """Wait for a step other than `before`, and give its kind: page, question, wait, finished or stopped."""
+        self.page.wait_for_function(READY, arg=before)
+        kind = self.page.locator("body").get_attribute("class").split()[1].removeprefix("gi-")
+        if kind != "editor":
+            return kind
+        self.page.wait_for_timeout(250)  # the editor ignores a second submit within 200 ms
+        return "question"
+
+    @property
+    def step(self):
+        return self.page.evaluate('document.body.dataset.step ?? document.querySelector("[name=step]")?.value')
+
+    @property
+    def text(self):
+        return self.page.locator(".gi-text").first.text_content()
+
+    @property
+    def progress(self):
+        return self.page.locator("#gi-progress").inner_text()
+
+    @property
+    def feedback(self):
+        return self.page.locator("#gi-feedback")
+
+    def ticked(self):
+        return [box.get_attribute("name") for box in self.page.locator(".lsf-choice input:checked").all()]
+
+    def tick(self, labels):
+        """Leave exactly these options ticked. No labels means "None of these"."""
+        wanted = set(labels or ["none"])
+        for name in [*(set(self.ticked()) - wanted), *(wanted - set(self.ticked()))]:
+            self.page.locator(f'.lsf-choice label:has(input[name="{name}"])').click()
+
+    def submit(self):
+        self.page.get_by_test_id("bottombar-submit-button").click()
+
+    def advance(self, act=None):
+        """Continue from a page or submit a question, or do `act`, and wait for the next step."""
+        before, button = self.step, self.page.locator("#gi-continue")
+        (act or (button.click if button.count() else self.submit))()
+        return self.wait(before)
