@@ -1,1 +1,1 @@
-"""Ways to turn votes into labels, one cited method to a module."""
+"""Aggregators: one method to a module, each with `fit(votes)`, which gives every item's label probabilities."""

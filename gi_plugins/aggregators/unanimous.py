@@ -1,0 +1,11 @@
+"""Keeps a label only where at least two workers voted and all agree.
+
+This is the two-agree rule of Liu, Soderland, Bragg, Lin, Ling and Weld (2016), "Effective Crowd Annotation
+for Relation Extraction", NAACL. Any other item gets a row of zeros, which leaves it without a label.
+"""
+
+from gi_plugins.votes.encoding import Floats, Votes
+
+
+def fit(votes: Votes) -> Floats:
+    return votes.shares * ((votes.shares == 1) & (votes.counts >= 2))

@@ -1,0 +1,104 @@
+"""Votes in, labels out: from a file, a DataFrame or arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from gated import InputError, Record, load, parse
+from gi_plugins.votes import reading
+from gi_plugins.votes.labelling import label
+from gi_plugins.votes.spans import SpanLabel, SpanVotes, encode_spans, label_spans
+from gi_plugins.votes.table import VoteTable, encode
+
+
+def read_votes(
+    source: Any,
+    *,
+    gold: Any = None,
+    columns: Mapping[str, str] | None = None,
+    multiple: bool | None = None,
+    is_open: bool | None = None,
+) -> VoteTable:
+    """Read and encode votes.
+
+    :param source: a path, a pandas or polars DataFrame, a mapping of columns, or rows of item, worker and label.
+    :param gold: known labels in any of those forms less the worker, or as a mapping from item to label.
+    :param columns: maps item, worker, label, question or text to its column, where the name is not a usual one.
+    :param multiple: whether a label is several choices. By default, if any has a `|`.
+    :param is_open: whether labels are written freely. By default, if there are more than 200.
+    :raises InputError: if a column is missing or ambiguous, or a row cannot be used.
+    """
+    rows = reading.read(source, columns or {})
+    known = rows.gold if gold is None else read_known(gold)
+    if rows.spans:
+        return VoteTable([], rows.notes, _spans(rows.frame, known))
+    frame = rows.frame.select(name for name in (*reading.VOTE, "question") if name in rows.frame.columns)
+    table = encode(frame, known, multiple=multiple, is_open=is_open)
+    return VoteTable(table.questions, rows.notes + table.notes)
+
+
+def read_known(source: Any) -> pl.DataFrame:
+    """Read gold or an expert's labels."""
+    if isinstance(source, Mapping) and not {"item", "label"} <= source.keys():
+        source = list(source.items())
+    return reading.read(source, {}, reading.KNOWN).frame
+
+
+def aggregate(votes: Any, method: str = "auto", *, soft: bool = False, **options: Any) -> pl.DataFrame:
+    """Give each item's label, confidence and tie, in a polars DataFrame.
+
+    :param votes: a VoteTable, or whatever `read_votes` takes with these `options`.
+    :param soft: add the column `soft_label`, with each choice's probability.
+    """
+    aggregator = load("aggregators", method)
+    table = votes if isinstance(votes, VoteTable) else read_votes(votes, **options)
+    if table.spans:
+        return _span_frame(label_spans(table.spans, aggregator), soft)
+    frames = []
+    for question in table.questions:
+        labels = label(question, aggregator)
+        extra = [pl.Series("soft_label", list(labels.soft()), pl.Object)] if soft else []
+        frames.append(labels.frame().with_columns(extra))
+    return pl.concat(frames)
+
+
+def aggregate_spans(
+    answers: Iterable[tuple[Any, Any, Sequence[Record]]],
+    method: str = "auto",
+    *,
+    texts: Mapping[Any, str] | None = None,
+    gold: Mapping[Any, Sequence[Record]] | None = None,
+) -> dict[Any, SpanLabel]:
+    """Give each item's spans, from triples of item, worker and a list of `{"start", "end", "label"}`."""
+    return label_spans(encode_spans(answers, texts, gold), load("aggregators", method))
+
+
+def span_lists(frame: pl.DataFrame) -> list[Any]:
+    """Parse a column of labels that are JSON lists of spans."""
+    try:
+        return [[] if text == "none" else parse(text) for text in frame["label"]]
+    except ValueError as error:
+        raise InputError(f"Some labels are lists of spans and others are not ({error}). Split the file.") from error
+
+
+def _spans(frame: pl.DataFrame, gold: pl.DataFrame | None) -> SpanVotes:
+    return encode_spans(
+        zip(frame["item"], frame["worker"], span_lists(frame), strict=True),
+        dict(frame.select("item", "text").drop_nulls().iter_rows()) if "text" in frame.columns else None,
+        None if gold is None else dict(zip(gold["item"], span_lists(gold), strict=True)),
+    )
+
+
+def _span_frame(labels: Mapping[Any, SpanLabel], soft: bool) -> pl.DataFrame:
+    found = labels.values()
+    columns = [
+        pl.Series("item", list(labels)),
+        pl.Series("label", [one.spans for one in found], pl.Object),
+        pl.Series("confidence", [one.confidence for one in found]),
+        pl.Series("tie", [one.tie for one in found]),
+        pl.Series("soft_label", [one.soft for one in found], pl.Object),
+    ]
+    return pl.DataFrame(columns if soft else columns[:-1])

@@ -1,0 +1,116 @@
+"""The CrowdTruth 2.0 metrics, with the formulas and the stopping rule of the `crowdtruth` package.
+
+Each vote is a vector of choices. Unit, worker and annotation quality are each an agreement by cosine that is
+weighted by the other two, so they are computed in turn until they settle. A sum over pairs of votes is
+taken as an item's total less the vote's own part, so no pair is visited.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+from scipy import sparse
+
+from gi_plugins.votes.encoding import Floats, Ints, Votes
+
+TINY: Final = 1e-8
+TOLERANCE: Final = 0.001
+MAX_ROUNDS: Final = 200
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Scores from 0 to 1. `worker` is the product of agreement `with_workers` and `with_units`.
+
+    An open question has no annotation quality, and keeps 1 for every choice.
+    """
+
+    unit: Floats
+    worker: Floats
+    annotation: Floats
+    with_workers: Floats
+    with_units: Floats
+
+
+def measure(votes: Votes, rounds: int = MAX_ROUNDS) -> Quality:
+    """Compute the scores. One round gives what the package calls the initial ones."""
+    cells, ones = Cells(votes), np.ones(votes.n_workers)
+    quality = Quality((votes.sizes > 1) * 1.0, ones, np.ones(votes.n_choices), ones, ones)
+    for _ in range(rounds):
+        before, quality = quality, _round(votes, cells, quality)
+        changes = (getattr(quality, name) - getattr(before, name) for name in ("unit", "worker", "annotation"))
+        if max(np.abs(change).max() for change in changes) < TOLERANCE:
+            break
+    return quality
+
+
+class Cells:
+    """The pairs of an item and a choice that somebody picked. Pick `n` is `vote[n]`'s, and falls in cell `of[n]`."""
+
+    def __init__(self, votes: Votes) -> None:
+        self.votes = votes
+        self.vote, picked = votes.chosen
+        keys, self.of = np.unique(votes.item[self.vote].astype(np.int64) * votes.n_choices + picked, False, True)
+        self.item, self.choice = np.divmod(keys, votes.n_choices)
+
+    def total(self, weights: Floats) -> Floats:
+        """Add up the votes' weights in each cell."""
+        return np.bincount(self.of, weights[self.vote], len(self.item))
+
+    def by_vote(self, values: Floats) -> Floats:
+        """Add up a value of each pick for its vote."""
+        return np.bincount(self.vote, values, len(self.votes.item))
+
+    def scores(self, quality: Quality) -> Floats:
+        """Give each cell's unit-annotation score."""
+        weight = quality.worker[self.votes.worker]
+        return self.total(weight) / np.maximum(np.bincount(self.votes.item, weight), TINY)[self.item]
+
+
+def _round(votes: Votes, cells: Cells, quality: Quality) -> Quality:
+    item, worker = votes.item, votes.worker
+    weight, clarity = quality.worker[worker], quality.unit[item]
+    worth = quality.annotation[cells.choice]
+    pick_worth = worth[cells.of]
+    length = np.sqrt(cells.by_vote(pick_worth))
+
+    scaled = weight / length
+    cosines = cells.by_vote(pick_worth * (cells.total(scaled)[cells.of] - scaled[cells.vote])) / length
+    others = np.bincount(item, weight)[item] - weight
+    unit = _ratio(item, weight * cosines / 2, weight * others / 2, votes.n_items)
+    with_workers = _ratio(worker, clarity * cosines, clarity * others, votes.n_workers)
+
+    total = cells.total(weight)
+    rest, squares = total[cells.of] - weight[cells.vote], worth * total**2
+    unpicked = np.maximum(np.bincount(cells.item, squares)[item] - cells.by_vote(squares[cells.of]), 0)
+    lengths = weight * length * np.sqrt(unpicked + cells.by_vote(pick_worth * rest**2))
+    cosine = np.where(lengths < TINY, TINY, weight * cells.by_vote(pick_worth * rest) / np.maximum(lengths, TINY))
+    with_units = _ratio(worker, clarity * cosine, clarity, votes.n_workers)
+
+    annotation = quality.annotation if votes.open else _annotation(votes, cells, quality)
+    return Quality(unit, with_workers * with_units, annotation, with_workers, with_units)
+
+
+def _annotation(votes: Votes, cells: Cells, quality: Quality) -> Floats:
+    """Average, over pairs of workers, the chance that one picks a choice where the other has."""
+    picker, choice = votes.worker[cells.vote], cells.choice[cells.of]
+    rows, row = np.unique(choice.astype(np.int64) * votes.n_workers + picker, return_inverse=True)
+    row_choice, row_worker = np.divmod(rows, votes.n_workers)
+    item, clarity = cells.item[cells.of], quality.unit[cells.item[cells.of]]
+    met = sparse.csr_array((clarity, (row, item)), shape=(len(rows), votes.n_items)) @ votes.voted
+    pickers = sparse.csr_array((np.ones(len(picker)), (cells.of, picker)), shape=(len(cells.item), votes.n_workers))
+    agreed = sparse.csr_array((clarity, (row, cells.of)), shape=(len(rows), len(cells.item))) @ pickers
+    met.data = 1 / met.data
+    own = quality.worker[row_worker] * (np.diff(met.indptr) > 0)
+    chances = agreed.multiply(met) @ quality.worker - own
+    met.data[:] = 1
+    above, below = (
+        np.bincount(row_choice, own * sums, votes.n_choices) for sums in (chances, met @ quality.worker - own)
+    )
+    return np.maximum(np.where(below > TINY, above / np.maximum(below, TINY), 0), TINY)
+
+
+def _ratio(group: Ints, above: Floats, below: Floats, size: int) -> Floats:
+    return np.clip(np.bincount(group, above, size) / np.maximum(np.bincount(group, below, size), TINY), 0, 1)

@@ -1,0 +1,164 @@
+"""A vote table: its questions, each with its votes encoded and the names that the numbers stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Final
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from gated import InputError
+from gi_plugins.votes.encoding import UNKNOWN, Ints, Votes
+
+if TYPE_CHECKING:
+    from gi_plugins.votes.spans import SpanVotes
+
+NONE: Final = "none"
+SEPARATOR: Final = "|"
+OPEN_ABOVE: Final = 200
+
+
+@dataclass(frozen=True)
+class Question:
+    """One question's votes. `name` is None in a table without a question column."""
+
+    name: Any
+    votes: Votes
+    items: pl.Series
+    workers: pl.Series
+    choices: pl.Series
+
+    @property
+    def multiple(self) -> bool:
+        return self.votes.picks is not None
+
+
+@dataclass(frozen=True)
+class VoteTable:
+    """Votes ready to aggregate or measure: `questions`, or else `spans`. `notes` tell of rows that do not count."""
+
+    questions: list[Question]
+    notes: list[str] = field(default_factory=list)
+    spans: SpanVotes | None = None
+
+
+def encode(
+    votes: pl.DataFrame,
+    gold: pl.DataFrame | None = None,
+    *,
+    multiple: bool | None = None,
+    is_open: bool | None = None,
+    choices: Iterable[str] = (),
+) -> VoteTable:
+    """Encode the columns item, worker, label and perhaps question, so that the order of rows plays no part.
+
+    :param gold: known labels, with the same columns less worker.
+    :param multiple: whether a label is several choices with `|` between them. By default, if any has a `|`.
+    :param is_open: whether labels are written freely. By default, if there are more than OPEN_ABOVE.
+    :param choices: choices to list even if nobody picked them.
+    """
+    if votes.is_empty():
+        raise InputError("There are no votes.")
+    if gold is None:
+        gold = votes.clear()
+    elif ("question" in gold.columns) != ("question" in votes.columns):
+        raise InputError("Only one of the votes and the known labels has a question column. Give it to both.")
+    try:
+        gold = gold.select(pl.col(name).cast(kind) for name, kind in votes.schema.items() if name != "worker")
+    except pl.exceptions.PolarsError as error:
+        raise InputError("The known labels' items or labels are not of the same type as the votes'.") from error
+    known = _by_question(gold)
+    questions, repeats = [], 0
+    for name, rows in _by_question(votes).items():
+        questions.append(_question(name, rows, known.get(name, gold.clear()), multiple, is_open, list(choices)))
+        repeats += rows.height - len(questions[-1].votes.item)
+    note = (
+        f"{repeats:,} repeated votes do not count: a worker's vote on an item is the answer that they gave most often."
+    )
+    return VoteTable(questions, [note] if repeats else [])
+
+
+def numbered(values: pl.Series) -> tuple[Ints, pl.Series]:
+    """Give each value's number, and the distinct values in their natural order: w2 comes before w10."""
+    names = values.unique().sort()
+    if names.dtype == pl.String:
+        names = names.to_frame().sort(pl.first().str.len_bytes(), maintain_order=True).to_series()
+    return positions(values, names), names
+
+
+def positions(values: pl.Series, names: pl.Series) -> Ints:
+    """Find the place of each value among distinct names, or UNKNOWN."""
+    places = pl.DataFrame({"name": names, "place": np.arange(len(names), dtype=np.int32)})
+    found = values.to_frame("name").join(places, on="name", how="left", maintain_order="left")
+    return found["place"].fill_null(UNKNOWN).to_numpy()
+
+
+def one_vote_each(item: Ints, worker: Ints, label: Ints) -> Ints:
+    """Pick the rows that count, in the order of item and worker.
+
+    Of a worker's answers to one item, the most frequent counts. If there is none, the worker has no vote on it.
+    """
+    rows = pl.DataFrame({"key": item.astype(np.int64) << 32 | worker, "label": label}).with_row_index().sort("key")
+    key = rows["key"].to_numpy()
+    repeated = key[1:] == key[:-1]
+    if repeated.any():
+        times = pl.col("times")
+        answers = (
+            rows.filter(np.append(repeated, False) | np.append(False, repeated))
+            .group_by("key", "label")
+            .agg(pl.col("index").first(), times=pl.len())
+            .filter(times == times.max().over("key"))
+            .filter(pl.len().over("key") == 1)
+        )
+        once = np.append(~repeated, True) & np.append(True, ~repeated)
+        rows = rows.filter(pl.Series(once) | pl.col("index").is_in(answers["index"].implode()))
+    return rows["index"].to_numpy()
+
+
+def _by_question(rows: pl.DataFrame) -> dict[Any, pl.DataFrame]:
+    if "question" not in rows.columns:
+        return {None: rows}
+    parts = rows.partition_by("question", as_dict=True)
+    return {key[0]: parts[key] for key in sorted(parts)}
+
+
+def _question(
+    name: Any, rows: pl.DataFrame, gold: pl.DataFrame, multiple: bool | None, is_open: bool | None, listed: list[str]
+) -> Question:
+    item, items = numbered(rows["item"])
+    worker, workers = numbered(rows["worker"])
+    gold = gold.filter(pl.col("item").is_in(items.implode()))
+    spelled = pl.concat([rows["label"].unique(), gold["label"]]).unique().sort()
+    if multiple is None:
+        multiple = spelled.dtype == pl.String and bool(spelled.str.contains(SEPARATOR, literal=True).any())
+    if multiple:
+        meaning, choices, picks = _sets(spelled, listed)
+    else:
+        choices = pl.concat([spelled, pl.Series(values=listed, dtype=spelled.dtype)]).unique().sort()
+        meaning, picks = positions(spelled, choices), None
+    label = meaning[positions(rows["label"], spelled)]
+
+    known = np.full(len(items), UNKNOWN, np.int32)
+    gold_item, gold_label = positions(gold["item"], items), meaning[positions(gold["label"], spelled)]
+    known[gold_item] = gold_label
+    if (clash := known[gold_item] != gold_label).any():
+        raise InputError(f"The item {items[int(gold_item[clash][0])]!r} has two known labels. Keep one.")
+
+    kept = one_vote_each(item, worker, label)
+    n_labels = len(choices) if picks is None else picks.shape[0]
+    is_open = len(choices) > OPEN_ABOVE if is_open is None else is_open
+    votes = Votes(item[kept], worker[kept], label[kept], len(items), len(workers), n_labels, known, picks, is_open)
+    return Question(name, votes, items, workers, choices)
+
+
+def _sets(spelled: pl.Series, listed: list[str]) -> tuple[Ints, pl.Series, Any]:
+    """Number the sets of choices that the labels spell, and say which choices each has."""
+    sets = [tuple(sorted({part.strip() for part in text.split(SEPARATOR)} - {""})) or (NONE,) for text in spelled]
+    numbers = {chosen: number for number, chosen in enumerate(sorted(set(sets)))}
+    columns = {choice: number for number, choice in enumerate(sorted(set(listed).union(*sets)))}
+    cells = np.array([(row, columns[choice]) for chosen, row in numbers.items() for choice in chosen])
+    picks = sparse.csr_array((np.ones(len(cells)), tuple(cells.T)), shape=(len(numbers), len(columns)))
+    return np.array([numbers[chosen] for chosen in sets], np.int32), pl.Series("label", list(columns)), picks
