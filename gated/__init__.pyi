@@ -39,6 +39,7 @@ from .files.writing import write_csv as write_csv
 from .files.writing import write_json as write_json
 from .files.writing import write_jsonl as write_jsonl
 from .hookspecs import hookimpl as hookimpl
+from .hookspecs import hookspec as hookspec
 from .importing import add_items as add_items
 from .importing import import_files as import_files
 from .importing import save_gold as save_gold

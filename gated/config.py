@@ -55,7 +55,8 @@ class Config:
                 self._add_plugin(name, section)
         self._settings: dict[type, Any] = {type(section): section for section in self.sections.values()}
         self._derived: dict[object, Any] = {}
-        self.hook: Final = self._register()
+        self.manager: Final = self._register()
+        self.hook: Final = self.manager.hook
 
     def settings(self, model: type[S]) -> S:
         """Give a plugin's settings. A plugin without a section has its defaults, and is not enabled."""
@@ -109,9 +110,10 @@ class Config:
         if settings.enabled:
             self.plugins[name] = module
 
-    def _register(self) -> pluggy.HookRelay:
+    def _register(self) -> pluggy.PluginManager:
         manager = pluggy.PluginManager("gated")
-        manager.add_hookspecs(hookspecs)
+        for specs in (hookspecs, *self.template.hookspecs):
+            manager.add_hookspecs(specs)
         order = sorted(self.plugins, key=lambda name: (getattr(self.plugins[name], "ORDER", DEFAULT_ORDER), name))
         for name in reversed(order):  # pluggy calls the last one first
             try:
@@ -119,7 +121,7 @@ class Config:
                 manager.check_pending()
             except (pluggy.PluginValidationError, ValueError) as error:
                 raise PluginError(f"The plugin {name} does not fit the hooks: {error}") from error
-        return manager.hook
+        return manager
 
 
 def _plain(values: Mapping[str, Any]) -> dict[str, Any]:

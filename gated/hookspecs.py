@@ -71,6 +71,11 @@ def prefer_gold(turn: Turn, gold: Sequence[Gold]) -> Sequence[Gold] | None:
     """Narrow the gold from which the next one is drawn. An empty result leaves it as it was."""
 
 
+@hookspec
+def bar_gold(tx: Transaction, worker: int) -> Iterable[int] | None:
+    """Name the corpus items that this worker must not meet as gold."""
+
+
 @hookspec(firstresult=True)
 def suggest_answer(turn: Turn, offer: Offer) -> Answer:
     """Fill in an answer for the worker to keep or change. Treat gold and work alike."""

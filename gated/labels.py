@@ -51,7 +51,7 @@ def exported(template: Template, result: Result) -> Record:
 
 def _from_tasks(template: Template, item: int, record: Record, tasks: Sequence[Task]) -> Result:
     states = {task.state for task in tasks}
-    detail = {name: value for task in tasks for name, value in task.detail.items()}
+    detail = template.detail(tasks)
     votes = sum(task.votes for task in tasks)
     if states == {"settled"} and (label := template.label(record, tasks)) is not None:
         confidence = min(1.0 if task.confidence is None else task.confidence for task in tasks)

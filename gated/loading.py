@@ -15,7 +15,7 @@ from gated.models import Record
 from gated.store.database import dump, parse
 from gated.template import Template
 
-LAYOUT = "(stages)"
+LAYOUT, PLACING = "(stages)", "(placing)"
 
 
 def read_gold(template: Template, rows: Iterable[Row]) -> list[Record]:
@@ -43,6 +43,7 @@ def folder_gold(folder: Folder, config: Config) -> list[Record]:
 def load(tx: Transaction, folder: Folder, gold: list[Record]) -> None:
     """Store the version that `tx.config` was built from, and bring gold and tasks into line with it."""
     settings = tx.config.values() | {LAYOUT: {name: sorted(stage.names) for name, stage in tx.config.stages.items()}}
+    settings[PLACING] = parse(dump(tx.config.template.placing))
     before = parse(tx.db.value("SELECT settings FROM configs WHERE id = :id", id=tx.versions["config"]))
     if before and tx.db.value("SELECT 1 FROM steps WHERE options IS NOT NULL LIMIT 1"):
         _refuse_unsafe(tx.config, before, settings)
@@ -56,7 +57,7 @@ def load(tx: Transaction, folder: Folder, gold: list[Record]) -> None:
         now=tx.now,
     )
     tx.db.run("UPDATE project SET config = :version", version=tx.versions["config"])
-    if before and before[LAYOUT].keys() != settings[LAYOUT].keys():
+    if before and (before[LAYOUT].keys(), before[PLACING]) != (settings[LAYOUT].keys(), settings[PLACING]):
         _place_again(tx)
     tx.gold.load(gold)
     if before != settings:
@@ -82,9 +83,9 @@ def _refuse_unsafe(config: Config, before: dict[str, Any], after: dict[str, Any]
 
 
 def _place_again(tx: Transaction) -> None:
+    tx.tasks.remove("item NOT IN (SELECT item FROM tasks JOIN steps ON steps.task = tasks.id)")
+    unplaced = (
+        "SELECT id, data FROM items WHERE verdict IS NULL AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id)"
+    )
     place = tx.config.template.place
-    placements = [(item, stage) for item, record in tx.items.all() for stage in place(record)]
-    tx.tasks.remove("1 = 1")
-    tx.tasks.start(placements)
-    for (item,) in tx.db.all("SELECT id FROM items WHERE verdict IS NOT NULL"):
-        tx.tasks.route(item)
+    tx.tasks.start([(item, stage) for item, data in tx.db.stream(unplaced) for stage in place(parse(data))])

@@ -56,7 +56,8 @@ class Offer:
 
     A page has a `title` and a Markdown `text`. A question has a `record`, or else `gold` or `task`.
     Answers to the roles `work` and `gold` are the ones that fill batches. Any other role is the
-    plugin's own. `note` is kept with the step for that plugin, and never shown.
+    plugin's own. `note` is kept with the step for that plugin, and never shown. A page's `data` is
+    added to the step's, for `page_widget`.
     """
 
     role: str
@@ -67,15 +68,20 @@ class Offer:
     task: Task | None = None
     options: Sequence[str] | None = None
     note: Record = field(default_factory=dict)
+    data: Record = field(default_factory=dict)
 
 
 @dataclass(slots=True)
 class End:
-    """No step for now. `reason` is a short code, such as `no_work`; `text` is Markdown for the worker."""
+    """No step for now. `reason` is a short code, such as `no_work`; `text` is Markdown for the worker.
+
+    With `stage_only`, other stages are tried first.
+    """
 
     kind: Literal["wait", "finished", "stopped"]
     reason: str
     text: str
+    stage_only: bool = False
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ import logging
 import os
 import random
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Final, Self
@@ -84,20 +84,29 @@ class Project:
             return stepping.next_step(turn)
 
     def answer(
-        self, worker: str | WorkerKey, step_id: int | None, value: object, *, request: str | None = None
+        self,
+        worker: str | WorkerKey,
+        step_id: int | None,
+        value: object,
+        *,
+        request: str | None = None,
+        browser: Mapping[str, object] | None = None,
     ) -> Reply:
         """Take an answer. An accepted one is on disk when this returns, and sending it again changes nothing.
 
         :param value: the answer, or a function that reads it given the step's stage.
         :param request: stands for the message that carried the answer, so that a resend uses up no try.
+        :param browser: what plugins' scripts measured in the worker's browser. The gateway always gives it.
         :raises UnknownStepError: if the worker was not shown that step.
         """
         try:
             with self.turn(worker) as turn:
+                turn.browser = browser
                 return answering.answer(turn, step_id, value, request, defer=False)
         except PluginError:
             log.exception("Storing an answer without following it up")
             with self.turn(worker) as turn:
+                turn.browser = browser
                 return answering.answer(turn, step_id, value, request, defer=True)
 
     def skip(self, worker: str | WorkerKey, step_id: int | None) -> Reply:

@@ -17,6 +17,7 @@ from gated.files.rows import Row
 from gated.folder import STORE_FOLDER
 from gated.importing import add_items
 from gated.project import Project
+from gated.settings import Deployment, validate
 from gated.template import Template
 
 
@@ -83,18 +84,20 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 
 
 def _annotated(own: Mapping[str, Any], config: Config) -> str:
-    """Write the chosen settings, among all the others as comments that show the value in force."""
-    lines = ["# A line such as `# votes = 2` shows the value in force. Remove the # to change it.\n"]
-    for name, section in config.sections.items():
+    """Write the chosen settings, among all the others as comments that show the value in force.
+
+    Keys are dotted, since a section's header would keep its plugin on under any other preset.
+    """
+    deployment = validate(Deployment, own.get("deployment", {}), PROJECT_FILE, "deployment")
+    lines = ["# A line such as `# votes = 2` shows the value in force. Remove the # to change it."]
+    for name, section in (config.sections | {"deployment": deployment}).items():
         fields, chosen = type(section).model_fields, own.get(name, {}) if name else own
-        if name and fields:
-            lines.append(f"\n[{name}]")
+        lines += [""] * bool(fields)
         for key, value in section.model_dump(mode="json").items():
             if key != "enabled":
                 lines.append(f"## {fields[key].description}")
-            lines.append(f"{'' if key in chosen else '# '}{key} = {_inline('' if value is None else value)}")
-    if "deployment" in own:
-        lines.append(f"\n{tomlkit.dumps({'deployment': own['deployment']})}")
+            assignment = f"{name}.{key} = {_inline('' if value is None else value)}".lstrip(".")
+            lines.append(assignment if key in chosen else f"# {assignment}")
     return "\n".join(lines) + "\n"
 
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 
+from gated.engine.transaction import Transaction
 from gated.exporting import WORKER, timestamp
+from gated.labels import results
 from gated.models import Record
 from gated.project import Project
 
@@ -13,16 +15,6 @@ def status(project: Project) -> Record:
     """Count items, votes, workers and pay, and list the open leases and the failing jobs."""
     with project.read() as tx:
         db = tx.db
-        total, verdicts = db.one("SELECT COUNT(*), COUNT(verdict) FROM items")
-        states = dict(
-            db.all(
-                """SELECT worst, COUNT(*) FROM
-                     (SELECT MAX(CASE state WHEN 'open' THEN 2 WHEN 'unresolved' THEN 1 ELSE 0 END) AS worst
-                      FROM tasks WHERE state <> 'closed' GROUP BY item) AS by_item
-                   GROUP BY worst"""
-            )
-        )
-        settled, waiting = verdicts + states.get(0, 0), states.get(2, 0)
         leases = db.all(
             f"""SELECT items.key, {WORKER}, expires FROM steps
                 JOIN tasks ON tasks.id = steps.task JOIN items ON items.id = tasks.item
@@ -49,3 +41,15 @@ def status(project: Project) -> Record:
             "leases": [{"item": item, "worker": name, "expires": timestamp(end)} for item, name, end in leases],
             "failing_jobs": dict(db.all("SELECT name, error FROM jobs WHERE error IS NOT NULL")),
         }
+
+
+def count_items(tx: Transaction) -> dict[str, int]:
+    """Count the items that are settled, that need more votes and that need the manager."""
+    total, verdicts = tx.db.one("SELECT COUNT(*), COUNT(verdict) FROM items")
+    if len(tx.config.stages) > 1:  # only the template can say what several tasks come to
+        counts = Counter[str](result.status for result in results(tx))
+    else:
+        counts = Counter(dict(tx.db.all("SELECT state, COUNT(*) FROM tasks GROUP BY state")))
+        counts["settled"] += verdicts
+    settled, waiting = counts["settled"], counts["open"]
+    return {"total": total, "settled": settled, "open": waiting, "unresolved": total - settled - waiting}

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import Any, ClassVar, Literal, TextIO, TypeAlias
 
 from gated.files.rows import Row, read_rows
@@ -18,11 +19,12 @@ Writer: TypeAlias = Callable[[Iterable[Record], TextIO], None]
 
 @dataclass(frozen=True, slots=True)
 class Option:
-    """A label that a worker can give. `definition` is Markdown."""
+    """A label that a worker can give. `definition` is Markdown. One that `abstains` is never the right answer."""
 
     name: str
     title: str
     definition: str = ""
+    abstains: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +56,7 @@ class Shape(ABC):
 
     @abstractmethod
     def score(self, answer: Answer, expected: Answer, options: Sequence[str]) -> dict[str, bool]:
-        """Say of each option whether the answer has it right."""
+        """Say of each part of an answer whether it is right: of each option, or of each span given or expected."""
 
     @abstractmethod
     def consensus(self, answers: Sequence[Answer], needed: int) -> Consensus:
@@ -82,7 +84,8 @@ class Stage:
     """One kind of question.
 
     `guidance` is Markdown that stays beside the question, above the definitions. A stage that is not
-    `checked` has no gold. `votes` fixes its number of votes, whatever the project's setting.
+    `checked` has no gold. `votes` fixes its number of votes, whatever the project's setting. A worker who
+    fails one stage of a `group` is kept out of them all.
     """
 
     name: str
@@ -92,6 +95,7 @@ class Stage:
     guidance: str = ""
     checked: bool = True
     votes: int | None = None
+    group: str = ""
 
     @cached_property
     def names(self) -> list[str]:
@@ -118,7 +122,12 @@ class Template(ABC):
     columns: ClassVar[Sequence[str]] = ("id", "text")
     """Column names by which the header of a table is known."""
 
+    hookspecs: ClassVar[Sequence[ModuleType]] = ()
+    """Modules with hooks of the template's own, which plugins may then implement."""
+
     stages: Sequence[Stage]
+    placing: object = None
+    """JSON on which `place` depends. When it changes, the items that nobody was shown are placed again."""
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         """Read the project's TOML files, given as text by file name, and set `stages`."""
@@ -165,9 +174,25 @@ class Template(ABC):
         """Give a gold's right answer in a stage, or None if that stage cannot ask it."""
         return stage.shape.restrict(record[self.answer_field], stage.names)
 
+    def verdict(self, gold: Record) -> Record | None:
+        """Give the label fields of an item whose answer is known, or None if that answer is no label."""
+        return {self.answer_field: gold[self.answer_field]}
+
     def label(self, record: Record, tasks: Sequence[Task]) -> Record | None:
         """Give the fields of an item's label once all its tasks are settled, or None to ask the manager."""
         return {self.answer_field: tasks[-1].label}
+
+    def detail(self, tasks: Sequence[Task]) -> Record:
+        """Join what an item's tasks say besides their labels, such as what is `agreed` and what is `open`."""
+        return {name: value for task in tasks for name, value in task.detail.items()}
+
+    def keeps(self, labelled: Record) -> bool:
+        """Say whether a settled item belongs in the `labels` export."""
+        return True
+
+    def static_files(self) -> Mapping[str, str]:
+        """Name files for workers' browsers, as the hook of this name does."""
+        return {}
 
     def flatten(self, record: Record) -> Record:
         """Lay out an item as a row of a table that `parse` reads back."""

@@ -7,18 +7,20 @@ from collections.abc import Iterator, Sequence
 from gated import End, Gold, Problem, Stage, Transaction, Turn
 
 NO_LABEL = ""
-OUT_OF_GOLD = End("finished", "no_gold", "There is no more work for you here. Thank you for taking part.")
+OUT_OF_GOLD = End(
+    "finished", "no_gold", "There is no more work for you here. Thank you for taking part.", stage_only=True
+)
 
 
 def draw(turn: Turn, unseen: Sequence[Gold], so_far: Sequence[Gold], size: int) -> Gold:
     """Pick the next gold of a set of `size`.
 
-    It brings a label that the set lacks, and where there is room to spare the empty answer counts as one.
+    It brings a label that the set lacks, and the empty answer counts as one unless it would crowd a label out.
     Among those, the manager's own gold goes before the public starter gold, and the least shown first.
     """
     covered = {label for gold in so_far for label in gold.labels or [NO_LABEL]}
     missing = {label for gold in unseen for label in gold.labels} - covered
-    if len(missing) < size - len(so_far):
+    if len(missing) != size - len(so_far):
         missing |= {NO_LABEL} - covered
     useful = [gold for gold in unseen if not missing.isdisjoint(gold.labels or [NO_LABEL])] or unseen
     useful = [gold for gold in useful if gold.origin != "starter"] or useful

@@ -28,27 +28,38 @@ def judge_worker(turn: Turn) -> Stop | None:
     if finished == state.get("batch", 0) and not last_chance:
         return None
     state["batch"] = finished
-    everything = turn.tx.gold.marks(turn.worker.id)
-    fresh = {mark.stage for mark in everything if mark.answer > state.get("judged", 0)}
-    for stage in sorted(fresh):  # only new gold reopens the question, so a reinstated worker is not stopped again
-        marks = [mark for mark in everything if mark.stage == stage]
-        if last_chance or len(marks) >= min(settings.min_gold, settings.window or settings.min_gold):
-            state["judged"] = everything[-1].answer
+    for stage, marks in _histories(turn).items():
+        enough = len(marks) >= min(settings.min_gold, settings.window or settings.min_gold)
+        # Only new gold reopens the question, so a reinstated worker is not stopped again for the same answers.
+        if (enough or last_chance) and marks[-1].answer > state.get(f"judged/{stage}", 0):
+            state[f"judged/{stage}"] = marks[-1].answer
             if stop := _failure(settings, marks):
-                turn.worker.stage = stage
+                turn.worker.stage = stage or turn.worker.stage
                 return stop
     return None
 
 
 @hookimpl
 def stop_stands(turn: Turn, by: str) -> bool | None:
-    return _failure(turn.settings(Settings), turn.marks()) is not None if by == "gating" else None
+    if by != "gating":
+        return None
+    settings = turn.settings(Settings)
+    return _failure(settings, turn.marks() if settings.scope == "stage" else _histories(turn).get("", [])) is not None
 
 
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
     if not tx.config.settings(gold_injection.Settings).enabled:
         yield Problem("gating is on but gold_injection is off, so work is not checked after screening.", fatal=False)
+
+
+def _histories(turn: Turn) -> dict[str, list[Mark]]:
+    """Group the marks by stage, or all under "" if the scope is the project. A failed stage has had its say."""
+    apart, histories = turn.settings(Settings).scope == "stage", dict[str, list[Mark]]()
+    for mark in turn.tx.gold.marks(turn.worker.id):
+        if mark.stage not in turn.barred:
+            histories.setdefault(mark.stage if apart else "", []).append(mark)
+    return histories
 
 
 def _failure(settings: Settings, marks: Sequence[Mark]) -> Stop | None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from statistics import fmean, median
+from statistics import median
 from typing import Final
 
-from gated import Gold, PluginSettings, Problem, Transaction, hookimpl, parse, setting
+from gated import Gold, PluginSettings, Problem, Record, Transaction, hookimpl, parse, setting
 from gi_plugins._gold_sets import subject
 
 SAMPLE: Final = 500
@@ -32,7 +33,8 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
     for stage in tx.config.stages.values():
         pool = tx.gold.pool(stage.name)
         gold |= pool
-        missing = [name for name in stage.names if all(name not in entry.labels for entry in pool.values())]
+        covered = {name for entry in pool.values() for name in entry.labels}
+        missing = [option.name for option in stage.options if option.name not in covered and not option.abstains]
         if pool and missing:
             yield Problem(f"{subject(tx, stage)} has no gold for {', '.join(missing)}. Add some.", fatal=False)
     if starters := sum(entry.origin == "starter" for entry in gold.values()):
@@ -43,20 +45,26 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
         )
     every = max(1, (tx.db.value("SELECT MAX(id) FROM items") or 0) // SAMPLE)
     rows = tx.db.among("SELECT data FROM items WHERE id IN (:values)", range(1, every * SAMPLE + 1, every))
-    items = [parse(data).get("text", "") for (data,) in rows]
+    items = [tx.config.template.content(parse(data)) for (data,) in rows]
     if gold and items:
-        texts = [entry.record.get("text", "") for entry in gold.values()]
-        for difference in _differences(tx.config.settings(Settings), texts, items):
+        shown = [tx.config.template.content(entry.record) for entry in gold.values()]
+        for difference in _differences(tx.config.settings(Settings), shown, items):
             yield Problem(
                 f"Gold differs visibly from the items: {difference}. Make gold from your corpus.", fatal=False
             )
 
 
-def _differences(settings: Settings, gold: Sequence[str], items: Sequence[str]) -> Iterator[str]:
-    ours, theirs = median(map(len, gold)), median(map(len, items))
+def _differences(settings: Settings, gold: Sequence[Record], items: Sequence[Record]) -> Iterator[str]:
+    ours, theirs = (median(len(shown["text"]) for shown in group) for group in (gold, items))
     if max(ours, theirs) > settings.max_length_ratio * min(ours, theirs):
         yield f"a typical gold has {ours:.0f} characters, and a typical item {theirs:.0f}"
-    for trait, has in TRAITS.items():
-        ours, theirs = (fmean(bool(has(text)) for text in texts) for texts in (gold, items))
+    in_gold, in_items = (Counter(trait for shown in group for trait in _traits(shown)) for group in (gold, items))
+    for trait in sorted(in_gold | in_items):
+        ours, theirs = in_gold[trait] / len(gold), in_items[trait] / len(items)
         if abs(ours - theirs) > settings.max_gap:
             yield f"{ours:.0%} of gold and {theirs:.0%} of items {trait}"
+
+
+def _traits(shown: Record) -> Iterator[str]:
+    yield from (trait for trait, has in TRAITS.items() if has(shown["text"]))
+    yield from (f"show `{name}`" for name, value in shown.items() if value)

@@ -6,9 +6,7 @@ import click
 
 folder = click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-port = click.option(
-    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 is any free port."
-)
+port = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 is any free one.")
 
 
 def show_logs() -> None:

@@ -34,7 +34,8 @@ class GoldBook(Part):
             stage=stage,
         )
         seen = {gold for (gold,) in rows}
-        return [gold for gold in self.pool(stage).values() if gold.id not in seen]
+        barred = {item for items in self.tx.hook.bar_gold(tx=self.tx, worker=worker) for item in items}
+        return [gold for gold in self.pool(stage).values() if gold.id not in seen and gold.item not in barred]
 
     def exposure(self) -> dict[int, int]:
         """Count how often each gold was shown."""
@@ -80,7 +81,7 @@ class GoldBook(Part):
 
     def link_items(self, every: bool = False) -> None:
         """Label the items that are also in the gold file with the gold's answer, so nobody is paid for them."""
-        field = self.tx.config.template.answer_field
+        verdict = self.tx.config.template.verdict
         rows = self.db.all(
             """SELECT gold.id, gold.data, gold.retired, items.id, items.verdict_by
                FROM gold CROSS JOIN items WHERE items.digest = gold.digest AND gold.origin <> 'promoted'"""
@@ -89,7 +90,7 @@ class GoldBook(Part):
         for gold, data, retired, item, verdict_by in due:
             self.db.run("UPDATE gold SET item = :item WHERE id = :gold", gold=gold, item=item)
             if verdict_by in (None, "gold"):
-                self.tx.items.set_verdict(item, None if retired else {field: parse(data)[field]}, "gold")
+                self.tx.items.set_verdict(item, None if retired else verdict(parse(data)), "gold")
         if every or due:
             self.changed()
 

@@ -68,6 +68,19 @@ class Items(Part):
             self.tx.gold.link_items()
         return len(added)
 
+    def derive(self, record: Record) -> int | None:
+        """Add an item that an answer gave rise to, ahead of unstarted ones. Give its number, or None if it is there."""
+        new = NewItem.of(record, self.tx.config.template)
+        item: int | None = self.db.value(
+            "INSERT INTO items (key, digest, data) VALUES (:key, :digest, :data) ON CONFLICT DO NOTHING RETURNING id",
+            key=new.key,
+            digest=new.digest,
+            data=new.data,
+        )
+        if item:
+            self.tx.tasks.route(item)
+        return item
+
     def update(self, item: int, record: Record) -> None:
         """Change fields of an item that workers do not see."""
         self.db.run("UPDATE items SET data = :data WHERE id = :item", item=item, data=dump(record))

@@ -66,7 +66,8 @@ def worth_waiting(turn: Turn) -> bool:
             WHERE steps.state = 'open' AND steps.expires IS NOT NULL AND tasks.state = 'open' AND {UNSEEN}""",
         worker=turn.worker.id,
     )
-    return any(task.stage not in turn.barred and not _barred(turn, task) for task in map(task_from, rows))
+    closed = turn.passed_by.union(turn.barred)
+    return any(task.stage not in closed and not _barred(turn, task) for task in map(task_from, rows))
 
 
 def _barred(turn: Turn, task: Task) -> bool:

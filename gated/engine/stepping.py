@@ -62,15 +62,23 @@ def _resume(turn: Turn) -> Assignment | None:
 
 
 def _offer(turn: Turn) -> Offer | End:
-    stage: Stage | None = turn.tx.hook.choose_stage(turn=turn) or next(
-        (stage for stage in (turn.stage, *turn.config.template.stages) if turn.peek(stage)), None
+    end = STOPS["screened_out"] if turn.barred and not turn.worker.answered else NO_WORK
+    while stage := _stage(turn):
+        turn.stage = stage
+        offer: Offer | End = turn.tx.hook.next_step(turn=turn) or Offer("work", task=turn.peek(stage))
+        if not (isinstance(offer, End) and offer.stage_only):
+            turn.worker.stage = stage.name
+            return offer
+        turn.pass_by(stage)
+        end = offer
+    return WAIT if worth_waiting(turn) else end
+
+
+def _stage(turn: Turn) -> Stage | None:
+    chosen: Stage | None = turn.tx.hook.choose_stage(turn=turn)
+    return next(
+        (stage for stage in (chosen, turn.stage, *turn.config.template.stages) if stage and turn.peek(stage)), None
     )
-    if stage is None:
-        if worth_waiting(turn):
-            return WAIT
-        return STOPS["screened_out"] if turn.barred and not turn.worker.answered else NO_WORK
-    turn.stage, turn.worker.stage = stage, stage.name
-    return turn.tx.hook.next_step(turn=turn) or Offer("work", task=turn.peek(stage))
 
 
 def _leave(turn: Turn, end: End) -> Step:
@@ -86,7 +94,7 @@ def _show(turn: Turn, step: Assignment, record: Record | None) -> Step:
     turn.stage = turn.config.stages.get(step.stage or "", turn.stage)
     progress = turn.tx.hook.describe_progress(turn=turn, step=step) or ""
     if record is None or step.options is None:
-        data = {"title": step.detail["title"], "role": step.role}
+        data = {"title": step.detail["title"], "role": step.role} | step.detail.get("data", {})
         return Step("page", step.token, step.detail["text"], stage=step.stage, data=data, progress=progress)
     data = turn.config.template.view(record, turn.stage)
     return Step("question", step.token, data["text"], step.options, step.stage, data, step.suggestion, progress)

@@ -40,7 +40,7 @@ class Steps(Part):
             if not (offer.task or offer.gold):
                 detail["record"] = offer.record
         else:
-            detail |= {"title": offer.title, "text": offer.text}
+            detail |= {"title": offer.title, "text": offer.text} | ({"data": offer.data} if offer.data else {})
         task, gold = offer.task.id if offer.task else None, offer.gold.id if offer.gold else None
         token = 1 + self.tx.rng.getrandbits(TOKEN_BITS)
         step = Assignment(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Final
 
@@ -138,12 +139,15 @@ class Tasks(Part):
         wanted: Mapping[str, int] = {
             stage: self._outcome(stage, []).wanted for stage in {stage for _, stage in placements}
         }
-        rank = self.tx.rng.random if self.tx.config.project.shuffle else lambda: UNRANKED
+        # An item has one rank in all its stages, so that a study which ends early has whole items.
+        ranks: dict[int, float] = defaultdict(
+            self.tx.rng.random if self.tx.config.project.shuffle else lambda: UNRANKED
+        )
         self.db.many(
             """INSERT INTO tasks (item, stage, state, wanted, room, rank, reopened)
                VALUES (:item, :stage, 'open', :wanted, :wanted, :rank, :reopened)""",
             (
-                {"item": item, "stage": stage, "wanted": wanted[stage], "rank": rank(), "reopened": reopened}
+                {"item": item, "stage": stage, "wanted": wanted[stage], "rank": ranks[item], "reopened": reopened}
                 for item, stage in placements
             ),
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, Final
 
 from gated.engine.queue import first_task
@@ -14,6 +15,7 @@ class Turn:
     """A worker within a transaction.
 
     `stage` is the stage of the step in hand, and `leaving` is true when no work is left for the worker.
+    `browser` is what the worker's browser says about an answer, and None if the answer came from a script.
     """
 
     def __init__(self, tx: Transaction, worker: Worker) -> None:
@@ -23,6 +25,8 @@ class Turn:
         self.settings: Final = tx.config.settings
         self.stage: Stage = tx.config.stages.get(worker.stage or "") or tx.config.template.stages[0]
         self.leaving = False
+        self.passed_by: set[str] = set()
+        self.browser: Mapping[str, object] | None = None
         self._first: dict[str, Task | None] = {}
 
     @property
@@ -41,6 +45,11 @@ class Turn:
         if stage.name not in self._first:
             self._first[stage.name] = None if stage.name in self.barred else first_task(self, stage.name)
         return self._first[stage.name]
+
+    def pass_by(self, stage: Stage) -> None:
+        """Treat a stage as having no work, for this call."""
+        self._first[stage.name] = None
+        self.passed_by.add(stage.name)
 
     def marks(self) -> list[Mark]:
         """Score the worker's gold in this stage, oldest first."""

@@ -85,7 +85,11 @@ class Workers(Part):
         decision = self.decide(worker, stop.kind, stop.by, stop.reason, worker.stage)
         barred = worker.state.setdefault("barred", [])
         if stop.stage_only:
-            barred.append(worker.stage)
+            stages = self.tx.config.stages
+            group = stages[worker.stage or ""].group
+            barred += [
+                name for name, stage in stages.items() if name == worker.stage or (group and stage.group == group)
+            ]
         if not stop.stage_only or self.tx.config.stages.keys() <= set(barred):
             worker.status = stop.kind
         if worker.step and (step := self.tx.steps.get(worker.step)).state == "open":

@@ -22,7 +22,7 @@ def borrowed(root: str, name: str) -> Response:
     """Serve one of the editor's files."""
     file = visitors.editor().file(f"{root}/{name}") or flask.abort(404)
     kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
-    if "gzip" in request.accept_encodings:
+    if request.accept_encodings["gzip"]:
         response = flask.send_file(file, kind, download_name=name.rpartition("/")[2], max_age=CACHE_SECONDS)
         response.content_encoding = "gzip"
     else:
@@ -44,5 +44,6 @@ def from_plugin(number: int, name: str) -> Response:
 
 
 def plugin_files(config: Config) -> dict[str, str]:
-    """Map the name of each plugin's file to its path."""
-    return {name: path for files in config.hook.static_files(config=config) for name, path in files.items()}
+    """Map the name of each file of the template and the plugins to its path."""
+    sources = (config.template.static_files(), *config.hook.static_files(config=config))
+    return {name: path for files in sources for name, path in files.items()}

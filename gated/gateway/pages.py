@@ -46,7 +46,7 @@ def turn_page(number: int) -> ResponseReturnValue:
     fields = request.form.to_dict()
     step = request.form.get("step", 0, type=int)
     fields.pop("step", None)
-    reply = project.answer(worker, step, fields or None)
+    reply = project.answer(worker, step, fields, browser={})
     if not (reply.accepted or reply.stale) and (again := project.next_step(worker)).kind == "page":
         return _page(project, again, reply.explanation), 422
     return flask.redirect(visitors.home(project), 303)

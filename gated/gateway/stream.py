@@ -17,7 +17,7 @@ from gated.template import Stage
 
 blueprint = Blueprint("stream", __name__, url_prefix="/api")
 
-USER: Final = {
+USER: Final[Record] = {
     "id": 1,
     "username": "worker",
     "initials": "me",
@@ -91,7 +91,10 @@ def submit(step: int) -> Response:
     if not isinstance(body, dict):
         flask.abort(400, "The request is not a JSON object.")
     if not body.get("was_cancelled"):
-        reply = project.answer(worker, step, lambda stage: _read(stage, body), request=str(zlib.crc32(raw)))
+        browser = body["browser"] if isinstance(body.get("browser"), dict) else {}
+        reply = project.answer(
+            worker, step, lambda stage: _read(stage, body), request=str(zlib.crc32(raw)), browser=browser
+        )
     elif isinstance(body.get("report"), str):
         reply = project.report(worker, step, body["report"])
     else:

@@ -13,7 +13,7 @@ import socket
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 from gated.errors import GatedError, StudioError
 from gated.files.text import replacing
@@ -62,7 +62,7 @@ def launch(children: Children, folder: Path, stack: contextlib.ExitStack, worker
         shutil.rmtree(folder, ignore_errors=True)  # a first set-up that was cut short
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     fresh = {"email": EMAIL, "password": secrets.token_urlsafe(16), "token": secrets.token_hex(20), "port": 0}
-    saved = json.loads(file.read_text()) if file.exists() else fresh
+    saved: dict[str, Any] = json.loads(file.read_text()) if file.exists() else fresh
     settings = SETTINGS | {"BASE_DATA_DIR": str(folder), "DATABASE_NAME": str(folder / "label_studio.sqlite3")}
     environment = {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
     environment["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"

@@ -69,7 +69,7 @@ def connected(studio: Studio) -> Iterator[LabelStudio]:
     """Open the SDK's client, and turn its failures into StudioError."""
     try:
         with studio.client(300) as http:
-            yield LabelStudio(base_url=studio.url, api_key=studio.token, httpx_client=http)
+            yield LabelStudio(base_url=studio.url, api_key=studio.token, httpx_client=http)  # type: ignore[no-untyped-call]
     except httpx.HTTPError as error:
         raise StudioError(f"Label Studio at {studio.url} cannot be reached. The mirror will catch up.") from error
     except ApiError as error:
@@ -99,7 +99,8 @@ class Mirror:
             pass
 
     def _find_projects(self, url: str) -> None:
-        theirs = {found.description: found.id for found in self.client.projects.list(request_options=ONCE)}
+        listed: list[Any] = list(self.client.projects.list(request_options=ONCE))
+        theirs = {found.description: found.id for found in listed}
         for name, stage in self.config.stages.items():
             mark = _mark(self.project.id, stage)
             if mark not in theirs:
@@ -219,7 +220,7 @@ class Mirror:
             number = self.client.users.create(email=email, username=handle, first_name=name, request_options=ONCE).id
         number = number or next(user.id for user in self.client.users.list() if user.email == email)
         self._record("worker", [(worker, number)])
-        return number
+        return int(number)
 
     def _theirs(self, kind: str, ours: Sequence[int]) -> dict[int, int]:
         with self.project.read() as tx:

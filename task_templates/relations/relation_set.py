@@ -8,7 +8,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from gated import InputError, Section, data_file
+from gated import Section, data_files
+from task_templates.shared import label_sets
 from task_templates.shared.label_sets import Label
 
 
@@ -47,9 +48,5 @@ class RelationSet(Section):
 
 
 def locate(name: str) -> tuple[Path, bool]:
-    """Find a relation set, given as a file or by its installed name, and say whether it is an installed one."""
-    if Path(name).is_file():
-        return Path(name), False
-    if name.endswith(".toml"):
-        raise InputError(f"There is no file {name}.")
-    return data_file("relations", name), True
+    """Find a relation set, given as a file or by its installed name."""
+    return label_sets.locate(name, data_files("relations"))

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from html import escape
 from pathlib import Path
 from typing import Any, ClassVar
 
-from gated import Record, Row, Stage, Template, Writer, validate
+from gated import InputError, Record, Row, Stage, Template, Writer, validate
 from task_templates.relations import pairs, studio_json, tacred
 from task_templates.relations.relation_set import RelationSet, locate
-from task_templates.shared import label_sets
+from task_templates.shared import label_sets, span_pairs
 from task_templates.shared.choices import Choices
+from task_templates.shared.rows import expanded
 
 
 class Relations(Template):
@@ -25,7 +25,10 @@ class Relations(Template):
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         super().__init__(settings, files)
-        self.set = validate(self.set_model, label_sets.labels_table(files), label_sets.LABELS_FILE)
+        table = label_sets.labels_table(files)
+        if "clusters" in table and "clusters" not in self.set_model.model_fields:
+            raise InputError("This relation set has clusters. Use it with --template relations-clustered.")
+        self.set = validate(self.set_model, table, label_sets.LABELS_FILE)
         self.options = tuple(relation.option for relation in self.set.relations)
         self.shape = Choices(self.render, multiple=self.set.multiple, exclusive=self.set.exclusive)
         self.stages = self.make_stages()
@@ -44,15 +47,12 @@ class Relations(Template):
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
         for row in super().read(path, columns):
-            if not (isinstance(row.fields, dict) and studio_json.is_studio_task(row.fields)):
+            if isinstance(row.fields, dict) and studio_json.is_studio_task(row.fields):
+                yield from expanded(row, studio_json.from_studio_task)
+            elif isinstance(row.fields, dict) and span_pairs.is_tagged(row.fields):
+                yield from span_pairs.pairs_of(row, self.set.relations)
+            else:
                 yield row
-                continue
-            found: Sequence[object]
-            try:
-                found = studio_json.from_studio_task(row.fields) or [None]
-            except ValueError as error:
-                found = [error]
-            yield from (row._replace(fields=fields) for fields in found)
 
     def parse(self, fields: Record) -> Record:
         return pairs.parse_pair(tacred.from_tacred(fields) if tacred.is_tacred(fields) else fields)
@@ -72,10 +72,5 @@ class Relations(Template):
         return {"tacred": tacred.write_tacred, "label-studio": studio_json.write_studio_tasks}
 
     def render(self, data: Record) -> str:
-        """Show the sentence, and under it the question, which names both entities for those who see no colour."""
-        subject, target = (
-            f'the {escape(getattr(self.set, role))} <mark class="{tag}">{escape(data[role]["text"])}</mark>'
-            for role, tag in pairs.ROLES.items()
-        )
-        question = f"What does the sentence say about {subject} and {target}?"
-        return f'{pairs.highlighted(data)}<p class="gi-ask">{question}</p>'
+        """Write a question as HTML."""
+        return pairs.question(data, self.set.subject, self.set.object)

@@ -51,6 +51,16 @@ def labels_table(files: Mapping[str, str]) -> dict[str, Any]:
     return parse_toml(files[LABELS_FILE], LABELS_FILE)
 
 
+def locate(name: str, installed: Mapping[str, Path]) -> tuple[Path, bool]:
+    """Find a label set, given as a file or as one of the `installed` names, and say whether it is installed."""
+    if Path(name).is_file():
+        return Path(name), False
+    for known, path in installed.items():
+        if spelling(known) == spelling(name):
+            return path, True
+    raise InputError(f"{name} is neither a file nor an installed set. Those are: {', '.join(sorted(installed))}.")
+
+
 def starter_files(path: Path, shipped: bool) -> dict[str, str]:
     """Split a label set into a project's files. Gold that is `shipped` with a package is public, and marked so."""
     text = read_text(path)

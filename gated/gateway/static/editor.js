@@ -1,5 +1,6 @@
 // Runs before Label Studio's editor: gives it its settings, and shows what the gateway says about its calls.
-// Plugins' scripts can listen on `document` for "gi:task", and for "gi:submit" to amend `detail.body`.
+// Plugins' scripts can listen on `document` for "gi:task" and "gi:refused", and for "gi:submit" to amend `detail.body`.
+// What they put in `detail.body.browser` reaches hooks as `turn.browser`.
 (() => {
   const byId = (id) => document.getElementById(id);
   const { project, stage, page } = JSON.parse(byId("gi-settings").textContent);
@@ -81,7 +82,9 @@
       if (next.gi.stage !== stage) return leave(home);
       show(next);
     } else if (submits && !reply.ok) {
-      say((await reply.clone().json()).detail);
+      const refusal = await reply.clone().json();
+      say(refusal.detail);
+      document.dispatchEvent(new CustomEvent("gi:refused", { detail: refusal }));
     }
     return reply;
   };
