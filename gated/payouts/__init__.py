@@ -1,0 +1,1 @@
+"""What workers are owed, and the payouts that settle it."""

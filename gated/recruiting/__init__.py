@@ -1,0 +1,1 @@
+"""How workers come in: the state of the study, the open link, and what is known of them."""
