@@ -84,8 +84,7 @@ def _refuse_unsafe(config: Config, before: dict[str, Any], after: dict[str, Any]
 
 def _place_again(tx: Transaction) -> None:
     tx.tasks.remove("item NOT IN (SELECT item FROM tasks JOIN steps ON steps.task = tasks.id)")
-    unplaced = (
-        "SELECT id, data FROM items WHERE verdict IS NULL AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id)"
-    )
+    unplaced = """SELECT id, data FROM items
+                  WHERE verdict IS NULL AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id)"""
     place = tx.config.template.place
     tx.tasks.start([(item, stage) for item, data in tx.db.stream(unplaced) for stage in place(parse(data))])

@@ -27,12 +27,7 @@ def status(project: Project) -> Record:
             "title": tx.config.project.title,
             "template": tx.config.project.template,
             "preset": tx.config.project.preset,
-            "items": {
-                "total": total,
-                "settled": settled,
-                "open": waiting,
-                "unresolved": total - settled - waiting,
-            },
+            "items": count_items(tx),
             "votes": {name: votes.get(name, 0) for name in ("counted", "late", "withdrawn")},
             "gold": dict(db.all("SELECT origin, COUNT(*) FROM gold WHERE retired = 0 GROUP BY origin")),
             "workers": dict(Counter(worker.standing for worker in tx.workers.all())),

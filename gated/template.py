@@ -143,6 +143,15 @@ class Template(ABC):
     def sample(cls, label_set: str | None) -> Iterable[Record]:
         """Give the items of `gated demo`."""
 
+    @classmethod
+    def label_sets(cls) -> list[str]:
+        """Name the installed sets of labels that `starter_files` takes, the default first."""
+        return []
+
+    def question(self, record: Record) -> Stage:
+        """Give the one question whose answer is an item's whole label, for the manager. It need not be a stage."""
+        return self.stages[0]
+
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
         """Split a file into rows, one for each item."""
         return read_rows(path, self.columns, columns)

@@ -37,6 +37,15 @@ class GoldBook(Part):
         barred = {item for items in self.tx.hook.bar_gold(tx=self.tx, worker=worker) for item in items}
         return [gold for gold in self.pool(stage).values() if gold.id not in seen and gold.item not in barred]
 
+    def was_met(self, worker: int, item: int) -> bool:
+        """Say whether a worker was shown a corpus item as gold, and so must not get it as work."""
+        version, by_item = self.tx.cache.get("gold by item", (None, {}))
+        if version != self.tx.versions["gold"]:
+            by_item = dict(self.db.all("SELECT item, id FROM gold WHERE item IS NOT NULL"))
+            self.tx.cache["gold by item"] = self.tx.versions["gold"], by_item
+        met = "SELECT 1 FROM steps WHERE worker = :worker AND gold = :gold LIMIT 1"
+        return item in by_item and bool(self.db.value(met, worker=worker, gold=by_item[item]))
+
     def exposure(self) -> dict[int, int]:
         """Count how often each gold was shown."""
         return dict(self.db.all("SELECT id, shown FROM gold"))

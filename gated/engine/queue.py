@@ -71,4 +71,4 @@ def worth_waiting(turn: Turn) -> bool:
 
 
 def _barred(turn: Turn, task: Task) -> bool:
-    return bool(turn.tx.hook.bar_task(turn=turn, task=task))
+    return turn.tx.gold.was_met(turn.worker.id, task.item) or bool(turn.tx.hook.bar_task(turn=turn, task=task))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Final
 
 from gated.engine.part import Part
@@ -35,6 +35,11 @@ class Tasks(Part):
         """Read an item's tasks by stage, oldest first."""
         rows = self.db.all(f"SELECT {COLUMNS} FROM tasks WHERE item = :item ORDER BY id", item=item)
         return {task.stage: task for task in map(task_from, rows)}
+
+    def of_stage(self, stage: str) -> Iterator[Task]:
+        """Read a stage's tasks that have votes and are not closed, oldest first."""
+        sql = f"SELECT {COLUMNS} FROM tasks WHERE stage = :stage AND votes > 0 AND state <> 'closed' ORDER BY id"
+        return map(task_from, self.db.stream(sql, stage=stage))
 
     def start(self, placements: Sequence[tuple[int, str]]) -> None:
         """Put items into stages, behind every task that has a priority."""

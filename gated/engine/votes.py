@@ -28,6 +28,11 @@ class Votes(Part):
         rows = self.db.stream(f"{COUNTED} AND steps.stage = :stage ORDER BY votes.answer", stage=stage)
         return (Vote(answer, task, worker, parse(value), parse(shown)) for answer, task, worker, value, shown in rows)
 
+    def version(self) -> list[int]:
+        """Give a value that changes whenever the set of counted votes does, without reading them."""
+        newest = self.db.value("SELECT MAX(answer) FROM votes") or 0
+        return [newest, self.tx.notes.get("votes", "changes", 0)]
+
     def cast(self, task: Task, worker: int, answer: int, counted: bool) -> None:
         """Enter an answer as a vote or as a late one, and add it to the task's count."""
         self.db.run(
@@ -73,6 +78,8 @@ class Votes(Part):
 
     def _restand(self, sql: str, **params: int) -> int:
         tasks = sorted(self.db.all(sql, **params))
+        if tasks:
+            self.tx.notes.set("votes", "changes", self.version()[1] + 1)
         for (task,) in tasks:
             self.tx.tasks.decide(self.tx.tasks.get(task))
         return len(tasks)

@@ -13,6 +13,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from gated import limits
+from gated.console import pages as console
 from gated.errors import GatedError, InputError, UnknownStepError, UnknownWorkerError
 from gated.gateway import assets, pages, stream, visitors
 from gated.markup import markdown
@@ -41,6 +42,7 @@ def create_app(site: Site, editor: Editor) -> Flask:
     app.jinja_env.filters["markdown"] = markdown
     for module in (stream, pages, assets):
         app.register_blueprint(module.blueprint)
+    console.install(app)
     app.add_url_rule("/healthz", view_func=_health)
     app.before_request(visitors.refuse_other_origins)
     app.after_request(_protect)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from gated import InputError, Record, Row, Stage, Template, Writer, validate
+from gated import InputError, Record, Row, Stage, Template, Writer, data_files, parse_toml, read_text, validate
 from task_templates.relations import pairs, studio_json, tacred
 from task_templates.relations.relation_set import RelationSet, locate
 from task_templates.shared import label_sets, span_pairs
@@ -44,6 +44,13 @@ class Relations(Template):
     @classmethod
     def sample(cls, label_set: str | None) -> Iterable[Record]:
         return label_sets.sample_items(locate(label_set or cls.default_set)[0])
+
+    @classmethod
+    def label_sets(cls) -> list[str]:
+        clustered = "clusters" in cls.set_model.model_fields
+        sets = {name: parse_toml(read_text(path), name) for name, path in data_files("relations").items()}
+        fitting = (name for name, table in sets.items() if ("clusters" in table) == clustered)
+        return sorted(fitting, key=lambda name: name != cls.default_set)
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
         for row in super().read(path, columns):
