@@ -1,0 +1,37 @@
+"""Fills a live demo project with the work of a simulated crowd."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import Final
+
+from gated.project import Project
+from gated.simulation.crowds import Crowd
+from gated.simulation.scratch import Clock, sample
+from gated.simulation.working import Shift
+
+WORKERS: Final = 12
+HOURS: Final = 3
+
+
+def fill(folder: Path, label_set: str | None = None, seed: int = 0) -> int:
+    """Let a dozen workers, each named `simulated-KIND-N`, do about a third of the work over the past hours.
+
+    Unlike the rest of the simulator, this writes to the project itself. It returns the number of workers.
+    """
+    now = time.time()
+    clock = Clock(now - HOURS * 3600)
+    with Project.open(folder, clock, seed=seed, durable=False) as project:
+        with project.read() as tx:
+            stay = max(2, min(60, tx.db.value("SELECT COUNT(*) FROM items") // WORKERS))
+        crowd = Crowd(
+            shares={"careful": 0.5, "middling": 0.2, "spammer": 0.15, "turncoat": 0.15},
+            stays=(stay * 3 // 4, stay * 3 // 2),
+            turns_after=(1 + stay // 5, 1 + stay // 4),
+            at_once=2,
+        )
+        shift = Shift(project, clock, crowd, seed, sample(project.config.template, label_set))
+        shift.run(workers=WORKERS, until=now - 60 * project.config.project.lease_minutes)
+        project.config.hook.refresh_labels(project=project)
+    return len(shift.people)

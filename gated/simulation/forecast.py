@@ -1,0 +1,100 @@
+"""What a project would cost and how good its labels would be, under each of some presets."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Final, get_args
+
+from gated.checks import require_sound
+from gated.config import Config
+from gated.models import Record
+from gated.simulation import intervals
+from gated.simulation.crowds import CROWDS, Crowd, Kind
+from gated.simulation.scoring import Tally, tally
+from gated.simulation.scratch import Source, sample, stand_ins
+from gated.simulation.working import Background, Shift
+
+ROUNDS: Final = 3
+"""Bringing labels up to date can reopen items, so recruiting starts again, this many times at most."""
+
+
+def forecast(
+    folder: Path,
+    presets: Sequence[str] = (),
+    crowd: Crowd = CROWDS["mixed"],
+    *,
+    items: int = 400,
+    runs: int = 3,
+    seed: int = 0,
+    progress: Callable[[], object] = int,
+) -> Record:
+    """Simulate a project on scratch copies. The defaults take a few seconds.
+
+    :param presets: are run on the same crowds. With none, the project's own is run.
+    :param items: the most of the project's items to use. A project with none gets this many sample items.
+    :param progress: is called after each run.
+    :raises GatedError: if the project could not be served.
+    """
+    source = Source.read(folder, items)
+    config = Config(source.files)
+    if not source.items:
+        source = dataclasses.replace(source, items=stand_ins(config.template, items), total=items)
+    found = {}
+    for preset in dict.fromkeys(presets or [config.project.preset]):
+        tallies = []
+        for number in range(runs):
+            tallies.append(run_once(source.under(preset), crowd, seed * 1000 + number))
+            progress()
+        found[preset] = summary(tallies, source.total)
+    return {
+        "items": source.total,
+        "simulated_items": len(source.items),
+        "runs": runs,
+        "seed": seed,
+        "currency": config.values().get("pay.currency"),
+        "crowd": crowd.model_dump(mode="json"),
+        "presets": found,
+    }
+
+
+def run_once(source: Source, crowd: Crowd, seed: int) -> Tally:
+    """Let a crowd work on a scratch copy until nothing is left that it can do, and count the result."""
+    with source.copy(seed) as (project, clock):
+        require_sound(project)
+        shift, background = Shift(project, clock, crowd, seed, sample(project.config.template)), Background(project)
+        for _ in range(ROUNDS):
+            before = shift.answers
+            shift.run(background.after)
+            if shift.answers == before:
+                break
+            project.config.hook.refresh_labels(project=project)
+        return tally(shift)
+
+
+def summary(tallies: Sequence[Tally], items: int) -> Record:
+    """Pool some runs. `cost_cents` is scaled to a project of `items` items."""
+
+    def per(top: str, bottom: str, scale: float = 1, most: float = float("inf")) -> Record | None:
+        return intervals.ratio([run[top] * scale for run in tallies], [run[bottom] for run in tallies], most)
+
+    def total(name: str) -> int:
+        return sum(run[name] for run in tallies)
+
+    return {
+        "cost_cents": per("cents", "items", items),
+        "cents_per_label": per("cents", "settled"),
+        "accuracy": per("right", "settled", most=1),
+        "settled": per("settled", "items", most=1),
+        "unresolved": per("unresolved", "items", most=1),
+        "votes_per_item": per("votes", "items"),
+        "paid_answers_per_label": per("paid", "settled"),
+        "cheats_labels_per_1000": per("from_cheats", "settled", 1000, 1000),
+        "stopped": {
+            kind: {"workers": came} | found
+            for kind in get_args(Kind)
+            if (found := intervals.share(total(f"stopped/{kind}"), came := total(f"came/{kind}")))
+        },
+        "answers": total("answers"),
+    }

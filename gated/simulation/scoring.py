@@ -1,0 +1,53 @@
+"""Counts what one simulated run cost, what it got right and whom it stopped."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from gated.engine.transaction import Transaction
+from gated.labels import Result, results
+from gated.simulation.crowds import CHEATS
+from gated.simulation.working import Shift
+
+Tally: TypeAlias = Counter[str]
+
+
+def tally(shift: Shift) -> Tally:
+    """Count a finished run. Paid answers are screening, work and hidden gold, whether or not they still count."""
+    counts: Tally = Counter(answers=shift.answers)
+    with shift.project.read() as tx:
+        workers = {worker.id: worker for worker in tx.workers.all()}
+        cheats = {number for number, worker in workers.items() if shift.people[worker.shown_name].kind in CHEATS}
+        for result in list(results(tx)):
+            if result.fields.get("settled_by", "votes") == "votes":
+                counts.update(("items", result.status))
+                counts["votes"] += result.fields["votes"]
+                if result.status == "settled":
+                    counts.update(_judged(tx, shift, result, cheats))
+        paid = dict(
+            tx.db.all(
+                """SELECT worker, COUNT(*) FROM steps
+                   WHERE state = 'answered' AND (task IS NOT NULL OR gold IS NOT NULL OR role = 'gold')
+                   GROUP BY worker"""
+            )
+        )
+        counts.update(paid=sum(paid.values()), cents=tx.ledger.spent())
+        for number in paid:
+            person = shift.people[workers[number].shown_name]
+            if person.kind != "turncoat" or person.careless or workers[number].status != "active":
+                counts[f"came/{person.kind}"] += 1
+                counts[f"stopped/{person.kind}"] += workers[number].status != "active"
+    return counts
+
+
+def _judged(tx: Transaction, shift: Shift, result: Result, cheats: set[int]) -> Iterable[str]:
+    for task in tx.tasks.of_item(result.item).values():
+        stage = tx.config.stages[task.stage]
+        if task.state != "settled" or stage.shape.kind == "text":
+            continue
+        if not all(stage.shape.score(task.label, shift.truths.of(result.record, stage).answer, stage.names).values()):
+            backers = {vote.worker for vote in tx.votes.of_task(task.id) if vote.value == task.label}
+            return ["from_cheats"] if backers and backers <= cheats else []
+    return ["right"]

@@ -1,0 +1,126 @@
+"""Lets simulated workers come, work and go, through the same calls that the gateway makes."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+import math
+import random
+from collections.abc import Callable, Iterable
+from typing import Final
+
+from gated.engine.turn import Turn
+from gated.hookspecs import hookimpl
+from gated.models import Answer, Offer, Record, Step
+from gated.project import Project
+from gated.simulation.crowds import Crowd
+from gated.simulation.guessing import Question
+from gated.simulation.people import Person, arrivals
+from gated.simulation.scratch import Clock
+from gated.simulation.truths import Truths
+
+TRIES: Final = 8
+PATIENCE: Final = 50
+"""Recruiting ends after this many workers in a row leave without doing any work."""
+
+
+class Background:
+    """Runs the plugins' jobs, each time that the answers have grown by a quarter, so that they cost little."""
+
+    def __init__(self, project: Project) -> None:
+        config = project.config
+        self.project, self.due = project, 100.0
+        self.jobs = [job for added in config.hook.jobs(config=config) for job in added]
+
+    def after(self, answers: int) -> None:
+        """Run the jobs if they are due."""
+        if answers >= self.due:
+            self.due = answers * 1.25
+            for job in self.jobs:
+                job.run(self.project)
+
+
+class StandInModel:
+    """Suggests answers, as pre-annotation would."""
+
+    def __init__(self, truths: Truths, accuracy: float) -> None:
+        self.truths, self.accuracy = truths, accuracy
+
+    @hookimpl
+    def suggest_answer(self, turn: Turn, offer: Offer) -> Answer:
+        if offer.record is None or offer.options is not None or turn.stage.shape.kind == "text":
+            return None
+        truth = self.truths.of(offer.record, turn.stage)
+        return truth.answer if random.Random(truth.hardness).random() < self.accuracy else truth.lure
+
+
+class Shift:
+    """A crowd at work on a project. `answers` counts what the engine was sent, pages included."""
+
+    def __init__(self, project: Project, clock: Clock, crowd: Crowd, seed: int, labelled: Iterable[Record]) -> None:
+        self.project, self.clock, self.crowd, self.config = project, clock, crowd, project.config
+        with project.read() as tx:
+            self.truths = Truths(tx, seed, labelled)
+        if crowd.suggestions is not None:
+            self.config.manager.register(StandInModel(self.truths, crowd.suggestions))
+        self.people: dict[str, Person] = {}
+        self.answers = 0
+        self._arrivals = arrivals(crowd, seed)
+        self._idle = 0
+
+    def run(self, after: Callable[[int], object] = int, workers: float = math.inf, until: float = math.inf) -> None:
+        """Recruit and work until newcomers find nothing to do, or `workers` have come, or the time is `until`.
+
+        :param after: is called with the count of answers after each one.
+        """
+        order = itertools.count()
+        desks: list[tuple[float, int, Person | None, Step | None]] = [
+            (self.clock.now + seat * self.crowd.seconds, next(order), None, None) for seat in range(self.crowd.at_once)
+        ]
+        while desks and desks[0][0] < until:
+            due, _, person, step = heapq.heappop(desks)
+            self.clock.now = max(due, self.clock.now)
+            if person is None:
+                if len(self.people) >= workers or self._idle >= PATIENCE:
+                    continue
+                person = next(self._arrivals)
+                self.people[person.name] = person
+                self._idle += 1
+            if step:
+                goes_on = self._answer(person, step) and person.answered < person.stays
+                after(self.answers)
+                if not goes_on:
+                    heapq.heappush(desks, (self.clock.now, next(order), None, None))
+                    continue
+            step = self.project.next_step(person.name)
+            if step.kind in ("page", "question"):
+                heapq.heappush(desks, (self.clock.now + person.seconds(), next(order), person, step))
+            elif step.data["reason"] == "held":
+                heapq.heappush(desks, (self.clock.now + 4 * self.crowd.seconds, next(order), person, None))
+            elif step.kind == "stopped" or person.answered:
+                heapq.heappush(desks, (self.clock.now, next(order), None, None))
+
+    def _answer(self, person: Person, step: Step) -> bool:
+        """Answer a step until it is accepted, and say whether the worker is still there."""
+        self.answers += 1
+        if step.kind == "page":
+            person.read(step)
+            return self.project.answer(person.name, step.id, None).accepted
+        with self.project.write() as tx:  # not `read`, which would fetch a connection each time
+            shown = tx.steps.get(tx.workers.enrol(person.name).step or 0)
+            record = tx.steps.record(shown)
+        stage = self.config.stages[step.stage or ""]
+        question, truth, told = Question(stage, step.options, step.data), self.truths.of(record, stage), None
+        for _ in range(TRIES):
+            value = person.answer(step, question, truth, self.truths) if told is None else told
+            reply = self.project.answer(person.name, step.id, value)
+            if reply.accepted or reply.stale:
+                break
+            told = reply.expected
+            self.clock.now += person.seconds() / self.crowd.at_once
+        if person.kind == "colluder" and shown.gold:  # at their luckiest: they learn every gold that they meet
+            person.sheet[repr(step.data)] = truth.answer
+        if shown.is_work:
+            person.answered += 1
+            self._idle = 0
+        return reply.accepted or reply.stale or self.project.skip(person.name, step.id).accepted
