@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated
 
 from pydantic import Field
@@ -23,3 +24,10 @@ class Recruiting(Section):
     ids_per_hour: int = setting(1000, "The most new ids that the open link takes in an hour.", ge=1, le=10_000)
     base_cents: int = setting(0, "The reward that the platform itself pays each worker. Payouts leave it out.", ge=0)
     screened_out_cents: int = setting(0, "What the platform pays instead to a worker who is screened out.", ge=0)
+
+    @property
+    def contact_line(self) -> str:
+        """Markdown that tells a worker where to appeal, if there is a contact."""
+        contact = self.contact.strip()
+        shown = f"<{contact}>" if re.fullmatch(r"https?://[^\s<>]+|[\w.+-]+@[\w.-]+", contact) else contact
+        return contact and f"For questions, or to appeal against a decision, contact {shown}."

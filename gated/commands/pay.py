@@ -1,0 +1,107 @@
+"""`gated pay`."""
+
+from pathlib import Path
+
+import click
+
+from gated.commands._shared import folder
+
+FORMAT = click.Choice(["csv", "prolific"])
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.group("pay")
+def command() -> None:
+    """See what workers are owed, and record payouts."""
+
+
+@command.command("show")
+@folder
+@click.argument("worker", required=False)
+def show(folder: Path, worker: str | None) -> None:
+    """Sum up pay, or list one worker's ledger. It changes nothing."""
+    from gated.engine.ledger import money
+    from gated.exporting import timestamp
+    from gated.managing import numbers_of
+    from gated.payouts.accounts import accounts, statement, totals
+    from gated.project import Project
+
+    with Project.open(folder) as project, project.read() as tx:
+        number = numbers_of(project, worker)[0] if worker else None
+        sums = totals(tx, accounts(tx, number))
+        for line in statement(tx, number) if number else ():
+            click.echo(f"{timestamp(line['time'])}  {line['what']:32}{money(line['cents'], sums.currency):>12}")
+    figures = {
+        "Earned": sums.earned,
+        "Paid by the platform": sums.base,
+        "Paid in payouts": sums.paid,
+        "Owed": sums.owed,
+        "  not payable now": sums.held or None,
+        "For an hour" if worker else "For an hour (median)": sums.hourly,
+    }
+    for name, cents in figures.items():
+        if cents is not None:
+            click.echo(f"{name:22}{money(cents, sums.currency):>12}")
+    for warning in sums.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+
+
+@command.command("record")
+@folder
+@click.option("-o", "--output", type=FILE, required=True, help="A new file for the payout.")
+@click.option("--format", "format_name", type=FORMAT, default="csv", help="A table, or Prolific's bonus lines.")
+def record(folder: Path, output: Path, format_name: str) -> None:
+    """Write all that is owed to a file, and mark it as paid."""
+    from gated.engine.ledger import money
+    from gated.errors import InputError
+    from gated.files.text import replacing
+    from gated.payouts.accounts import accounts, totals
+    from gated.payouts.recording import left_out, record_payout, write_payout
+    from gated.project import Project
+
+    if output.is_file():
+        raise InputError(f"{output} exists, and may be a payout that is still to be paid. Choose another name.")
+    with Project.open(folder) as project:
+        with project.read() as tx:
+            warnings = totals(tx, accounts(tx)).warnings
+        with replacing(output) as file:  # opened first, so that a path that cannot be written records nothing
+            payout = record_payout(project, format_name)
+            click.echo(
+                f"Recorded payout {payout.id}: {money(payout.cents, payout.currency)} to {payout.workers:,} workers."
+            )
+            write_payout(project, payout.id, file)
+        with project.read() as tx:
+            click.echo(f"Pay {output} once. No money has moved yet.{left_out(tx, format_name)}")
+    for warning in warnings:
+        click.echo(f"Warning: {warning}", err=True)
+
+
+@command.command("list")
+@folder
+def list_(folder: Path) -> None:
+    """List the recorded payouts."""
+    from gated.engine.ledger import money
+    from gated.exporting import timestamp
+    from gated.payouts.recording import payouts
+    from gated.project import Project
+
+    with Project.open(folder) as project, project.read() as tx:
+        for one in payouts(tx):
+            amount = money(one.cents, one.currency)
+            click.echo(f"{one.id}  {timestamp(one.created)}  {one.format}  {amount} to {one.workers:,} workers")
+
+
+@command.command("file")
+@folder
+@click.argument("payout", type=int)
+@click.option("-o", "--output", type=FILE, required=True, help="The file to write.")
+@click.option("--format", "format_name", type=FORMAT, help="By default, the one that it was recorded in.")
+def file_(folder: Path, payout: int, output: Path, format_name: str | None) -> None:
+    """Write a recorded payout's file again."""
+    from gated.files.text import replacing
+    from gated.payouts.recording import write_payout
+    from gated.project import Project
+
+    with Project.open(folder) as project, replacing(output) as file:
+        write_payout(project, payout, file, format_name)
+    click.echo(f"Wrote a copy of payout {payout}. Make sure that it has not been paid already.")

@@ -1,0 +1,114 @@
+"""Payouts. One is recorded before its file exists, and the file is made from the record, the same each time."""
+
+from __future__ import annotations
+
+import re
+from typing import Final, NamedTuple, TextIO
+
+from gated.engine.ledger import decimal
+from gated.engine.transaction import Transaction
+from gated.errors import InputError
+from gated.files.writing import write_csv
+from gated.payouts.accounts import Account, accounts
+from gated.payouts.platform import Platform
+from gated.project import Project
+
+FORMATS: Final = ("csv", "prolific")
+PLAIN_ID: Final = re.compile(r"[A-Za-z0-9][\w.@+-]*", re.ASCII)
+
+
+class Payout(NamedTuple):
+    """A recorded payout of `cents` to so many `workers`."""
+
+    id: int
+    created: float
+    format: str
+    currency: str
+    cents: int
+    workers: int
+
+    @property
+    def file_name(self) -> str:
+        return f"payout-{self.id}.{'csv' if self.format == 'csv' else 'txt'}"
+
+
+def due(tx: Transaction, format_name: str = "csv") -> list[Account]:
+    """List the accounts that a payout would settle now. Prolific's can only hold workers who came from there."""
+    return [account for account in _ready(tx, format_name) if account.owed]
+
+
+def record_payout(project: Project, format_name: str = "csv") -> Payout:
+    """Mark all that is due as paid, so that no later payout holds it."""
+    with project.write() as tx:
+        ready = _ready(tx, format_name)
+        if format_name == "prolific" and not tx.config.recruiting.base_cents:
+            raise InputError(
+                "Prolific pays the study's reward by itself, and bonuses come on top. "
+                "Set recruiting.base_cents to that reward, so that it is not paid twice."
+            )
+        if not any(account.owed for account in ready):
+            raise InputError(f"Nothing is owed that this payout could hold.{left_out(tx, format_name)}")
+        number = tx.db.value(
+            "INSERT INTO payouts (created, format, currency) VALUES (:now, :format, :currency) RETURNING id",
+            now=tx.now,
+            format=format_name,
+            currency=tx.ledger.currency(),
+        )
+        tx.db.many(
+            "INSERT INTO payout_lines VALUES (:worker, :payout, :cents, :base)",
+            ({"worker": a.worker.id, "payout": number, "cents": a.owed, "base": a.base} for a in ready if a.earned),
+        )
+        return payouts(tx)[0]
+
+
+def left_out(tx: Transaction, format_name: str) -> str:
+    """Say who is owed money that a payout in this format cannot hold, in sentences that each start with a space."""
+    taken = {account.worker.id for account in due(tx, format_name)}
+    rest = [own.held for own in accounts(tx) if own.owed and own.worker.name and own.worker.id not in taken]
+    working, elsewhere = len(rest) - rest.count(None), rest.count(None)
+    notes = {
+        "wait until they leave or the study closes, as the platform's reward is not known yet": working,
+        "did not come from Prolific, and need a CSV payout": elsewhere,
+    }
+    return "".join(f" {count:,} workers {note}." for note, count in notes.items() if count)
+
+
+def payouts(tx: Transaction) -> list[Payout]:
+    """List the recorded payouts, newest first."""
+    rows = tx.db.all(
+        """SELECT id, created, format, currency, CAST(SUM(cents) AS BIGINT), COUNT(*)
+           FROM payouts JOIN payout_lines ON payout = id WHERE cents > 0 GROUP BY id ORDER BY id DESC"""
+    )
+    return [Payout(*row) for row in rows]
+
+
+def write_payout(project: Project, number: int, file: TextIO, format_name: str | None = None) -> None:
+    """Write a recorded payout: as a table, or as the `id,amount` lines that Prolific's bulk bonus takes."""
+    with project.read() as tx:
+        payout = next((payout for payout in payouts(tx) if payout.id == number), None)
+        if payout is None:
+            raise InputError(f"There is no payout {number}. List them with `gated pay list DIR`.")
+        cents = dict(tx.db.all("SELECT worker, cents FROM payout_lines WHERE payout = :id AND cents > 0", id=number))
+        lines, platform = [(one, decimal(cents[one.id])) for one in tx.workers.all() if one.id in cents], Platform(tx)
+    if _known(format_name or payout.format) == "csv":
+        fields = {"currency": payout.currency, "payout": number}
+        write_csv(({"worker": worker.shown_name, "amount": amount} | fields for worker, amount in lines), file)
+    elif payout.format == "prolific" or all(platform.sent(one) and _plain(one.shown_name) for one, _ in lines):
+        file.writelines(f"{worker.shown_name},{amount}\n" for worker, amount in lines)
+    else:
+        raise InputError(f"Payout {number} has workers who did not come from Prolific. Write it as csv.")
+
+
+def _ready(tx: Transaction, format_name: str) -> list[Account]:
+    anyone = _known(format_name) == "csv"
+    return [a for a in accounts(tx) if not a.held and (anyone or (a.on_platform and _plain(a.worker.shown_name)))]
+
+
+def _plain(name: str) -> bool:
+    return bool(PLAIN_ID.fullmatch(name))
+
+
+def _known(format_name: str) -> str:
+    if format_name not in FORMATS:
+        raise InputError(f"A payout cannot be written as {format_name!r}. Choose from: {', '.join(FORMATS)}.")
+    return format_name

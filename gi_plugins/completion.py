@@ -1,0 +1,78 @@
+"""Ends every exit page with its own completion code, the way back to the platform, and a contact for appeals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Final, Self
+
+from markupsafe import Markup
+from pydantic import model_validator
+
+from gated import Config, End, PluginSettings, Problem, Step, Transaction, Turn, hookimpl, setting
+
+ORDER = 95
+EXITS: Final = ("finished", "screened_out", "stopped", "no_work", "declined")
+BY_REASON: Final = {
+    "complete": "finished",
+    "screened_out": "screened_out",
+    "not_eligible": "screened_out",
+    "declined": "declined",
+}
+BUTTON: Final = Markup(
+    '<a class="gi-button{}" style="display: inline-block; text-decoration: none" href="{}">Submit this code</a>'
+)
+
+
+def _code(description: str) -> Any:
+    return setting("", f"The code for a worker who {description}.", pattern=r"^[A-Za-z0-9_-]{0,64}$")
+
+
+class Settings(PluginSettings):
+    model_config = PluginSettings.model_config | {"coerce_numbers_to_str": True}
+
+    finished: str = _code("did every batch")
+    screened_out: str = _code("failed the screening or the entry requirements")
+    stopped: str = _code("was stopped during the work")
+    no_work: str = _code("ran out of work, cannot wait for more, or met a paused or closed study")
+    declined: str = _code("did not consent")
+    url: str = setting(
+        "https://app.prolific.com/submissions/complete?cc={code}",
+        "Where the button under a code leads. If this is empty, there is no button.",
+        pattern=r"^(https?://\S+)?$",
+    )
+
+    @model_validator(mode="after")
+    def _separate(self) -> Self:
+        codes = [code for name in EXITS if (code := getattr(self, name))]
+        if len(set(codes)) < len(codes):
+            raise ValueError("two exits have the same code, so the platform could not tell them apart")
+        return self
+
+    def code(self, kind: str, reason: str) -> str:
+        """Give the code of an end, or nothing if it has none."""
+        return str(getattr(self, BY_REASON.get(reason, "stopped" if kind == "stopped" else "no_work")))
+
+
+@hookimpl
+def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
+    if end is None:
+        return
+    if contact := turn.config.recruiting.contact_line:
+        yield contact
+    if code := turn.settings(Settings).code(end.kind, end.reason):
+        yield f"{'If you cannot wait, your' if end.kind == 'wait' else 'Your'} completion code is **`{code}`**."
+
+
+@hookimpl
+def page_widget(config: Config, step: Step) -> Markup | None:
+    settings = config.settings(Settings)
+    if step.kind == "page" or not (settings.url and (code := settings.code(step.kind, step.data["reason"]))):
+        return None
+    return BUTTON.format(" gi-plain" if step.kind == "wait" else "", settings.url.replace("{code}", code))
+
+
+@hookimpl
+def check_opening(tx: Transaction) -> Iterator[Problem]:
+    settings = tx.config.settings(Settings)
+    if missing := [f"completion.{name}" for name in EXITS if not getattr(settings, name)]:
+        yield Problem(f"Some exit pages have no completion code. Set {', '.join(missing)}.", fatal=False)

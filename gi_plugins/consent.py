@@ -1,0 +1,111 @@
+"""Asks for a worker's consent before anything else, and again if its text changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Final
+
+from markupsafe import Markup
+
+from gated import (
+    Answer,
+    Assignment,
+    End,
+    Exporter,
+    Offer,
+    PluginSettings,
+    Problem,
+    Project,
+    Record,
+    Reply,
+    Review,
+    Step,
+    Transaction,
+    Turn,
+    fingerprint,
+    hookimpl,
+    setting,
+    timestamp,
+)
+
+ORDER = 2
+ROLE = "consent"
+ASK_AGAIN_SECONDS: Final = 600
+DECLINED: Final = End(
+    "stopped",
+    "declined",
+    "You have chosen not to take part, and that is fine. If you change your mind, come back in ten minutes.",
+)
+CHOOSE: Final = Review(Reply(False, "Please choose one of the two answers."), kept=False)
+CHOICES: Final = Markup("""
+<input type="hidden" name="asked" value="consent">
+<p role="radiogroup" aria-label="Your consent" style="display: grid; gap: 10px">
+  <label><input type="radio" name="consent" value="yes" required> I have read this, and I agree to take part.</label>
+  <label><input type="radio" name="consent" value="no"> I do not agree.</label>
+</p>""")
+
+
+class Settings(PluginSettings):
+    text: str = setting("", "What a worker agrees to, in Markdown. Without it, nobody is asked.", max_length=50_000)
+    title: str = setting("Before you begin", "The heading of the consent page.", max_length=200)
+
+
+@hookimpl
+def admit_worker(turn: Turn) -> Offer | End | None:
+    settings = turn.settings(Settings)
+    if not settings.text.strip():
+        return None
+    given, version = turn.worker.state.get(ROLE, {}), fingerprint(settings.text.split())
+    if given.get("agreed") and given["version"] == version:
+        return None
+    if given and not given["agreed"] and turn.tx.now < given["at"] + ASK_AGAIN_SECONDS:
+        return DECLINED
+    if not any(turn.peek(stage) for stage in turn.config.template.stages):
+        return None  # there is nothing to consent to, and the worker is told so
+    return Offer(ROLE, settings.title, settings.text, note={"version": version})
+
+
+@hookimpl
+def page_widget(step: Step) -> Markup | None:
+    return CHOICES if step.data.get("role") == ROLE else None
+
+
+@hookimpl
+def review_answer(step: Assignment, value: Answer) -> Review | None:
+    return CHOOSE if step.role == ROLE and value and value.get(ROLE) not in ("yes", "no") else None
+
+
+@hookimpl
+def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
+    if step.role == ROLE:  # a script answers any page with None, and so agrees
+        agreed = value is None or value[ROLE] == "yes"
+        turn.worker.state[ROLE] = {
+            "agreed": agreed,
+            "at": turn.tx.now,
+            "version": step.note["version"],
+            "step": step.id,
+        }
+
+
+@hookimpl
+def check_opening(tx: Transaction) -> Iterator[Problem]:
+    if not tx.config.settings(Settings).text.strip():
+        yield Problem("Workers must know what they agree to. Write it in consent.text.")
+
+
+@hookimpl
+def exporters() -> Mapping[str, Exporter]:
+    return {"consents": consents}
+
+
+def consents(project: Project) -> Iterator[Record]:
+    """Give each worker's latest answer, with the very text that they were shown."""
+    with project.read() as tx:
+        for worker in tx.workers.all():
+            if given := worker.state.get(ROLE):
+                yield {
+                    "worker": worker.shown_name,
+                    "agreed": given["agreed"],
+                    "time": timestamp(given["at"]),
+                    "text": tx.steps.get(given["step"]).detail["text"],
+                }
