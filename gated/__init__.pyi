@@ -71,7 +71,10 @@ from .models import Stop as Stop
 from .models import Task as Task
 from .models import Vote as Vote
 from .models import Worker as Worker
+from .payouts.accounts import accounts as accounts
 from .project import Project as Project
+from .recruiting.profiles import Profiles as Profiles
+from .recruiting.profiles import read_profiles as read_profiles
 from .scaffold import add_sample as add_sample
 from .scaffold import create_project as create_project
 from .serving.children import gunicorn as gunicorn

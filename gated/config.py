@@ -11,6 +11,7 @@ import pluggy
 
 from gated import catalogue, hookspecs
 from gated.errors import InputError, PluginError
+from gated.recruiting.settings import Recruiting
 from gated.settings import (
     PluginSettings,
     ProjectSettings,
@@ -48,7 +49,8 @@ class Config:
         task = validate(kind.Settings, values.pop("task", {}), PROJECT_FILE, "task")
         self.template: Final = kind(task, files)
         self.stages: Final = {stage.name: stage for stage in self.template.stages}
-        self.sections: Final[dict[str, Section]] = {"": self.project, "task": task}
+        self.recruiting: Final = validate(Recruiting, values.pop("recruiting", {}), PROJECT_FILE, "recruiting")
+        self.sections: Final[dict[str, Section]] = {"": self.project, "task": task, "recruiting": self.recruiting}
         self.plugins: Final[dict[str, ModuleType]] = {}
         for name, section in values.items():
             if isinstance(section, dict):

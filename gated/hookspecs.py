@@ -142,6 +142,11 @@ def refresh_labels(project: Project) -> None:
 
 
 @hookspec
+def refresh_figures(project: Project) -> None:
+    """Bring the figures that a plugin keeps in notes up to date with every vote, before a report is written."""
+
+
+@hookspec
 def check_config(config: Config) -> None:
     """Raise InputError if the project's files cannot work, so that this version of them is never taken in."""
 
@@ -149,6 +154,11 @@ def check_config(config: Config) -> None:
 @hookspec
 def check_project(tx: Transaction) -> Iterable[Problem] | None:
     """Find what is wrong with the project, for `gated check` and `gated serve`."""
+
+
+@hookspec
+def check_opening(tx: Transaction) -> Iterable[Problem] | None:
+    """Find what is missing before strangers come in by the open link. A fatal problem keeps it shut."""
 
 
 @hookspec

@@ -148,7 +148,10 @@ class Stop:
 
 @dataclass(slots=True)
 class Worker:
-    """A worker under their surrogate key. `answered` counts their accepted work and hidden gold."""
+    """A worker under their surrogate key.
+
+    `answered` counts their accepted work and hidden gold. `seconds` is their time on steps, without long breaks.
+    """
 
     id: int
     name: str | None
@@ -159,6 +162,7 @@ class Worker:
     ending: str | None
     created: float
     seen: float
+    seconds: float
     state: dict[str, Any]
 
     @property
@@ -167,10 +171,12 @@ class Worker:
 
     @property
     def standing(self) -> str:
-        """The status, with `invited` and `finished` told apart from `active`."""
+        """The status, with `invited`, `turned_away` and `finished` told apart from `active`."""
         if self.status != "active":
             return self.status
-        if self.ending in ("complete", "no_work", "no_gold"):
+        if self.ending in ("declined", "not_eligible") or (self.ending and not self.stage):
+            return "turned_away"
+        if self.ending in ("complete", "closed", "no_work", "no_gold"):
             return "finished"
         return "active" if self.stage or self.step or self.ending else "invited"
 

@@ -7,13 +7,14 @@ import os
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Final, Self
 
 from gated import loading
 from gated.config import Config
 from gated.engine import answering, stepping
+from gated.engine.notes import Notes
 from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
 from gated.errors import GatedError, InputError, PluginError, StoreError, UnknownWorkerError
@@ -22,6 +23,8 @@ from gated.models import Reply, Step, WorkerKey
 from gated.settings import Deployment
 from gated.store.database import Database, Session, parse
 from gated.store.versions import upgrade
+
+BREAK_SECONDS: Final = 600
 
 log = logging.getLogger(__name__)
 
@@ -73,6 +76,7 @@ class Project:
                 return cls(database, None, read_deployment({}), clock, seed)
             project = cls(database, folder.path, folder.deployment, clock, seed)
             project._load(folder)
+            project._catch_up()
         except BaseException:
             database.close()
             raise
@@ -126,6 +130,8 @@ class Project:
             found = tx.workers.get(worker) if isinstance(worker, WorkerKey) else tx.workers.enrol(worker)
             if found is None or found.name is None:
                 raise UnknownWorkerError("This link no longer works. Ask the person who sent it for a new one.")
+            if found.step and not found.ending and 0 < (gap := tx.now - found.seen) <= BREAK_SECONDS:
+                found.seconds += gap
             turn = Turn(tx, found)
             yield turn
             turn.worker.seen = tx.now
@@ -155,6 +161,7 @@ class Project:
     def reload(self) -> None:
         """Take in any change to the project's files, for every process. A refused change has no effect."""
         self._load(Folder.read(self.folder))
+        self._catch_up()
 
     def close(self) -> None:
         """Close the store."""
@@ -182,24 +189,33 @@ class Project:
                     raise blamed from error
                 raise
 
+    def _catch_up(self) -> None:
+        """Follow up answers that came while a plugin was failing, since their workers may never be back."""
+        with self.database.read() as db:
+            waiting = Notes(db).all(answering.DEFERRED)
+        for worker in waiting:
+            with suppress(PluginError, UnknownWorkerError), self.turn(WorkerKey(worker)) as turn:
+                answering.catch_up(turn)
+
     def _version(self, db: Session, version: int) -> tuple[Config, dict[object, Any]]:
         loaded = self._loaded
         if loaded is None or loaded[0] != version:
             files = parse(db.value("SELECT files FROM configs WHERE id = :version", version=version))
             if files is None:
-                raise StoreError(f"The store at {self.database.url} holds no project. Open its folder once first.")
+                raise StoreError(f"The store at {self.database} holds no project. Open its folder once first.")
             loaded = self._loaded = version, Config(files), {}
         return loaded[1], loaded[2]
 
     def _load(self, folder: Folder) -> None:
-        current = "SELECT digest FROM configs WHERE id = (SELECT config FROM project)"
         with self.database.read() as db:
-            if db.value(current) == folder.digest:
+            if not folder.is_news(db):
                 return
         config = Config(folder.files)
         config.hook.check_config(config=config)
         gold = loading.folder_gold(folder, config)
         with self._transaction(self.database.write(), config) as tx:
-            if tx.db.value(current) != folder.digest:
-                loading.load(tx, folder, gold)
+            if not folder.is_news(tx.db):
+                return
+            loading.load(tx, folder, gold)
+            folder.taken_in(tx.db)
         self._loaded = tx.versions["config"], config, {}

@@ -14,7 +14,7 @@ from gated import catalogue
 from gated.config import PROJECT_FILE, Config
 from gated.errors import InputError
 from gated.files.rows import Row
-from gated.folder import STORE_FOLDER
+from gated.folder import STORE_FOLDER, Folder
 from gated.importing import add_items
 from gated.project import Project
 from gated.settings import Deployment, validate
@@ -54,6 +54,7 @@ def create_project(
     try:
         for name, text in files.items():
             (path / name).write_text(text, "utf-8")
+        Folder.read(path).require_vacant_store()
         Project.open(path).close()
     except BaseException:
         shutil.rmtree(path / STORE_FOLDER, ignore_errors=True)

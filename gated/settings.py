@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from gated import catalogue
+from gated import catalogue, limits
 from gated.errors import InputError, explain
 
 DEFAULT_PRESET = "adaptive"
@@ -63,6 +63,12 @@ class Deployment(Section):
     studio_url: str | None = setting(None, "A running Label Studio to attach to, in place of a private one.")
     studio_token: str | None = setting(None, "That Label Studio's access token.")
     ml_password: str | None = setting(None, "The password of the user `gated` at our ML backend, or at another one.")
+    log_format: Literal["text", "json"] = setting("text", "With `json`, each event and request is one JSON line.")
+    metrics_token: str | None = setting(None, "The bearer token for `/metrics`. Without one, there is no such page.")
+    proxies: int = setting(0, "How many proxies stand before the gateway and set X-Forwarded-For.", ge=0, le=9)
+    requests_per_second: float = setting(
+        limits.REQUESTS_PER_SECOND, "The most that one worker or one address may keep asking of a gateway.", gt=0
+    )
 
 
 def parse_toml(text: str, name: str) -> dict[str, Any]:

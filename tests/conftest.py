@@ -7,6 +7,7 @@ from hypothesis import settings
 from support.browser import Tab, chromium
 from support.crowd import Clock, item, write_jsonl
 from support.servers import serving
+from support.services import Postgres
 from support.studio import running_studio
 
 from gated import ImportRequest, Project, create_project, import_files
@@ -16,13 +17,24 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="Keep the projects of `make_project` in PostgreSQL.")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A real PostgreSQL: `url = postgres.new_database()`."""
+    with Postgres() as server:
+        yield server
+
+
 @pytest.fixture
 def clock():
     return Clock()
 
 
 @pytest.fixture
-def make_project(tmp_path, clock):
+def make_project(tmp_path, clock, request):
     """Open a new project: `make_project(items=10, preset="liu2016", votes=1, batches__size=5)`.
 
     `items` is a number of made-up items or a list of records. The preset `base` has no tutorial and no gold.
@@ -31,6 +43,8 @@ def make_project(tmp_path, clock):
 
     def make(items=10, preset="liu2016", template="relations", label_set=None, seed=1, **values):
         folder = tmp_path / f"project{next(numbers)}"
+        if request.config.getoption("--postgres") and "deployment__database_url" not in values:
+            values["deployment__database_url"] = request.getfixturevalue("postgres").new_database()
         create_project(folder, template, preset, label_set, {k.replace("__", "."): v for k, v in values.items()})
         project = Project.open(folder, clock, seed=seed, durable=False)
         opened.append(project)

@@ -12,6 +12,7 @@ from gated.models import Answer, Assignment, Reply, Review, Task
 ACCEPTED: Final = Review(Reply(True))
 OVER: Final = Reply(False, "This question is over already, perhaps in another tab.", stale=True)
 REPLAY_SECONDS: Final = 2.0
+DEFERRED: Final = "deferred"
 
 
 def answer(turn: Turn, token: object, value: object, request: str | None, defer: bool) -> Reply:
@@ -44,7 +45,8 @@ def answer(turn: Turn, token: object, value: object, request: str | None, defer:
     if defer:
         if task:
             turn.tx.tasks.save(task)
-        turn.worker.state.setdefault("deferred", []).append([step.id, value, reply.accepted, turn.worker.answered])
+        turn.tx.notes.set(DEFERRED, str(turn.worker.id), True)
+        turn.worker.state.setdefault(DEFERRED, []).append([step.id, value, reply.accepted, turn.worker.answered])
     else:
         _follow_up(turn, step, task, value, reply.accepted)
     return reply
@@ -71,7 +73,8 @@ def skip(turn: Turn, token: object, report: str | None) -> Reply:
 
 def catch_up(turn: Turn) -> None:
     """Follow up the answers that were stored while a plugin was failing. Until that works, nothing else does."""
-    for number, value, accepted, answered in turn.worker.state.pop("deferred", ()):
+    for number, value, accepted, answered in turn.worker.state.pop(DEFERRED, ()):
+        turn.tx.notes.set(DEFERRED, str(turn.worker.id), None)
         step = turn.tx.steps.get(number)
         turn.stage, turn.worker.answered = turn.config.stages.get(step.stage or "", turn.stage), answered
         _follow_up(turn, step, turn.tx.tasks.get(step.task) if step.task else None, value, accepted)

@@ -8,6 +8,7 @@ from gated.engine import answering
 from gated.engine.queue import worth_waiting
 from gated.engine.turn import Turn
 from gated.models import Assignment, End, Offer, Record, Step
+from gated.recruiting.study import turn_away
 from gated.template import Stage
 
 WAIT: Final = End("wait", "held", "Other people are working on the last items. One may come free in a few minutes.")
@@ -34,7 +35,10 @@ def next_step(turn: Turn) -> Step:
     tx.steps.expire()
     if worker.status != "active":
         return _leave(turn, STOPS[worker.status])
+    if end := turn_away(tx, newcomer=worker.stage is None):
+        return _leave(turn, end)
     if step := _resume(turn):
+        worker.ending = None
         return _show(turn, step, None if step.is_page else tx.steps.record(step))
 
     offer = tx.hook.admit_worker(turn=turn) or _offer(turn)

@@ -11,7 +11,7 @@ from gated.errors import InputError
 from gated.models import Stop, Worker
 from gated.store.database import dump, parse
 
-COLUMNS: Final = "id, name, status, stage, step, answered, ending, created, seen, state"
+COLUMNS: Final = "id, name, status, stage, step, answered, ending, created, seen, seconds, state"
 STOPS: Final = ("stopped", "screened_out")
 
 
@@ -55,7 +55,7 @@ class Workers(Part):
         """Write a worker back."""
         self.db.run(
             """UPDATE workers SET status = :status, stage = :stage, step = :step, answered = :answered,
-               ending = :ending, seen = :seen, state = :state WHERE id = :id""",
+               ending = :ending, seen = :seen, seconds = :seconds, state = :state WHERE id = :id""",
             id=worker.id,
             status=worker.status,
             stage=worker.stage,
@@ -63,6 +63,7 @@ class Workers(Part):
             answered=worker.answered,
             ending=worker.ending,
             seen=worker.seen,
+            seconds=worker.seconds,
             state=dump(worker.state),
         )
 

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import logging
 import os
-from pathlib import Path
 from typing import Final
 
 import flask
 from flask import Flask, Response, request
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, TooManyRequests
 
 from gated import limits
 from gated.console import pages as console
 from gated.errors import GatedError, InputError, UnknownStepError, UnknownWorkerError
-from gated.gateway import assets, pages, stream, visitors
+from gated.gateway import arrival, assets, monitoring, pages, rates, stream, visitors
 from gated.markup import markdown
+from gated.serving import logs
 from gated.site import Site
 from gated.studio.address import Studio
 from gated.studio.editor import Editor
@@ -39,8 +39,10 @@ def create_app(site: Site, editor: Editor) -> Flask:
     app = Flask(__name__, static_url_path="/gi/static")  # /static is Label Studio's
     app.config["MAX_CONTENT_LENGTH"] = limits.ANSWER_BYTES
     app.extensions |= {"site": site, "editor": editor}
+    monitoring.install(app, site)
+    rates.install(app, site.main.deployment)
     app.jinja_env.filters["markdown"] = markdown
-    for module in (stream, pages, assets):
+    for module in (stream, pages, arrival, assets):
         app.register_blueprint(module.blueprint)
     console.install(app)
     app.add_url_rule("/healthz", view_func=_health)
@@ -52,8 +54,8 @@ def create_app(site: Site, editor: Editor) -> Flask:
 
 def from_environment() -> Flask:
     """Build the gateway that `gated serve` describes in the environment."""
-    logging.basicConfig(format="%(levelname)s: %(message)s")
-    site = Site(Path(os.environ["GATED_FOLDER"]))
+    site = Site(os.environ["GATED_FOLDER"])
+    logs.configure(site.main.deployment)
     studio = Studio.of(site.main.deployment)
     if studio is None:
         raise InputError("The gateway needs GATED_STUDIO_URL and GATED_STUDIO_TOKEN. Start it with `gated serve`.")
@@ -81,6 +83,8 @@ def _failed(error: Exception) -> ResponseReturnValue:
             "%s %s failed: %s", request.method, request.url_rule, error, exc_info=not isinstance(error, GatedError)
         )
         status, text = 503, "The server is down."
-    if request.path.startswith("/api/") or request.path == "/healthz":
-        return {"detail": text}, status
-    return flask.render_template("down.html" if status == 503 else "refused.html", status=status, text=text), status
+    headers = {"Retry-After": str(error.retry_after)} if isinstance(error, TooManyRequests) else {}
+    if request.path.startswith("/api/") or request.path in ("/healthz", "/metrics"):
+        return {"detail": text}, status, headers
+    page = "down.html" if status == 503 else "refused.html"
+    return flask.render_template(page, status=status, text=text), status, headers

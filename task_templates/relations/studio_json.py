@@ -8,20 +8,14 @@ from typing import TextIO
 
 from gated import Record, write_json
 from task_templates.relations.pairs import MARK, ROLES
+from task_templates.shared import studio_tasks
 from task_templates.shared.label_sets import label_list
-
-
-def is_studio_task(fields: Record) -> bool:
-    """Tell a Label Studio task by its fields."""
-    return isinstance(fields.get("data"), dict) and "text" not in fields
 
 
 def from_studio_task(task: Record) -> list[Record]:
     """Give the task's entity pairs: the one in its data, those joined by arrows, or else every two spans."""
-    try:
+    with studio_tasks.reading():
         return list(_pairs(task))
-    except (KeyError, TypeError, AttributeError, IndexError) as error:
-        raise ValueError(f"it is not a Label Studio task as exported ({error!r})") from error
 
 
 def write_studio_tasks(records: Iterable[Record], file: TextIO) -> None:
@@ -30,15 +24,11 @@ def write_studio_tasks(records: Iterable[Record], file: TextIO) -> None:
 
 
 def _pairs(task: Record) -> Iterator[Record]:
-    data = {"id": task.get("id")} | task["data"]
-    annotations = [entry for entry in task.get("annotations") or () if not entry.get("was_cancelled")]
-    annotations.sort(key=lambda entry: not entry.get("ground_truth"))
-    predictions = [entry for entry in task.get("predictions") or () if isinstance(entry, dict)]
-    result: list[Record] = next((entry["result"] for entry in (*annotations, *predictions)), [])
+    data, result, annotated = studio_tasks.unpack(task)
 
     if "subject" in data or "subject_start" in data or MARK.search(data.get("text") or ""):
-        choices = [part["value"]["choices"] for part in result if part["type"] == "choices"]
-        yield data | ({"relations": label_list(choices[0])} if annotations and choices else {})
+        choices = [part["value"]["choices"] for part in result or () if part["type"] == "choices"]
+        yield data | ({"relations": label_list(choices[0])} if annotated and choices else {})
         return
     spans = {
         part["id"]: {
@@ -46,11 +36,11 @@ def _pairs(task: Record) -> Iterator[Record]:
             "end": part["value"]["end"],
             "type": part["value"]["labels"][0],
         }
-        for part in result
+        for part in result or ()
         if part["type"] == "labels"
     }
     arrows: dict[tuple[str, str], list[str]] = {}
-    for part in result:
+    for part in result or ():
         if part["type"] == "relation":
             ends = (
                 (part["to_id"], part["from_id"])
@@ -66,7 +56,7 @@ def _pairs(task: Record) -> Iterator[Record]:
             "subject": spans[pair[0]],
             "object": spans[pair[1]],
         }
-        yield data | fields | ({"relations": arrows[pair]} if annotations and arrows.get(pair) else {})
+        yield data | fields | ({"relations": arrows[pair]} if annotated and arrows.get(pair) else {})
 
 
 def _task(record: Record) -> Record:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from gated import InputError, Record, Row, Stage, Template, Writer, data_files, parse_toml, read_text, validate
 from task_templates.relations import pairs, studio_json, tacred
 from task_templates.relations.relation_set import RelationSet, locate
-from task_templates.shared import label_sets, span_pairs
+from task_templates.shared import label_sets, span_pairs, studio_tasks
 from task_templates.shared.choices import Choices
 from task_templates.shared.rows import expanded
 
@@ -54,7 +54,7 @@ class Relations(Template):
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
         for row in super().read(path, columns):
-            if isinstance(row.fields, dict) and studio_json.is_studio_task(row.fields):
+            if isinstance(row.fields, dict) and studio_tasks.is_task(row.fields):
                 yield from expanded(row, studio_json.from_studio_task)
             elif isinstance(row.fields, dict) and span_pairs.is_tagged(row.fields):
                 yield from span_pairs.pairs_of(row, self.set.relations)

@@ -3,8 +3,9 @@
 import io
 import json
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 
-from gated import export
+from gated import Project, export
 
 RELATIONS = ["nationality", "place_of_birth", "lived_in", "place_of_death", "travel"]
 PHRASES = {
@@ -111,3 +112,14 @@ class Annotator:
 
 def in_batch(step):
     return step.progress.startswith("Batch")
+
+
+def say_none_to_everything(folder, names):
+    """Open the project afresh, as another process would, and work as several people at once."""
+
+    def work(name):
+        while (step := project.next_step(name)).kind in ("page", "question"):
+            assert project.answer(name, step.id, [] if step.kind == "question" else None).accepted
+
+    with Project.open(folder, durable=False) as project, ThreadPoolExecutor(len(names)) as pool:
+        list(pool.map(work, names))

@@ -17,6 +17,7 @@ def upgrade() -> None:
     _project()
     _questions()
     _people()
+    _recruiting()
     _background()
     _extractor()
 
@@ -76,7 +77,9 @@ def _people() -> None:
         _key(),
         *_columns(status=TEXT, created=REAL, seen=REAL, state=JSON),
         *_counters("answered"),
+        sa.Column("seconds", REAL, nullable=False, server_default="0"),
         *_optional(name=TEXT, stage=TEXT, step=INT, ending=TEXT),
+        sqlite_autoincrement=True,  # links carry the id, so a restore skips those given out since its backup
     )
     _index("workers", "name", unique=True)
 
@@ -128,6 +131,16 @@ def _people() -> None:
         *_columns(worker=INT, key=TEXT, kind=TEXT, cents=INT, currency=TEXT, created=REAL),
         sa.PrimaryKeyConstraint("worker", "key"),
     )
+
+
+def _recruiting() -> None:
+    # What a roster, the open link or the platform says of a name, which need not be a worker's yet.
+    _table("profiles", *_columns(name=TEXT, source=TEXT, fields=JSON), sa.PrimaryKeyConstraint("name", "source"))
+
+    # Never changed or deleted. `base` is what the platform was taken to have paid the worker by then.
+    _table("payouts", _key(), *_columns(created=REAL, format=TEXT, currency=TEXT))
+    lines = _columns(worker=INT, payout=INT, cents=INT, base=INT)
+    _table("payout_lines", *lines, sa.PrimaryKeyConstraint("worker", "payout"))
 
 
 def _background() -> None:

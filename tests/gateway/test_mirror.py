@@ -1,0 +1,63 @@
+"""Items and answers reach a real Label Studio exactly once."""
+
+import pytest
+from label_studio_sdk.annotations.client import AnnotationsClient
+from label_studio_sdk.projects.client import ProjectsClient
+from support.crowd import Annotator, item, write_jsonl
+from support.servers import mirrored, studio_api
+
+from gated import ImportRequest, import_files
+from gated.studio.mirror import mirror
+
+
+def votes_in(studio, project):
+    with studio_api(studio) as api:
+        names = {user["id"]: user["first_name"] for user in api.get("/api/users/").json()}
+    return sorted(
+        (task["data"]["item"], [(names[a["completed_by"]], a["ground_truth"]) for a in task["annotations"]])
+        for task in mirrored(studio, project)
+    )
+
+
+def test_answers_appear_under_each_workers_name(make_project, studio):
+    project = make_project(6, "base")
+    Annotator(project, "Zoë <b>").run()
+    mirror(project, studio)
+    Annotator(project, "b").run()
+    mirror(project, studio)
+    mirror(project, studio)
+    assert votes_in(studio, project) == [(f"s{n}", [("Zoë <b>", False), ("b", False)]) for n in range(6)]
+    first = next(task for task in mirrored(studio, project) if task["data"]["item"] == "s0")
+    assert first["annotations"][0]["result"][0]["value"] == {"choices": ["nationality"]}
+
+
+@pytest.mark.parametrize(
+    ("client", "call"), [(ProjectsClient, "create"), (ProjectsClient, "import_tasks"), (AnnotationsClient, "create")]
+)
+def test_a_crash_just_after_a_call_repeats_nothing(make_project, studio, monkeypatch, client, call):
+    project = make_project(3, "base")
+    Annotator(project, "a").run()
+    real = getattr(client, call)
+
+    def then_crash(*arguments, **options):
+        real(*arguments, **options)
+        raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(client, call, then_crash)
+        mirror(project, studio)
+    mirror(project, studio)
+    assert votes_in(studio, project) == [(f"s{n}", [("a", False)]) for n in range(3)]
+
+
+def test_replaced_items_leave_and_a_deleted_project_comes_back(make_project, studio, tmp_path):
+    project = make_project(3, "base")
+    mirror(project, studio)
+    import_files(project, "items", ImportRequest([write_jsonl(tmp_path / "new.jsonl", [item(7)])], replace=True))
+    mirror(project, studio)
+    (task,) = mirrored(studio, project)
+    with studio_api(studio) as api:
+        api.delete(f"/api/projects/{task['project']}/").raise_for_status()
+    Annotator(project, "a").run()
+    mirror(project, studio)
+    assert votes_in(studio, project) == [("s7", [("a", False)])]
