@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,22 +72,28 @@ class Source:
 
     @contextmanager
     def copy(self, seed: int) -> Iterator[tuple[Project, Clock]]:
-        """Open a copy on a private SQLite file, whatever `[deployment]` or the environment names."""
+        """Open a copy for a simulation, with its clock."""
         off = {
             name: {"enabled": False}
             for name, module in Config(self.files).plugins.items()
             if any(hasattr(module, hook) for hook in NEEDS_THE_WORLD)
         }
-        with tempfile.TemporaryDirectory(prefix="gated-simulation-") as scratch:
-            path, clock = Path(scratch), Clock()
-            for name, text in {**self.amended(off).files, GOLD_FILE: self.gold}.items():
+        with self.amended(off).opened(clock := Clock(), seed) as project:
+            yield project, clock
+
+    @contextmanager
+    def opened(self, clock: Callable[[], float], seed: int | None = None) -> Iterator[Project]:
+        """Open a copy on a private SQLite file, whatever `[deployment]` or the environment names."""
+        with tempfile.TemporaryDirectory(prefix="gated-scratch-") as scratch:
+            path = Path(scratch)
+            for name, text in {**self.files, GOLD_FILE: self.gold}.items():
                 (path / name).write_text(text, "utf-8")
             url = sqlalchemy.URL.create("sqlite", database=str(path / "scratch.db"))
             with Project(Database(url, durable=False), path, Deployment(), clock, seed) as project:
                 project.reload()
                 with project.write() as tx:
                     tx.items.add([NewItem.of(record, tx.config.template) for record in self.items])
-                yield project, clock
+                yield project
 
     def _with(self, settings: Mapping[str, Any]) -> Source:
         return Source({**self.files, PROJECT_FILE: tomlkit.dumps(settings)}, self.gold, self.items, self.total)

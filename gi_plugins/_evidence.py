@@ -1,0 +1,182 @@
+"""Gathers what is known of one worker: their gold, their agreement with others, and their answer times."""
+
+from __future__ import annotations
+
+import functools
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Final, NamedTuple
+
+from gated import Config, Mark, Transaction, Worker, dump, parse
+from gi_plugins._belief import Clue, clarity
+from gi_plugins._norms import Norms, norms
+
+BELIEFS: Final = "belief_gate"
+"""The owner of the notes that hold the latest belief about each worker."""
+
+WINDOW: Final = 400
+CHANGE: Final = 0.0012
+"""The chance that a worker's skill changes at any one answer."""
+
+CHANGE_IN_HASTE: Final = 0.006
+CHANGE_AT_LESSON: Final = 0.15
+HASTE: Final = 0.35
+"""An answer is hasty if it takes less than this share of the usual time."""
+
+KEEPS_SUGGESTION: Final = 0.7
+SECOND_TRY_WEIGHT: Final = 0.5
+OVERLAP_WEIGHT: Final = 0.4
+"""Workers often share a mistake on a hard item. All the overlap between two checks weighs at most one check."""
+
+
+class Given(NamedTuple):
+    """One of the worker's scored answers. `compared` is true if it was asked only to compare them with a peer."""
+
+    id: int
+    stage: str
+    value: str
+    suggestion: str | None
+    seconds: float
+    tries: int
+    detail: str | None
+
+    @property
+    def compared(self) -> bool:
+        return bool(self.detail and parse(self.detail).get("note", {}).get("compared"))
+
+
+@dataclass
+class Evidence:
+    """`checks` are the clues from gold and from peer checks, the only ones on which a worker is stopped."""
+
+    answers: list[Given]
+    marks: list[Mark]
+    clues: list[Clue] = field(default_factory=list)
+    checks: list[Clue] = field(default_factory=list)
+    hasty: set[int] = field(default_factory=set)
+
+
+def gather(tx: Transaction, worker: Worker, after: int, lessons: Sequence[int]) -> Evidence:
+    """Collect the latest evidence among a worker's answers with ids above `after`.
+
+    :param lessons: the answers after which the worker was taught again.
+    """
+    answers = _answers(tx, worker, after)
+    first = answers[0].id if answers else after + 1
+    marks = {mark.answer: mark for mark in tx.gold.marks(worker.id) if mark.answer >= first}
+    peers = _peers(tx, worker, first)
+    usual = {name: norms(tx, tx.config.stages[name]) for name in {given.stage for given in answers}}
+    shown = tx.gold.exposure()
+    found, steady, overlap = Evidence(answers, list(marks.values())), 1.0, list[Clue]()
+    for given in answers:
+        hasty = given.seconds < HASTE * usual[given.stage].seconds
+        if hasty:
+            found.hasty.add(given.id)
+        steady *= 1 - (CHANGE_IN_HASTE if hasty else CHANGE)
+        clue = None
+        if mark := marks.get(given.id):
+            clue = _from_gold(given, mark, usual[given.stage], worker, shown[mark.gold.id] - 1)
+        elif given.id in peers and tx.config.stages[given.stage].shape.kind != "text":
+            clue = _from_peers(given, peers[given.id], usual[given.stage])
+        if clue:
+            clue.change, clue.hasty, steady = 1 - steady, hasty, 1.0
+            found.clues.append(clue)
+            if mark or given.compared:
+                found.checks.append(clue)
+                _temper(overlap)
+            else:
+                overlap.append(clue)
+        if given.id in lessons:
+            steady *= 1 - CHANGE_AT_LESSON
+    _temper(overlap)
+    return found
+
+
+def missed_labels(config: Config, mark: Mark) -> list[str]:
+    """Name the labels that an answer to a gold has wrong, those that it should have had first."""
+    if mark.right:
+        return []
+    shape = config.stages[mark.stage].shape
+
+    def same(label: str) -> bool:
+        given, expected = shape.restrict(mark.value, [label]), shape.restrict(mark.gold.expected, [label])
+        return all(shape.score(given, expected, [label]).values())
+
+    return [
+        label
+        for label in [*sorted(mark.gold.labels), *sorted(shape.labels(mark.value) - mark.gold.labels)]
+        if not same(label)
+    ]
+
+
+def _from_gold(given: Given, mark: Mark, usual: Norms, worker: Worker, others: int) -> Clue:
+    chance = usual.gold_chance(mark.gold)
+    clue = Clue(
+        given.id,
+        mark.right and given.tries == 1,
+        chance=_with_suggestion(chance, given, dump(mark.gold.expected)),
+        clarity=clarity(usual.ease(mark.gold, worker.id), chance),
+        leak=1 - 0.5**others,
+    )
+    if mark.right and given.tries > 1:
+        clue.weight = SECOND_TRY_WEIGHT
+    elif not mark.right and len(mark.labels) > 2:
+        clue.far = sum(not right for right in mark.labels.values()) > 1
+    return clue
+
+
+def _from_peers(given: Given, votes: Mapping[str, float], usual: Norms) -> Clue | None:
+    value, trust = max(votes.items(), key=lambda pair: pair[1])
+    if trust <= 0.7 * sum(votes.values()):  # the others differ among themselves, so the item says little
+        return None
+    chance = usual.vote_chance(value)
+    return Clue(
+        given.id,
+        given.value == value,
+        chance=_with_suggestion(chance, given, value),
+        clarity=clarity(usual.agreement(value), chance),
+        weight=min(1.0, trust),
+    )
+
+
+def _with_suggestion(chance: float, given: Given, right: str | None) -> float:
+    if given.suggestion is None:
+        return chance
+    return KEEPS_SUGGESTION * (given.suggestion == right) + (1 - KEEPS_SUGGESTION) * chance
+
+
+def _temper(overlap: list[Clue]) -> None:
+    for clue in overlap:
+        clue.weight *= min(OVERLAP_WEIGHT, 1 / len(overlap))
+    overlap.clear()
+
+
+def _answers(tx: Transaction, worker: Worker, after: int) -> list[Given]:
+    rows = tx.db.all(
+        """SELECT answers.id, stage, value, suggestion, answers.seconds, attempts, detail
+           FROM answers JOIN steps ON steps.id = answers.step
+           WHERE answers.worker = :worker AND answers.id > :after AND steps.answer = answers.id
+             AND (number IS NOT NULL OR gold IS NOT NULL) ORDER BY answers.id DESC LIMIT :window""",
+        worker=worker.id,
+        after=after,
+        window=WINDOW,
+    )
+    return [Given(*row) for row in reversed(rows)]
+
+
+def _peers(tx: Transaction, worker: Worker, first: int) -> dict[int, dict[str, float]]:
+    """For each of the worker's votes, sum the trust in the others who gave each answer. Kept suggestions have none."""
+    votes: defaultdict[int, dict[str, float]] = defaultdict(dict)
+    trust = functools.cache(lambda peer: 1 - tx.notes.get(BELIEFS, str(peer), {}).get("doubt", 0.5))
+    for answer, peer, value in tx.db.all(
+        """SELECT own.answer, peer.worker, answers.value
+           FROM votes AS own JOIN votes AS peer ON peer.task = own.task AND peer.worker <> own.worker
+           JOIN answers ON answers.id = peer.answer JOIN steps ON steps.id = answers.step
+           WHERE own.worker = :worker AND own.answer >= :first AND peer.status = 'counted'
+             AND (steps.suggestion IS NULL OR steps.suggestion <> answers.value)""",
+        worker=worker.id,
+        first=first,
+    ):
+        votes[answer][value] = votes[answer].get(value, 0) + trust(peer)
+    return votes
