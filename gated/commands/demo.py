@@ -13,11 +13,11 @@ from gated.commands._shared import port, show_logs
 @click.option("--template", default="relations", show_default=True, help="The kind of task.")
 @click.option("--preset", help="The bundle of settings. By default, the template's own.")
 @click.option("--relations", "label_set", metavar="SET", help="An installed set of labels that has a sample.")
-def command(port: int, template: str, preset: str | None, label_set: str | None) -> None:
-    """Try a sample project, which is thrown away on Ctrl-C."""
+@click.option("--empty", is_flag=True, help="Start with no work done, in place of a simulated crowd's.")
+def command(port: int, template: str, preset: str | None, label_set: str | None, empty: bool) -> None:
+    """Try a sample project, as an annotator and as its manager. It is thrown away on Ctrl-C."""
+    from gated.console.demo import make_demo
     from gated.links import invite
-    from gated.project import Project
-    from gated.scaffold import add_sample, create_project
     from gated.serving.serve import Running, serve
 
     def ready(running: Running) -> None:
@@ -26,8 +26,5 @@ def command(port: int, template: str, preset: str | None, label_set: str | None)
 
     show_logs()
     with tempfile.TemporaryDirectory(prefix="gated-demo-") as scratch:
-        folder = Path(scratch)
-        create_project(folder, template, preset, label_set, {"title": "Demo", "gold_checks.enabled": False})
-        with Project.open(folder) as project:
-            add_sample(project, label_set)
-        serve(folder, "127.0.0.1", port, ready)
+        make_demo(Path(scratch), template, preset, label_set, crowd=not empty)
+        serve(Path(scratch), "127.0.0.1", port, ready)

@@ -34,7 +34,9 @@ def revoke(main: Project) -> None:
 
 
 def _issue(main: Project, purpose: str, seconds: int) -> str:
-    return links.signer(main, purpose).dumps([_generation(main), int(main.clock()) + seconds, secrets.token_urlsafe(12)])
+    return links.signer(main, purpose).dumps(
+        [_generation(main), int(main.clock()) + seconds, secrets.token_urlsafe(12)]
+    )
 
 
 def _nonce(main: Project, purpose: str, token: str) -> str | None:

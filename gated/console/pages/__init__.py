@@ -1,7 +1,92 @@
 """The console's web layer: one module to a page."""
 
-from flask import Flask
+from __future__ import annotations
+
+import logging
+from typing import Any, Final
+
+import flask
+from flask import Blueprint, Flask, g, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from gated.console import charts
+from gated.console.adjudication import label_of
+from gated.console.pages import (
+    adjudication,
+    corpus,
+    formats,
+    gold,
+    handover,
+    labels,
+    overview,
+    pay,
+    projects,
+    recruiting,
+    rehearsal,
+    reports,
+    session,
+    settings,
+    tutorial,
+    web,
+    workers,
+)
+from gated.console.questions import Question
+from gated.engine.ledger import money
+from gated.errors import GatedError
+
+PAGES: Final = (
+    *(session, projects, overview, corpus, labels, gold, tutorial, reports, settings, rehearsal),
+    *(recruiting, workers, adjudication, pay, handover),
+)
+
+log = logging.getLogger(__name__)
 
 
 def install(app: Flask) -> None:
     """Add the console to the gateway."""
+    console = Blueprint("console", "gated.console", "static", template_folder="templates", url_prefix=web.ROOT)
+    for page in PAGES:
+        console.register_blueprint(page.blueprint)
+    console.url_value_preprocessor(_take_project)
+    console.url_defaults(_add_project)
+    console.before_request(session.guard)
+    console.context_processor(_context)
+    console.register_error_handler(Exception, _failed)
+    app.register_blueprint(console)
+    app.jinja_env.filters |= formats.FILTERS | {"money": money}
+
+
+def _take_project(_: str | None, values: dict[str, Any] | None) -> None:
+    g.number = (values or {}).pop("project", None)
+
+
+def _add_project(endpoint: str, values: dict[str, Any]) -> None:
+    if g.get("project") and flask.current_app.url_map.is_endpoint_expecting(endpoint, "project"):
+        values.setdefault("project", g.project.id)
+
+
+def _context() -> dict[str, Any]:
+    shared = {"url": web.url, "query": web.query, "plot": charts.plot, "zip": zip, "said": web.said()}
+    if not g.get("project"):
+        return shared
+    config = web.project().config
+    return shared | {
+        "config": config,
+        "now": web.project().clock(),
+        "currency": config.values().get("pay.currency"),
+        "ask": lambda record: Question(config.template, record),
+        "label_of": label_of,
+    }
+
+
+def _failed(error: Exception) -> ResponseReturnValue:
+    g.project = None  # its store may be what failed
+    if isinstance(error, HTTPException):
+        status, text = error.code or 500, error.description
+    elif isinstance(error, GatedError):
+        status, text = 503, str(error)
+    else:
+        log.exception("%s %s failed", request.method, request.url_rule)
+        status, text = 500, "This page failed. The server's log has the cause."
+    return web.render("failed", status=status, text=text, limit=request.max_content_length), status

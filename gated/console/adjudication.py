@@ -1,0 +1,101 @@
+"""The items that wait for the manager, the evidence on each, and the manager's verdicts."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Final, NamedTuple
+
+from gated.console import figures
+from gated.console.questions import Question
+from gated.engine.transaction import Transaction
+from gated.errors import InputError
+from gated.exporting import WORKER
+from gated.labels import Result, results
+from gated.models import Answer, Record
+from gated.project import Project
+from gated.store.database import parse
+from gated.template import Stage, Template
+
+CLEAR_ENOUGH: Final = 0.5
+RECENT: Final = 8
+
+
+class Ballot(NamedTuple):
+    """An answer on an item. `status` says whether it counts."""
+
+    worker: int
+    name: str
+    stage: Stage
+    value: Answer
+    status: str
+
+
+def queues(tx: Transaction, known: figures.Figures) -> dict[str, list[int]]:
+    """List the items of each queue. The figures may be some minutes old, so those decided since are left out."""
+    unclear = [row["item"] for row in tx.notes.get("metrics", "unclear", []) if row["clarity"] < CLEAR_ENOUGH]
+    waits = "EXISTS (SELECT 1 FROM tasks WHERE item = items.id AND state = 'open')"
+    done = f"SELECT id FROM items WHERE id IN (:values) AND (verdict IS NOT NULL OR {waits})"
+    gone = {item for (item,) in tx.db.among(done, [*known.undecided, *unclear])}
+    lines = {"all": [*known.undecided, *unclear], "ties": known.ties, "unresolved": known.undecided, "unclear": unclear}
+    return {name: sorted(set(items) - gone) for name, items in lines.items()}
+
+
+def result(tx: Transaction, item: int) -> Result | None:
+    """Read what one item has come to."""
+    return next(iter([*results(tx, item)]), None)
+
+
+def ballots(tx: Transaction, item: int) -> list[Ballot]:
+    """Read every answer on an item, in all its stages."""
+    rows = tx.db.all(
+        f"""SELECT workers.id, {WORKER}, tasks.stage, answers.value, votes.status
+            FROM tasks JOIN votes ON votes.task = tasks.id JOIN answers ON answers.id = votes.answer
+            JOIN workers ON workers.id = votes.worker WHERE tasks.item = :item ORDER BY votes.answer""",
+        item=item,
+    )
+    return [
+        Ballot(key, name, tx.config.stages[stage], parse(value), status) for key, name, stage, value, status in rows
+    ]
+
+
+def tally(cast: list[Ballot]) -> Counter[str]:
+    """Count the votes for each label. The empty answer's are under the empty name."""
+    counted = (ballot for ballot in cast if ballot.status == "counted")
+    return Counter(name for ballot in counted for name in ballot.stage.shape.labels(ballot.value) or [""])
+
+
+def labelled(template: Template, result: Result) -> Record:
+    """Give the item with its label as its answer. An answer that it was imported with is not one."""
+    return result.record | {template.answer_field: result.fields.get(template.answer_field)}
+
+
+def label_of(question: Question, result: Result) -> Answer:
+    """Give the item's label, or as much of one as its votes agree on."""
+    if result.status == "settled":
+        return Question(question.template, labelled(question.template, result)).known
+    return result.fields.get("agreed") or None
+
+
+def clarity(tx: Transaction, item: int) -> float | None:
+    """Give an item's CrowdTruth quality, in the stage where it is least clear."""
+    return min(tx.notes.get("clarity", str(item), {}).values(), default=None)
+
+
+def recent(tx: Transaction) -> list[Result]:
+    """Give the items that were decided here last, newest first."""
+    found = (result(tx, item) for item in tx.notes.get("console", "decided", []))
+    return [one for one in found if one and one.fields.get("settled_by") == "manager"]
+
+
+def decide(project: Project, item: int, answered: Record | None) -> None:
+    """Label an item with the answer that this copy of it holds. None hands it back to its votes."""
+    with project.write() as tx:
+        fields = None if answered is None else tx.config.template.verdict(answered)
+        if answered is not None and fields is None:
+            raise InputError("That answer is no label. Choose another.")
+        if tx.db.value("SELECT verdict_by FROM items WHERE id = :item", item=item) == "gold":
+            raise InputError("This item is gold, and has the gold's answer. Change that under Teaching.")
+        tx.items.set_verdict(item, fields)
+        earlier = [other for other in tx.notes.get("console", "decided", []) if other != item]
+        tx.notes.set("console", "decided", [item, *earlier][:RECENT])
+        figures.outdate(tx)

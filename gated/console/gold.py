@@ -1,0 +1,165 @@
+"""The manager's work on gold. Every change goes to the project's gold file."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Final, NamedTuple
+
+from pydantic import BaseModel
+
+from gated.console.editing import editing
+from gated.engine.items import fingerprint
+from gated.engine.transaction import Transaction
+from gated.engine.turn import Turn
+from gated.engine.workers import STOPS
+from gated.errors import InputError
+from gated.files.writing import to_json
+from gated.folder import GOLD_FILE, Folder
+from gated.loading import folder_gold
+from gated.models import Answer, Record
+from gated.project import Project
+from gated.store.database import parse
+from gated.template import Stage, Template
+
+LEAST_FAILURES: Final = 2
+FAILED_SHARE: Final = 0.4
+
+
+class Fared(BaseModel):
+    """How a gold fared with good workers: those who get most of their other gold right."""
+
+    asked: int = 0
+    failed: int = 0
+
+
+class Entry(NamedTuple):
+    """A gold that is in use, or set aside with a `flag`."""
+
+    id: int
+    record: Record
+    origin: str
+    shown: int
+    flag: str | None
+
+
+def entries(tx: Transaction) -> list[Entry]:
+    """List the gold, newest first."""
+    rows = tx.db.all("SELECT id, data, origin, shown, flag FROM gold WHERE retired = 0 ORDER BY id DESC")
+    return [Entry(number, parse(data), *rest) for number, data, *rest in rows]
+
+
+def find(tx: Transaction, gold: int) -> Entry | None:
+    """Read one gold."""
+    row = tx.db.one("SELECT data, origin, shown, flag FROM gold WHERE id = :gold AND retired = 0", gold=gold)
+    return Entry(gold, parse(row[0]), *row[1:]) if row else None
+
+
+def coverage(tx: Transaction) -> dict[str, Counter[str]]:
+    """Count, by each label's title, the gold that has it: the project's `own`, and the `starter` gold."""
+    holders: dict[str, dict[int, str]] = {}
+    for stage in tx.config.stages.values():
+        titles = {option.name: option.title for option in stage.options if stage.checked and not option.abstains}
+        for title in titles.values():
+            holders.setdefault(title, {})
+        for gold in tx.gold.pool(stage.name).values():
+            for name in gold.labels & titles.keys():
+                holders[titles[name]][gold.id] = "starter" if gold.origin == "starter" else "own"
+    return {title: Counter(origins.values()) for title, origins in holders.items()}
+
+
+def doubtful(every: Sequence[Entry], fared: Mapping[int, Fared]) -> list[Entry]:
+    """Pick the gold that is set aside or that good workers often fail, the worst first."""
+
+    def failures(entry: Entry) -> float:
+        own = fared.get(entry.id)
+        return own.failed / own.asked if own and own.failed >= LEAST_FAILURES else 0
+
+    return sorted((e for e in every if e.flag or failures(e) >= FAILED_SHARE), key=failures, reverse=True)
+
+
+def answers(tx: Transaction, gold: int) -> list[tuple[Stage, Answer, int]]:
+    """Count the different answers that a gold was given, the commonest first."""
+    rows = tx.db.all(
+        """SELECT stage, value, COUNT(*) FROM steps JOIN answers ON answers.id = steps.answer
+           WHERE gold = :gold AND gold IS NOT NULL GROUP BY stage, value ORDER BY COUNT(*) DESC LIMIT 8""",
+        gold=gold,
+    )
+    return [(tx.config.stages[stage], parse(value), count) for stage, value, count in rows]
+
+
+def save(project: Project, record: Record, replacing: Entry | None = None) -> int:
+    """Add a gold, or put it in the place of another, and give its id. A new answer rescores everyone."""
+    template = project.config.template
+    digest = _digest(template, record)
+    with editing(project) as files:
+        gold = _in_file(project)
+        if replacing and _digest(template, replacing.record) != digest:
+            _drop(project, gold, replacing)
+        files[GOLD_FILE] = lines([*(gold | {digest: record}).values()])
+    with project.read() as tx:
+        return int(tx.db.value("SELECT id FROM gold WHERE digest = :digest", digest=digest))
+
+
+def remove(project: Project, *unwanted: Entry) -> None:
+    """Stop asking and scoring some gold."""
+    with editing(project) as files:
+        gold = _in_file(project)
+        for entry in unwanted:
+            _drop(project, gold, entry)
+        files[GOLD_FILE] = lines([*gold.values()])
+
+
+def remove_starters(project: Project) -> int:
+    """Remove the public starter gold, and count it."""
+    with project.read() as tx:
+        starters = [entry for entry in entries(tx) if entry.origin == "starter"]
+    if not starters:
+        raise InputError("The project has no starter gold.")
+    remove(project, *starters)
+    return len(starters)
+
+
+def wronged(tx: Transaction, gold: int | None = None) -> list[int]:
+    """List the workers whose stops no longer hold against the gold as it is now: all, or those who met one gold."""
+    met = (
+        "AND EXISTS (SELECT 1 FROM steps WHERE worker = decisions.worker AND stage = decisions.stage AND gold = :gold)"
+    )
+    stops: dict[int, list[tuple[str, str]]] = {}
+    for number, by, stage in tx.db.among(
+        f"""SELECT worker, made_by, stage FROM decisions WHERE undone IS NULL AND kind IN (:values) AND worker IN
+            (SELECT worker FROM decisions WHERE undone IS NULL {met if gold else ""})""",
+        STOPS,
+        gold=gold,
+    ):
+        stops.setdefault(number, []).append((by, stage))
+    return [number for number, own in stops.items() if all(_fallen(tx, number, *stop) for stop in own)]
+
+
+def lines(records: list[Record]) -> str:
+    """Write a gold file."""
+    return "".join(f"{to_json(record)}\n" for record in records)
+
+
+def _fallen(tx: Transaction, number: int, by: str, stage: str) -> bool:
+    worker = tx.workers.get(number)
+    if worker is None or worker.name is None:
+        return False
+    worker.stage = stage
+    return tx.hook.stop_stands(turn=Turn(tx, worker), by=by) is False
+
+
+def _digest(template: Template, record: Record) -> int:
+    return fingerprint(template.content(record))
+
+
+def _in_file(project: Project) -> dict[int, Record]:
+    config = project.config
+    return {_digest(config.template, record): record for record in folder_gold(Folder.read(project.folder), config)}
+
+
+def _drop(project: Project, in_file: dict[int, Record], entry: Entry) -> None:
+    if not in_file.pop(_digest(project.config.template, entry.record), None):
+        with project.write() as tx:  # promoted gold is only in the store
+            tx.db.run("UPDATE gold SET retired = 1 WHERE id = :gold", gold=entry.id)
+            tx.gold.changed()

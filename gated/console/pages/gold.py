@@ -1,0 +1,134 @@
+"""The gold: its coverage, how it fares, and the forms that write and mend it."""
+
+from __future__ import annotations
+
+from flask import request
+from flask.typing import ResponseReturnValue
+
+from gated.console import adjudication, figures, gold
+from gated.console.pages import examples
+from gated.console.pages.web import ID, Done, Paged, action, found, project, render, section, url
+from gated.console.questions import as_gold
+from gated.errors import InputError
+from gated.labels import Result
+from gated.managing import reinstate_worker
+from gated.models import Record
+
+blueprint = section("gold")
+
+
+@blueprint.get("")
+def index() -> str:
+    words = request.args.get("q", "").casefold()
+    with project().read() as tx:
+        every, known = gold.entries(tx), figures.current(tx)
+        matching = [entry for entry in every if words in entry.record.get("text", "").casefold()]
+        return render(
+            "gold",
+            paged=Paged(matching),
+            every=every,
+            doubtful=gold.doubtful(every, known.gold),
+            coverage=gold.coverage(tx),
+            figures=known,
+        )
+
+
+@blueprint.get("/new")
+def new() -> str:
+    result = _source()
+    return examples.form("gold_form", result and _labelled(result), entry=None)
+
+
+@action(blueprint, "/new", new)
+def add() -> Done | ResponseReturnValue:
+    result = _source()
+    if (record := examples.answered(result and result.record)) is None:
+        return new()
+    gold.save(project(), record)
+    return Done("The gold is added.", url("gold.index"))
+
+
+@action(blueprint, "/promote", index)
+def promote() -> Done:
+    result = found(_source())
+    if result.status != "settled":
+        raise InputError("This item has no label yet, so its answer is not known.")
+    number = gold.save(project(), as_gold(project().config.template, _labelled(result)))
+    return Done(
+        "The item is now gold. An explanation would help those who get it wrong.", url("gold.edit", number=number)
+    )
+
+
+@blueprint.get(f"/<{ID}:number>")
+def edit(number: int) -> str:
+    with project().read() as tx:
+        entry = found(gold.find(tx, number))
+        given = gold.answers(tx, number)
+    return examples.form("gold_form", entry.record, entry=entry, given=given)
+
+
+@action(blueprint, f"/<{ID}:number>", edit)
+def mend(number: int) -> Done | ResponseReturnValue:
+    entry = _entry(number)
+    if (record := examples.answered(entry.record)) is None:
+        return edit(number)
+    gold.save(project(), record, entry)
+    return _rescored("The gold is saved, and everyone is scored against it.", number)
+
+
+@action(blueprint, f"/<{ID}:number>/remove", edit)
+def remove(number: int) -> Done:
+    gold.remove(project(), _entry(number))
+    return _rescored("The gold is removed, and counts against nobody.", number)
+
+
+@action(blueprint, f"/<{ID}:number>/keep", edit)
+def keep(number: int) -> Done:
+    with project().write() as tx:
+        tx.gold.flag(number, None)
+    return Done("The gold is back in use.")
+
+
+@action(blueprint, "/starters", index)
+def remove_starters() -> Done:
+    return Done(f"Removed {gold.remove_starters(project())} starter gold.")
+
+
+@blueprint.get("/wronged")
+def wronged() -> str:
+    number = request.args.get("gold", type=int)
+    with project().read() as tx:
+        numbers = gold.wronged(tx, min(abs(number), 2**60)) if number else figures.current(tx).wronged
+        workers = (found(tx.workers.get(worker)) for worker in numbers)
+        return render("wronged", workers=[one for one in workers if one.status != "active" or one.state.get("barred")])
+
+
+@action(blueprint, "/wronged", wronged)
+def reinstate() -> Done:
+    chosen = request.form.getlist("worker", type=int)
+    if not chosen:
+        raise InputError("Tick the workers to reinstate.")
+    for worker in chosen:
+        reinstate_worker(project(), worker, "The gold that they were stopped on was corrected.")
+    return Done(f"Workers reinstated: {len(chosen)}. Their votes count again.", url("workers.index"))
+
+
+def _entry(number: int) -> gold.Entry:
+    with project().read() as tx:
+        return found(gold.find(tx, number))
+
+
+def _source() -> Result | None:
+    if not (item := request.values.get("item", type=int)):
+        return None
+    with project().read() as tx:
+        return found(adjudication.result(tx, min(abs(item), 2**60)))
+
+
+def _labelled(result: Result) -> Record:
+    return adjudication.labelled(project().config.template, result)
+
+
+def _rescored(message: str, number: int) -> Done:
+    with project().read() as tx:
+        return Done(message, url("gold.wronged", gold=number) if gold.wronged(tx, number) else url("gold.index"))

@@ -1,0 +1,45 @@
+"""How the project is going, and the controls that pause, resume and close it."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from gated.console import figures, gold, reports
+from gated.console.pages.web import Done, action, project, render, section, typed
+from gated.errors import InputError
+from gated.recruiting import study
+
+blueprint = section("overview")
+
+
+@blueprint.get("")
+def index() -> str:
+    with project().read() as tx:
+        origins = Counter(entry.origin for entry in gold.entries(tx))
+        return render(
+            "overview",
+            figures=figures.current(tx),
+            study=study.study(tx),
+            spent=tx.ledger.spent(),
+            budget=tx.config.values().get("budget.cents"),
+            origins=origins,
+            metrics=tx.notes.get("metrics", "summary", {}).get("stages", {}),
+            curve=[
+                (point["labels"], point["f1"])
+                for point in tx.notes.get("model", "curve", [])
+                if point["f1"] is not None
+            ],
+            jobs=tx.db.all("SELECT name, finished, error FROM jobs ORDER BY error IS NULL, name"),
+            simulated=tx.notes.get("console", "simulated"),
+            reported=len(reports.waiting(tx)),
+        )
+
+
+@action(blueprint, "/state", index)
+def change() -> Done:
+    order = {"pause": study.pause, "resume": study.resume, "close": study.close}.get(typed("order"))
+    if order is None:
+        raise InputError("Choose to pause, resume or close the study.")
+    order(project())
+    with project().read() as tx:
+        return Done(study.study(tx).describe())

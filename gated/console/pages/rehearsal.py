@@ -1,0 +1,35 @@
+"""Trying a project before anyone is paid: its checks, a simulated crowd, and a walk through it."""
+
+from __future__ import annotations
+
+import orjson
+from werkzeug import Response
+
+from gated.checks import check
+from gated.console import errands, rehearsal
+from gated.console.pages.web import Done, action, found, project, render, section, typed
+from gated.gateway import visitors
+from gated.simulation.crowds import CROWDS
+
+blueprint = section("rehearsal")
+
+
+@blueprint.get("")
+def index() -> str:
+    errand = errands.latest("simulate", project())
+    forecast = orjson.loads(errand.result()) if errand and errand.done() and not errand.exception() else None
+    return render(
+        "rehearsal", problems=check(project()), errand=errand, forecast=forecast, crowds=CROWDS, starts=rehearsal.STARTS
+    )
+
+
+@action(blueprint, "/simulate", index)
+def simulate() -> Done:
+    crowd = found(typed("crowd") if typed("crowd") in CROWDS else None)  # any other name would be read as a file
+    errands.start("simulate", project(), "--json", f"--crowd={crowd}")
+    return Done("")
+
+
+@action(blueprint, "/walk", index)
+def walk() -> Response:
+    return visitors.sign_in(*rehearsal.begin(visitors.site(), project(), typed("start")))

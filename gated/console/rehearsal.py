@@ -1,0 +1,56 @@
+"""The manager's walk through a project as a worker, in a scratch copy that shares nothing with its store."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from contextlib import ExitStack
+from typing import Final, Literal
+
+from gated.errors import InputError
+from gated.folder import Folder
+from gated.models import Stop
+from gated.project import Project
+from gated.simulation.scratch import Source, sample
+from gated.site import Site
+from gated.store.database import parse
+
+ITEMS: Final = 300
+WORKER: Final = "you"
+STARTS: Final = {
+    "start": "From the start",
+    "work": "Straight to the work",
+    "screened_out": "Screened out",
+    "stopped": "Stopped",
+    "no_work": "No work left",
+}
+SKIPPED: Final = ("consent", "tutorial", "screening")
+STOPS: Final[dict[str, Literal["stopped", "screened_out"]]] = {"stopped": "stopped", "screened_out": "screened_out"}
+
+_lock: Final = threading.Lock()
+_open: Final[dict[int, ExitStack]] = {}
+
+
+def begin(site: Site, project: Project, start: str) -> tuple[Project, int]:
+    """Serve a new copy in the place of the project's last one, and give it with its one worker."""
+    if start not in STARTS:
+        raise InputError(f"A walk-through starts at one of: {', '.join(STARTS)}.")
+    folder = Folder.read(project.folder)
+    with project.read() as tx:
+        config = tx.config
+        items = [parse(data) for (data,) in tx.db.all("SELECT data FROM items ORDER BY id LIMIT :most", most=ITEMS)]
+    items = [] if start == "no_work" else items or list(itertools.islice(sample(config.template), ITEMS))
+    off = {"entry", *(() if start == "start" else SKIPPED)} & config.plugins.keys()
+    settings = {name: {"enabled": False} for name in off} | {"title": f"Walk-through: {config.project.title}"[:200]}
+    source = Source(folder.files, folder.gold, items, len(items)).amended(settings)
+
+    with _lock:
+        stack = _open.setdefault(project.id, ExitStack())
+        stack.close()
+        copy = stack.enter_context(source.opened(project.clock))
+        site.scratch[copy.id] = copy
+        stack.callback(site.scratch.pop, copy.id)
+    with copy.turn(WORKER) as turn:
+        if start in STOPS:
+            turn.tx.workers.stop(turn.worker, Stop("manager", "To show the exit page.", STOPS[start]))
+        return copy, turn.worker.id

@@ -1,0 +1,49 @@
+// Keeps figures fresh, gives controls their keys, and asks before a step that cannot be undone.
+const REFRESH_MS = 5000;
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+async function refresh() {
+  const reply = document.hidden ? null : await fetch(location.href).catch(() => null);
+  if (reply?.ok) {
+    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+    for (const part of all("[data-live]")) {
+      const fresh = page.getElementById(part.id);
+      if (fresh && !part.contains(document.activeElement) && !fresh.isEqualNode(part)) part.replaceWith(fresh);
+    }
+  }
+  keepFresh();
+}
+
+function keepFresh() {
+  if (document.body.dataset.method === "GET" && document.querySelector("[data-live]")) setTimeout(refresh, REFRESH_MS);
+}
+
+addEventListener("keydown", (event) => {
+  const typing = event.target.matches("textarea, select, input:not([type=checkbox], [type=radio])");
+  const ownKey = event.key === "Enter" && event.target.matches("a, button, summary, [role=button]");
+  if (typing || ownKey || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  const control = all("[data-key]").find(({ dataset }) => dataset.key.toLowerCase() === event.key.toLowerCase());
+  if (control) {
+    event.preventDefault();
+    control.click();
+  }
+});
+
+addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+addEventListener("change", ({ target }) => {
+  // The empty answer goes with no other.
+  if (target.name === "answer" && target.checked) {
+    for (const box of all("[name=answer]", target.form)) {
+      if (box !== target && (!box.value || !target.value)) box.checked = false;
+    }
+  }
+});
+
+addEventListener("focusin", ({ target }) => target.matches("[readonly]") && target.select());
+
+document.querySelector(".side [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+keepFresh();

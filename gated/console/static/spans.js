@@ -1,0 +1,67 @@
+// Tags spans. The hidden field holds them as JSON, with offsets in code points.
+(() => {
+  const field = document.getElementById("spans");
+  const view = document.getElementById("spans-text");
+  const words = document.getElementById("spans-words");
+  const text = JSON.parse(view.dataset.text);
+  const letters = [...text];
+  const points = (string) => [...string].length;
+  let spans = JSON.parse(field.value);
+
+  const overlaps = (one, other) => one.start < other.end && other.start < one.end;
+
+  function draw(next) {
+    spans = next.toSorted((one, other) => one.start - other.start);
+    field.value = JSON.stringify(spans);
+    view.replaceChildren();
+    let done = 0;
+    for (const span of spans) {
+      const mark = document.createElement("mark");
+      Object.assign(mark, { textContent: letters.slice(span.start, span.end).join(""), tabIndex: 0, role: "button" });
+      mark.title = "Remove this tag";
+      mark.dataset.label = span.label;
+      mark.onclick = () => draw(spans.filter((other) => other !== span));
+      mark.onkeydown = ({ key }) => ["Enter", "Delete", "Backspace"].includes(key) && mark.click();
+      view.append(letters.slice(done, span.start).join(""), mark);
+      done = span.end;
+    }
+    view.append(letters.slice(done).join(""));
+  }
+
+  function selected() {
+    const selection = getSelection();
+    const range = selection.rangeCount && selection.getRangeAt(0);
+    if (!range || !view.contains(range.commonAncestorContainer) || !String(range).trim()) return null;
+    const before = new Range();
+    before.setStart(view, 0);
+    before.setEnd(range.startContainer, range.startOffset);
+    const start = points(String(before)) + String(range).search(/\S/);
+    return { start, end: start + points(String(range).trim()) };
+  }
+
+  // The first place where the typed words stand untagged.
+  function typed() {
+    const wanted = words.value.trim();
+    for (let at = text.indexOf(wanted); wanted && at >= 0; at = text.indexOf(wanted, at + 1)) {
+      const start = points(text.slice(0, at));
+      const place = { start, end: start + points(wanted) };
+      if (!spans.some((span) => overlaps(span, place))) return place;
+    }
+    return null;
+  }
+
+  for (const button of document.querySelectorAll("[data-tag]")) {
+    button.onclick = () => {
+      const place = selected() ?? typed();
+      if (place) draw([...spans.filter((span) => !overlaps(span, place)), { ...place, label: button.dataset.tag }]);
+      words.value = "";
+    };
+  }
+  words.onkeydown = (event) => {
+    if (event.key === "Enter") {
+      event.preventDefault();
+      document.querySelector("[data-tag]").focus();
+    }
+  };
+  draw(spans);
+})();
