@@ -15,6 +15,7 @@ from gated import (
     Transaction,
     Turn,
     Worker,
+    accounts,
     decimal,
     hookimpl,
     money,
@@ -87,16 +88,17 @@ def exporters() -> Mapping[str, Exporter]:
 
 
 def payments(project: Project) -> Iterator[Record]:
-    """Give one row for each worker: what they earned in all, and for what."""
+    """Give one row for each worker: what they earned in all and for what, and how much of it is paid."""
     with project.read() as tx:
-        lines: dict[int, dict[str, int]] = {}
-        for number, kind, cents in tx.db.all("SELECT worker, kind, SUM(cents) FROM ledger GROUP BY worker, kind"):
-            lines.setdefault(number, {})[kind] = int(cents)
-        for worker in tx.workers.all():
-            own = dict.fromkeys(KINDS, 0) | lines.get(worker.id, {})
+        for account in accounts(tx):
+            cents = dict.fromkeys(KINDS, 0) | account.kinds
+            cents |= {"platform": account.base, "paid": account.paid, "owed": account.owed}
             yield {
-                "worker": worker.shown_name,
-                "earned": decimal(sum(own.values())),
+                "worker": account.worker.shown_name,
+                "earned": decimal(account.earned),
                 "currency": tx.config.settings(Settings).currency,
-                "status": worker.standing,
-            } | {kind: decimal(cents) for kind, cents in own.items()}
+                "status": account.worker.standing,
+                **{name: decimal(amount) for name, amount in cents.items()},
+                "minutes": round(account.worker.seconds / 60, 1),
+                "hourly": None if account.hourly is None else decimal(account.hourly),
+            }

@@ -1,0 +1,162 @@
+"""Makes the manager's annotations in Label Studio the labels of their items.
+
+The Community edition has no control for marking ground truth, though its API has the flag. So an annotation is the
+manager's word if it has that flag, if an account that is no worker's made it, or if it is a worker's and was changed.
+Nothing rests on webhooks: each run lists the tasks that changed, and reading one twice does no harm.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any, Final
+
+from label_studio_sdk import LabelStudio
+
+from gated.engine.transaction import Transaction
+from gated.errors import AnswerError, StudioError
+from gated.models import Record, Task
+from gated.project import Project
+from gated.store.database import dump, parse
+from gated.studio.address import Studio
+from gated.studio.mirror import ONCE, TASK_KEY, connected, studio_projects
+
+BY: Final = "label_studio"
+RULINGS: Final = "verdicts"  # the owner of notes by item: the manager's answer on each task, and what came of them
+CURSORS: Final = "verdicts/cursors"
+START: Final = "2000-01-01T00:00:00.000000Z"
+TASKS_PER_CALL: Final = 200
+SAME_SAVE_SECONDS: Final = 0.01
+MIRRORED_USER: Final = re.compile(r" worker-(\d+)\.\d+@example\.invalid, \d+$")
+WAITING: Final = "It waits for the item's other stages."
+
+
+def collect(project: Project, studio: Studio) -> None:
+    """Take in what the manager has done. Raise StudioError, in the end, while an annotation cannot be used."""
+    with project.read() as tx:
+        targets, cursors = set(studio_projects(tx).values()), tx.notes.all(CURSORS)
+    with connected(studio) as client:
+        for target in targets:
+            key = f"{studio.url}/{target}"
+            since, seen = cursors.get(key, (START, START))
+            newest = _newest(client, target)
+            if since != newest:
+                for page in _changed(client, target, since):
+                    _take(project, page)
+                with project.write() as tx:  # the cursor lags by a run, as a save may commit after a later one
+                    tx.notes.set(CURSORS, key, (seen, newest))
+    with project.read() as tx:
+        waiting = [int(item) for item, note in tx.notes.all(RULINGS).items() if note["problem"] == WAITING]
+    for item in waiting:
+        with project.write() as tx:
+            if tx.db.value("SELECT 1 FROM items WHERE id = :item AND verdict IS NULL", item=item):
+                _settle(tx, item, tx.notes.get(RULINGS, str(item))["tasks"])
+    with project.read() as tx:
+        if problems := [f"Item {key}: {why}" for key, why in refused(tx).items() if why != WAITING]:
+            raise StudioError(f"Mend or delete these annotations in Label Studio. {' '.join(problems[:5])}")
+
+
+def refused(tx: Transaction) -> dict[str, str]:
+    """Say, by item id, why the manager's annotation is not its label. A verdict made here settles the matter."""
+    problems = {int(item): note["problem"] for item, note in tx.notes.all(RULINGS).items() if note["problem"]}
+    sql = "SELECT id, key FROM items WHERE id IN (:values) AND COALESCE(verdict_by, '') <> 'manager'"
+    return {key: problems[item] for item, key in tx.db.among(sql, list(problems))}
+
+
+def _newest(client: LabelStudio, target: int) -> str:
+    tasks = _list(client, target, START, "-tasks:updated_at", page_size=1, include="id,updated_at").items
+    return tasks[0].updated_at.strftime("%Y-%m-%dT%H:%M:%S.%fZ") if tasks else START
+
+
+def _changed(client: LabelStudio, target: int, since: str) -> Iterator[Sequence[Any]]:
+    listed = _list(client, target, since, "tasks:id", page_size=TASKS_PER_CALL, fields="all")
+    return (page.items for page in listed.iter_pages())
+
+
+def _list(client: LabelStudio, target: int, since: str, ordering: str, **options: Any) -> Any:
+    conditions = [  # a task has `updated_by` once it has had an annotation
+        {"filter": "filter:tasks:updated_by", "operator": "empty", "type": "List", "value": False},
+        {"filter": "filter:tasks:updated_at", "operator": "greater", "type": "Datetime", "value": since},
+    ]
+    query = dump({"filters": {"conjunction": "and", "items": conditions}, "ordering": [ordering]})
+    return client.tasks.list(project=target, query=query, request_options=ONCE, **options)
+
+
+def _take(project: Project, page: Sequence[Any]) -> None:
+    """Compare tasks with what we know of them, and write only where the manager's answer has changed."""
+    changes = []
+    with project.read() as tx:
+        for theirs in page:
+            ours = theirs.data.get(TASK_KEY)
+            mirrored = (
+                "SELECT 1 FROM mirror JOIN tasks ON id = ours WHERE kind = 'task' AND ours = :ours AND theirs = :id"
+            )
+            if isinstance(ours, int) and tx.db.value(mirrored, ours=ours, id=theirs.id):
+                task = tx.tasks.get(ours)
+                known = tx.notes.get(RULINGS, str(task.item), {"tasks": {}})["tasks"].get(str(task.id))
+                if (ruling := _ruling(tx, task, theirs.annotations)) != known:
+                    changes.append((task, ruling))
+    for task, ruling in changes:
+        with project.write() as tx:
+            rulings = tx.notes.get(RULINGS, str(task.item), {"tasks": {}})["tasks"] | {str(task.id): ruling}
+            _settle(tx, task.item, {number: ruling for number, ruling in rulings.items() if ruling})
+
+
+def _ruling(tx: Transaction, task: Task, annotations: Sequence[Record]) -> Record | None:
+    """Read the manager's answer on a task: the flagged one, or else the latest."""
+    for annotation in sorted(annotations, key=lambda one: (one["ground_truth"], one["updated_at"]), reverse=True):
+        made, saved = (datetime.fromisoformat(annotation[name]) for name in ("created_at", "updated_at"))
+        worker = None if annotation["ground_truth"] else MIRRORED_USER.search(annotation["created_username"])
+        if annotation["was_cancelled"] or (worker and (saved - made).total_seconds() < SAME_SAVE_SECONDS):
+            continue
+        ruling = _read(tx, task, annotation["result"])
+        vote = "SELECT value FROM votes JOIN answers ON id = answer WHERE task = :task AND votes.worker = :worker"
+        if not worker or ruling != {"answer": parse(tx.db.value(vote, task=task.id, worker=int(worker[1])))}:
+            return ruling
+    return None
+
+
+def _read(tx: Transaction, task: Task, result: Any) -> Record:
+    stage = tx.config.stages[task.stage]
+    if stage.shape.kind == "text":
+        return {"problem": "A written answer has no ground truth."}
+    view = tx.config.template.view(tx.items.record(task.item), stage)
+    try:
+        return {"answer": stage.shape.clean(stage.shape.from_result(result), stage.names, view)}
+    except AnswerError as error:
+        return {"problem": str(error)}
+    except (KeyError, TypeError, IndexError, AttributeError, ValueError):
+        return {"problem": "Its result does not fit the labelling config."}
+
+
+def _settle(tx: Transaction, item: int, rulings: dict[str, Record]) -> None:
+    """Label an item by the manager's answers or, where they give no label, as it would be without them."""
+    verdict, by = tx.db.one("SELECT verdict, verdict_by FROM items WHERE id = :item", item=item)
+    if verdict:
+        tx.items.set_verdict(item, None)  # reopens its tasks, so that the stages without a ruling have their say
+    label, problem = _label(tx, item, rulings) if rulings else (None, None)
+    if label is not None:
+        tx.items.set_verdict(item, label, BY)
+    elif by == BY:
+        tx.gold.link_items()
+    elif verdict:
+        tx.items.set_verdict(item, parse(verdict), by)
+    tx.notes.set(RULINGS, str(item), {"tasks": rulings, "problem": problem} if rulings else None)
+
+
+def _label(tx: Transaction, item: int, rulings: dict[str, Record]) -> tuple[Record | None, str | None]:
+    if problems := [ruling["problem"] for ruling in rulings.values() if "problem" in ruling]:
+        return None, problems[0]
+    tasks = [
+        dataclasses.replace(task, state="settled", label=ruling["answer"], confidence=1.0, detail={})
+        if ruling
+        else task
+        for task in tx.tasks.of_item(item).values()
+        if (ruling := rulings.get(str(task.id))) or task.state != "closed"
+    ]
+    if any(task.state != "settled" for task in tasks):
+        return None, WAITING
+    label = tx.config.template.label(tx.items.record(item), tasks)
+    return label, "That answer gives the item no label." if label is None else None
