@@ -55,7 +55,7 @@ class Tasks(Part):
         """Give items a priority of 0 or more. The highest is served first, and items with none last."""
         self.db.many(
             "UPDATE tasks SET rank = :rank WHERE item = :item",
-            ({"item": item, "rank": UNRANKED - 1 - priority} for item, priority in priorities),
+            [{"item": item, "rank": UNRANKED - 1 - priority} for item, priority in priorities],
         )
         self.tx.bump("queue")
 

@@ -26,9 +26,13 @@ from gated.store.database import dump, parse
 from gated.studio.address import Studio
 from gated.template import Stage
 
+Condition = tuple[str, str, str, object]
+"""A column of the Data Manager, an operator, a type and a value."""
+
 OWNER: Final = "mirror"
 TASK_KEY: Final = "gated_task"
 TASKS_PER_CALL: Final = 1_000
+TASKS_PER_PAGE: Final = 250
 ANSWERS_PER_ROUND: Final = 50
 SECONDS_PER_RUN: Final = 60
 ONCE: Final[RequestOptions] = {"max_retries": 0}  # the SDK would resend an import, and sleep on each 409
@@ -176,7 +180,8 @@ class Mirror:
         for target in set(self.targets.values()):
             found = [
                 (task.data[TASK_KEY], task.id)
-                for task in tasks_where(self.client, target, "id", "Number", after, fields="task_only")
+                for page in tasks_where(self.client, target, after=after, fields="task_only")
+                for task in page
                 if isinstance(task.data.get(TASK_KEY), int)
             ]
             self._record("task", found)
@@ -239,11 +244,25 @@ class Mirror:
             tx.notes.set(OWNER, key, value)
 
 
-def tasks_where(client: LabelStudio, target: int, column: str, kind: str, after: object, **options: Any) -> list[Any]:
-    """List a Label Studio project's tasks in which a column of the Data Manager is greater than `after`."""
-    condition = {"filter": f"filter:tasks:{column}", "operator": "greater", "type": kind, "value": after}
-    query = dump({"filters": {"conjunction": "and", "items": [condition]}, "ordering": ["tasks:id"]})
-    return list(client.tasks.list(project=target, query=query, page_size=TASKS_PER_CALL, **options))
+def task_page(client: LabelStudio, target: int, where: Sequence[Condition], order: str, **options: Any) -> list[Any]:
+    """List the first page of a Label Studio project's tasks that meet conditions on the Data Manager's columns."""
+    items = [
+        {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
+        for column, operator, kind, value in where
+    ]
+    query = dump({"filters": {"conjunction": "and", "items": items}, "ordering": [order]})
+    return client.tasks.list(project=target, query=query, request_options=ONCE, **options).items or []
+
+
+def tasks_where(
+    client: LabelStudio, target: int, where: Sequence[Condition] = (), after: int = 0, **options: Any
+) -> Iterator[list[Any]]:
+    """Give every page of such tasks with ids above `after`. The SDK's own pager ends in a 404."""
+    while page := task_page(
+        client, target, [*where, ("id", "greater", "Number", after)], "tasks:id", page_size=TASKS_PER_PAGE, **options
+    ):
+        yield page
+        after = page[-1].id
 
 
 def _mark(project: int, stage: Stage) -> str:

@@ -1,0 +1,1 @@
+"""Relation sets, one to a TOML file."""

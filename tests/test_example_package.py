@@ -1,0 +1,51 @@
+"""A third party's package, installed as its users would install it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "gated-example"
+
+
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    """Run Python with the example installed."""
+    scratch = tmp_path_factory.mktemp("example")
+    source = shutil.copytree(EXAMPLE, scratch / "source")
+    install = ["pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--target", scratch / "site", source]
+    subprocess.run([sys.executable, "-m", *install], check=True)
+
+    def run(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(scratch / "site")}
+        done = subprocess.run([sys.executable, "-P", *arguments], env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+def test_its_gate_stops_a_worker(python):
+    assert python(EXAMPLE / "try_same_answer.py") == "stopped after 3\n"
+
+
+def test_its_relation_set_makes_a_sound_project(python, tmp_path):
+    python("-m", "gated", "init", tmp_path, "--relations", "companies", "--preset", "liu2016")
+    assert "can be served" in python("-m", "gated", "check", tmp_path)
+    assert "same_answer" not in (tmp_path / "project.toml").read_text()
+
+
+def test_a_project_names_a_plugin_that_is_not_installed(gated, tmp_path):
+    message = gated("init", tmp_path / "p", "--set", "same_answer.limit=3", fails=True).output
+    assert "[same_answer]" in message
+    assert "not among the installed plugins" in message
+
+
+def test_a_manager_gives_a_relation_set_as_one_file(make_project):
+    project = make_project(1, label_set=str(EXAMPLE / "gated_example/sets/companies.toml"))
+    project.answer("w", project.next_step("w").id, None)
+    assert project.next_step("w").options == ["founded", "works_for"]
+    assert '"starter"' not in (project.path / "gold.jsonl").read_text()
