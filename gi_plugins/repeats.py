@@ -1,0 +1,69 @@
+"""Refuses a written answer that is, or nearly is, its scenario, another variant of it, or one of the worker's own."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable
+from typing import Final
+
+import regex
+
+from gated import Answer, Assignment, PluginSettings, Reply, Review, Turn, fingerprint, hookimpl, setting
+
+ORDER = 30
+NO_WORDING: Final = regex.compile(r"[^\p{L}\p{N}\p{M}]|\p{InCombiningDiacriticalMarks}")
+WRITTEN: Final = "written"
+LATEST: Final = "latest written"
+COPIES_SCENARIO: Final = "That copies the scenario. Please put it in your own words, as you would say it."
+OWN_REPEAT: Final = "That is much like something you wrote before. Please say it in a new way."
+REPEAT: Final = "We have that wording already, or nearly. Please say it in another way."
+
+
+class Settings(PluginSettings):
+    similarity: float = setting(0.9, "Texts this alike, letter by letter, are repeats. 1 is exactly.", ge=0.5, le=1)
+    remembered: int = setting(50, "How many of a worker's latest answers are searched for near-repeats.", ge=0, le=500)
+
+
+def plain(text: str) -> str:
+    """Drop what makes no new wording: case, accents, spacing and punctuation."""
+    return NO_WORDING.sub("", unicodedata.normalize("NFKD", text).casefold())
+
+
+@hookimpl
+def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
+    if not (step.task and turn.stage.shape.kind == "text"):
+        return None
+    from rapidfuzz import fuzz, process
+
+    tx, settings, text = turn.tx, turn.settings(Settings), plain(value)
+
+    def among(others: Iterable[str]) -> bool:
+        return bool(process.extractOne(text, others, scorer=fuzz.ratio, score_cutoff=100 * settings.similarity))
+
+    scenario = plain(tx.steps.record(step)["text"])
+    if among([scenario]) or (scenario in text and 2 * len(scenario) > len(text)):
+        refusal = COPIES_SCENARIO
+    elif among(_latest(turn)):
+        refusal = OWN_REPEAT
+    elif tx.notes.get(WRITTEN, _key(text)) or among([plain(vote.value) for vote in tx.votes.of_task(step.task)]):
+        refusal = REPEAT
+    else:
+        return None
+    return Review(Reply(False, refusal), scored=False)
+
+
+@hookimpl
+def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
+    if step.task and turn.stage.shape.kind == "text":
+        turn.tx.notes.set(WRITTEN, _key(plain(value)), True)
+        latest = [plain(value), *_latest(turn)]
+        turn.tx.notes.set(LATEST, str(turn.worker.id), latest[: turn.settings(Settings).remembered])
+
+
+def _latest(turn: Turn) -> list[str]:
+    latest: list[str] = turn.tx.notes.get(LATEST, str(turn.worker.id), [])
+    return latest
+
+
+def _key(text: str) -> str:
+    return f"{fingerprint(text):x}"

@@ -1,0 +1,69 @@
+"""Makes an item of each written answer, for other workers to check (Rothwell et al. 2015)."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Final
+
+from gated import Answer, Assignment, Exporter, Project, Record, Result, Transaction, Turn, exported, hookimpl, results
+from task_templates.elicitation.rounds import FAULTS, WRITE
+from task_templates.shared.span_fields import SPAN_FIELDS
+
+AUTHORS: Final = "authors"
+NOT_INHERITED: Final = ("verdict", *SPAN_FIELDS)
+STATUSES: Final = ("kept", *FAULTS, "open", "unresolved")
+
+
+def author(tx: Transaction, item: int) -> int | None:
+    """Give the number of the worker who wrote an item, if one did."""
+    worker: int | None = tx.notes.get(AUTHORS, str(item))
+    return worker
+
+
+@hookimpl
+def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
+    tx = turn.tx
+    if step.stage != WRITE or not step.task:
+        return
+    if tx.db.value("SELECT status FROM votes WHERE answer = :answer", answer=step.answer) != "counted":
+        return
+    scenario = tx.steps.record(step)
+    inherited = {name: field for name, field in scenario.items() if name not in NOT_INHERITED}
+    own = {"id": f"v{step.token:013x}", "text": value, "scenario": scenario["text"], "scenario_id": scenario["id"]}
+    if item := tx.items.derive(inherited | own):
+        tx.notes.set(AUTHORS, str(item), turn.worker.id)
+
+
+@hookimpl
+def exporters() -> Mapping[str, Exporter]:
+    return {"variants": variants, "scenarios": scenarios}
+
+
+def variants(project: Project) -> Iterator[Record]:
+    """Give every variant, discarded ones too, with its writer and what became of it."""
+    project.config.hook.refresh_labels(project=project)
+    with project.read() as tx:
+        names, authors = {worker.id: worker.shown_name for worker in tx.workers.all()}, tx.notes.all(AUTHORS)
+        for result in results(tx):
+            if "scenario" in result.record:
+                more = {"status": _status(result), "writer": names.get(authors.get(str(result.item), 0))}
+                yield exported(tx.config.template, result._replace(fields=result.fields | more))
+
+
+def scenarios(project: Project) -> Iterator[Record]:
+    """Give every scenario, with counts of what became of its variants."""
+    counts: defaultdict[object, Counter[str]] = defaultdict(Counter)
+    for variant in variants(project):
+        counts[str(variant.get("scenario_id"))][variant["status"]] += 1
+    with project.read() as tx:
+        for item, record in tx.items.all():
+            if "scenario" not in record:
+                fields = {status: counts[str(record["id"])][status] for status in STATUSES}
+                yield exported(tx.config.template, Result(item, record, "settled", fields))
+
+
+def _status(result: Result) -> str:
+    if result.status != "settled":
+        return result.status
+    return next((fault for fault in FAULTS if fault in result.fields["verdict"]), "kept")

@@ -1,0 +1,168 @@
+"""The shape of an answer that marks stretches of a text with labels."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import Final, NamedTuple
+
+from gated import Answer, AnswerError, Consensus, Option, Record, Shape
+
+COLOURS: Final = ("#1f6fd0", "#c2610a", "#23845a", "#9c3fbf", "#c0304f", "#0c7f8c", "#7a6a00", "#5b6272")
+CONFIG: Final = """<View className="gi-tagging">
+  <Labels name="label" toName="text" value="$labels"/>
+  <View className="gi-text"><Text name="text" value="$text" showLabels="true"/></View>
+</View>"""
+
+
+class Span(NamedTuple):
+    """Offsets count code points, and `end` is exclusive."""
+
+    start: int
+    end: int
+    label: str
+
+    @classmethod
+    def of(cls, span: Record) -> Span:
+        return cls(span["start"], span["end"], span["label"])
+
+
+class Apart:
+    """Collects spans that do not overlap, in the order of the text."""
+
+    def __init__(self) -> None:
+        self.spans: list[Span] = []
+
+    def rival(self, span: Span) -> Span | None:
+        """Find a collected span that overlaps this one."""
+        place = bisect.bisect_left(self.spans, span.end, key=lambda kept: kept.start)
+        return self.spans[place - 1] if place and self.spans[place - 1].end > span.start else None
+
+    def add(self, span: Span) -> Span | None:
+        """Collect a span, or return the earlier one that is in its way."""
+        if not (rival := self.rival(span)):
+            bisect.insort(self.spans, span)
+        return rival
+
+    @property
+    def answer(self) -> list[Record]:
+        return [span._asdict() for span in self.spans]
+
+
+class Spans(Shape):
+    """A list of `{"start", "end", "label"}` in the order of the text. No two overlap, and none ends in a space."""
+
+    kind = "spans"
+    labelling_config = CONFIG
+
+    def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
+        if not isinstance(value, list | tuple):
+            raise AnswerError("Mark words in the text. An answer is a list of spans, each with start, end and label.")
+        text, kept = data["text"], Apart()
+        for span in sorted({_checked(span, options, text) for span in value}):
+            if rival := kept.add(span):
+                raise AnswerError(
+                    f"The marks on {_quoted(rival, text)} and {_quoted(span, text)} overlap. Remove one of them."
+                )
+        return kept.answer
+
+    def labels(self, answer: Answer) -> frozenset[str]:
+        return frozenset(span["label"] for span in answer)
+
+    def restrict(self, answer: Answer, options: Sequence[str]) -> Answer:
+        return [span for span in answer if span["label"] in options]
+
+    def score(self, answer: Answer, expected: Answer, options: Sequence[str]) -> dict[str, bool]:
+        """Score each span that is given or expected: it is right if its ends and its label are.
+
+        A label's worst span goes by the label's name, which so says whether the whole label is right.
+        """
+        given, right = ({*map(Span.of, self.restrict(spans, options))} for spans in (answer, expected))
+        scores, seen = {}, Counter[str]()
+        for span in (*sorted(given ^ right), *sorted(given & right)):
+            seen[span.label] += 1
+            scores[span.label + (f" ({seen[span.label]})" if seen[span.label] > 1 else "")] = (
+                span in given and span in right
+            )
+        return scores or dict.fromkeys(options, True)
+
+    def consensus(self, answers: Sequence[Answer], needed: int) -> Consensus:
+        total, kept = len(answers), Apart()
+        votes = Counter(Span.of(span) for answer in answers for span in answer)
+        undecided: list[Span] = []
+        for span in sorted(votes, key=lambda span: (-votes[span], span)):
+            if kept.add(span) if votes[span] >= needed else total - votes[span] < needed:
+                undecided.append(span)
+        # Enough workers may see a name in one place and yet disagree on its ends or its label.
+        for rivals in _crowded([span for span in votes.elements() if not kept.rival(span)], needed):
+            undecided += rivals
+        confidence = min((max(count, total - count) for count in votes.values()), default=total) / total
+        return Consensus(kept.answer, confidence, sorted({span.label for span in undecided}))
+
+    def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
+        titles = {option.name: option.title for option in options}
+        marks = [f"{_quoted(Span.of(span), data['text'])} as {titles[span['label']]}" for span in answer]
+        return f"to mark {', '.join(marks)}, and nothing else" if marks else "to mark nothing"
+
+    def task_data(self, data: Record, options: Sequence[Option]) -> Record:
+        labels = [
+            {"value": option.name, "html": escape(option.title), "background": colour}
+            | ({"hotkey": str(key)} if key < 10 else {})
+            for key, (option, colour) in enumerate(zip(options, itertools.cycle(COLOURS)), 1)
+        ]
+        return {"text": data["text"], "labels": labels}
+
+    def to_result(self, answer: Answer, data: Record) -> list[Record]:
+        return [
+            {
+                "id": f"span{number}",
+                "from_name": "label",
+                "to_name": "text",
+                "type": "labels",
+                "value": {"start": start, "end": end, "text": data["text"][start:end], "labels": [label]},
+            }
+            for number, (start, end, label) in enumerate(map(Span.of, answer), 1)
+        ]
+
+    def from_result(self, result: list[Record]) -> object:
+        return [
+            {"start": part["value"]["start"], "end": part["value"]["end"], "label": label}
+            for part in result
+            if part["type"] == "labels"
+            for label in part["value"]["labels"]
+        ]
+
+
+def _checked(span: object, options: Sequence[str], text: str) -> Span:
+    fields = span if isinstance(span, dict) else {}
+    start, end, label = map(fields.get, Span._fields)
+    if type(start) is not int or type(end) is not int or not isinstance(label, str):
+        raise AnswerError("A mark needs whole numbers for its start and end, and a label. Mark the words again.")
+    if label not in options:
+        raise AnswerError(f"“{label[:80]}” is not one of the labels: {', '.join(options)}.")
+    if not 0 <= start < end <= len(text):
+        raise AnswerError(f"A mark does not lie within the text's {len(text)} characters. Mark the words again.")
+    while start < end and text[start].isspace():
+        start += 1
+    while start < end and text[end - 1].isspace():
+        end -= 1
+    if start == end:
+        raise AnswerError("A mark holds nothing but spaces. Remove it.")
+    return Span(start, end, label)
+
+
+def _crowded(spans: Sequence[Span], needed: int) -> Iterable[set[Span]]:
+    """Give the spans that cover each place where their number rises to `needed`."""
+    events = sorted(event for span in spans for event in ((span.start, 1, span), (span.end, -1, span)))
+    covering: list[Span] = []
+    for _, change, span in events:
+        (covering.append if change > 0 else covering.remove)(span)
+        if change > 0 and len(covering) >= needed:
+            yield set(covering)
+
+
+def _quoted(span: Span, text: str) -> str:
+    return f"“{text[span.start : span.end][:120]}”"
