@@ -97,14 +97,17 @@ def _items(project: Project, settled: bool, counts: Counter[str] | None) -> Iter
             if counts is not None:
                 counts[result.status] += 1
             if (result.status == "settled") == settled:
-                yield exported(tx.config.template, result)
+                record = exported(tx.config.template, result)
+                if not settled or tx.config.template.keeps(record):
+                    yield record
 
 
 def _answers(project: Project) -> Iterator[Record]:
+    project.config.hook.refresh_labels(project=project)
     with project.read() as tx:
         for item, worker, value, status, stage, options, suggestion, seconds, created in tx.db.stream(
-            f"""SELECT items.key, {WORKER}, value, votes.status, steps.stage, options, suggestion, seconds,
-                       answers.created
+            f"""SELECT items.key, {WORKER}, value, votes.status, steps.stage, options, suggestion,
+                       answers.seconds, answers.created
                 FROM votes JOIN answers ON answers.id = votes.answer JOIN steps ON steps.id = answers.step
                 JOIN tasks ON tasks.id = votes.task JOIN items ON items.id = tasks.item
                 JOIN workers ON workers.id = votes.worker ORDER BY votes.answer"""
@@ -150,6 +153,7 @@ def _gold_answers(project: Project) -> Iterator[Record]:
 
 
 def _workers(project: Project) -> Iterator[Record]:
+    project.config.hook.refresh_labels(project=project)
     with project.read() as tx:
         votes = dict(tx.db.all("SELECT worker, COUNT(*) FROM votes WHERE status = 'counted' GROUP BY worker"))
         reasons = dict(tx.db.all("SELECT worker, reason FROM decisions WHERE undone IS NULL ORDER BY id"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import marshal
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Final
@@ -18,6 +19,7 @@ from gated.files.writing import write_jsonl
 from gated.folder import GOLD_FILE, Folder
 from gated.loading import folder_gold, read_gold
 from gated.models import Importer, ImportRequest, Record
+from gated.payouts.platform import import_submissions
 from gated.project import Project
 from gated.store.database import Session
 from gated.template import Template
@@ -28,7 +30,7 @@ CHUNK: Final = 5_000
 def importers(project: Project) -> dict[str, Importer]:
     """List the kinds of file that this project can import."""
     config = project.config
-    found: dict[str, Importer] = {"items": import_items, "gold": import_gold}
+    found: dict[str, Importer] = {"items": import_items, "gold": import_gold, "submissions": import_submissions}
     for added in config.hook.importers(config=config):
         found |= added
     return found
@@ -57,7 +59,8 @@ def add_items(project: Project, rows: Iterable[Row], replace: bool = False) -> s
                 _refuse_changes(tx.db, chunk, replace)
                 keep(chunk)
         if not known.items:
-            raise InputError("The files hold no items.")
+            causes = (f"{count:,} {why}" for why, count in known.empty.items())
+            raise InputError("; ".join(["The files hold no items", *causes]) + ".")
         removed = added = 0
         if replace:
             with project.write() as tx:
@@ -68,7 +71,7 @@ def add_items(project: Project, rows: Iterable[Row], replace: bool = False) -> s
     parts = {
         "were there already": len(known.items) - added,
         "rows repeat an earlier one": known.repeats,
-        "rows hold no item": known.empty,
+        **known.empty,
         "earlier items were removed": removed,
     }
     return "; ".join([f"Imported {added:,} items", *(f"{n:,} {what}" for what, n in parts.items() if n)]) + "."
@@ -101,11 +104,13 @@ class _Known:
 
     def __init__(self) -> None:
         self.items: dict[str, int] = {}
-        self.repeats = self.empty = 0
+        self.repeats = 0
+        self.empty: Counter[str] = Counter()
 
     def counting(self, rows: Iterable[Row]) -> Iterator[Row]:
         for row in rows:
-            self.empty += row.fields is None
+            if row.fields is None:
+                self.empty[row.why_none] += 1
             yield row
 
     def admit(self, item: NewItem) -> NewItem:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import logging
+import os
 import threading
 import time
+from functools import cached_property
 from pathlib import Path
 from typing import Final
 
-from gated.config import PROJECT_FILE
-from gated.errors import GatedError
-from gated.folder import STORE_FOLDER
+from gated.errors import GatedError, InputError, PluginError
+from gated.folder import STORE_FOLDER, inner_folders, last_table, locate_store, read_deployment
 from gated.project import Project
+from gated.store.database import INNER_SCHEMA, Database
+from gated.store.link import SQLITE_FILE, Link
 
 RESCAN_SECONDS: Final = 1.0
 
@@ -19,41 +22,100 @@ log = logging.getLogger(__name__)
 
 
 class Site:
-    """Open projects by id. `main` is the one in the folder itself, whose secret signs for the whole server."""
+    """Open projects by id. `main` is the one in the folder itself, whose secret signs for the whole server.
 
-    def __init__(self, root: Path) -> None:
-        self.root: Final = root
-        self.main: Final = Project.open(root)
-        self.state: Final = root / STORE_FOLDER
+    A project whose files are refused goes on with the version in its store. `scratch` holds throwaway projects,
+    which the gateway serves and which jobs and listings never see. `faults` says why each
+    project that is left out cannot be opened.
+
+    :param where: the folder or, on a machine without it, the database URL.
+    """
+
+    def __init__(self, where: str | os.PathLike[str]) -> None:
+        self.where: Final = where if "://" in str(where) else Path(where)
+        self.main: Final = _open(self.where)
+        self.scratch: Final[dict[int, Project]] = {}
         self._projects = {self.main.id: self.main}
-        self._faults: dict[Path, str] = {}
+        self._opened: set[Path | str] = set()
+        self.faults: dict[Path | str, str] = {}
         self._lock = threading.Lock()
         self._scanned = -RESCAN_SECONDS
+
+    @property
+    def root(self) -> Path:
+        """The site's folder, for work that needs its files."""
+        return self.main.folder
+
+    @cached_property
+    def state(self) -> Path:
+        """A private folder for what this machine can fetch or make again."""
+        if self.main.path:
+            return self.main.path / STORE_FOLDER
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gated", str(self.main.id))
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
 
     def get(self, number: int) -> Project | None:
         """Find a project by its id."""
         if number not in self._projects and time.monotonic() - self._scanned >= RESCAN_SECONDS:
             self.projects()
-        return self._projects.get(number)
+        return self._projects.get(number) or self.scratch.get(number)
 
     def projects(self) -> list[Project]:
         """List the projects, opening any that are new. One that cannot be opened is logged and left out."""
         with self._lock:
             self._scanned = time.monotonic()
-            known = {project.path for project in self._projects.values()}
-            for folder in sorted({file.parent for file in self.root.glob(f"[!.]*/{PROJECT_FILE}")} - known):
+            for place in sorted(self._places() - self._opened, key=str):
                 try:
-                    project = Project.open(folder)
+                    project = _open(place)
                     if self._projects.setdefault(project.id, project) is not project:
                         project.close()
                         raise GatedError("It is a copy of another project on this server. Move it elsewhere.")
+                    self._opened.add(place)
+                    self.faults.pop(place, None)
                 except GatedError as error:
-                    if self._faults.get(folder) != str(error):
-                        log.warning("%s is not served. %s", folder, error)
-                    self._faults[folder] = str(error)
+                    if self.faults.get(place) != str(error):
+                        log.warning("%s is not served. %s", place if self.main.path else "A project", error)
+                    self.faults[place] = str(error)
             return list(self._projects.values())
 
     def close(self) -> None:
         """Close every project."""
         for project in self._projects.values():
             project.close()
+
+    def _places(self) -> set[Path | str]:
+        database = self.main.database
+        if self.main.path:
+            return set(inner_folders(self.main.path))
+        if database.schema or not database.postgres:
+            return set()
+        with database.read() as db:
+            schemas = db.all("SELECT nspname FROM pg_namespace WHERE nspname ~ :name", name=f"^{INNER_SCHEMA}.{{16}}$")
+        return {database.url.update_query_dict({"schema": name}).render_as_string(False) for (name,) in schemas}
+
+
+def open_stored(folder: Path) -> Project:
+    """Open a folder's project without reading its files."""
+    deployment = read_deployment(last_table(folder))
+    return _checked(Project(Database(locate_store(folder, deployment)), folder, deployment, time.time, None))
+
+
+def _open(where: str | os.PathLike[str]) -> Project:
+    try:
+        return _checked(Project.open(where))
+    except (InputError, PluginError) as error:
+        if not isinstance(where, Path) or not (Link.read(where) or (where / SQLITE_FILE).exists()):
+            raise
+        project = open_stored(where)
+        log.warning("Going on with the last sound version of the files in %s. %s", where, error)
+        return project
+
+
+def _checked(project: Project) -> Project:
+    try:
+        with project.read():
+            return project
+    except BaseException:
+        project.close()
+        raise

@@ -1,19 +1,21 @@
 """`gated serve`."""
 
-from pathlib import Path
-
 import click
 
-from gated.commands._shared import folder, port, show_logs
+from gated.commands._shared import port
+from gated.commands._site import site
 
 
 @click.command("serve")
-@folder
+@site
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @port
-def command(folder: Path, host: str, port: int) -> None:
-    """Serve a project to annotators, with Label Studio and background jobs."""
+@click.option("--no-jobs", is_flag=True, help="Leave background jobs to `gated worker` on other machines.")
+def command(where: str, host: str, port: int, no_jobs: bool) -> None:
+    """Serve a project to annotators, with Label Studio and background jobs.
+
+    A machine without the project's folder gives its database URL, or sets GATED_DATABASE_URL.
+    """
     from gated.serving.serve import serve
 
-    show_logs()
-    serve(folder, host, port, lambda running: click.echo(running.describe()))
+    serve(where, host, port, lambda running: click.echo(running.describe()), jobs=not no_jobs)

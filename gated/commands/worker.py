@@ -1,20 +1,23 @@
 """`gated worker`."""
 
-from pathlib import Path
-
 import click
 
-from gated.commands._shared import folder, show_logs
+from gated.commands._site import site
 
 
 @click.command("worker")
-@folder
-def command(folder: Path) -> None:
-    """Run background jobs. `gated serve` starts one of these itself."""
-    from gated.serving.jobs import run_locally
+@site
+@click.option("--only", metavar="JOB", multiple=True, help="Run just this job, such as mirror. May be repeated.")
+def command(where: str, only: list[str]) -> None:
+    """Run background jobs, beside any number of other workers. `gated serve` starts one itself.
+
+    A machine without the project's folder gives its database URL, or sets GATED_DATABASE_URL.
+    """
+    from gated.serving import logs
+    from gated.serving.jobs import run_jobs
     from gated.site import Site
     from gated.studio.address import Studio
 
-    show_logs()
-    site = Site(folder)
-    run_locally(site, Studio.of(site.main.deployment))
+    opened = Site(where)
+    logs.configure(opened.main.deployment)
+    run_jobs(opened, Studio.of(opened.main.deployment), only)

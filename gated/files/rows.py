@@ -27,6 +27,7 @@ class Row(NamedTuple):
     number: int
     fields: Any
     unit: str = "line"
+    why_none: str = "rows hold no item"
 
     @property
     def where(self) -> str:

@@ -17,7 +17,7 @@ from gated.files.text import open_text
 SPREADSHEETS: Final = (".xlsx", ".xlsm", ".xls", ".ods")
 DELIMITERS: Final = ",\t;|"
 HEADER_WITHIN: Final = 30
-FORMULA: Final = re.compile(r"'*[=+\-@\t\r]")
+FORMULA: Final = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)'*[=+\-@\t\r]")
 
 csv.field_size_limit(limits.ROW_BYTES)
 

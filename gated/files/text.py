@@ -51,8 +51,11 @@ def read_text(path: Path) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """Write UTF-8, or bytes through `.buffer`, to a file that takes the place of `path` only if the block succeeds."""
+def replacing(path: Path, mode: int | None = None) -> Iterator[TextIO]:
+    """Write UTF-8, or bytes through `.buffer`, to a file that takes the place of `path` only if the block succeeds.
+
+    :param mode: its permissions. By default, those of the file that it replaces.
+    """
     if path.exists() and not path.is_file():
         with path.open("w", encoding="utf-8", newline="") as device:
             yield device
@@ -63,8 +66,8 @@ def replacing(path: Path) -> Iterator[TextIO]:
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
     try:
         with draft.open("w", encoding="utf-8", newline="") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
+            if mode or target.exists():
+                draft.chmod(mode or target.stat().st_mode)
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -22,6 +22,7 @@ from gated.models import Service
 POLL_SECONDS: Final = 0.1
 RESTART_SECONDS: Final = 2
 GRACE_SECONDS: Final = 8
+BACKLOG: Final = 2048
 PR_SET_PDEATHSIG: Final = 1
 
 log = logging.getLogger(__name__)
@@ -132,7 +133,8 @@ class Children:
 def listen(host: str, port: int) -> socket.socket:
     """Open a listening socket, or raise GatedError."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=BACKLOG)
     except OSError as error:
         raise GatedError(
             f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port or --host."

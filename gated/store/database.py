@@ -10,11 +10,13 @@ from __future__ import annotations
 import fcntl
 import functools
 import itertools
+import re
 import threading
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, BinaryIO, Final
 
 import orjson
 import sqlalchemy
@@ -22,7 +24,7 @@ from sqlalchemy.pool import PoolProxiedConnection
 
 from gated.errors import StoreError
 
-WRITE_LOCK: Final = 0x6761746564
+INNER_SCHEMA: Final = "gated_"
 VALUES_PER_STATEMENT: Final = 500
 ROWS_PER_FETCH: Final = 2_000
 
@@ -40,11 +42,12 @@ def parse(text: str | None) -> Any:
 class Session:
     """Runs statements in one transaction. Rows are tuples."""
 
-    def __init__(self, connection: Any, translate: Callable[[str], str], postgres: bool) -> None:
+    def __init__(self, database: Database, connection: Any, translate: Callable[[str], str]) -> None:
+        self.database: Final = database
         self._connection = connection
         self._cursor = connection.cursor()
         self._translate = translate
-        self._postgres = postgres
+        self._postgres = database.postgres
 
     def run(self, sql: str, /, **params: object) -> int:
         """Run a statement and count the rows that it changed."""
@@ -54,6 +57,16 @@ class Session:
     def many(self, sql: str, rows: Iterable[Mapping[str, object]]) -> None:
         """Run a statement once for each set of parameters."""
         self._cursor.executemany(self._translate(sql), rows)
+
+    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        """Add many rows in the fastest way that the database has. `rows` must not use this session."""
+        names = ", ".join(f'"{name}"' for name in columns)
+        if self._postgres:
+            with self._cursor.copy(f'COPY "{table}" ({names}) FROM STDIN') as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            self._cursor.executemany(f'INSERT INTO "{table}" ({names}) VALUES ({",".join("?" * len(columns))})', rows)
 
     def all(self, sql: str, /, **params: object) -> list[Any]:
         """Fetch every row."""
@@ -94,34 +107,44 @@ _cursors = itertools.count()
 class Database:
     """One project's store. It may be shared by threads, but not carried across a fork.
 
-    :param url: a SQLAlchemy URL for SQLite or PostgreSQL.
-    :param durable: false lets SQLite skip waiting for the disk, for scratch copies.
+    :param url: a SQLAlchemy URL for SQLite or PostgreSQL. `?schema=NAME` picks one of a database's schemas.
+    :param durable: false skips waiting for the disk, for scratch copies.
     """
 
     def __init__(self, url: str | sqlalchemy.URL, *, durable: bool = True) -> None:
-        self.url: Final = _parse_url(url)
+        self.url: Final = parse_url(url)
         self.postgres: Final = self.url.get_backend_name() == "postgresql"
+        self.schema: Final = str(self.url.query.get("schema", "")) or None
         self.engine: Final = self._create_engine(durable)
         self.driver_error: type[Exception] = self.engine.dialect.loaded_dbapi.OperationalError
+        self.begin_write: Final = (
+            f"BEGIN; SELECT pg_advisory_xact_lock({self._key('')})" if self.postgres else "BEGIN IMMEDIATE"
+        )
         self._translate: Callable[[str], str] = functools.lru_cache(4096)(self._compile) if self.postgres else str
         self._threads = threading.RLock()
-        self._processes = None if self.postgres else Path(f"{self.url.database}-lock").open("ab")  # noqa: SIM115
+        self._files = ExitStack()
+        self._processes = None if self.postgres else self._open_beside("lock")
+        self._users = None if self.postgres else self._open_beside("users")
+        if self._users and not _flock(self._users, fcntl.LOCK_SH):
+            self._files.close()
+            raise StoreError(f"The store at {self} is being moved. Try again when that is done.")
         self._writer: tuple[PoolProxiedConnection, Session] | None = None
         self._writing = False
+        self._claimed = threading.local()
+
+    def __str__(self) -> str:
+        """Say where the store is, without a password."""
+        url = self.url.difference_update_query(["password"])
+        return str(url.set(drivername="postgresql")) if self.postgres else str(url.database)
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         """Run a transaction that no other writer overlaps. It is on disk when the block ends."""
         with self.exclusive():
             try:
-                if self._writer is None:
-                    self._writer = self._connect()
-                db = self._writer[1]
-                if self.postgres:
-                    db.run("BEGIN")
-                    db.run(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
-                else:
-                    db.run("BEGIN IMMEDIATE")
+                db = self._begin_write()
+                if claim := getattr(self._claimed, "session", None):
+                    claim.run("SELECT 1")  # fails if the claim was lost with its connection
                 yield db
                 db.run("COMMIT")
             except BaseException as error:
@@ -132,10 +155,16 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Session]:
         """Read one moment of the store, without holding up writers."""
+        with self.outside_transaction() as db:
+            db.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" if self.postgres else "BEGIN")
+            yield db
+
+    @contextmanager
+    def outside_transaction(self) -> Iterator[Session]:
+        """Run statements that each stand alone."""
         connection = None
         try:
             connection, db = self._connect()
-            db.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" if self.postgres else "BEGIN")
             yield db
         except Exception as error:
             self._explain(error)
@@ -160,6 +189,27 @@ class Database:
                 if self._processes:
                     fcntl.flock(self._processes, fcntl.LOCK_UN)
 
+    @contextmanager
+    def claim(self, name: str) -> Iterator[bool]:
+        """Try to be the only one, on any machine, who does something, and say whether that worked.
+
+        The claim ends with the process, however that ends. If PostgreSQL drops it, this thread's writes fail.
+        """
+        key = self._key(name)
+        with ExitStack() as stack:
+            if not self.postgres:
+                yield try_lock(stack, Path(f"{self.url.database}-claim-{key:x}"))
+                return
+            db = stack.enter_context(self.outside_transaction())
+            if held := db.value("SELECT pg_try_advisory_lock(:key)", key=key):
+                stack.callback(self._release, db, getattr(self._claimed, "session", None))
+                self._claimed.session = db
+            yield held
+
+    def keep_others_out(self) -> bool:
+        """Become the only user of a SQLite store until it is closed, and say whether that worked."""
+        return self._users is not None and _flock(self._users, fcntl.LOCK_EX)
+
     def close(self) -> None:
         """Close every connection."""
         with self._threads:
@@ -167,17 +217,18 @@ class Database:
                 self._writer[0].close()
                 self._writer = None
             self.engine.dispose()
-            if self._processes:
-                self._processes.close()
+            self._files.close()
+
+    def _open_beside(self, suffix: str) -> BinaryIO:
+        return self._files.enter_context(Path(f"{self.url.database}-{suffix}").open("ab"))
 
     def _create_engine(self, durable: bool) -> sqlalchemy.Engine:
         if self.postgres:
             try:
-                return sqlalchemy.create_engine(
-                    self.url, pool_pre_ping=True, connect_args={"autocommit": True, "connect_timeout": 5}
-                )
+                from gated.store import postgres
             except ImportError as error:
                 raise StoreError("PostgreSQL needs a driver. Install gated-instruction[postgres].") from error
+            return postgres.create_engine(self.url, self.schema, durable)
         engine = sqlalchemy.create_engine(
             self.url, max_overflow=-1, connect_args={"isolation_level": None, "timeout": 60}
         )
@@ -189,6 +240,26 @@ class Database:
 
         return engine
 
+    def _begin_write(self) -> Session:
+        if self._writer:
+            try:
+                self._writer[1].run(self.begin_write)
+                return self._writer[1]
+            except self.driver_error:  # the server may have restarted since the last write
+                self._writer[0].invalidate()
+                self._writer = None
+        self._writer = self._connect()
+        self._writer[1].run(self.begin_write)
+        return self._writer[1]
+
+    def _key(self, name: str) -> int:
+        return zlib.crc32(f"gated/{self.schema}".encode()) << 31 ^ zlib.crc32(name.encode())
+
+    def _release(self, db: Session, outer: Session | None) -> None:
+        self._claimed.session = outer
+        with suppress(self.driver_error):  # a lost connection has no claims
+            db.run("SELECT pg_advisory_unlock_all()")
+
     def _roll_back(self) -> None:
         if self._writer:
             try:
@@ -199,23 +270,45 @@ class Database:
 
     def _connect(self) -> tuple[PoolProxiedConnection, Session]:
         connection = self.engine.raw_connection()
-        return connection, Session(connection.driver_connection, self._translate, self.postgres)
+        return connection, Session(self, connection.driver_connection, self._translate)
 
     def _compile(self, sql: str) -> str:
         return str(sqlalchemy.text(sql).compile(dialect=self.engine.dialect))
 
     def _explain(self, error: BaseException) -> None:
-        if isinstance(error, self.driver_error):
-            raise StoreError(
-                f"The store at {self.url} failed: {str(error).strip()}. Check that it is running and has disk space."
-            ) from error
+        damaged = type(error) is self.engine.dialect.loaded_dbapi.DatabaseError
+        if damaged or isinstance(error, self.driver_error):
+            cause = " ".join(str(error).split()).rstrip(".?")
+            mend = "Restore a backup." if damaged else "Check that it is running and has disk space."
+            raise StoreError(f"The store at {self} failed: {cause}. {mend}") from error
 
 
-def _parse_url(url: str | sqlalchemy.URL) -> sqlalchemy.URL:
+def try_lock(stack: ExitStack, file: Path) -> bool:
+    """Lock a file for as long as the stack lasts, unless someone else has it."""
+    return _flock(stack.enter_context(file.open("ab")), fcntl.LOCK_EX)
+
+
+def sqlite_url(file: Path) -> sqlalchemy.URL:
+    """Name a SQLite file."""
+    return sqlalchemy.URL.create("sqlite", database=str(file.resolve()))
+
+
+def _flock(file: BinaryIO, kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def parse_url(url: str | sqlalchemy.URL) -> sqlalchemy.URL:
+    """Read a database URL, or raise StoreError."""
     try:
         parsed = sqlalchemy.make_url(url)
     except (sqlalchemy.exc.ArgumentError, ValueError) as error:
         raise StoreError("The database URL cannot be read. Write postgresql://USER:PASSWORD@HOST/NAME.") from error
+    if not re.fullmatch(r"[a-z_][a-z0-9_]{0,62}", str(parsed.query.get("schema", "public"))):
+        raise StoreError("The schema in the database URL must be a name of small letters, digits and underscores.")
     if parsed.get_backend_name() in ("postgres", "postgresql"):
         return parsed.set(drivername="postgresql+psycopg")
     if parsed.get_backend_name() != "sqlite":

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import threading
 from pathlib import Path
 from typing import Final
 
 import sqlalchemy
 
 from gated.errors import StoreError
-from gated.store.database import WRITE_LOCK, Database
+from gated.store.database import Database
 
 MIGRATIONS: Final = Path(__file__).with_name("migrations")
 FORMATS: Final = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+
+_alembic = threading.Lock()  # it keeps the migration in hand in module globals
 
 
 def upgrade(database: Database) -> None:
@@ -24,10 +27,10 @@ def upgrade(database: Database) -> None:
             if _format(connection) == FORMATS[-1]:
                 return
             with database.exclusive():
-                _migrate(connection, database.postgres)
+                _migrate(connection, database)
     except sqlalchemy.exc.DBAPIError as error:
         raise StoreError(
-            f"The store at {database.url} cannot be opened: {str(error.orig).strip()}. "
+            f"The store at {database} cannot be opened: {' '.join(str(error.orig).split()).rstrip('.?')}. "
             "Check that it is running, or restore a backup."
         ) from error
 
@@ -44,17 +47,17 @@ def _format(connection: sqlalchemy.Connection) -> str | None:
     return found
 
 
-def _migrate(connection: sqlalchemy.Connection, postgres: bool) -> None:
+def _migrate(connection: sqlalchemy.Connection, database: Database) -> None:
     import alembic.command
     import alembic.config
 
-    for statement in (
-        ("BEGIN", f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
-        if postgres
-        else ("PRAGMA journal_mode = WAL", "BEGIN IMMEDIATE")
-    ):
-        connection.exec_driver_sql(statement)
+    if not database.postgres:
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+    connection.exec_driver_sql(database.begin_write)
+    if database.schema:
+        connection.exec_driver_sql(f'CREATE SCHEMA IF NOT EXISTS "{database.schema}"')
     config = alembic.config.Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    alembic.command.upgrade(config, "head")
+    with _alembic:
+        alembic.command.upgrade(config, "head")
     connection.commit()

@@ -12,7 +12,7 @@ from task_templates.shared.label_sets import checked_text, label_list
 ROLES: Final = {"subject": "e1", "object": "e2"}
 PARTS: Final = ("start", "end", "type")
 FLAT: Final = tuple(f"{role}_{part}" for role in ROLES for part in PARTS)
-COLUMNS: Final = ("id", "text", "sentence", *FLAT, *ROLES, "relations", "relation", "explanation", "distant")
+COLUMNS: Final = ("id", "text", "sentence", *FLAT, *ROLES, "relations", "relation", "explanation", "distant", "spans")
 MARK: Final = re.compile(r"<(/?)(e[12])>", re.IGNORECASE)
 
 
@@ -27,8 +27,8 @@ def parse_pair(fields: Record) -> Record:
     if not isinstance(record.get("subject"), dict) and record.get("subject_start") in (None, ""):
         text, marked = _unmark(text)
         record["text"] = text
-    subject = record["subject"] = _entity(record, "subject", text, marked)
-    target = record["object"] = _entity(record, "object", text, marked)
+    subject = record["subject"] = parse_entity(record, "subject", text, marked)
+    target = record["object"] = parse_entity(record, "object", text, marked)
     if subject["start"] < target["end"] and target["start"] < subject["end"]:
         raise ValueError("its subject and object overlap")
     for name in ("relations", "distant"):
@@ -57,6 +57,15 @@ def highlighted(data: Record) -> str:
     return f'<p class="gi-text" dir="auto">{"".join(pieces)}{escape(text[done:])}</p>'
 
 
+def question(data: Record, subject: str, target: str) -> str:
+    """Write the sentence, and under it a question that names both entities for those who see no colour."""
+    first, second = (
+        f'the {escape(word)} <mark class="{tag}">{escape(data[role]["text"])}</mark>'
+        for word, (role, tag) in zip((subject, target), ROLES.items(), strict=True)
+    )
+    return f'{highlighted(data)}<p class="gi-ask">What does the sentence say about {first} and {second}?</p>'
+
+
 def flatten_pair(record: Record) -> Record:
     """Spread the two entities over columns."""
     row = {}
@@ -83,7 +92,8 @@ def _unmark(text: str) -> tuple[str, dict[str, int]]:
     return MARK.sub("", text), places
 
 
-def _entity(record: Record, role: str, text: str, marked: dict[str, int]) -> Record:
+def parse_entity(record: Record, role: str, text: str, marked: dict[str, int]) -> Record:
+    """Read one entity from its field, its columns or the places of its marks, or raise ValueError."""
     given = record.get(role)
     if isinstance(given, dict):
         entity, words = {"start": None, "end": None, "type": None} | given, given.get("text")
@@ -116,8 +126,8 @@ def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
 
 def _only_place(text: str, words: object, role: str) -> tuple[int, int]:
     if not isinstance(words, str) or not (words := words.strip()):
-        tag = ROLES[role]
-        raise ValueError(f"it has no {role}. Give {role}_start and {role}_end, or mark it as <{tag}>…</{tag}>")
+        marks = ", or mark it as <{0}>…</{0}>".format(ROLES[role]) if role in ROLES else ""
+        raise ValueError(f"it has no {role}. Give {role}_start and {role}_end{marks}")
     if (count := text.count(words)) != 1:
         raise ValueError(f"its {role} {words!r} is in the text {count} times. Give offsets, or mark it")
     return text.index(words), text.index(words) + len(words)
