@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
+
+.PHONY: demo install test lint reference
+
+demo: install
+	@exec $(BIN)/gated demo $(ARGS)
+
+install: .venv/installed
+
+test: .venv/installed-for-tests
+	scripts/install-system-packages
+	$(MAKE) --no-print-directory lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --postgres tests/engine tests/commands
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+reference: install
+	$(BIN)/python scripts/write_reference.py
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/installed: setup.cfg | $(BIN)/uv
+	$(INSTALL) --editable '.[studio]'
+	@touch $@
+
+# The two oracles declare large packages that they never import, so they come without their dependencies.
+.venv/installed-for-tests: .venv/installed
+	$(INSTALL) --editable '.[studio,postgres,spacy,test]'
+	$(INSTALL) --no-deps crowd-kit==1.4.2 crowdtruth==2.1 dateparser==1.2.0 tzlocal
+	@touch $@
