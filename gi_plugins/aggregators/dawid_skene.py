@@ -6,23 +6,16 @@ prior from the labels, and the labels from those, in turn.
 
 import numpy as np
 
-from gated import InputError
-from gi_plugins.votes.encoding import Floats, Votes, softmax
-
-FLOOR = 1e-10
+from gi_plugins.votes.encoding import Floats, Votes, column_sums, need_fixed_labels, settle, softmax
 
 
-def fit(votes: Votes, rounds: int = 100, tolerance: float = 1e-6) -> Floats:
-    """Run EM for `rounds`, or until the mean change of a probability is under `tolerance`."""
-    if votes.open:
-        raise InputError("dawid-skene needs a fixed list of labels, and these are written freely. Use `auto`.")
-    truth = votes.anchored(votes.shares)
-    used = votes.confusions(np.ones((votes.n_items, 1))) > 0
-    for _ in range(rounds):
-        counts = np.maximum(votes.confusions(truth), FLOOR) * used + FLOOR**2
+def fit(votes: Votes, rounds: int = 100, tolerance: float = 1e-5, smoothing: float = 0.1) -> Floats:
+    """Run EM. `smoothing` is added to every count, so that a worker's few votes rule no label out."""
+    need_fixed_labels(votes, "dawid-skene")
+
+    def step(truth: Floats) -> Floats:
+        counts = votes.confusions(truth) + smoothing
         errors = counts / counts.sum(axis=1, keepdims=True)
-        prior = np.maximum(np.einsum("ik->k", truth) / votes.n_items, FLOOR)
-        before, truth = truth, votes.anchored(softmax(votes.evidence(np.log(errors)) + np.log(prior)))
-        if np.abs(truth - before).mean() < tolerance:
-            break
-    return truth
+        return votes.anchored(softmax(votes.evidence(np.log(errors)) + np.log(column_sums(truth) + smoothing)))
+
+    return settle(step, votes.first_guess, rounds, tolerance)

@@ -5,3 +5,5 @@ from .encoding import Votes as Votes
 from .spans import SpanLabel as SpanLabel
 from .table import Question as Question
 from .table import VoteTable as VoteTable
+from .api import read_known as read_known
+from .report import metrics as metrics

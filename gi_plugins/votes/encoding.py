@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Final, TypeAlias
 
@@ -18,6 +19,8 @@ Flags: TypeAlias = NDArray[np.bool_]
 
 UNKNOWN: Final = -1
 MAX_CELLS: Final = 100_000_000
+USUAL_ACCURACY: Final = 0.8
+PRIOR_ANSWERS: Final = 5
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,22 @@ class Votes:
         return self.counts / np.maximum(self.sizes, 1)[:, None]
 
     @functools.cached_property
+    def telling(self) -> Flags:
+        """Whether each item can tell anything of its workers: a lone vote only agrees with itself."""
+        telling: Flags = (self.sizes > 1) | (self.gold != UNKNOWN)
+        return telling
+
+    @functools.cached_property
+    def first_guess(self) -> Floats:
+        """Where iterative methods start: shares, with each worker weighted by how far they beat chance on gold."""
+        tested = np.flatnonzero(self.gold[self.item] != UNKNOWN)
+        if not len(tested):
+            return self.shares
+        right = self.label[tested] == self.gold[self.item[tested]]
+        accuracy = self.accuracy(self.worker[tested], right * 1.0, USUAL_ACCURACY)
+        return self.anchored(normalised(self.tally(np.maximum(accuracy - 1 / self.n_labels, 0.01)[self.worker])))
+
+    @functools.cached_property
     def said(self) -> Any:
         """A sparse matrix with a row for each item and a column for each worker and label: 1 where they gave it."""
         return self.by_item(self.worker.astype(np.int64) * self.n_labels + self.label, self.n_workers * self.n_labels)
@@ -85,10 +104,15 @@ class Votes:
         """Add up the weights of the votes for each label of each item."""
         return crossed(self.item, self.label, (self.n_items, self.n_labels), weights)
 
-    def confusions(self, truth: Floats) -> Floats:
-        """Count how often each worker gave each label for each true one, as (worker, given, true)."""
-        check_size(self.n_workers * self.n_labels, self.n_labels)
-        counts: Floats = self.said.T @ truth
+    def accuracy(self, worker: Ints, right: Floats, usual: float) -> Floats:
+        """Average how right each worker was, as if each had also given a few answers of the usual accuracy."""
+        total, count = (np.bincount(worker, weights, self.n_workers) for weights in (right, None))
+        return (total + PRIOR_ANSWERS * usual) / (count + PRIOR_ANSWERS)
+
+    def confusions(self, truth: Floats, among: Flags | None = None) -> Floats:
+        """Count how often each worker gave each label for each true one, as (worker, given, true), on some items."""
+        check_size(self.n_workers * self.n_labels, truth.shape[1])
+        counts: Floats = self.said.T @ (truth if among is None or among.all() else truth * among[:, None])
         return counts.reshape(self.n_workers, self.n_labels, -1)
 
     def evidence(self, scores: Floats) -> Floats:
@@ -106,10 +130,18 @@ class Votes:
         return truth
 
     def yes_no(self, choice: int) -> Votes:
-        """Ask of a multiple choice only whether one choice holds. Label 1 is yes."""
-        yes = self.picks[:, [choice]].toarray().ravel().astype(np.int32)
+        """Ask only whether one choice holds. Label 1 is yes."""
+        asked = (np.arange(self.n_choices) == choice).astype(np.int32)
+        yes = asked if self.picks is None else (self.picks @ asked).astype(np.int32)
         gold = np.where(self.gold == UNKNOWN, UNKNOWN, yes[self.gold])
         return replace(self, label=yes[self.label], n_labels=2, gold=gold, picks=None)
+
+    def only(self, kept: Flags) -> Votes:
+        """Keep some of the votes, and number the items that still have any afresh."""
+        item = self.item[kept]
+        new = np.diff(item, prepend=-1) > 0
+        changes = {"item": np.cumsum(new) - 1, "worker": self.worker[kept], "label": self.label[kept]}
+        return replace(self, **changes, n_items=int(new.sum()), gold=self.gold[item[new]])
 
 
 def crossed(row: Ints, column: Ints, shape: tuple[int, int], weights: Floats | None = None) -> Floats:
@@ -117,6 +149,22 @@ def crossed(row: Ints, column: Ints, shape: tuple[int, int], weights: Floats | N
     check_size(*shape)
     cells = np.bincount(row.astype(np.int64) * shape[1] + column, weights, shape[0] * shape[1])
     return cells.astype(np.float64, copy=False).reshape(shape)
+
+
+def settle(step: Callable[[Floats], Floats], start: Floats, rounds: int, tolerance: float) -> Floats:
+    """Repeat a step for `rounds`, or until it changes a row by less than `tolerance` on average."""
+    state = start
+    for _ in range(rounds):
+        before, state = state, step(state)
+        if np.abs(state - before).sum() < tolerance * len(state):
+            break
+    return state
+
+
+def need_fixed_labels(votes: Votes, method: str) -> None:
+    """Refuse an open question, for a method that learns something of each label."""
+    if votes.open:
+        raise InputError(f"{method} needs a fixed list of labels, and these are written freely. Use the method `auto`.")
 
 
 def check_size(rows: int, labels: int) -> None:
@@ -142,3 +190,17 @@ def normalised(weights: Floats) -> Floats:
 def softmax(scores: Floats) -> Floats:
     """Turn each row of log scores into probabilities."""
     return normalised(np.exp(scores - row_max(scores)[:, None]))
+
+
+def column_sums(values: Floats) -> Floats:
+    """Add up each column. With few columns this is far quicker than `sum(axis=0)`."""
+    sums: Floats = np.einsum("ik->k", values)
+    return sums
+
+
+def expected_log(counts: Floats) -> Floats:
+    """Give the expected logarithms under Dirichlet distributions that lie along axis 1, for variational Bayes."""
+    from scipy.special import digamma
+
+    logs: Floats = digamma(counts) - digamma(counts.sum(axis=1, keepdims=True))
+    return logs

@@ -11,12 +11,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from gi_plugins.votes.encoding import UNKNOWN, Flags, Floats, Ints, Votes, check_size, crossed, row_max
+from gi_plugins.votes.encoding import UNKNOWN, Flags, Floats, Ints, Votes, check_size, column_sums, row_max
 from gi_plugins.votes.table import NONE, SEPARATOR, Question
 
 EQUAL: Final = 1e-9
-DECISIVE: Final = 0.6
-"""Evenly split votes are a tie unless the model gives one side this share of the two sides' probability."""
+DECISIVE_ODDS: Final = 2.0
 
 
 @dataclass(frozen=True)
@@ -70,40 +69,56 @@ def label(question: Question, method: ModuleType) -> Labels:
     return (_several if question.multiple else _one)(question, votes, choice, method)
 
 
+def ties(votes: Votes, probability: Floats) -> Flags:
+    """Say which items are ties: those whose two best labels are as likely as each other, or whose votes are split.
+
+    Only knowledge of the workers breaks a split. The odds must be decisive both with and without the
+    labels' frequencies, so that the commoner label does not win by default.
+    """
+    rows, best, top = np.arange(votes.n_items), probability.argmax(axis=1), row_max(probability)
+    others = probability.copy()
+    others[rows, best] = 0
+    most = votes.counts == row_max(votes.counts)[:, None]
+    usual = np.ones(votes.n_labels) if votes.open else column_sums(probability) + 1
+    rival = row_max(others * most * np.maximum(1, usual[best, None] / usual))
+    split = (most.sum(axis=1) > 1) & (top <= DECISIVE_ODDS * rival)
+    tie: Flags = (split | ((top > 0) & (row_max(others) >= top - EQUAL))) & (votes.gold == UNKNOWN)
+    return tie
+
+
+def _fit(votes: Votes, method: ModuleType) -> Floats:
+    return votes.anchored(method.fit(votes) * (votes.sizes > 0)[:, None])
+
+
 def _one(question: Question, votes: Votes, choice: Ints, method: ModuleType) -> Labels:
-    probability = votes.anchored(method.fit(votes) * (votes.sizes > 0)[:, None]) * (choice != UNKNOWN)
-    rows, confidence = np.arange(votes.n_items), row_max(probability)
-    best = (probability >= confidence[:, None] - EQUAL).argmax(axis=1)
+    probability = _fit(votes, method) * (choice != UNKNOWN)
+    confidence = row_max(probability)
     undecided = confidence == 0
     chosen = np.zeros(probability.shape, bool)
-    chosen[rows, best] = ~undecided
-    most = votes.counts == row_max(votes.counts)[:, None]
-    split = most.sum(axis=1) > 1
-    others = probability * ~chosen
-    level = ~undecided & (row_max(others) >= confidence - EQUAL)
-    tie = level | (split & (confidence <= DECISIVE * (confidence + row_max(others * most))))
-    return Labels(question, choice, probability, chosen, confidence, tie, undecided)
+    chosen[np.arange(votes.n_items), (probability >= confidence[:, None] - EQUAL).argmax(axis=1)] = ~undecided
+    return Labels(question, choice, probability, chosen, confidence, ties(votes, probability), undecided)
 
 
 def _several(question: Question, votes: Votes, choice: Ints, method: ModuleType) -> Labels:
-    vote, picked = votes.chosen
-    split = 2 * crossed(votes.item[vote], picked, choice.shape) == votes.sizes[:, None]
-    if hasattr(method, "fit_multiple"):
-        yes = method.fit_multiple(votes)
-        no = 1 - yes
-    else:
-        fits = [method.fit(votes.yes_no(column)) for column in range(votes.n_choices)]
-        no, yes = np.stack(fits, axis=1).transpose(2, 0, 1)
-    known = np.flatnonzero(votes.gold != UNKNOWN)
-    yes[known] = votes.picks[votes.gold[known]].toarray()
-    no[known] = 1 - yes[known]
+    """Decide each choice by itself. The answer none is what is left when no other choice holds."""
+    scores = method.fit_multiple(votes) if hasattr(method, "fit_multiple") else None
+    yes, no = np.zeros((2, *choice.shape))
+    picked, tie = np.zeros((2, *choice.shape), bool)
+    for column in range(votes.n_choices):
+        one = votes.yes_no(column)
+        if scores is None:
+            belief = _fit(one, method)
+        else:
+            belief = one.anchored(np.column_stack([(one.sizes > 0) - scores[:, column], scores[:, column]]))
+        no[:, column], yes[:, column] = belief.T
+        picked[:, column], tie[:, column] = one.counts[:, 1] > 0, ties(one, belief)
     real = (choice != UNKNOWN) & (question.choices != NONE).to_numpy()[choice]
     sure = np.where(real, np.maximum(yes, no), 1)
-    sure[(votes.sizes == 0) & (votes.gold == UNKNOWN)] = 0
-    undecided = (sure == 0).any(axis=1)
+    undecided = (sure == 0).any(axis=1) | (row_max(yes + no) == 0)
     chosen = real & (yes > no + EQUAL) & ~undecided[:, None]
-    tie = (((sure > 0) & (sure <= 0.5 + EQUAL)) | (split & (sure <= DECISIVE))).any(axis=1)
-    return Labels(question, choice, yes, chosen, sure.prod(axis=1), tie, undecided)
+    # The choices that nobody picked count as one doubt, so that a long list does not wear confidence down.
+    confidence = np.where(picked, sure, 1).prod(axis=1) * np.where(picked, 1, sure).min(axis=1) * ~undecided
+    return Labels(question, choice, yes, chosen, confidence, (tie & real).any(axis=1), undecided)
 
 
 def _item_by_item(votes: Votes) -> tuple[Votes, Ints]:

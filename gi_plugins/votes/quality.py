@@ -64,9 +64,10 @@ class Cells:
         return np.bincount(self.vote, values, len(self.votes.item))
 
     def scores(self, quality: Quality) -> Floats:
-        """Give each cell's unit-annotation score."""
-        weight = quality.worker[self.votes.worker]
-        return self.total(weight) / np.maximum(np.bincount(self.votes.item, weight), TINY)[self.item]
+        """Give each cell's unit-annotation score. Where none of an item's workers has any quality, they count alike."""
+        item, weight = self.votes.item, quality.worker[self.votes.worker]
+        weight = np.where(np.bincount(item, weight)[item] > TINY, weight, 1)
+        return self.total(weight) / np.bincount(item, weight)[self.item]
 
 
 def _round(votes: Votes, cells: Cells, quality: Quality) -> Quality:

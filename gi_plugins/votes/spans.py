@@ -14,8 +14,8 @@ import polars as pl
 
 from gated import InputError, Record
 from gi_plugins.votes.encoding import UNKNOWN, Floats, Ints, Votes
-from gi_plugins.votes.labelling import DECISIVE, EQUAL
-from gi_plugins.votes.table import numbered, one_vote_each
+from gi_plugins.votes.labelling import EQUAL, ties
+from gi_plugins.votes.table import NONE, SEPARATOR, Question, encode, numbered, one_vote_each
 
 Span: TypeAlias = tuple[int, int, str]
 MAX_OFFSET: Final = 2**31 - 1
@@ -28,16 +28,29 @@ class SpanVotes:
     :param votes: a yes (1) or no for each candidate and reader, with candidates as the items.
     :param candidates: the columns item, start, end and label, in that order and sorted by them.
     :param marks: the columns item, worker, start, end and label.
-    :param readers: the columns item and worker.
+    :param readers: the columns item and worker, sorted by them.
+    :param known: the items that are gold.
     """
 
     votes: Votes
     candidates: pl.DataFrame
     marks: pl.DataFrame
     readers: pl.DataFrame
+    known: list[int]
     items: pl.Series
     workers: pl.Series
     labels: pl.Series
+
+    def as_question(self) -> Question:
+        """Treat each answer as a multiple choice among written spans, such as `4-9 PER`."""
+        named = self.marks.with_columns(label=self.labels.gather(self.marks["label"]))
+        name = pl.format("{}-{} {}", "start", "end", pl.col("label").str.replace_all(SEPARATOR, "/", literal=True))
+        answers = named.group_by("item", "worker").agg(label=name.str.join(SEPARATOR))
+        rows = self.readers.join(answers, on=["item", "worker"], how="left")
+        frame = rows.select(
+            pl.col("label").fill_null(NONE), item=self.items.gather(rows["item"]), worker=self.workers.gather(rows["worker"])
+        )
+        return encode(frame, multiple=True, is_open=True).questions[0]
 
 
 @dataclass(frozen=True)
@@ -88,7 +101,7 @@ def encode_spans(
         2,
         np.where(np.isin(candidates["item"], list(known)), right, UNKNOWN),
     )
-    return SpanVotes(votes, candidates, marks.filter(pl.col("worker") != UNKNOWN), readers, items, workers, labels)
+    return SpanVotes(votes, candidates, marks.filter(pl.col("worker") != UNKNOWN), readers, list(known), items, workers, labels)
 
 
 def cleaned(spans: Any, text: str | None, item: object) -> tuple[Span, ...]:
@@ -121,8 +134,7 @@ def label_spans(spans: SpanVotes, method: ModuleType) -> dict[Any, SpanLabel]:
     if not votes.n_items:
         return labels
     belief = votes.anchored(method.fit_spans(spans) if hasattr(method, "fit_spans") else method.fit(votes))
-    sure, yes = belief.max(axis=1), belief[:, 1]
-    level = (votes.counts[:, 0] == votes.counts[:, 1]) & (sure <= DECISIVE)
+    yes, level = belief[:, 1], ties(votes, belief)
     gain = yes - getattr(method, "SPAN_THRESHOLD", 0.5)
     item, start, end, label = (column.to_numpy() for column in spans.candidates)
     records = spans.candidates.select("start", "end", label=spans.labels.gather(label)).to_dicts()

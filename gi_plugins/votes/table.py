@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 NONE: Final = "none"
 SEPARATOR: Final = "|"
 OPEN_ABOVE: Final = 200
+YES_NO: Final = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,11 @@ def encode(
         f"{repeats:,} repeated votes do not count: a worker's vote on an item is the answer that they gave most often."
     )
     return VoteTable(questions, [note] if repeats else [])
+
+
+def choices_in(label: str) -> tuple[str, ...]:
+    """Split a label into its choices, in one order."""
+    return tuple(sorted({part.strip() for part in label.split(SEPARATOR)} - {""})) or (NONE,)
 
 
 def numbered(values: pl.Series) -> tuple[Ints, pl.Series]:
@@ -156,7 +162,7 @@ def _question(
 
 def _sets(spelled: pl.Series, listed: list[str]) -> tuple[Ints, pl.Series, Any]:
     """Number the sets of choices that the labels spell, and say which choices each has."""
-    sets = [tuple(sorted({part.strip() for part in text.split(SEPARATOR)} - {""})) or (NONE,) for text in spelled]
+    sets = [choices_in(text) for text in spelled]
     numbers = {chosen: number for number, chosen in enumerate(sorted(set(sets)))}
     columns = {choice: number for number, choice in enumerate(sorted(set(listed).union(*sets)))}
     cells = np.array([(row, columns[choice]) for chosen, row in numbers.items() for choice in chosen])

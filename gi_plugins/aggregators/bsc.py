@@ -1,0 +1,161 @@
+"""Simpson and Gurevych (2019), "A Bayesian Approach for Sequence Tagging with Crowds", EMNLP: BSC-seq.
+
+True tags (outside, or the beginning or inside of a label) follow a Markov chain in which no span starts
+with an inside tag. A worker's tag depends on the true tag and on their own previous one, so their habits
+at the edges of spans are learned. Here the units are the pieces between the edges of anybody's spans, so
+no text or tokeniser is needed, and each worker's counts are smoothed towards the crowd's.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+
+from gi_plugins.aggregators import dawid_skene
+from gi_plugins.votes.encoding import UNKNOWN, Floats, Ints, Votes, normalised, softmax
+from gi_plugins.votes.spans import SpanVotes
+
+ROUNDS = 10
+CROWD_WORTH, CROWD_SMOOTHING = 30, 0.01
+SHARE_PRIOR, SHARE_FLOOR = 0.5, 0.02
+WORTH_OF_NO_MARK = 0.5
+GOLD_SCORE = 100
+
+fit = dawid_skene.fit
+"""Without sequences, the model is Dawid and Skene's."""
+
+
+def fit_spans(spans: SpanVotes) -> Floats:
+    """Give the probability that each candidate is not, and is, exactly a true span."""
+    pieces = Pieces(spans)
+    votes, size = pieces.votes, pieces.votes.n_labels
+    shares = normalised(votes.first_guess * np.where(np.arange(size), 1, WORTH_OF_NO_MARK))
+    prior = SHARE_PRIOR * np.log(shares + SHARE_FLOOR) + GOLD_SCORE * (votes.gold[:, None] == np.arange(size))
+    habits = Habits(votes, pieces.previous)
+    truth = normalised(shares**2)
+    moves = truth[:-1].T @ truth[1:]
+    for _ in range(ROUNDS):
+        chain = Chain(softmax(habits.evidence(truth) + prior), moves, pieces.steps)
+        truth, moves = chain.posterior(), chain.expected_moves()
+    yes = chain.exactly(*pieces.extent(spans.candidates), 2 * spans.candidates["label"].to_numpy() + 1)
+    return np.column_stack([1 - yes, yes])
+
+
+class Pieces:
+    """Each text cut at every edge of a candidate, with every reader's tag on each piece.
+
+    Tag 0 is outside, and 2n + 1 and 2n + 2 begin and continue label n. A text's last piece is always outside.
+    One character just before a span is taken for a space, and is no piece.
+    """
+
+    def __init__(self, spans: SpanVotes) -> None:
+        item, start, end = (spans.candidates[name].to_numpy() for name in ("item", "start", "end"))
+        origins = _place(np.arange(len(spans.items) + 1), 0)
+        starts, ends = _place(item, start), _place(item, end)
+        spaces = np.setdiff1d(np.setdiff1d(starts, ends) - 1, starts)
+        self.cuts = np.setdiff1d(np.concatenate([origins[:-1], starts, ends]), spaces)
+        first = np.searchsorted(self.cuts, origins)
+        lengths = np.diff(first)
+        self.steps = [first[:-1][lengths > place] + place for place in range(lengths.max())]
+
+        read, reader = (spans.readers[name].to_numpy() for name in ("item", "worker"))
+        answer, piece = _ranges(first[read], first[read + 1])
+        offset = np.cumsum(lengths[read]) - first[read + 1]
+        marks = spans.marks.join(spans.readers.with_row_index("answer"), on=["item", "worker"])
+        tag = self._tags(marks, offset[marks["answer"].to_numpy()], len(piece))
+        right = self._tags(spans.candidates.filter(spans.votes.gold == 1), 0, len(self.cuts))
+        gold = np.where(np.isin(self.cuts >> 32, spans.known), right, UNKNOWN)
+        order = np.argsort(piece, kind="stable")
+        self.previous = np.roll(tag, 1)[order]
+        size = 2 * len(spans.labels) + 1
+        self.votes = Votes(piece[order], reader[answer][order], tag[order], len(gold), len(spans.workers), size, gold)
+
+    def extent(self, spans: pl.DataFrame) -> tuple[Ints, Ints]:
+        """Find the first piece of each span, and the one after its last."""
+        item, start, end = (spans[name].to_numpy() for name in ("item", "start", "end"))
+        return np.searchsorted(self.cuts, _place(item, start)), np.searchsorted(self.cuts, _place(item, end))
+
+    def _tags(self, spans: pl.DataFrame, offset: Ints | int, size: int) -> Ints:
+        first, after = self.extent(spans)
+        span, place = _ranges(first + offset, after + offset)
+        tags = np.zeros(size, int)
+        np.maximum.at(tags, place, 2 * spans["label"].to_numpy()[span] + 1 + (place > (first + offset)[span]))
+        return tags
+
+
+class Habits:
+    """How likely each worker's tags are under each true tag, kept only for the cases that occur."""
+
+    def __init__(self, votes: Votes, previous: Ints) -> None:
+        self.size = size = votes.n_labels
+        cases, case = np.unique((votes.worker.astype(np.int64) * size + previous) * size + votes.label, False, True)
+        self.cases = cases
+        self.occurs = votes.by_item(case, len(cases))
+
+    def evidence(self, truth: Floats) -> Floats:
+        """Estimate the habits, and give each piece's log likelihood under each true tag."""
+        counts, size = self.occurs.T @ truth, self.size
+        given, after = _totals(counts, self.cases % size**2), _totals(counts, self.cases // size % size)
+        crowd = (given + CROWD_SMOOTHING) / (after + CROWD_SMOOTHING * size)
+        own = (counts + CROWD_WORTH * crowd) / (_totals(counts, self.cases // size) + CROWD_WORTH)
+        scores: Floats = self.occurs @ np.log(own)
+        return scores
+
+
+class Chain:
+    """The forward-backward algorithm over all texts at once. `steps[n]` lists every text's piece number n.
+
+    Each text ends outside, so the move from one text to the next is a move from outside like any other.
+    """
+
+    def __init__(self, likelihood: Floats, moves: Floats, steps: list[Ints]) -> None:
+        tags = np.arange(len(moves))
+        inside = (tags > 0) & (tags % 2 == 0)
+        self.moves = normalised((moves + 1) * (~inside | ((tags[:, None] + 1) // 2 == tags // 2)))
+        self.scaled = likelihood + 1e-100
+        self.scaled[steps[0] - 1] = tags == 0
+        self.forward, self.backward = np.zeros(likelihood.shape), np.ones(likelihood.shape)
+        self.forward[steps[0] - 1, 0] = 1
+        for pieces in steps:
+            reached = self.forward[pieces - 1] @ self.moves
+            self.scaled[pieces] /= np.einsum("ik,ik->i", reached, self.scaled[pieces])[:, None]
+            self.forward[pieces] = reached * self.scaled[pieces]
+        for pieces in steps[:0:-1]:
+            self.backward[pieces - 1] = (self.scaled[pieces] * self.backward[pieces]) @ self.moves.T
+
+    def posterior(self) -> Floats:
+        return self.forward * self.backward
+
+    def expected_moves(self) -> Floats:
+        return self.moves * (self.forward[:-1].T @ (self.scaled * self.backward)[1:])
+
+    def exactly(self, first: Ints, after: Ints, begin: Ints) -> Floats:
+        """Give the probability that a span begins at each `first` piece and goes on until just before `after`."""
+        inside = begin + 1
+        span, piece = _ranges(first + 1, after)
+        before = np.where(piece == first[span] + 1, begin[span], inside[span])
+        within = np.log(self.moves[before, inside[span]] * self.scaled[piece, inside[span]])
+        onward = self.moves[np.where(after - first > 1, inside, begin)] * self.scaled[after] * self.backward[after]
+        onward[np.arange(len(first)), inside] = 0
+        logs = np.log(self.forward[first, begin] * onward.sum(axis=1) + 1e-300) + np.bincount(span, within, len(first))
+        chance: Floats = np.exp(np.minimum(logs, 0))
+        return chance
+
+
+def _place(item: Ints, offset: Ints | int) -> Ints:
+    return (item.astype(np.int64) << 32) + offset
+
+
+def _ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
+    """List every number of every range, with the number of its range."""
+    lengths = stop - start
+    owner = np.repeat(np.arange(len(start)), lengths)
+    return owner, np.arange(len(owner)) + (stop - np.cumsum(lengths))[owner]
+
+
+def _totals(counts: Floats, group: Ints) -> Floats:
+    """Give each row the sum of the rows in its group."""
+    groups, member = np.unique(group, return_inverse=True)
+    sums = np.zeros((len(groups), counts.shape[1]))
+    np.add.at(sums, member, counts)
+    return sums[member]

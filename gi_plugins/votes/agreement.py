@@ -1,0 +1,86 @@
+"""Agreement between workers, with 95% intervals.
+
+Every coefficient here is (observed - chance) / (1 - chance), over the items that have two votes or more.
+They differ in what chance is, and in how items are weighted.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Final
+
+import numpy as np
+from scipy import sparse
+
+from gated import Record
+from gi_plugins.votes.encoding import MAX_CELLS, Floats, Votes, crossed, normalised
+
+COEFFICIENTS: Final = ("pairwise", "fleiss_kappa", "cohen_kappa", "krippendorff_alpha")
+Z: Final = 1.959964
+PAIRS_LISTED: Final = 15
+
+
+def agreement(votes: Votes) -> Record:
+    """Compute each of COEFFICIENTS on whole answers.
+
+    With more than two workers, Cohen's kappa is Conger's generalisation: chance still comes from each worker's own
+    label frequencies. With unequal numbers of votes, Fleiss' kappa weights items alike and alpha weights votes alike.
+    """
+    votes = votes.only(votes.sizes[votes.item] > 1)
+    if not votes.n_items:
+        return dict.fromkeys(COEFFICIENTS, undefined("No item has two votes."))
+    item, label, sizes = votes.item, votes.label, votes.sizes
+    same = sparse.csr_array((np.ones(len(item)), (item, label)), shape=(votes.n_items, votes.n_labels))
+    observed = (same.power(2).sum(axis=1) - sizes) / (sizes * (sizes - 1))
+    by_item = np.bincount(label, 1 / sizes[item], votes.n_labels) / votes.n_items
+    by_vote = (np.bincount(label, minlength=votes.n_labels) - 1) / (len(label) - 1)
+    alike = np.ones(votes.n_items)
+    if max(votes.n_items, votes.n_workers) * votes.n_labels <= MAX_CELLS:
+        cohen = _coefficient(observed, _own_chance(votes), alike)
+    else:
+        cohen = undefined("There are too many different answers to know each worker's habits.")
+    return {
+        "pairwise": _coefficient(observed, 0 * alike, alike),
+        "fleiss_kappa": _coefficient(observed, same @ by_item / sizes, alike),
+        "cohen_kappa": cohen,
+        "krippendorff_alpha": _coefficient(observed, same @ by_vote / sizes, sizes / sizes.mean()),
+    }
+
+
+def worker_pairs(votes: Votes) -> list[tuple[int, int, int, Record]]:
+    """Give the pairs of workers who share the most items, with the number of those and Cohen's kappa on them."""
+    shared = sparse.triu(votes.voted.T @ votes.voted, 1).tocoo()
+    most = np.lexsort((shared.col, shared.row, -shared.data))[:PAIRS_LISTED]
+    return [
+        (one, other, int(count), agreement(votes.only(np.isin(votes.worker, (one, other))))["cohen_kappa"])
+        for one, other, count in zip(shared.row[most].tolist(), shared.col[most].tolist(), shared.data[most], strict=True)
+    ]
+
+
+def undefined(why: str) -> Record:
+    """Stand for a figure that cannot be computed."""
+    return {"value": None, "low": None, "high": None, "why": why}
+
+
+def _own_chance(votes: Votes) -> Floats:
+    """Give each item's chance that another of its workers, going by habit, would repeat one of its votes."""
+    habits = normalised(crossed(votes.worker, votes.label, (votes.n_workers, votes.n_labels)))
+    others = (votes.voted @ habits)[votes.item, votes.label] - habits[votes.worker, votes.label]
+    return np.bincount(votes.item, others) / (votes.sizes * (votes.sizes - 1))
+
+
+def _coefficient(observed: Floats, chance: Floats, weight: Floats) -> Record:
+    """Correct for chance, given each item's part. The variance is by linearisation over items (Gwet 2008).
+
+    The interval is Wilson's on the observed agreement with that variance, so it never passes 1 or has no width.
+    """
+    count, seen, expected = len(observed), float(np.mean(weight * observed)), float(np.mean(weight * chance))
+    if expected > 1 - 1e-12:
+        return undefined("Every vote is the same, so chance alone would agree.")
+    value = (seen - expected) / (1 - expected)
+    influence = weight * (observed - seen - 2 * (1 - value) * (chance - expected))
+    variance, spread = float(influence @ influence) / max(count * (count - 1), 1), max(seen * (1 - seen), 0)
+    pull = Z**2 * (variance / spread if min(variance, spread) > 1e-15 else 1 / count)
+    half = math.sqrt(pull * spread + pull**2 / 4)
+    low, high = (((seen + pull / 2 + side) / (1 + pull) - expected) / (1 - expected) for side in (-half, half))
+    return {"value": value, "low": min(value, max(low, -1.0)), "high": max(value, min(high, 1.0))}
