@@ -1,0 +1,35 @@
+"""The extractor's benchmarks: `python -m benchmarks.ml [PART]...`. The parts `encoding` and `scale` are timings."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks.ml_accuracy import accuracy, paper
+from benchmarks.ml_ordering import ordering, votes
+from benchmarks.ml_sets import Bench
+from benchmarks.ml_speed import encoding, scale
+from ml_backend.caches import FileCache
+
+PARTS = {part.__name__: part for part in (accuracy, paper, ordering, votes, encoding, scale)}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data", show_default=True)
+@click.option("--cache", type=click.Path(path_type=Path), help="A file that keeps vectors between runs.")
+@click.option("--images", type=click.Path(exists=True, path_type=Path), help="A folder for plots: docs/images.")
+@click.option("--parser", default="none", show_default=True, help="A spaCy pipeline for dependency paths.")
+@click.option("--tuning", is_flag=True, help="Score on a quarter of each training split, and leave the tests unread.")
+@click.option("--seeds", default=5, show_default=True)
+def main(parts: tuple[str, ...], data: Path, cache: Path | None, **options: object) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(data, FileCache(cache or Path(folder, "cache")), **options)
+        for part in parts or PARTS:
+            PARTS[part](bench)
+
+
+if __name__ == "__main__":
+    main()

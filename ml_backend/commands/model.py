@@ -1,0 +1,37 @@
+"""`gated model`."""
+
+from pathlib import Path
+
+import click
+
+from ml_backend.commands._shared import NEW
+
+
+@click.command("model")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--retrain", is_flag=True, help="Train, score and reorder now, without waiting for the job.")
+@click.option("-o", "--output", metavar="MODEL", type=NEW, help="Write the live model to a file.")
+def command(folder: Path, retrain: bool, output: Path | None) -> None:
+    """Show a project's model and its learning curve."""
+    from gated import InputError, Project, replacing
+    from ml_backend import live, progress
+    from ml_backend.plugins.model import Settings, retrain_when_due
+
+    with Project.open(folder) as project:
+        if not project.config.settings(Settings).enabled:
+            raise InputError("This project trains no model. Set model.enabled = true in its project.toml.")
+        if retrain:
+            with progress.shown():
+                retrain_when_due(project, force=True)
+        with project.read() as tx:
+            notes, data = tx.notes.all(live.OWNER), output and live.model_file(tx)
+    outcome = notes.get("last", {}).get("outcome", "Nothing has been trained. Run `gated serve`, or add --retrain.")
+    click.echo(outcome)
+    for point in notes.get("curve", ()):
+        click.echo(f"{point['labels']:>9,} labels: macro F1 {point['f1']:.3f} on {point['held_out']:,} held out")
+    if output:
+        if not data:
+            raise InputError("The project has no model of its own to write.")
+        with replacing(output) as file:
+            file.buffer.write(data)
+        click.echo(f"Wrote {output}.")

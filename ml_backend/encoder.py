@@ -1,0 +1,143 @@
+"""Contextual vectors for a pair, from a small transformer run by ONNX Runtime."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import itertools
+import os
+import re
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Final
+
+import numpy as np
+import onnx
+import onnxruntime
+from tokenizers import Tokenizer
+
+from gated import InputError
+from ml_backend.arrays import Array
+from ml_backend.examples import Pair
+
+GRAPHS: Final = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+TOKENIZER: Final = "tokenizer.json"
+LAYER: Final = re.compile(r"/layer\.(\d+)/.*_output_0$")
+SIDE_TOKENS: Final = 48
+ENTITY_TOKENS: Final = 24
+
+
+class Encoder:
+    """Gives the mean vectors of the subject, the object, the words between and the words that link them.
+
+    Sentences run one at a time, each on one core. Batches are no faster for a quantised graph, and
+    would make a sentence's vectors depend on its neighbours.
+    """
+
+    doing: Final = "Encoding"
+
+    def __init__(self, graph: Path, tokenizer: Path) -> None:
+        model = onnx.load(graph)
+        _read_inner_layers(model.graph)
+        data = model.SerializeToString()
+        self.key = f"vectors {hashlib.sha256(graph.read_bytes()).hexdigest()[:16]}"
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        self.session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+        self.inputs = [entry.name for entry in self.session.get_inputs()]
+        rules = Tokenizer.from_file(str(tokenizer))
+        rules.padding = rules.truncation = None
+        self.tokenizer = rules.compile()
+        self.opening, *self.closing = self.tokenizer.encode("").ids
+        self.width = len(self._encode(Pair("a b", (0, 1), (2, 3), ""))) // 2
+
+    def describe(self, pairs: Sequence[Pair]) -> Iterator[bytes]:
+        """Encode on every core, and give each pair's vectors as 16-bit floats."""
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            yield from threads.map(self._encode, pairs)
+
+    def _encode(self, pair: Pair) -> bytes:
+        before, first, between, second, after = (
+            self.tokenizer.encode(piece, add_special_tokens=False, encode_special_tokens=True).ids
+            for piece in pair.pieces()
+        )
+        if len(between) > 2 * SIDE_TOKENS:
+            between = between[:SIDE_TOKENS] + between[-SIDE_TOKENS:]
+        pieces = (
+            [self.opening, *before[-SIDE_TOKENS:]],
+            first[:ENTITY_TOKENS],
+            between,
+            second[:ENTITY_TOKENS],
+            [*after[:SIDE_TOKENS], *self.closing],
+        )
+        ids = np.array([list(itertools.chain(*pieces))], np.int64)
+        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        outputs = self.session.run(None, {name: feed[name] for name in self.inputs})
+        states = sum(output[0] for output in outputs if output.ndim == 3)
+        attention = [output[0] for output in outputs if output.ndim == 4]
+        weights = _pooling([len(piece) for piece in pieces], pair.forward, attention)
+        vectors: bytes = (weights @ states).astype(np.float16).tobytes()
+        return vectors
+
+
+@functools.cache
+def load_encoder(name: str) -> Encoder:
+    """Load an encoder from a folder, from this machine's cache, or else from huggingface.co."""
+    try:
+        return Encoder(_find(name, GRAPHS), _find(name, [TOKENIZER]))
+    except Exception as error:  # the hub, ONNX and the tokenizer each have their own family of errors
+        cause = (str(error).strip() or repr(error)).splitlines()[0].rstrip(".")
+        raise InputError(
+            f"The encoder {name} cannot be had: {cause}. Name a folder with {TOKENIZER} and {GRAPHS[-1]}, or keep to "
+            'lexical features with `gated train --encoder none` (in a project, model.encoder = "none").'
+        ) from error
+
+
+def _find(name: str, files: Sequence[str]) -> Path:
+    if Path(name).is_dir():
+        for path in (Path(name, file) for file in files):
+            if path.is_file():
+                return path
+        raise FileNotFoundError(f"it has no {files[-1]}")
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    for file in files:
+        if isinstance(cached := try_to_load_from_cache(name, file), str):
+            return Path(cached)
+    try:
+        return Path(hf_hub_download(name, files[0]))
+    except RemoteEntryNotFoundError:
+        if len(files) == 1:
+            raise
+        return _find(name, files[1:])
+
+
+def _read_inner_layers(graph: onnx.GraphProto) -> None:
+    """Make the graph give its attention, its middle layer and its last but one, which suit relations best.
+
+    A graph whose nodes are not named by layer gives its first output in place of the two layers.
+    """
+    ends = {int(found[1]): n for n, node in enumerate(graph.node) if (found := LAYER.search(node.output[0]))}
+    names = [graph.output[0].name]
+    if len(ends) > 2:
+        middle, late = ends[len(ends) // 2 - 1], ends[len(ends) - 2]
+        names = [graph.node[middle].output[0], graph.node[late].output[0]]
+        del graph.node[late + 1 :]
+    names += [node.output[0] for node in graph.node if node.op_type == "Softmax"]
+    del graph.output[:]
+    graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+
+
+def _pooling(lengths: Sequence[int], forward: bool, attention: Sequence[Array]) -> Array:
+    """Weigh the tokens for each of the four means. A word links the entities as far as both attend to it."""
+    a, b, c, d, end = itertools.accumulate(lengths)
+    weights = np.zeros((4, end), np.float32)
+    weights[int(not forward), a:b] = weights[int(forward), c:d] = weights[2, b:c] = 1
+    weights[3, 1:-1] = 1 - weights[0, 1:-1] - weights[1, 1:-1]
+    if attention:
+        shared = np.sqrt((weights[:2] @ np.concatenate(attention)).prod(1))
+        weights[3] *= shared.sum(0) ** 2
+    means: Array = weights / np.maximum(weights.sum(1, keepdims=True), 1e-9)
+    return means

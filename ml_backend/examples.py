@@ -1,0 +1,92 @@
+"""Entity pairs as learners take them, and the files that they are read from."""
+
+from __future__ import annotations
+
+import functools
+import sys
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from gated import Record, Section, parse_rows
+from ml_backend.progress import track
+from task_templates.relations.task import Relations
+from task_templates.shared.label_sets import label_list
+
+T = TypeVar("T")
+
+
+class Pair(NamedTuple):
+    """A sentence, and the start and end of its subject and of its object."""
+
+    text: str
+    subject: tuple[int, int]
+    object: tuple[int, int]
+    types: str
+
+    @classmethod
+    def of(cls, record: Record) -> Pair:
+        """Take the pair out of a parsed item."""
+        subject, target = record["subject"], record["object"]
+        types = sys.intern(f"{subject['type'] or ''}|{target['type'] or ''}")
+        return cls(record["text"], (subject["start"], subject["end"]), (target["start"], target["end"]), types)
+
+    def record(self) -> Record:
+        """Write the pair as an item."""
+        spans = zip(("subject", "object"), (self.subject, self.object), self.types.split("|", 1), strict=True)
+        return {"text": self.text} | {
+            role: {"start": start, "end": end, "type": kind or None} for role, (start, end), kind in spans
+        }
+
+    @property
+    def forward(self) -> bool:
+        """Whether the subject comes first."""
+        return self.subject < self.object
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """The subject and the object as facts name them. Pairs with the same names make a bag."""
+        return plain_name(self.text[slice(*self.subject)]), plain_name(self.text[slice(*self.object)])
+
+    def pieces(self) -> tuple[str, str, str, str, str]:
+        """Cut the text into what is before, the first entity, what is between, the second, and what is after."""
+        (a, b), (c, d) = sorted((self.subject, self.object))
+        return self.text[:a], self.text[a:b], self.text[b:c], self.text[c:d], self.text[d:]
+
+
+class Example(NamedTuple):
+    """A pair and its relations."""
+
+    pair: Pair
+    relations: tuple[str, ...]
+
+
+def plain_name(name: str) -> str:
+    """Spell an entity's name without regard to case, spacing, underscores or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").replace("\0", " ").split())
+
+
+@functools.cache
+def file_template() -> Relations:
+    """Give a template to read items with, outside any project. Reading does not depend on its relations."""
+    return Relations(Section(), Relations.starter_files(None))
+
+
+def read_items(paths: Iterable[Path], convert: Callable[[Record], T]) -> Iterator[T]:
+    """Read items in any form that `gated import` takes. `convert` may refuse one with ValueError."""
+    template = file_template()
+    rows = track((row for path in paths for row in template.read(path, {})), "Reading")
+    return parse_rows(rows, lambda fields: convert(template.parse(fields)))
+
+
+def read_examples(paths: Iterable[Path], field: str) -> list[Example]:
+    """Read items with the relations that `field` gives them."""
+    return list(read_items(paths, functools.partial(example_of, field=field)))
+
+
+def example_of(record: Record, field: str) -> Example:
+    """Pair an item with the relations in one of its fields, or raise ValueError if it lacks that field."""
+    if record.get(field) is None:
+        raise ValueError(f"it has no `{field}` field; [] means no relation. Its fields are: {', '.join(record)}")
+    return Example(Pair.of(record), tuple(map(sys.intern, label_list(record[field]))))
