@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 
 from gated import Config, Mark, Transaction, Worker, dump, parse
 from gi_plugins._belief import Clue, clarity
-from gi_plugins._norms import Norms, norms
+from gi_plugins._norms import INDEPENDENT, Norms, norms
 
 BELIEFS: Final = "belief_gate"
 """The owner of the notes that hold the latest belief about each worker."""
@@ -31,7 +31,7 @@ OVERLAP_WEIGHT: Final = 0.4
 
 
 class Given(NamedTuple):
-    """One of the worker's scored answers. `compared` is true if it was asked only to compare them with a peer."""
+    """One of the worker's scored answers. A peer check's step has a `detail` that names the task it repeats."""
 
     id: int
     stage: str
@@ -42,8 +42,9 @@ class Given(NamedTuple):
     detail: str | None
 
     @property
-    def compared(self) -> bool:
-        return bool(self.detail and parse(self.detail).get("note", {}).get("compared"))
+    def compared(self) -> int | None:
+        task: int | None = parse(self.detail).get("note", {}).get("compared") if self.detail else None
+        return task
 
 
 @dataclass
@@ -65,7 +66,7 @@ def gather(tx: Transaction, worker: Worker, after: int, lessons: Sequence[int]) 
     answers = _answers(tx, worker, after)
     first = answers[0].id if answers else after + 1
     marks = {mark.answer: mark for mark in tx.gold.marks(worker.id) if mark.answer >= first}
-    peers = _peers(tx, worker, first)
+    peers = _peers(tx, worker, first, {task: given.id for given in answers if (task := given.compared)})
     usual = {name: norms(tx, tx.config.stages[name]) for name in {given.stage for given in answers}}
     shown = tx.gold.exposure()
     found, steady, overlap = Evidence(answers, list(marks.values())), 1.0, list[Clue]()
@@ -165,18 +166,26 @@ def _answers(tx: Transaction, worker: Worker, after: int) -> list[Given]:
     return [Given(*row) for row in reversed(rows)]
 
 
-def _peers(tx: Transaction, worker: Worker, first: int) -> dict[int, dict[str, float]]:
-    """For each of the worker's votes, sum the trust in the others who gave each answer. Kept suggestions have none."""
-    votes: defaultdict[int, dict[str, float]] = defaultdict(dict)
-    trust = functools.cache(lambda peer: 1 - tx.notes.get(BELIEFS, str(peer), {}).get("doubt", 0.5))
-    for answer, peer, value in tx.db.all(
-        """SELECT own.answer, peer.worker, answers.value
-           FROM votes AS own JOIN votes AS peer ON peer.task = own.task AND peer.worker <> own.worker
-           JOIN answers ON answers.id = peer.answer JOIN steps ON steps.id = answers.step
-           WHERE own.worker = :worker AND own.answer >= :first AND peer.status = 'counted'
-             AND (steps.suggestion IS NULL OR steps.suggestion <> answers.value)""",
+def _peers(tx: Transaction, worker: Worker, first: int, checks: Mapping[int, int]) -> dict[int, dict[str, float]]:
+    """For each of the worker's votes and peer checks, sum the trust in the others who gave each answer.
+
+    :param checks: maps the task of each peer check to the worker's answer.
+    """
+    others = f"""JOIN answers ON answers.id = peer.answer JOIN steps ON steps.id = answers.step
+                 WHERE peer.status = 'counted' AND peer.worker <> :worker AND {INDEPENDENT}"""
+    overlap = tx.db.all(
+        f"""SELECT own.answer, peer.worker, answers.value FROM votes AS own JOIN votes AS peer ON peer.task = own.task
+            {others} AND own.worker = :worker AND own.answer >= :first""",
         worker=worker.id,
         first=first,
-    ):
+    )
+    repeated = tx.db.among(
+        f"SELECT peer.task, peer.worker, answers.value FROM votes AS peer {others} AND peer.task IN (:values)",
+        list(checks),
+        worker=worker.id,
+    )
+    votes: defaultdict[int, dict[str, float]] = defaultdict(dict)
+    trust = functools.cache(lambda peer: 1 - tx.notes.get(BELIEFS, str(peer), {}).get("doubt", 0.5))
+    for answer, peer, value in [*overlap, *((checks[task], peer, value) for task, peer, value in repeated)]:
         votes[answer][value] = votes[answer].get(value, 0) + trust(peer)
     return votes

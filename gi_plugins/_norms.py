@@ -10,6 +10,9 @@ from typing import Final
 
 from gated import Gold, Stage, Transaction, dump, parse
 
+INDEPENDENT: Final = "(steps.suggestion IS NULL OR steps.suggestion <> answers.value)"
+"""In SQL, that an answer is the worker's own and no kept suggestion."""
+
 RECENT_STEPS: Final = 20_000
 RECENT_VOTES: Final = 3_000
 GOLD_EASE: Final = 0.85
@@ -109,14 +112,7 @@ class Norms:
 
     def _count_votes(self, tx: Transaction, stage: Stage) -> None:
         tasks: defaultdict[int, list[str]] = defaultdict(list)
-        for task, value in tx.db.all(
-            """SELECT votes.task, answers.value
-               FROM (SELECT * FROM votes ORDER BY answer DESC LIMIT :recent) AS votes
-               JOIN answers ON answers.id = votes.answer JOIN steps ON steps.id = answers.step
-               WHERE votes.status <> 'withdrawn' AND steps.stage = :stage ORDER BY votes.answer""",
-            recent=RECENT_VOTES,
-            stage=stage.name,
-        ):
+        for task, _, value in recent_votes(tx, stage, RECENT_VOTES):
             tasks[task].append(value)
         for values in tasks.values():
             self._votes[values[0]] += 1
@@ -134,6 +130,18 @@ def norms(tx: Transaction, stage: Stage) -> Norms:
         tx.cache[Norms, stage.name] = tx.versions["gold"], steps + 30 + min(steps, RECENT_STEPS) // 10, found
     current: Norms = found
     return current
+
+
+def recent_votes(tx: Transaction, stage: Stage, among: int) -> list[tuple[int, int, str]]:
+    """Give the task, worker and answer of a stage's independent votes among the project's latest, oldest first."""
+    return tx.db.all(
+        f"""SELECT votes.task, votes.worker, answers.value
+            FROM (SELECT * FROM votes ORDER BY answer DESC LIMIT :among) AS votes
+            JOIN answers ON answers.id = votes.answer JOIN steps ON steps.id = answers.step
+            WHERE votes.status <> 'withdrawn' AND steps.stage = :stage AND {INDEPENDENT} ORDER BY votes.answer""",
+        among=among,
+        stage=stage.name,
+    )
 
 
 def _chance(counts: Counter[str | None], value: str | None) -> float:

@@ -1,7 +1,7 @@
 """Finds an item that trusted workers have settled, to ask again in the place of gold.
 
-Such an item has been seen by few, so its answer cannot have been passed round. The new answer is stored as a late
-vote: it is paid and compared, and changes no label.
+Such an item has been seen by few, so its answer cannot have been passed round. Like an answer to gold, the new
+answer is paid and scored, and is no vote.
 """
 
 from __future__ import annotations
@@ -10,8 +10,9 @@ from typing import Final
 
 from gated import Offer, Turn
 from gi_plugins import belief_gate
-from gi_plugins._norms import norms
+from gi_plugins._norms import INDEPENDENT, norms
 
+ASKED: Final = "peer_checks"
 CANDIDATES: Final = 24
 LOOK_AT: Final = 2_000
 TRUSTED: Final = 0.1
@@ -25,15 +26,14 @@ def find(turn: Turn) -> Offer | None:
     usual = norms(tx, turn.stage)
     for before in (tx.rng.randint(0, last), last):
         rows = tx.db.all(
-            """SELECT tasks.id, votes.worker, answers.value
+            f"""SELECT tasks.id, votes.worker, answers.value
                FROM (SELECT * FROM votes WHERE answer <= :before ORDER BY answer DESC LIMIT :look_at) AS votes
                CROSS JOIN tasks CROSS JOIN answers CROSS JOIN steps
                WHERE tasks.id = votes.task AND answers.id = votes.answer AND steps.id = answers.step
                  AND votes.status = 'counted' AND votes.worker <> :worker AND tasks.stage = :stage
                  AND tasks.state = 'settled' AND tasks.label = answers.value
-                 AND (steps.suggestion IS NULL OR steps.suggestion <> answers.value)
+                 AND {INDEPENDENT}
                  AND NOT EXISTS (SELECT 1 FROM steps AS seen WHERE seen.task = tasks.id AND seen.worker = :worker)
-                 AND NOT EXISTS (SELECT 1 FROM votes AS spare WHERE spare.task = tasks.id AND spare.status = 'late')
                LIMIT :candidates""",
             before=before,
             look_at=LOOK_AT,
@@ -44,6 +44,8 @@ def find(turn: Turn) -> Offer | None:
         for number, peer, _ in sorted(rows, key=lambda row: usual.vote_chance(row[2]) * tx.rng.random()):
             if belief_gate.latest(tx, peer).get("doubt", 1) <= TRUSTED:
                 task = tx.tasks.get(number)
-                if not tx.hook.bar_task(turn=turn, task=task):
-                    return Offer("work", task=task, note={"compared": True})
+                if not (tx.gold.was_met(turn.worker.id, task.item) or tx.hook.bar_task(turn=turn, task=task)):
+                    turn.worker.state.setdefault(ASKED, []).append(number)
+                    note = {"compared": number, "expected": task.label}
+                    return Offer("gold", record=tx.items.record(task.item), note=note)
     return None

@@ -28,7 +28,7 @@ from gated import (
 from gi_plugins import belief_gate
 from gi_plugins._chunks import write_each
 from gi_plugins._confidence import Voice, weigh
-from gi_plugins._norms import Norms, norms
+from gi_plugins._norms import Norms, norms, recent_votes
 
 ORDER = 48
 NAME: Final = "adaptive_votes"
@@ -139,16 +139,7 @@ def _settle(tx: Transaction, number: int) -> None:
 
 
 def _records(tx: Transaction, stage: Stage) -> dict[int, tuple[float, int]]:
-    votes = tx.db.all(
-        """SELECT votes.task, votes.worker, answers.value
-           FROM (SELECT * FROM votes ORDER BY answer DESC LIMIT :recent) AS votes
-           JOIN answers ON answers.id = votes.answer JOIN steps ON steps.id = answers.step
-           WHERE votes.status <> 'withdrawn' AND steps.stage = :stage
-             AND (steps.suggestion IS NULL OR steps.suggestion <> answers.value)""",
-        recent=RECENT_VOTES,
-        stage=stage.name,
-    )
-    if not votes:
+    if not (votes := recent_votes(tx, stage, RECENT_VOTES)):
         return {}
     from gi_plugins._track_records import fit
 

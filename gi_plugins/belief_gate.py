@@ -124,7 +124,7 @@ def history(tx: Transaction, worker: Worker) -> list[Record]:
 
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment) -> None:
-    if step.gold or step.note.get("compared"):
+    if step.gold or step.role == "gold":
         turn.state(NAME)["check"] = step.answer
     elif step.is_work and turn.worker.answered % UPDATE_EVERY == 0:
         turn.state(NAME).setdefault("check", None)

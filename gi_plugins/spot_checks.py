@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from gated import Assignment, End, Gold, Offer, PluginSettings, Problem, Transaction, Turn, hookimpl, setting
+from gated import Assignment, End, Gold, Offer, PluginSettings, Problem, Task, Transaction, Turn, hookimpl, setting
 from gi_plugins import _gold_sets, _peer_checks, batches, belief_gate, reteaching, screening
 
 ORDER = 40
@@ -18,6 +18,7 @@ NAME: Final = "spot_checks"
 URGENCY: Final = 25
 """At a risk of one in this many, checks come twice as often."""
 
+SETTLING_IN: Final = 10
 MOST_OFTEN: Final = 0.8
 FEWEST_GOLD: Final = 4
 """With fewer checks than this after screening, the gate could never be sure of anything."""
@@ -40,7 +41,7 @@ def next_step(turn: Turn) -> Offer | End | None:
         return None
     state["owed"] = True  # until one is answered, so that skipping a check does not escape it
     unseen, shown = turn.tx.gold.unseen(turn.worker.id, turn.stage.name), turn.tx.gold.exposure()
-    worn = all(shown[gold.id] for gold in unseen)
+    worn = turn.worker.answered >= SETTLING_IN and all(shown[gold.id] for gold in unseen)
     suits = not unseen or (worn and belief and turn.tx.rng.random() * belief["doubt"] < belief["told"])
     if suits and settings.peer_checks and belief and (offer := _peer_checks.find(turn)):
         return offer
@@ -48,9 +49,14 @@ def next_step(turn: Turn) -> Offer | End | None:
 
 
 @hookimpl
+def bar_task(turn: Turn, task: Task) -> bool | None:
+    return task.id in turn.worker.state.get(_peer_checks.ASKED, ()) or None
+
+
+@hookimpl
 def answer_accepted(turn: Turn, step: Assignment) -> None:
     state = turn.state(NAME)
-    if step.role == "gold" or step.note.get("compared"):
+    if step.role == "gold":
         state.clear()
     elif step.is_work and turn.stage.checked:
         state["unchecked"] = state.get("unchecked", 0) + 1

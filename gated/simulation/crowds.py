@@ -36,6 +36,17 @@ class Crowd(Section):
     suggestions: Share | None = setting(None, "Fill in answers from a stand-in model that is right this often.")
     at_once: int = setting(8, "How many workers are at work together.", ge=1, le=1000)
 
+    def describe(self) -> str:
+        """Say who is in the crowd."""
+        total, ranges = sum(self.shares.values()), {"careful": self.careful, "middling": self.middling}
+        parts = [
+            f"{share / total:.0%} {kind}"
+            + (" ({:.0%} to {:.0%} right)".format(*ranges[kind]) if kind in ranges else "")
+            for kind, share in self.shares.items()
+            if share
+        ]
+        return f"The crowd is {', '.join(parts)}."
+
     @model_validator(mode="after")
     def _possible(self) -> Self:
         if not any(self.shares.values()):

@@ -9,6 +9,7 @@ from typing import Final, get_args
 
 from gated.checks import require_sound
 from gated.config import Config
+from gated.errors import InputError
 from gated.models import Record
 from gated.simulation import intervals
 from gated.simulation.crowds import CROWDS, Crowd, Kind
@@ -25,29 +26,45 @@ def forecast(
     presets: Sequence[str] = (),
     crowd: Crowd = CROWDS["mixed"],
     *,
+    beside: Sequence[str] = (),
     items: int = 400,
     runs: int = 3,
     seed: int = 0,
-    progress: Callable[[], object] = int,
+    progress: Callable[[float], object] = float,
 ) -> Record:
     """Simulate a project on scratch copies. The defaults take a few seconds.
 
     :param presets: are run on the same crowds. With none, the project's own is run.
+    :param beside: are run too, unless the project could not be served under them.
     :param items: the most of the project's items to use. A project with none gets this many sample items.
-    :param progress: is called after each run.
+    :param progress: is told the share of the runs that are done.
     :raises GatedError: if the project could not be served.
     """
     source = Source.read(folder, items)
     config = Config(source.files)
+    notes, found = [], {}
     if not source.items:
         source = dataclasses.replace(source, items=stand_ins(config.template, items), total=items)
-    found = {}
-    for preset in dict.fromkeys(presets or [config.project.preset]):
+        notes.append("The project has no items yet, so the template's sample stands in for them.")
+    asked = presets or [config.project.preset]
+    every = list(dict.fromkeys([*asked, *beside]))
+    for place, preset in enumerate(every):
         tallies = []
-        for number in range(runs):
-            tallies.append(run_once(source.under(preset), crowd, seed * 1000 + number))
-            progress()
+        try:
+            for number in range(runs):
+                tallies.append(run_once(source.under(preset), crowd, seed * 1000 + number))
+                progress((place + len(tallies) / runs) / len(every))
+        except InputError as error:
+            if preset in asked:
+                raise
+            notes.append(f"{preset} is left out. {str(error).splitlines()[0]}")
+            continue
         found[preset] = summary(tallies, source.total)
+        if waiting := sum(run["open"] for run in tallies):
+            notes.append(
+                f"Under {preset}, {waiting / sum(run['items'] for run in tallies):.1%} of the items were still open "
+                "when the budget, the gold or the crowd ran out. Its cost covers only the work that was done."
+            )
     return {
         "items": source.total,
         "simulated_items": len(source.items),
@@ -56,6 +73,7 @@ def forecast(
         "currency": config.values().get("pay.currency"),
         "crowd": crowd.model_dump(mode="json"),
         "presets": found,
+        "notes": notes,
     }
 
 
