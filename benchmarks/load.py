@@ -63,8 +63,13 @@ def run(annotators: Sequence[Iterator[str | None]], seconds: float) -> Load:
     return load
 
 
-def gated_annotator(links: Iterator[str], answer: Answerer) -> Iterator[str | None]:
-    """Work as one invited worker after another. Signing in and turning pages count toward the next cycle."""
+def gated_annotator(
+    links: Iterator[str], answer: Answerer, form: Callable[[bytes], bytes] = lambda page: b""
+) -> Iterator[str | None]:
+    """Work as one invited worker after another. Signing in and turning pages count toward the next cycle.
+
+    :param form: gives a page's further fields, as `&name=value`.
+    """
     for link in links:
         web = Connection(link)
         web.call("GET", urlsplit(link).path)
@@ -78,7 +83,7 @@ def gated_annotator(links: Iterator[str], answer: Answerer) -> Iterator[str | No
             elif status != 404:
                 yield f"{status} {body[:200]!r}"
             elif page := re.search(rb'name="step" value="(\d+)"', web.call("GET", home)[1]):
-                web.call("POST", home, b"step=" + page[1], "application/x-www-form-urlencoded")
+                web.call("POST", home, b"step=" + page[1] + form(page.string), "application/x-www-form-urlencoded")
             else:
                 break
 

@@ -45,7 +45,9 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
         )
     every = max(1, (tx.db.value("SELECT MAX(id) FROM items") or 0) // SAMPLE)
     rows = tx.db.among("SELECT data FROM items WHERE id IN (:values)", range(1, every * SAMPLE + 1, every))
-    items = [tx.config.template.content(parse(data)) for (data,) in rows]
+    unchecked = {stage.name for stage in tx.config.stages.values() if not stage.checked}
+    records = (parse(data) for (data,) in rows)
+    items = [tx.config.template.content(r) for r in records if unchecked.isdisjoint(tx.config.template.place(r))]
     if gold and items:
         shown = [tx.config.template.content(entry.record) for entry in gold.values()]
         for difference in _differences(tx.config.settings(Settings), shown, items):

@@ -68,11 +68,13 @@ class Items(Part):
             self.tx.gold.link_items()
         return len(added)
 
-    def derive(self, record: Record) -> int | None:
-        """Add an item that an answer gave rise to, ahead of unstarted ones. Give its number, or None if it is there."""
+    def derive(self, record: Record, author: int) -> int | None:
+        """Add an item that a worker wrote, ahead of unstarted ones. Give its number, or None if it is there."""
         new = NewItem.of(record, self.tx.config.template)
         item: int | None = self.db.value(
-            "INSERT INTO items (key, digest, data) VALUES (:key, :digest, :data) ON CONFLICT DO NOTHING RETURNING id",
+            """INSERT INTO items (key, digest, data, author) VALUES (:key, :digest, :data, :author)
+               ON CONFLICT DO NOTHING RETURNING id""",
+            author=author,
             key=new.key,
             digest=new.digest,
             data=new.data,
@@ -81,14 +83,19 @@ class Items(Part):
             self.tx.tasks.route(item)
         return item
 
+    def author(self, item: int) -> int | None:
+        """Give the key of the worker who wrote an item, if one did."""
+        worker: int | None = self.db.value("SELECT author FROM items WHERE id = :item", item=item)
+        return worker
+
     def update(self, item: int, record: Record) -> None:
         """Change fields of an item that workers do not see."""
         self.db.run("UPDATE items SET data = :data WHERE id = :item", item=item, data=dump(record))
 
     def remove_unshown(self) -> int:
-        """Delete the items that no worker was shown and that have no verdict of the manager's."""
+        """Delete the items that no worker wrote or was shown and that have no verdict of the manager's."""
         removed = self.db.run(
-            """DELETE FROM items WHERE (verdict_by IS NULL OR verdict_by = 'gold') AND NOT EXISTS
+            """DELETE FROM items WHERE author IS NULL AND (verdict_by IS NULL OR verdict_by = 'gold') AND NOT EXISTS
                (SELECT 1 FROM tasks JOIN steps ON steps.task = tasks.id WHERE tasks.item = items.id)"""
         )
         self.tx.tasks.remove("NOT EXISTS (SELECT 1 FROM items WHERE id = tasks.item)")

@@ -102,6 +102,12 @@ def submit(step: int) -> Response:
     return _json({"id": step}, 201) if reply.accepted else _refusal(reply, visitors.home(project))
 
 
+@blueprint.patch("/annotations/NaN")
+def submit_again() -> Response:
+    """Take what the editor sends as an update, with no id, because it had tried to submit and was refused."""
+    return submit(request.args.get("taskID", 0, type=int))
+
+
 @blueprint.post("/tasks/<int:_>/drafts")
 @blueprint.patch("/drafts/<int:_>")
 def draft(_: int) -> Response:

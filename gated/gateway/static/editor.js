@@ -67,7 +67,7 @@
     let request = new Request(input, options);
     const { pathname } = new URL(request.url);
     if (!pathname.startsWith("/api/")) return send(request);
-    const submits = pathname.endsWith("/annotations");
+    const submits = pathname.includes("/annotations");
     if (submits) {
       const detail = { body: await request.json() };
       document.dispatchEvent(new CustomEvent("gi:submit", { detail }));

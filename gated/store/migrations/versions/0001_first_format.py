@@ -37,12 +37,13 @@ def _project() -> None:
 
 
 def _questions() -> None:
+    # An item that a worker wrote has their key as its `author`.
     # `digest` stands for what a worker sees. A `verdict` holds label fields that overrule the votes.
     _table(
         "items",
         _key(),
         *_columns(key=TEXT, digest=INT, data=JSON),
-        *_optional(verdict=JSON, verdict_by=TEXT),
+        *_optional(verdict=JSON, verdict_by=TEXT, author=INT),
         sqlite_autoincrement=True,
     )
     _index("items", "key", unique=True)
