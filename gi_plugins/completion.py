@@ -60,7 +60,7 @@ def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
     if contact := turn.config.recruiting.contact_line:
         yield contact
     if code := turn.settings(Settings).code(end.kind, end.reason):
-        yield f"{'If you cannot wait, your' if end.kind == 'wait' else 'Your'} completion code is **`{code}`**."
+        yield f"{'If you cannot wait, your' if end.kind == 'wait' else 'Your'} completion code is **`{code}`**"
 
 
 @hookimpl

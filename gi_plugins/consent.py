@@ -39,9 +39,11 @@ DECLINED: Final = End(
 CHOOSE: Final = Review(Reply(False, "Please choose one of the two answers."), kept=False)
 CHOICES: Final = Markup("""
 <input type="hidden" name="asked" value="consent">
-<p role="radiogroup" aria-label="Your consent" style="display: grid; gap: 10px">
-  <label><input type="radio" name="consent" value="yes" required> I have read this, and I agree to take part.</label>
-  <label><input type="radio" name="consent" value="no"> I do not agree.</label>
+<p role="radiogroup" aria-label="Your consent" style="display: grid; grid-template-columns: auto 1fr; gap: 10px 6px">
+  <input id="gi-yes" type="radio" name="consent" value="yes" required>
+  <label for="gi-yes">I have read this, and I agree to take part.</label>
+  <input id="gi-no" type="radio" name="consent" value="no">
+  <label for="gi-no">I do not agree.</label>
 </p>""")
 
 

@@ -52,7 +52,6 @@ def show(folder: Path, worker: str | None) -> None:
 @click.option("--format", "format_name", type=FORMAT, default="csv", help="A table, or Prolific's bonus lines.")
 def record(folder: Path, output: Path, format_name: str) -> None:
     """Write all that is owed to a file, and mark it as paid."""
-    from gated.engine.ledger import money
     from gated.errors import InputError
     from gated.files.text import replacing
     from gated.payouts.accounts import accounts, totals
@@ -66,9 +65,7 @@ def record(folder: Path, output: Path, format_name: str) -> None:
             warnings = totals(tx, accounts(tx)).warnings
         with replacing(output) as file:  # opened first, so that a path that cannot be written records nothing
             payout = record_payout(project, format_name)
-            click.echo(
-                f"Recorded payout {payout.id}: {money(payout.cents, payout.currency)} to {payout.workers:,} workers."
-            )
+            click.echo(f"Recorded payout {payout.id}: {payout.describe()}.")
             write_payout(project, payout.id, file)
         with project.read() as tx:
             click.echo(f"Pay {output} once. No money has moved yet.{left_out(tx, format_name)}")
@@ -80,15 +77,13 @@ def record(folder: Path, output: Path, format_name: str) -> None:
 @folder
 def list_(folder: Path) -> None:
     """List the recorded payouts."""
-    from gated.engine.ledger import money
     from gated.exporting import timestamp
     from gated.payouts.recording import payouts
     from gated.project import Project
 
     with Project.open(folder) as project, project.read() as tx:
         for one in payouts(tx):
-            amount = money(one.cents, one.currency)
-            click.echo(f"{one.id}  {timestamp(one.created)}  {one.format}  {amount} to {one.workers:,} workers")
+            click.echo(f"{one.id}  {timestamp(one.created)}  {one.format}  {one.describe()}")
 
 
 @command.command("file")

@@ -124,8 +124,8 @@ def totals(tx: Transaction, found: Sequence[Account]) -> Totals:
         warnings.append("If the platform pays a reward of its own, set recruiting.base_cents, or it is paid twice.")
     if guessed := sum(bool(account.base and account.earned and not account.confirmed) for account in found):
         warnings.append(
-            f"The platform's reward is taken as paid to {guessed:,} workers because they were shown a completion "
-            "code. To be sure, import its export: `gated import DIR submissions FILE`."
+            f"The platform's reward is taken as paid to {guessed:,} of the workers because they were shown a "
+            "completion code. To be sure, import its export: `gated import DIR submissions FILE`."
         )
     return Totals(
         currency,

@@ -9,7 +9,7 @@ from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.files.tables import spelling
 from gated.models import ImportRequest, Record, Worker
-from gated.project import Project
+from gated.project import BREAK_SECONDS, Project
 from gated.recruiting.profiles import LINK, Profiles, read_profiles
 from gated.recruiting.study import study
 
@@ -38,7 +38,8 @@ class Platform:
         self._cents = {"nothing": 0, "screened_out": settings.screened_out_cents, "base": settings.base_cents}
         self._said = {name: STATUSES[fields["status"]] for name, fields in profiles.all(SUBMISSION).items()}
         self._names = profiles.all(LINK).keys() | self._said.keys()
-        self._closed = study(tx).state == "closed"
+        # Someone who was just at work when the study closed is about to be shown a code.
+        self._gone_by = tx.now - BREAK_SECONDS if study(tx).state == "closed" else 0
 
     def sent(self, worker: Worker) -> bool:
         """Say whether the worker came from the platform."""
@@ -51,18 +52,23 @@ class Platform:
     def paid(self, worker: Worker, recorded: int) -> int | None:
         """Give the cents that the platform pays the worker, or None while that cannot be told.
 
-        :param recorded: what an earlier payout took it to be. A change of settings does not alter that.
+        :param recorded: what an earlier payout took it to be. Only the platform's export can overrule that.
         """
-        if self.confirms(worker):
-            reward = self._said[worker.name or ""]
-            return 0 if reward == "nothing" else recorded or self._cents[reward]
-        if recorded or not self.sent(worker) or not any(self._cents.values()):
+        reward, said = self._by_exit(worker), self._said.get(worker.name or "", "open")
+        if said == "nothing" or said not in ("open", reward):
+            return self._cents[said]
+        if recorded:
             return recorded
+        return None if reward == "open" and any(self._cents.values()) else self._cents.get(reward, 0)
+
+    def _by_exit(self, worker: Worker) -> Reward:
+        if not self.sent(worker):
+            return "nothing"
         if worker.status == "screened_out" or worker.ending in ("screened_out", "not_eligible"):
-            return self._cents["screened_out"]
+            return "screened_out"
         if worker.status == "stopped" or (worker.stage and worker.ending):  # they were shown a completion code
-            return self._cents["base"]
-        return 0 if self._closed or not worker.stage else None
+            return "base"
+        return "open" if worker.stage and worker.seen > self._gone_by else "nothing"
 
 
 def import_submissions(project: Project, request: ImportRequest) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final, NamedTuple, TextIO
 
-from gated.engine.ledger import decimal
+from gated.engine.ledger import decimal, money
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.files.writing import write_csv
@@ -30,6 +30,10 @@ class Payout(NamedTuple):
     @property
     def file_name(self) -> str:
         return f"payout-{self.id}.{'csv' if self.format == 'csv' else 'txt'}"
+
+    def describe(self) -> str:
+        """Say how much it pays, and to how many."""
+        return f"{money(self.cents, self.currency)} to {self.workers:,} worker{'s' * (self.workers > 1)}"
 
 
 def due(tx: Transaction, format_name: str = "csv") -> list[Account]:
@@ -67,10 +71,10 @@ def left_out(tx: Transaction, format_name: str) -> str:
     rest = [own.held for own in accounts(tx) if own.owed and own.worker.name and own.worker.id not in taken]
     working, elsewhere = len(rest) - rest.count(None), rest.count(None)
     notes = {
-        "wait until they leave or the study closes, as the platform's reward is not known yet": working,
-        "did not come from Prolific, and need a CSV payout": elsewhere,
+        "Workers left out because they may still be at work, so the platform's reward is not known": working,
+        "Workers who did not come from Prolific, and need a CSV payout": elsewhere,
     }
-    return "".join(f" {count:,} workers {note}." for note, count in notes.items() if count)
+    return "".join(f" {note}: {count:,}." for note, count in notes.items() if count)
 
 
 def payouts(tx: Transaction) -> list[Payout]:

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any, Final
 
 from label_studio_sdk import LabelStudio
@@ -19,15 +19,14 @@ from gated.engine.transaction import Transaction
 from gated.errors import AnswerError, StudioError
 from gated.models import Record, Task
 from gated.project import Project
-from gated.store.database import dump, parse
+from gated.store.database import parse
 from gated.studio.address import Studio
-from gated.studio.mirror import ONCE, TASK_KEY, connected, studio_projects
+from gated.studio.mirror import TASK_KEY, Condition, connected, studio_projects, task_page, tasks_where
 
 BY: Final = "label_studio"
 RULINGS: Final = "verdicts"  # the owner of notes by item: the manager's answer on each task, and what came of them
 CURSORS: Final = "verdicts/cursors"
 START: Final = "2000-01-01T00:00:00.000000Z"
-TASKS_PER_CALL: Final = 200
 SAME_SAVE_SECONDS: Final = 0.01
 MIRRORED_USER: Final = re.compile(r" worker-(\d+)\.\d+@example\.invalid, \d+$")
 WAITING: Final = "It waits for the item's other stages."
@@ -41,9 +40,9 @@ def collect(project: Project, studio: Studio) -> None:
         for target in targets:
             key = f"{studio.url}/{target}"
             since, seen = cursors.get(key, (START, START))
-            newest = _newest(client, target)
+            newest = _newest(client, target, since)
             if since != newest:
-                for page in _changed(client, target, since):
+                for page in tasks_where(client, target, _changed(since), fields="all"):
                     _take(project, page)
                 with project.write() as tx:  # the cursor lags by a run, as a save may commit after a later one
                     tx.notes.set(CURSORS, key, (seen, newest))
@@ -52,7 +51,7 @@ def collect(project: Project, studio: Studio) -> None:
     for item in waiting:
         with project.write() as tx:
             if tx.db.value("SELECT 1 FROM items WHERE id = :item AND verdict IS NULL", item=item):
-                _settle(tx, item, tx.notes.get(RULINGS, str(item))["tasks"])
+                _settle(tx, item, _rulings(tx, item))
     with project.read() as tx:
         if problems := [f"Item {key}: {why}" for key, why in refused(tx).items() if why != WAITING]:
             raise StudioError(f"Mend or delete these annotations in Label Studio. {' '.join(problems[:5])}")
@@ -65,23 +64,14 @@ def refused(tx: Transaction) -> dict[str, str]:
     return {key: problems[item] for item, key in tx.db.among(sql, list(problems))}
 
 
-def _newest(client: LabelStudio, target: int) -> str:
-    tasks = _list(client, target, START, "-tasks:updated_at", page_size=1, include="id,updated_at").items
-    return tasks[0].updated_at.strftime("%Y-%m-%dT%H:%M:%S.%fZ") if tasks else START
+def _newest(client: LabelStudio, target: int, since: str) -> str:
+    tasks = task_page(client, target, _changed(since), "-tasks:updated_at", page_size=1, include="id,updated_at")
+    return tasks[0].updated_at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ") if tasks else since
 
 
-def _changed(client: LabelStudio, target: int, since: str) -> Iterator[Sequence[Any]]:
-    listed = _list(client, target, since, "tasks:id", page_size=TASKS_PER_CALL, fields="all")
-    return (page.items for page in listed.iter_pages())
-
-
-def _list(client: LabelStudio, target: int, since: str, ordering: str, **options: Any) -> Any:
-    conditions = [  # a task has `updated_by` once it has had an annotation
-        {"filter": "filter:tasks:updated_by", "operator": "empty", "type": "List", "value": False},
-        {"filter": "filter:tasks:updated_at", "operator": "greater", "type": "Datetime", "value": since},
-    ]
-    query = dump({"filters": {"conjunction": "and", "items": conditions}, "ordering": [ordering]})
-    return client.tasks.list(project=target, query=query, request_options=ONCE, **options)
+def _changed(since: str) -> list[Condition]:
+    """Pick the tasks that were saved since a time. Only one that has had an annotation has `updated_by`."""
+    return [("updated_by", "empty", "List", False), ("updated_at", "greater", "Datetime", since)]
 
 
 def _take(project: Project, page: Sequence[Any]) -> None:
@@ -95,13 +85,20 @@ def _take(project: Project, page: Sequence[Any]) -> None:
             )
             if isinstance(ours, int) and tx.db.value(mirrored, ours=ours, id=theirs.id):
                 task = tx.tasks.get(ours)
-                known = tx.notes.get(RULINGS, str(task.item), {"tasks": {}})["tasks"].get(str(task.id))
-                if (ruling := _ruling(tx, task, theirs.annotations)) != known:
+                known, copy = _rulings(tx, task.item).get(str(task.id)), str(theirs.created_at)
+                if ruling := _ruling(tx, task, theirs.annotations):
+                    ruling["copy"] = copy
+                # A task that was mirrored anew has lost the manager's annotation, though nobody deleted it.
+                if ruling != known and (ruling or (known and known["copy"] == copy)):
                     changes.append((task, ruling))
     for task, ruling in changes:
         with project.write() as tx:
-            rulings = tx.notes.get(RULINGS, str(task.item), {"tasks": {}})["tasks"] | {str(task.id): ruling}
+            rulings = _rulings(tx, task.item) | {str(task.id): ruling}
             _settle(tx, task.item, {number: ruling for number, ruling in rulings.items() if ruling})
+
+
+def _rulings(tx: Transaction, item: int) -> dict[str, Record]:
+    return dict(tx.notes.get(RULINGS, str(item), {}).get("tasks", {}))
 
 
 def _ruling(tx: Transaction, task: Task, annotations: Sequence[Record]) -> Record | None:

@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import pytest
 from support.crowd import Annotator, table
@@ -13,11 +14,20 @@ NAME, SESSION = "5e9088a8a4b6ed018b45ba7b", "671b8e95b17f88050648883e"
 
 
 def stored(project):
-    return b"".join(file.read_bytes() for file in (project.path / "store").iterdir() if file.is_file())
+    """Read the bytes of the store's files, free pages and all."""
+    folder = project.path / "store"
+    if project.database.postgres:
+        with project.database.engine.connect() as connection:
+            connection.exec_driver_sql("CHECKPOINT")
+            where = "SELECT current_setting('data_directory'), oid FROM pg_database WHERE datname = current_database()"
+            folder = Path("{}/base/{}".format(*connection.exec_driver_sql(where).one()))
+    return b"".join(file.read_bytes() for file in folder.iterdir() if file.is_file())
 
 
-def test_nothing_in_the_store_names_an_erased_worker(recruiting, arrive, gated, tmp_path):
-    project = recruiting(60, "base", entry__locales=["Liechtenstein-North"], recruiting__base_cents=20)
+@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+def test_nothing_in_the_store_names_an_erased_worker(recruiting, arrive, gated, tmp_path, request, store):
+    url = {"deployment__database_url": request.getfixturevalue(store).new_database()} if store == "postgres" else {}
+    project = recruiting(60, "base", entry__locales=["Liechtenstein-North"], recruiting__base_cents=20, **url)
     people = [NAME, "other", *(f"filler{n}" for n in range(300))]
     rows = "".join(f"{name},900,99,Liechtenstein-North\n" for name in people)
     (roster := tmp_path / "roster.csv").write_text(f"worker,tasks,approval,locale\n{rows}")

@@ -8,6 +8,7 @@ from decimal import Decimal
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from sqlalchemy import inspect
 from support.crowd import Annotator, table
 
 from gated import InputError, Project
@@ -54,8 +55,8 @@ def test_looking_at_payments_changes_nothing(make_project, gated):
     Annotator(project, "w").work(25)
 
     def everything():
-        with project.database.engine.connect() as connection:
-            return list(connection.connection.driver_connection.iterdump())
+        with project.read() as tx:
+            return [tx.db.all(f"SELECT * FROM {name}") for name in inspect(project.database.engine).get_table_names()]
 
     before = everything()
     assert "part batch 2" in gated("pay", "show", project.path, "w").output
@@ -75,6 +76,7 @@ def test_payouts_and_the_platform_add_up_to_what_was_earned(recruiting, arrive, 
             Annotator(project, name).work(count)
         else:
             study.close(project)
+            project.clock.now += 601
         with contextlib.suppress(InputError):
             record_payout(project, "prolific" if count % 2 else "csv")
     with project.read() as tx:
@@ -128,12 +130,15 @@ def prolific(recruiting, arrive):
     return project
 
 
-def test_bonus_lines_leave_out_what_the_platform_pays(prolific, gated, tmp_path, amend):
+def test_bonus_lines_leave_out_what_the_platform_pays(prolific, gated, tmp_path, amend, clock):
     result = gated("pay", "record", prolific.path, "--format", "prolific", "-o", tmp_path / "bonus.txt")
     assert (tmp_path / "bonus.txt").read_bytes() == b"done,0.90\nfailed,0.26\n"
-    assert "until they leave" in result.output and "need a CSV payout" in result.output
+    assert "may still be at work" in result.output and "need a CSV payout" in result.output
     amend(prolific, "recruiting.base_cents", 10)
     study.close(prolific)
+    with pytest.raises(InputError, match="may still be at work"):
+        record_payout(prolific, "prolific")
+    clock.now += 600
     assert lines(prolific, record_payout(prolific, "prolific").id) == ["away,0.90"]
     assert lines(prolific, record_payout(prolific).id)[1:] == ["colleague,0.90,USD,3"]
     assert sums(prolific).owed == 0
@@ -151,6 +156,9 @@ def test_the_platforms_export_corrects_what_was_assumed(prolific, gated, tmp_pat
     assert "of 4 workers" in gated("import", prolific.path, "submissions", export).output
     assert lines(prolific, record_payout(prolific, "prolific").id) == ["brief,0.50", "away,0.90"]
     assert not any("completion code" in warning for warning in sums(prolific).warnings)
+    export.write_text("Participant id,Status\nfailed,APPROVED\n")
+    gated("import", prolific.path, "submissions", export)
+    assert table(prolific, "payments")[1]["platform"] == "1.00"
     export.write_text("Participant id,Status\ndone,PAID\n")
     assert "line 2: its status is 'PAID'" in gated("import", prolific.path, "submissions", export, fails=True).output
 

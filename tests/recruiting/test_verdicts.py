@@ -74,6 +74,18 @@ def test_a_later_verdict_made_here_stands(make_project, api, tasks, verdicts):
     assert table(project, "labels")[0]["relations"] == ["lived_in"]
 
 
+def test_a_verdict_outlives_the_project_in_label_studio(make_project, api, tasks, verdicts):
+    project = make_project(1, "base")
+    [task] = tasks(project).values()
+    api.post(f"/api/tasks/{task['id']}/annotations/", json={"result": choices("travel")})
+    Annotator(project, "w").run()
+    assert verdicts(project) == {"s0": ["travel"]}
+    api.delete(f"/api/projects/{task['project']}/")
+    [again] = tasks(project).values()
+    assert len(again["annotations"]) == 1
+    assert verdicts(project) == {"s0": ["travel"]}
+
+
 def test_an_annotation_that_cannot_be_a_label_is_reported(make_project, api, tasks, verdicts):
     project = make_project(2, "base")
     bad, good = tasks(project).values()
