@@ -4,6 +4,7 @@ from .catalogue import installed as installed
 from .catalogue import load as load
 from .checks import check as check
 from .config import Config as Config
+from .engine.appeals import wronged as wronged
 from .engine.items import fingerprint as fingerprint
 from .engine.ledger import decimal as decimal
 from .engine.ledger import money as money

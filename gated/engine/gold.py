@@ -88,6 +88,11 @@ class GoldBook(Part):
         self.db.run("UPDATE gold SET flag = :reason WHERE id = :gold", gold=gold, reason=reason)
         self.changed()
 
+    def retire(self, gold: int) -> None:
+        """Take a promoted gold out of use. Other gold is retired by leaving the gold file."""
+        self.db.run("UPDATE gold SET retired = 1 WHERE id = :gold", gold=gold)
+        self.changed()
+
     def link_items(self, every: bool = False) -> None:
         """Label the items that are also in the gold file with the gold's answer, so nobody is paid for them."""
         verdict = self.tx.config.template.verdict

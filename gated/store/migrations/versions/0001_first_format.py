@@ -97,6 +97,7 @@ def _people() -> None:
     _index("steps", "worker", "token", unique=True)
     _index("steps", "task", "worker", unique=True, where="task IS NOT NULL")
     _index("steps", "worker", "stage", "gold", unique=True, where="gold IS NOT NULL")
+    _index("steps", "gold", "id", where="gold IS NOT NULL")
     _index("steps", "expires", where="state = 'open' AND expires IS NOT NULL")
     _index("steps", "id", where="state = 'reported'")
 
