@@ -1,0 +1,64 @@
+"""Takes items through their cluster's subsets, and keeps a worker on one cluster for a while (Re-TACRED)."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from gated import Config, PluginSettings, Problem, Record, Stage, Task, Transaction, Turn, hookimpl, parse, setting
+from task_templates.relations_clustered.entity_types import pair_name, type_pair
+from task_templates.relations_clustered.passage import follow
+from task_templates.relations_clustered.task import clustered
+
+
+class Settings(PluginSettings):
+    stay: int = setting(100, "Questions in one cluster before a worker goes where the next items are.", ge=1)
+
+
+@hookimpl
+def route_item(tx: Transaction, record: Record, tasks: Mapping[str, Task]) -> Sequence[str]:
+    template = clustered(tx.config)
+    return follow(template.subsets[home.name], tasks).stages if (home := template.home(record)) else ()
+
+
+@hookimpl
+def choose_stage(turn: Turn) -> Stage | None:
+    template, state = clustered(turn.config), turn.state("super_clusters")
+    staying = turn.worker.stage is not None and turn.worker.answered < state.get("until", 0)
+    if staying:
+        for stage in (turn.stage, *template.subsets[turn.stage.group]):
+            if turn.peek(stage):
+                return stage
+    met: list[str] = state.setdefault("met", [])
+    heads = {task.id: stage for stage in template.stages if (task := turn.peek(stage))}
+    if staying:  # their cluster ran dry, and one that they know saves them an exam
+        heads = {task: stage for task, stage in heads.items() if stage.name in met} or heads
+    if not heads:
+        return None
+    places = turn.tx.db.among("SELECT reopened IS NULL, rank, id FROM tasks WHERE id IN (:values)", list(heads))
+    stage = heads[min(places)[-1]]
+    state.update(until=turn.worker.answered + turn.settings(Settings).stay, met=sorted({*met, stage.name}))
+    return stage
+
+
+@hookimpl
+def check_config(config: Config) -> None:
+    clustered(config)
+
+
+@hookimpl
+def check_project(tx: Transaction) -> Iterator[Problem]:
+    template = clustered(tx.config)
+    unplaced = tx.db.stream(
+        "SELECT data FROM items WHERE verdict IS NULL AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id)"
+    )
+    for pair, count in Counter(type_pair(parse(data)) for (data,) in unplaced).most_common():
+        mend = "Add the pair to a cluster in labels.toml" if all(pair) else "Give them types or a `cluster` field"
+        yield Problem(
+            f"The types {pair_name(pair)} have no cluster, so {count:,} items wait for your decision. {mend}.", False
+        )
+    for relation in template.set.offered.values():
+        for pair in itertools.product(relation.subject_types, relation.object_types):
+            if not any(relation.name in template.members[cluster.name] for cluster in template.fitting(pair)):
+                yield Problem(f"The types {pair_name(pair)} have no cluster that offers {relation.name}.", False)

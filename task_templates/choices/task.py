@@ -1,0 +1,95 @@
+"""One stage, in which every label of the set is offered for each item."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from html import escape
+from pathlib import Path
+from typing import Any, ClassVar, Final
+
+from gated import Record, Row, Stage, Writer, read_rows, validate
+from task_templates.choices import formats
+from task_templates.choices.choice_set import ChoiceSet
+from task_templates.relations import pairs
+from task_templates.shared import label_sets, studio_tasks
+from task_templates.shared.choices import Choices
+from task_templates.shared.own_sets import WithOwnSets
+from task_templates.shared.rows import expanded
+
+PLACEHOLDER: Final = re.compile(r"\{(subject|object)\}")
+
+
+class ChoiceTask(WithOwnSets):
+    """Closed questions, whose disagreement is kept as soft labels (CrowdTruth, Dumitrache et al.)."""
+
+    answer_field = "labels"
+    columns = ("id", "text", "labels", "label", "explanation")
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    default_set = Path(__file__).with_name("sets") / "medical.toml"
+
+    def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
+        super().__init__(settings, files)
+        own = self.set = validate(ChoiceSet, label_sets.labels_table(files), label_sets.LABELS_FILE)
+        shape = Choices(self.render, multiple=own.multiple, allow_none=own.allow_none, exclusive=own.exclusive)
+        self.stages = [Stage("choices", own.title, shape, tuple(label.option for label in own.labels), own.guidance)]
+
+    def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
+        marks = (*pairs.FLAT, *pairs.ROLES) if self.set.highlights else ()
+        for row in read_rows(path, (*self.columns, *self.set.texts, *marks, *formats.UNIT_COLUMNS), columns):
+            if isinstance(row.fields, dict) and studio_tasks.is_task(row.fields):
+                yield from expanded(row, formats.from_studio_task)
+            else:
+                yield row
+
+    def parse(self, fields: Record) -> Record:
+        record = formats.from_unit(fields) if "_unit_id" in fields else dict(fields)
+        if "text" not in record and "sentence" in record and "sentence" not in self.set.texts:
+            record["text"] = record.pop("sentence")
+        for name in self.set.texts:
+            label_sets.checked_text(record, name)
+        named = any(record.get(name) for name in (*pairs.ROLES, *pairs.FLAT))
+        if self.set.highlights and (named or pairs.MARK.search(record["text"])):
+            return pairs.parse_pair(record)
+        return record
+
+    def parse_gold(self, fields: Record) -> Record:
+        if "label" in fields and "labels" not in fields:
+            fields = {"labels" if name == "label" else name: value for name, value in fields.items()}
+        record, stage = super().parse_gold(fields), self.stages[0]
+        given = record["labels"]  # JSON may give the points of a scale as numbers
+        names = [str(name) for name in given] if isinstance(given, list) else str(given)
+        labels = label_sets.known_labels(names, stage.options)
+        return record | {"labels": stage.shape.clean(labels, stage.names, record)}
+
+    def content(self, record: Record) -> Record:
+        texts = {name: record.get(name, "") for name in self.set.texts}
+        return texts | pairs.visible(record) if self._has_highlights(record) else texts
+
+    def flatten(self, record: Record) -> Record:
+        """Give each label's soft score a column."""
+        row = pairs.flatten_pair(record) if self._has_highlights(record) else dict(record)
+        if isinstance(row.get("soft_label"), dict):
+            scores = dict.fromkeys(self.stages[0].names, 0.0) | row.pop("soft_label")
+            row |= {f"soft_{name}": score for name, score in scores.items()}
+        return row
+
+    def writers(self) -> Mapping[str, Writer]:
+        return {"label-studio": formats.write_studio_tasks}
+
+    def render(self, data: Record) -> str:
+        """Write the texts under their headings, and then the question."""
+        marked, parts = self._has_highlights(data), []
+        for name, heading in self.set.texts.items():
+            parts.append(f'<p class="gi-ask">{escape(heading)}</p>' if heading else "")
+            plain = f'<p class="gi-text" dir="auto">{escape(str(data[name]))}</p>'
+            parts.append(pairs.highlighted(data) if marked and name == "text" else plain)
+
+        def term(found: re.Match[str]) -> str:
+            role = found[1]
+            return f'<mark class="{pairs.ROLES[role]}">{escape(data[role]["text"])}</mark>' if marked else f"its {role}"
+
+        return f'{"".join(parts)}<p class="gi-ask">{PLACEHOLDER.sub(term, escape(self.set.question))}</p>'
+
+    def _has_highlights(self, record: Record) -> bool:
+        return self.set.highlights and isinstance(record.get("subject"), dict)
