@@ -17,8 +17,8 @@ from gated.project import Project
 from gated.settings import Section
 
 HARMLESS: Final = ("title", "public_url", "votes", "pay.", "recruiting.", "consent.", "completion.", "entry.locales")
-SET_AT_CREATION: Final = ("template", "preset")
-SWITCHES: Final = ("entry.enabled",)  # of plugins that no preset has
+FILE_ONLY: Final = ("template", "preset", "port")
+SWITCHES: Final = ("entry.enabled", "model.enabled")  # of plugins that no preset has
 LONG_TEXTS: Final = ("consent.text",)
 
 
@@ -43,6 +43,8 @@ class Control:
         """The value as a form holds it."""
         if isinstance(self.value, list):
             return ", ".join(map(str, self.value))
+        if isinstance(self.value, float) and self.value.is_integer():
+            return str(int(self.value))
         return "" if self.value is None else str(self.value).lower() if self.kind == "switch" else str(self.value)
 
     def read(self, text: str) -> Any:
@@ -92,7 +94,7 @@ def _of(section_name: str, section: Section) -> Iterator[Control]:
             kind = "choice"
         elif types <= {"boolean", "integer", "number"}:
             kind = "switch" if types == {"boolean"} else "number"
-        locked = name in SET_AT_CREATION or not (kind in ("switch", "choice", "number") or name.startswith(HARMLESS))
+        locked = key in FILE_ONLY or not (kind in ("switch", "choice", "number") or name.startswith(HARMLESS))
         yield Control(
             name,
             schema.get("description", ""),

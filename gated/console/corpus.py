@@ -14,12 +14,14 @@ from werkzeug.utils import secure_filename
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.files.rows import parse_rows
+from gated.files.tables import SPREADSHEETS
 from gated.folder import STORE_FOLDER
 from gated.models import Record
 from gated.project import Project
 
 ROWS_CHECKED: Final = 2_000
 ROWS_SHOWN: Final = 5
+SHEET_BYTES: Final = 1_000_000  # a spreadsheet can only be read whole
 ITEMS_SEARCHED: Final = 100_000
 
 
@@ -59,8 +61,10 @@ def by_file_name(project: Project, message: str) -> str:
     return message.replace(f"{_uploads(project)}/", "")
 
 
-def preview(project: Project, path: Path, kind: str, columns: Mapping[str, str]) -> Preview:
-    """Read the first rows of a file of items or gold. The import checks every row again."""
+def preview(project: Project, path: Path, kind: str, columns: Mapping[str, str]) -> Preview | None:
+    """Read the first rows of a file of items or gold, if that is quick. The import checks every row again."""
+    if kind not in ("items", "gold") or (path.suffix.lower() in SPREADSHEETS and path.stat().st_size > SHEET_BYTES):
+        return None
     template, found = project.config.template, Preview()
     try:
         rows = template.read(path, columns)

@@ -30,9 +30,10 @@ def table(config: Config) -> tuple[str, list[Record]]:
     return "", []
 
 
-def guidance(config: Config) -> str:
-    """Give the words that stay beside every question."""
-    return str(parse_toml(config.files.get(LABELS_FILE, ""), LABELS_FILE).get("guidance", "")).strip()
+def guidance(config: Config) -> str | None:
+    """Give the words that stay beside every question, or None if each stage has its own."""
+    words = parse_toml(config.files.get(LABELS_FILE, ""), LABELS_FILE).get("guidance", "")
+    return words.strip() if isinstance(words, str) else None
 
 
 def list_fields(entries: Sequence[Record]) -> list[str]:
@@ -40,11 +41,12 @@ def list_fields(entries: Sequence[Record]) -> list[str]:
     return list(dict.fromkeys(name for entry in entries for name, value in entry.items() if isinstance(value, list)))
 
 
-def with_rows(config: Config, guidance: str, rows: Sequence[Mapping[str, str]]) -> str:
+def with_rows(config: Config, words: str, rows: Sequence[Mapping[str, str]]) -> str:
     """Write labels.toml with a typed row for each entry and then for each new one. One without a name is removed."""
     key, entries = table(config)
     document: Any = tomlkit.parse(config.files[LABELS_FILE])
-    _put(document, "guidance", guidance)
+    if guidance(config) is not None:
+        _put(document, "guidance", words)
     for number, row in reversed(list(enumerate(rows))):
         if number >= len(entries) and row["name"]:
             document[key].insert(len(entries), tomlkit.table())

@@ -16,8 +16,8 @@ from typing import Final
 from pydantic import BaseModel
 
 from gated.console.charts import Point, thinned
-from gated.console.gold import Fared, wronged
-from gated.console.questions import Question
+from gated.console.gold import Fared
+from gated.engine.appeals import wronged
 from gated.engine.transaction import Transaction
 from gated.labels import results
 from gated.models import Mark, Worker
@@ -146,8 +146,8 @@ def _add_items(figures: Figures, tx: Transaction) -> None:
         if status == "unresolved" and len(figures.undecided) < QUEUE_ITEMS:
             figures.undecided.append(item)
             figures.ties += [item] * bool(fields.get("tie"))
-        elif status == "settled" and isinstance(answer := fields.get(template.answer_field), list):
-            labels.update(Question(template, record).stage.shape.labels(answer) or [NO_LABEL])
+        elif status == "settled" and (shape := template.question(record).shape).kind != "text":
+            labels.update(shape.labels(fields[template.answer_field]) or [NO_LABEL])
     titles = {option.name: option.title for stage in tx.config.stages.values() for option in stage.options}
     figures.labels = {titles.get(name, name): count for name, count in labels.most_common()}
     figures.progress = {status: items[status] for status in STATUSES}
@@ -167,7 +167,7 @@ def _add_answers(figures: Figures, tx: Transaction) -> None:
         figures.workers[worker].seconds = median(own)
     ordered = sorted(times)
     figures.answers = [(ordered[place], place + 1) for place in thinned(range(len(ordered)))]
-    recent = [created for created in ordered if created > tx.now - RECENT_SECONDS]
-    if len(recent) > 1 and tx.now > recent[0] and (counted := figures.votes.get("counted")):
-        votes_a_second = len(recent) / (tx.now - recent[0]) * min(1, counted / len(ordered))
+    recent = [created for created in ordered if created > ordered[-1] - RECENT_SECONDS]
+    if recent and recent[-1] > recent[0] and (counted := figures.votes.get("counted")):
+        votes_a_second = (len(recent) - 1) / (recent[-1] - recent[0]) * min(1, counted / len(ordered))
         figures.seconds_left = figures.votes_left / votes_a_second

@@ -11,8 +11,6 @@ from pydantic import BaseModel
 from gated.console.editing import editing
 from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
-from gated.engine.turn import Turn
-from gated.engine.workers import STOPS
 from gated.errors import InputError
 from gated.files.writing import to_json
 from gated.folder import GOLD_FILE, Folder
@@ -97,7 +95,11 @@ def save(project: Project, record: Record, replacing: Entry | None = None) -> in
         if replacing and _digest(template, replacing.record) != digest:
             _drop(project, gold, replacing)
         files[GOLD_FILE] = lines([*(gold | {digest: record}).values()])
-    with project.read() as tx:
+    with project.write() as tx:  # an item that the manager had decided follows its gold from now on
+        if tx.db.run(
+            "UPDATE items SET verdict_by = 'gold' WHERE digest = :digest AND verdict_by = 'manager'", digest=digest
+        ):
+            tx.gold.link_items(every=True)
         return int(tx.db.value("SELECT id FROM gold WHERE digest = :digest", digest=digest))
 
 
@@ -120,33 +122,9 @@ def remove_starters(project: Project) -> int:
     return len(starters)
 
 
-def wronged(tx: Transaction, gold: int | None = None) -> list[int]:
-    """List the workers whose stops no longer hold against the gold as it is now: all, or those who met one gold."""
-    met = (
-        "AND EXISTS (SELECT 1 FROM steps WHERE worker = decisions.worker AND stage = decisions.stage AND gold = :gold)"
-    )
-    stops: dict[int, list[tuple[str, str]]] = {}
-    for number, by, stage in tx.db.among(
-        f"""SELECT worker, made_by, stage FROM decisions WHERE undone IS NULL AND kind IN (:values) AND worker IN
-            (SELECT worker FROM decisions WHERE undone IS NULL {met if gold else ""})""",
-        STOPS,
-        gold=gold,
-    ):
-        stops.setdefault(number, []).append((by, stage))
-    return [number for number, own in stops.items() if all(_fallen(tx, number, *stop) for stop in own)]
-
-
 def lines(records: list[Record]) -> str:
     """Write a gold file."""
     return "".join(f"{to_json(record)}\n" for record in records)
-
-
-def _fallen(tx: Transaction, number: int, by: str, stage: str) -> bool:
-    worker = tx.workers.get(number)
-    if worker is None or worker.name is None:
-        return False
-    worker.stage = stage
-    return tx.hook.stop_stands(turn=Turn(tx, worker), by=by) is False
 
 
 def _digest(template: Template, record: Record) -> int:
@@ -161,5 +139,4 @@ def _in_file(project: Project) -> dict[int, Record]:
 def _drop(project: Project, in_file: dict[int, Record], entry: Entry) -> None:
     if not in_file.pop(_digest(project.config.template, entry.record), None):
         with project.write() as tx:  # promoted gold is only in the store
-            tx.db.run("UPDATE gold SET retired = 1 WHERE id = :gold", gold=entry.id)
-            tx.gold.changed()
+            tx.gold.retire(entry.id)

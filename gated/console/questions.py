@@ -9,6 +9,7 @@ from functools import cached_property
 import orjson
 from markupsafe import Markup
 
+from gated.engine.items import fingerprint
 from gated.errors import AnswerError, InputError
 from gated.models import Answer, Record
 from gated.template import Option, Stage, Template
@@ -28,6 +29,16 @@ class Question:
     @cached_property
     def data(self) -> Record:
         return self.template.view(self.record, self.stage)
+
+    @property
+    def key(self) -> str:
+        """Stands for what is shown, so that an answer is never taken for one to another wording."""
+        return str(fingerprint(self.data))
+
+    @property
+    def decidable(self) -> bool:
+        """Whether it has a right answer, which free writing does not."""
+        return self.stage.checked or self.stage.shape.kind != "text"
 
     @property
     def options(self) -> list[Option]:
@@ -71,10 +82,9 @@ class Question:
             return None
         if self.stage.shape.kind == "spans":
             try:
-                spans = orjson.loads(typed[0])
+                return orjson.loads(typed[0])
             except orjson.JSONDecodeError:
                 return None
-            return spans
         return typed[0] if self.stage.shape.kind == "text" else [name for name in typed if name]
 
     def answered(self, typed: Sequence[str]) -> Record:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import threading
 from contextlib import ExitStack
-from typing import Final, Literal
+from typing import Any, Final, Literal
 
 from gated.errors import InputError
 from gated.folder import Folder
@@ -20,6 +20,7 @@ WORKER: Final = "you"
 STARTS: Final = {
     "start": "From the start",
     "work": "Straight to the work",
+    "finished": "Finished",
     "screened_out": "Screened out",
     "stopped": "Stopped",
     "no_work": "No work left",
@@ -41,7 +42,11 @@ def begin(site: Site, project: Project, start: str) -> tuple[Project, int]:
         items = [parse(data) for (data,) in tx.db.all("SELECT data FROM items ORDER BY id LIMIT :most", most=ITEMS)]
     items = [] if start == "no_work" else items or list(itertools.islice(sample(config.template), ITEMS))
     off = {"entry", *(() if start == "start" else SKIPPED)} & config.plugins.keys()
-    settings = {name: {"enabled": False} for name in off} | {"title": f"Walk-through: {config.project.title}"[:200]}
+    settings: dict[str, Any] = {name: {"enabled": False} for name in off} | {
+        "title": f"Walk-through: {config.project.title}"[:200]
+    }
+    if start == "finished":
+        settings["batches"] = {"summary": False}
     source = Source(folder.files, folder.gold, items, len(items)).amended(settings)
 
     with _lock:
@@ -51,6 +56,8 @@ def begin(site: Site, project: Project, start: str) -> tuple[Project, int]:
         site.scratch[copy.id] = copy
         stack.callback(site.scratch.pop, copy.id)
     with copy.turn(WORKER) as turn:
+        if start == "finished":
+            turn.worker.answered = config.values().get("batches.size", 0) * config.values().get("batches.limit", 0)
         if start in STOPS:
             turn.tx.workers.stop(turn.worker, Stop("manager", "To show the exit page.", STOPS[start]))
         return copy, turn.worker.id

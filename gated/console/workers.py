@@ -25,11 +25,11 @@ class Summary(NamedTuple):
     name: str
     standing: str
     answered: int
+    seen: float
     accuracy: float | None
     gold: int
     seconds: float | None
     quality: float | None
-    seen: float
     reason: str
 
 
@@ -49,14 +49,13 @@ def summaries(tx: Transaction, figures: Figures) -> list[Summary]:
     """Sum up every worker, in order of arrival."""
     reasons = dict(tx.db.all("SELECT worker, reason FROM decisions WHERE undone IS NULL ORDER BY id"))
     quality, unknown = qualities(tx), WorkerFigures()
-    return [
-        Summary(
-            *(worker.id, worker.shown_name, worker.standing, worker.answered),
-            *(own.accuracy, own.gold, own.seconds, quality.get(worker.id), worker.seen, reasons.get(worker.id, "")),
-        )
-        for worker in tx.workers.all()
-        for own in [figures.workers.get(worker.id, unknown)]
-    ]
+
+    def summary(worker: Worker) -> Summary:
+        number, own = worker.id, figures.workers.get(worker.id, unknown)
+        person = (number, worker.shown_name, worker.standing, worker.answered, worker.seen)
+        return Summary(*person, own.accuracy, own.gold, own.seconds, quality.get(number), reasons.get(number, ""))
+
+    return [summary(worker) for worker in tx.workers.all()]
 
 
 def ordered(rows: Sequence[Summary], column: str, descending: bool) -> list[Summary]:

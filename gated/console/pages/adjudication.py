@@ -49,9 +49,10 @@ def decide(item: int) -> Done:
     with project().read() as tx:
         record = found(adjudication.result(tx, item)).record
     answered = Question(project().config.template, record).answered(request.form.getlist("answer"))
-    adjudication.decide(project(), item, answered)
     if typed("also") == "gold":
         gold.save(project(), answered)
+    else:
+        adjudication.decide(project(), item, answered)
     message = f"{record['id']} is labelled{', and is now gold' * (typed('also') == 'gold')}."
     return Done(message, url("adjudication.index", queue=request.args.get("queue"), after=item))
 

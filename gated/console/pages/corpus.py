@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from concurrent.futures import Future
 from typing import Final
 
 from flask import request
@@ -10,6 +12,7 @@ from gated.console import adjudication, corpus, errands
 from gated.console.pages.web import Done, action, found, project, render, section, typed, url
 from gated.errors import InputError
 from gated.importing import importers
+from gated.project import Project
 
 ITEMS_SHOWN: Final = 20
 COLUMN: Final = "column."
@@ -46,7 +49,7 @@ def upload() -> Done:
 @blueprint.get("/preview")
 def preview() -> str:
     path, kind, columns = found(corpus.upload(project())), _kind(), _columns()
-    looked = corpus.preview(project(), path, kind, columns) if kind in ("items", "gold") else None
+    looked = corpus.preview(project(), path, kind, columns)
     return render("preview", file=path.name, size=path.stat().st_size, kind=kind, columns=columns, preview=looked)
 
 
@@ -55,10 +58,15 @@ def bring_in() -> Done:
     options = [f"--column={field}={column}" for field, column in _columns().items()]
     options += ["--replace"] * (typed("replace") == "true")
     errand = errands.start("import", project(), _kind(), found(corpus.upload(project())), *options)
-    errand.add_done_callback(lambda done, own=project(): done.exception() or corpus.discard_upload(own))  # type: ignore[misc]
+    errand.add_done_callback(functools.partial(_tidy, project()))
     if errand.done() and (error := errand.exception()):
         raise InputError(corpus.by_file_name(project(), str(error)))
     return Done("", url("corpus.index"))
+
+
+def _tidy(project: Project, errand: Future[str]) -> None:
+    if not errand.exception():
+        corpus.discard_upload(project)
 
 
 def _kind() -> str:

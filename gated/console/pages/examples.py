@@ -22,7 +22,7 @@ def form(name: str, record: Record | None, **context: Any) -> str:
         with contextlib.suppress(InputError):  # the refusal is on the page already
             shown = question(record).record
     asked = shown and Question(project().config.template, shown)
-    answer = asked and (asked.read(request.form.getlist("answer")) if "answer" in request.form else asked.known)
+    answer = asked and (asked.read(request.form.getlist("answer")) if typed("shown") == asked.key else asked.known)
     return render(name, record=record, wording=_wording(record), question=asked, answer=answer, **context)
 
 
@@ -33,9 +33,9 @@ def question(record: Record | None) -> Question:
 
 
 def answered(record: Record | None) -> Record | None:
-    """Read the whole form, or give None if it only asks to see the question."""
+    """Read the whole form, or give None if the question as it is worded has yet to be shown."""
     asked = question(record)
-    if typed("only") == "show":
+    if typed("only") == "show" or typed("shown") != asked.key:
         return None
     given = asked.answered(request.form.getlist("answer"))
     kept = {name: record[name] for name in ("id",) if record and name in record}

@@ -9,6 +9,7 @@ from gated.console import adjudication, figures, gold
 from gated.console.pages import examples
 from gated.console.pages.web import ID, Done, Paged, action, found, project, render, section, url
 from gated.console.questions import as_gold
+from gated.engine import appeals
 from gated.errors import InputError
 from gated.labels import Result
 from gated.managing import reinstate_worker
@@ -98,7 +99,7 @@ def remove_starters() -> Done:
 def wronged() -> str:
     number = request.args.get("gold", type=int)
     with project().read() as tx:
-        numbers = gold.wronged(tx, min(abs(number), 2**60)) if number else figures.current(tx).wronged
+        numbers = appeals.wronged(tx, min(abs(number), 2**60)) if number else figures.current(tx).wronged
         workers = (found(tx.workers.get(worker)) for worker in numbers)
         return render("wronged", workers=[one for one in workers if one.status != "active" or one.state.get("barred")])
 
@@ -131,4 +132,4 @@ def _labelled(result: Result) -> Record:
 
 def _rescored(message: str, number: int) -> Done:
     with project().read() as tx:
-        return Done(message, url("gold.wronged", gold=number) if gold.wronged(tx, number) else url("gold.index"))
+        return Done(message, url("gold.wronged", gold=number) if appeals.wronged(tx, number) else url("gold.index"))

@@ -24,11 +24,8 @@ def index() -> str:
             budget=tx.config.values().get("budget.cents"),
             origins=origins,
             metrics=tx.notes.get("metrics", "summary", {}).get("stages", {}),
-            curve=[
-                (point["labels"], point["f1"])
-                for point in tx.notes.get("model", "curve", [])
-                if point["f1"] is not None
-            ],
+            curve=[(point["labels"], point["f1"]) for point in tx.notes.get("model", "curve", [])],
+            training=tx.notes.get("model", "last", {}).get("outcome"),
             jobs=tx.db.all("SELECT name, finished, error FROM jobs ORDER BY error IS NULL, name"),
             simulated=tx.notes.get("console", "simulated"),
             reported=len(reports.waiting(tx)),

@@ -25,7 +25,9 @@ def guard() -> None:
     if request.endpoint in OPEN:
         return
     token = access.form_token(visitors.site().main, request.cookies.get(_cookie(), ""))
-    g.form_token = token or flask.abort(401, "The console is for the project's manager.")
+    if token is None:
+        flask.abort(401, "The console is for the project's manager.")
+    g.form_token = token
     if request.endpoint == UPLOAD:
         request.max_content_length = limits.UPLOAD_BYTES
     if request.method == "POST" and not hmac.compare_digest(request.form.get("token", "").encode(), token.encode()):

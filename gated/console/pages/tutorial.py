@@ -19,7 +19,7 @@ blueprint = section("tutorial")
 
 @blueprint.context_processor
 def _edition() -> dict[str, Any]:
-    return {"edition": lessons.edition(project().config)}
+    return {"edition": lambda: lessons.edition(project().config)}
 
 
 @blueprint.get("")

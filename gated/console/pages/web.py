@@ -62,7 +62,7 @@ def url(endpoint: str, **values: Any) -> str:
 
 def query(**changes: object) -> str:
     """Give this page's address with some of its parameters changed."""
-    return f"?{urlencode(request.args.to_dict() | changes)}"
+    return f"{g.get('address', request.path)}?{urlencode(request.args.to_dict() | changes)}"
 
 
 def render(name: str, **context: Any) -> str:
@@ -89,6 +89,7 @@ def action(blueprint: Blueprint, rule: str, page: View) -> Callable[[Callable[..
         @blueprint.post(rule)
         @functools.wraps(act)
         def view(**arguments: Any) -> ResponseReturnValue:
+            g.address = url(f"{blueprint.name}.{page.__name__}", **arguments)
             try:
                 done = act(**arguments)
             except GatedError as error:
@@ -96,7 +97,7 @@ def action(blueprint: Blueprint, rule: str, page: View) -> Callable[[Callable[..
                 return flask.make_response(page(**arguments), 422)
             if not isinstance(done, Done):
                 return done
-            response = flask.redirect(done.to or url(f"{blueprint.name}.{page.__name__}", **arguments), 303)
+            response = flask.redirect(done.to or g.address, 303)
             said = links.signer(visitors.site().main, SAID_COOKIE).dumps(done.message[:SAID_CHARACTERS])
             return set_cookie(response, SAID_COOKIE, said, 60)
 

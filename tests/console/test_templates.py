@@ -1,0 +1,88 @@
+"""Every page works for every template, empty and full, and so do editing gold and adjudicating."""
+
+import html
+import json
+import re
+
+import pytest
+from support.crowd import table
+
+from gated import create_project, installed, results
+from gated.console import gold
+from gated.console.demo import make_demo
+from gated.console.questions import Question
+
+pytestmark = pytest.mark.parametrize("template", installed("templates"))
+
+
+def crawl(manager):
+    """Follow the links, to two pages of each kind, and give the kinds."""
+    waiting, seen = [manager.path("overview")], {}
+    while waiting:
+        address = waiting.pop(0)
+        visits = seen.setdefault(re.sub(r"\d+", "N", address.partition("?")[0]), set())
+        if len(visits) < 2 and address not in visits and not re.search(r"/handover/", address):
+            visits.add(address)
+            page = manager.get(address)
+            assert not re.search(r"&lt;(Macro|bound|built-in)|>None<(?!/span|/dt)|(src|href)=\"(https?:)?//", page), (
+                address
+            )
+            waiting += map(html.unescape, re.findall(r'href="(/console/(?!static)[^"]*)"', page))
+    return seen
+
+
+def as_typed(question, answer):
+    return json.dumps(answer) if question.stage.shape.kind == "spans" else answer or [""]
+
+
+@pytest.fixture
+def manager(template, tmp_path, manage):
+    make_demo(tmp_path, template, None, None)
+    return manage(tmp_path)
+
+
+def test_every_page_of_an_empty_project(template, tmp_path, manage):
+    create_project(tmp_path, template)
+    assert len(crawl(manage(tmp_path))) >= 17
+
+
+def test_every_page_of_the_demo(manager):
+    assert len(crawl(manager)) >= 20
+    assert "<b>simulated</b>" in manager.get("overview")
+    for page in ("settings", "labels"):
+        before = {path: path.read_text() for path in manager.project.path.glob("*.*")}
+        manager.post(page, manager.form(page))
+        assert {path: path.read_text() for path in before} == before
+
+
+def test_gold_is_mended_and_written(manager):
+    project, template = manager.project, manager.project.config.template
+    with project.read() as tx:
+        entry = next(one for one in gold.entries(tx)[::-1] if Question(template, one.record).known)
+    question = Question(template, entry.record)
+    others = [option.name for option in question.options if [option.name] != question.known]
+    changed = [] if question.allows_empty else others[:1]
+    form = manager.form(f"gold/{entry.id}")
+    manager.post(f"gold/{entry.id}", form, answer=as_typed(question, changed))
+    with project.read() as tx:
+        assert Question(template, gold.find(tx, entry.id).record).known == changed
+
+    wording = {name: text for name, text in form.items() if name.startswith("field.")}
+    shown = manager.post("gold/new", wording | {"field.text": wording["field.text"] + " Indeed."})
+    manager.post("gold/new", manager.fields(shown), answer=as_typed(question, question.known))
+    with project.read() as tx:
+        written = gold.entries(tx)[0]
+        assert written.record["text"].endswith("Indeed.") and Question(template, written.record).known == question.known
+        assert any(written.id in tx.gold.pool(stage) for stage in tx.config.stages)
+
+
+def test_an_item_is_adjudicated(manager):
+    project, template = manager.project, manager.project.config.template
+    with project.read() as tx:
+        result = [one for one in results(tx) if one.fields.get("votes")][-1]
+    question = Question(template, result.record)
+    name = question.options[0].name
+    answer = [{"start": 0, "end": 1, "label": name}] if question.stage.shape.kind == "spans" else [name]
+    manager.post(f"adjudication/{result.item}", answer=as_typed(question, answer))
+    (label,) = [one for one in table(project, "labels") if one["settled_by"] == "manager"]
+    assert label["id"] == result.record["id"] and Question(template, label).known == answer
