@@ -54,9 +54,7 @@ def main(parts: tuple[str, ...], items: int, runs: int, seed: int) -> None:
             return list(forecast(one_vote, PRESETS, crowd, items=size, runs=runs, seed=seed)["presets"].values())
 
         if "targets" in parts or not parts:
-            print(
-                "| Crowd | Careful workers stopped | Cheats' wrong labels in 1,000 | Paid answers a label | Labels right |"
-            )
+            print("| Crowd | Careful stopped | Cheats' wrong labels in 1,000 | Paid answers a label | Labels right |")
             print("|---|--:|--:|--:|--:|")
             for name, crowd in CROWDS.items():
                 pair = compare(crowd, items)

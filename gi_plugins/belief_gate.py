@@ -21,6 +21,7 @@ from gated import (
     Transaction,
     Turn,
     Worker,
+    fingerprint,
     hookimpl,
     setting,
 )
@@ -31,6 +32,9 @@ from gi_plugins._evidence import BELIEFS, gather, missed_labels
 
 ORDER = 45
 NAME: Final = BELIEFS
+STANDS: Final = 0.7
+"""A stop holds while the doubt is this great: less than a stop needs, since the crowd's norms drift."""
+
 UPDATE_EVERY: Final = 6
 """Between checks, the belief is brought up to date after this many answers."""
 
@@ -39,9 +43,9 @@ class Settings(PluginSettings):
     min_skill: float = setting(
         0.5, "The bar: the share of usual questions that a worker must know, lucky guesses apart.", gt=0, le=SKILLS[1]
     )
-    certainty: float = setting(0.98, "Stop a worker when it is this likely that they are under the bar.", gt=0.5, lt=1)
+    certainty: float = setting(0.97, "Stop a worker when it is this likely that they are under the bar.", gt=0.5, lt=1)
     max_risk: float = setting(
-        0.12, "Withdraw a stopped or doubted worker's votes from where they are this likely to be guesses.", gt=0, lt=1
+        0.09, "Withdraw a stopped or doubted worker's votes from where they are this likely to be guesses.", gt=0, lt=1
     )
 
 
@@ -103,7 +107,7 @@ class Case:
             "risk": self.risk,
             "told": self.beliefs[-1].told,
             "suspect_from": self.suspect_from(),
-            "gold": self.tx.versions["gold"],
+            "gold": _corrections(self.tx),
         }
 
 
@@ -160,23 +164,19 @@ def worker_stopped(tx: Transaction, worker: Worker) -> None:
 
 @hookimpl
 def stop_stands(turn: Turn, by: str) -> bool | None:
-    if by != NAME:
-        return None
-    case = Case(turn.tx, turn.worker)
-    # The crowd's norms drift, which alone should not put a stop in question.
-    return case.doubt >= case.settings.certainty**5
+    return Case(turn.tx, turn.worker).doubt >= STANDS if by == NAME else None
 
 
 @hookimpl
 def refresh_labels(project: Project) -> None:
     """Score everyone again whose belief rests on gold that has changed since."""
     with project.read() as tx:
-        notes = tx.notes.all(NAME)
+        notes, version = tx.notes.all(NAME), _corrections(tx)
         fresh = {
             key: Case(tx, worker).note()
             for worker in tx.workers.all()
             if worker.status == "active" and (key := str(worker.id)) in notes
-            if notes[key]["gold"] != tx.versions["gold"]
+            if notes[key]["gold"] != version
         }
 
     def store(tx: Transaction, key: str) -> None:
@@ -195,3 +195,9 @@ def jobs() -> Iterator[Job]:
 def check_project(tx: Transaction) -> Iterator[Problem]:
     if tx.config.settings(gating.Settings).enabled:
         yield Problem("belief_gate and gating are both on, so either can stop a worker. Switch one off.", fatal=False)
+
+
+def _corrections(tx: Transaction) -> int:
+    """Give a number that changes when a setting or a gold is corrected, but not when gold is promoted."""
+    aside = tx.db.all("SELECT id FROM gold WHERE retired = 1 OR flag IS NOT NULL ORDER BY id")
+    return fingerprint([tx.versions["config"], aside])

@@ -15,7 +15,7 @@ from gi_plugins import _gold_sets, _peer_checks, batches, belief_gate, reteachin
 
 ORDER = 40
 NAME: Final = "spot_checks"
-URGENCY: Final = 25
+URGENCY: Final = 35
 """At a risk of one in this many, checks come twice as often."""
 
 SETTLING_IN: Final = 10
@@ -25,7 +25,7 @@ FEWEST_GOLD: Final = 4
 
 
 class Settings(PluginSettings):
-    gap: float = setting(8, "The mean number of items between two checks of a trusted worker.", ge=1, le=100)
+    gap: float = setting(11, "The mean number of items between two checks of a trusted worker.", ge=1, le=100)
     peer_checks: bool = setting(True, "Where gold is worn or used up, ask an item that trusted workers have settled.")
 
 

@@ -19,18 +19,20 @@ from gated.simulation.people import Person, arrivals
 from gated.simulation.scratch import Clock
 from gated.simulation.truths import Truths
 
+STEERING: Final = ("decide_task", "judge_worker")
 TRIES: Final = 8
 PATIENCE: Final = 50
 """Recruiting ends after this many workers in a row leave without doing any work."""
 
 
 class Background:
-    """Runs the plugins' jobs, each time that the answers have grown by a quarter, so that they cost little."""
+    """Runs the jobs that bear on who is asked what, each time that the answers have grown by a quarter."""
 
     def __init__(self, project: Project) -> None:
         config = project.config
         self.project, self.due = project, 100.0
-        self.jobs = [job for added in config.hook.jobs(config=config) for job in added]
+        idle = [plugin for plugin in config.plugins.values() if not any(hasattr(plugin, hook) for hook in STEERING)]
+        self.jobs = [job for added in config.manager.subset_hook_caller("jobs", idle)(config=config) for job in added]
 
     def after(self, answers: int) -> None:
         """Run the jobs if they are due."""

@@ -1,0 +1,99 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.crowd import RELATIONS, Annotator, table
+from support.gate import Scripted, adaptive
+
+from gated import Option, Stage, Vote
+from gi_plugins._confidence import Voice, weigh
+from task_templates.shared.choices import Choices
+
+A, B = ["lived_in"], ["travel"]
+
+
+def cast(project, *values):
+    with project.write() as tx:
+        task = tx.tasks.get(1)
+        for value in values:
+            tx.votes.add(task, tx.workers.enrol(f"w{task.votes}").id, value)
+    return task
+
+
+@pytest.mark.parametrize("workers", [2, 3])
+@pytest.mark.parametrize("items", [5, 80])
+def test_a_few_correct_workers_settle_everything_by_default(make_project, workers, items):
+    project = make_project(items, preset=None)
+    for number in range(workers):
+        assert Annotator(project, f"w{number}").run().kind == "finished"
+    labels = table(project, "labels")
+    assert len(labels) == items
+    assert all(row["votes"] <= 2 and row["confidence"] >= 0.85 for row in labels)
+
+
+@pytest.mark.parametrize("values", [(A, B), (B, A)])
+def test_a_tie_is_marked_and_gets_another_vote(make_project, values):
+    project = adaptive(make_project, 1, votes="adaptive")
+    task = cast(project, *values)
+    assert (task.state, task.room) == ("open", 1)
+    (row,) = table(project, "unresolved")
+    assert row["tie"] is True and row["open"] == ["lived_in", "travel"]
+
+
+@pytest.mark.parametrize("values", [(A, B), (B, A)])
+def test_a_tie_at_the_cap_goes_to_the_manager(make_project, values):
+    project = adaptive(make_project, 1, votes="adaptive", adaptive_votes__max_votes=2)
+    cast(project, *values)
+    (row,) = table(project, "unresolved")
+    assert (row["status"], row["tie"]) == ("unresolved", True)
+    assert Scripted(project, "late").next().kind == "finished"
+
+
+def test_a_higher_target_buys_more_votes(make_project):
+    def bought(target):
+        project = adaptive(make_project, 1, votes="adaptive", adaptive_votes__confidence=target)
+        while (task := cast(project, A)).state == "open":
+            pass
+        assert task.confidence >= target
+        return task.votes
+
+    assert bought(0.6) < bought(0.9) < bought(0.999)
+
+
+def test_workers_who_prove_themselves_come_to_need_no_second_vote(make_project):
+    project = adaptive(make_project, 250, votes="adaptive")
+    workers = [Scripted(project, name) for name in "abc"]
+    while [worker for worker in workers if worker.work(1).kind == "question"]:
+        pass
+    votes = [row["votes"] for row in table(project, "labels")]
+    assert len(votes) == 250 and 1 < sum(votes) / 250 < 1.5
+
+
+def test_two_kept_suggestions_are_one_vote(make_project):
+    project = adaptive(make_project, 1, votes="adaptive")
+    with project.read() as tx:
+
+        def state(*suggestions):
+            votes = [Vote(n, 1, n, A, suggestion) for n, suggestion in enumerate(suggestions)]
+            return tx.hook.decide_task(tx=tx, stage=tx.config.stages["relations"], votes=votes).state
+
+        assert (state(A, A), state(A, A, A), state(A, None), state(A, B)) == ("open", "open", "settled", "settled")
+
+
+def test_a_stage_with_its_own_number_of_votes_keeps_it(make_project):
+    with adaptive(make_project, 1, votes="adaptive").read() as tx:
+        stage = Stage("own", "Own", Choices(str), votes=3)
+        assert tx.hook.decide_task(tx=tx, stage=stage, votes=[]).wanted == 3
+
+
+@given(st.data(), st.booleans())
+def test_the_order_of_votes_plays_no_part_and_one_more_for_the_label_never_hurts(data, multiple):
+    stage = Stage("s", "S", Choices(str, multiple=multiple), tuple(Option(name, name) for name in RELATIONS))
+    answers = st.sets(st.sampled_from(RELATIONS), max_size=3 if multiple else 1)
+    values = answers.map(lambda chosen: stage.shape.restrict(chosen, RELATIONS))
+    voices = data.draw(st.lists(st.builds(Voice, values, st.floats(0.05, 0.97)), min_size=1, max_size=7))
+
+    verdict = weigh(stage, voices, lambda value: 0.1)
+    shuffled = weigh(stage, data.draw(st.permutations(voices)), lambda value: 0.1)
+    assert 0 < verdict.confidence <= 1
+    assert shuffled.confidence == pytest.approx(verdict.confidence)
+    assert weigh(stage, [*voices, Voice(verdict.label, 0.8)], lambda value: 0.1).confidence >= verdict.confidence - 1e-9
