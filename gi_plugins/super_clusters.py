@@ -11,6 +11,11 @@ from task_templates.relations_clustered.entity_types import pair_name, type_pair
 from task_templates.relations_clustered.passage import follow
 from task_templates.relations_clustered.task import clustered
 
+UNMATCHED = (
+    "wait for your decision. Add the pair to a cluster in labels.toml or, if the types may be wrong or missing, "
+    'let workers find the cluster with task.unmatched = "nearest".'
+)
+
 
 class Settings(PluginSettings):
     stay: int = setting(100, "Questions in one cluster before a worker goes where the next items are.", ge=1)
@@ -50,14 +55,12 @@ def check_config(config: Config) -> None:
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
     template = clustered(tx.config)
-    unplaced = tx.db.stream(
-        "SELECT data FROM items WHERE verdict IS NULL AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id)"
-    )
-    for pair, count in Counter(type_pair(parse(data)) for (data,) in unplaced).most_common():
-        mend = "Add the pair to a cluster in labels.toml" if all(pair) else "Give them types or a `cluster` field"
-        yield Problem(
-            f"The types {pair_name(pair)} have no cluster, so {count:,} items wait for your decision. {mend}.", False
-        )
+    nearest = template.settings.unmatched == "nearest"
+    unplaced = "" if nearest else "AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id)"
+    records = (parse(data) for (data,) in tx.db.stream(f"SELECT data FROM items WHERE verdict IS NULL {unplaced}"))
+    for pair, count in Counter(type_pair(record) for record in records if not template.matching(record)).most_common():
+        fate = "start in the nearest one." if nearest else UNMATCHED
+        yield Problem(f"The types {pair_name(pair)} have no cluster, so {count:,} items {fate}", fatal=False)
     for relation in template.set.offered.values():
         for pair in itertools.product(relation.subject_types, relation.object_types):
             if not any(relation.name in template.members[cluster.name] for cluster in template.fitting(pair)):

@@ -25,7 +25,7 @@ class ChoiceTask(WithOwnSets):
 
     answer_field = "labels"
     columns = ("id", "text", "labels", "label", "explanation")
-    defaults: ClassVar[Mapping[str, Any]] = {}
+    defaults: ClassVar[Mapping[str, Any]] = {"aggregation": {"method": "crowdtruth"}, "soft_labels": {}}
     default_set = Path(__file__).with_name("sets") / "medical.toml"
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
@@ -67,12 +67,7 @@ class ChoiceTask(WithOwnSets):
         return texts | pairs.visible(record) if self._has_highlights(record) else texts
 
     def flatten(self, record: Record) -> Record:
-        """Give each label's soft score a column."""
-        row = pairs.flatten_pair(record) if self._has_highlights(record) else dict(record)
-        if isinstance(row.get("soft_label"), dict):
-            scores = dict.fromkeys(self.stages[0].names, 0.0) | row.pop("soft_label")
-            row |= {f"soft_{name}": score for name, score in scores.items()}
-        return row
+        return pairs.flatten_pair(record) if self._has_highlights(record) else record
 
     def writers(self) -> Mapping[str, Writer]:
         return {"label-studio": formats.write_studio_tasks}

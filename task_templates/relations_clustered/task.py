@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Final, TextIO
+from typing import Any, ClassVar, Final, Literal, TextIO
 
 from gated import Answer, Config, InputError, Option, Record, Section, Stage, Task, Writer, setting, to_json
 from task_templates.relations import pairs, tacred
@@ -15,6 +15,7 @@ from task_templates.relations_clustered.passage import follow
 from task_templates.relations_clustered.refinements import Refinements
 from task_templates.shared import label_sets
 from task_templates.shared.choices import Choices
+from task_templates.shared.span_pairs import Typed
 
 WRONG_TITLE: Final = "A highlight is the wrong type"
 WRONG_DEFINITION: Final = (
@@ -25,6 +26,9 @@ WRONG_DEFINITION: Final = (
 
 class ClusterSettings(Section):
     max_relations: int = setting(9, "The most relations in one question. A cluster with more has subsets.", ge=1)
+    unmatched: Literal["manager", "nearest"] = setting(
+        "manager", "Where an item goes if its types fit no one cluster: to you, or to workers in the nearest cluster."
+    )
 
 
 class Clustered(Relations):
@@ -51,13 +55,21 @@ class Clustered(Relations):
         self.clusters = {cluster.name: cluster for cluster in self.set.in_force}
         self.members = {name: frozenset(self.set.members(cluster)) for name, cluster in self.clusters.items()}
         self.subsets = {name: list(self._subsets(cluster)) for name, cluster in self.clusters.items()}
-        self.placing = {name: [c.subject_types, c.object_types] for name, c in self.clusters.items()}
+        self.placing = [self.settings.unmatched, *([c.subject_types, c.object_types] for c in self.set.in_force)]
         self.fitting = functools.lru_cache(maxsize=4096)(self._fitting)
         return [stage for subsets in self.subsets.values() for stage in subsets]
 
     def home(self, record: Record) -> Cluster | None:
-        """Find the cluster in which an item starts: the one that it names, or the only one that its types fit."""
-        return self._named(record) or self._by_types(record)
+        """Find the cluster in which an item starts."""
+        if (cluster := self.matching(record)) or self.settings.unmatched == "manager":
+            return cluster
+        return min(self.clusters.values(), key=functools.partial(misfits, type_pair(record)))
+
+    def matching(self, record: Record) -> Cluster | None:
+        """Find the cluster that an item names, or else the only one that its types fit."""
+        if isinstance(name := record.get("cluster"), str) and name in self.clusters:
+            return self.clusters[name]
+        return found[0] if len(found := self.fitting(type_pair(record))) == 1 else None
 
     def place(self, record: Record) -> Sequence[str]:
         return (home.name,) if (home := self.home(record)) else ()
@@ -151,12 +163,6 @@ class Clustered(Relations):
     def _fitting(self, pair: tuple[str | None, str | None]) -> list[Cluster]:
         return [cluster for cluster in self.clusters.values() if not misfits(pair, cluster)]
 
-    def _by_types(self, record: Record) -> Cluster | None:
-        return found[0] if len(found := self.fitting(type_pair(record))) == 1 else None
-
-    def _named(self, record: Record) -> Cluster | None:
-        return self.clusters.get(name) if isinstance(name := record.get("cluster"), str) else None
-
     def _in_use(self, gold: Record) -> bool:
         """Say whether a gold's answer holds under the refinements that are switched on."""
         offered = all(name in self.set.offered or name == WRONG_TYPE for name in gold["relations"])
@@ -164,7 +170,7 @@ class Clustered(Relations):
 
     def _true_cluster(self, gold: Record) -> Cluster | None:
         """Find the cluster that offers a known answer: the item's own, or else the one nearest to its types."""
-        relations, home = set(gold["relations"]) - {WRONG_TYPE}, self.home(gold)
+        relations, home = set(gold["relations"]) - {WRONG_TYPE}, self.matching(gold)
         if not relations or (home and relations <= self.members[home.name]):
             return home
         distance = {n: misfits(type_pair(gold), c) for n, c in self.clusters.items() if relations <= self.members[n]}
@@ -176,7 +182,7 @@ class Clustered(Relations):
         fields: Record = {"relations": relations, "cluster": cluster.name}
         if (home := self.home(record)) and home is not cluster:
             fields["moved_from"] = home.name
-        limits = [cluster, *(self.set.offered[name] for name in relations)]
+        limits: list[Typed] = [cluster, *(self.set.offered[name] for name in relations)]
         for role in pairs.ROLES:
             types, given = implied(role, limits), record[role]["type"]
             if len(types) == 1 and (given is None or not fits(given, types)):

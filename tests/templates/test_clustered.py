@@ -175,6 +175,15 @@ def test_check_names_type_pairs_with_no_cluster_and_adding_one_places_their_item
     assert project.next_step("a").stage == "per2miscmulti"
 
 
+@pytest.mark.parametrize("types", [("CITY", "CITY"), (None, None)])
+def test_workers_can_find_the_cluster_of_an_item_whose_types_have_none(crowd, gated, types):
+    crowd = crowd([pair(1, *types, ["per:city_of_birth"], "per2locmulti")], votes=1, task__unmatched="nearest")
+    assert "start in the nearest" in gated("check", crowd.project.path).output
+    crowd.finish("a")
+    [label] = table(crowd.project, "labels")
+    assert (label["subject"]["type"], label["object"]["type"]) == ("PERSON", "CITY")
+
+
 def test_an_item_without_types_can_name_its_cluster(crowd):
     assert crowd([pair(1, None, None) | {"cluster": "per2org"}]).project.next_step("a").stage == "per2org"
 
