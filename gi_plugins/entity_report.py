@@ -7,6 +7,7 @@ the paper. Entities that the tagger missed are unknown, so recall is the share o
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from gated import Exporter, InputError, Project, Record, Result, Transaction, decimal, exported, hookimpl, results
@@ -96,7 +97,27 @@ def _scores(judged: Sequence[Entity], filters: Sequence[str]) -> Record:
 
 
 def _agreement(tx: Transaction, judged: Sequence[Entity]) -> Record:
-    return {}
+    """Measure agreement among workers and, as the paper does with its authors', with the items' own verdicts."""
+    template, pairs = _template(tx), []
+    for entity in judged:
+        if entity.result.fields.get("settled_by", "votes") == "votes" and entity.result.record.get("verdict"):
+            with suppress(ValueError):  # a field of the manager's that means something else
+                pairs.append((entity.verdict, template.known_verdict(entity.result.record["verdict"])))
+    crowd = _coefficients(
+        [(vote.task, vote.worker, *vote.value) for vote in tx.votes.of_stage(template.stages[0].name)]
+    )
+    known = _coefficients([(n, side, verdict) for n, pair in enumerate(pairs) for side, verdict in enumerate(pair)])
+    return {name: crowd.get(name) for name in ("pairwise", "fleiss_kappa")} | {
+        "cohen_kappa_with_known": known.get("cohen_kappa")
+    }
+
+
+def _coefficients(votes: list[tuple[object, ...]]) -> Record:
+    from gi_plugins.votes import read_votes
+    from gi_plugins.votes.agreement import agreement
+
+    found = agreement(read_votes(votes).questions[0].votes) if votes else {}
+    return {name: round(figure["value"], 4) for name, figure in found.items() if figure["value"] is not None}
 
 
 def _share(part: float, whole: float) -> float | None:

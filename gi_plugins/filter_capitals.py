@@ -24,7 +24,7 @@ LOOK_BACK: Final = 8
 def filter_entities(mentions: Sequence[Mention]) -> Filtered:
     uses = Counter(
         word[0]
-        for text in {mention.text for mention in mentions}
+        for text in {mention.text for mention in mentions if not mention.text.islower()}
         for word in WORD.finditer(text)
         if word[0].islower() or not _opens_sentence(text, word.start())
     )

@@ -3,21 +3,14 @@
 from __future__ import annotations
 
 from gated import Task, Transaction, Turn, hookimpl
-from gi_plugins.variants import AUTHORS, author
-from task_templates.elicitation.rounds import WRITE
 
 
 @hookimpl
 def bar_task(turn: Turn, task: Task) -> bool | None:
-    return (task.stage != WRITE and author(turn.tx, task.item) == turn.worker.id) or None
+    return turn.tx.items.author(task.item) == turn.worker.id or None
 
 
 @hookimpl
 def bar_gold(tx: Transaction, worker: int) -> list[int]:
-    rows = tx.db.all(
-        """SELECT gold.item FROM gold CROSS JOIN notes
-           WHERE notes.owner = :owner AND notes.key = CAST(gold.item AS TEXT) AND notes.value = :worker""",
-        owner=AUTHORS,
-        worker=str(worker),
-    )
-    return [item for (item,) in rows]
+    own = "SELECT item FROM gold CROSS JOIN items WHERE items.id = gold.item AND author = :worker"
+    return [item for (item,) in tx.db.all(own, worker=worker)]

@@ -6,19 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Final
 
-from gated import Answer, Assignment, Exporter, Project, Record, Result, Transaction, Turn, exported, hookimpl, results
+from gated import Answer, Assignment, Exporter, Project, Record, Result, Turn, exported, hookimpl, results
 from task_templates.elicitation.rounds import FAULTS, WRITE
 from task_templates.shared.span_fields import SPAN_FIELDS
 
-AUTHORS: Final = "authors"
 NOT_INHERITED: Final = ("verdict", *SPAN_FIELDS)
 STATUSES: Final = ("kept", *FAULTS, "open", "unresolved")
-
-
-def author(tx: Transaction, item: int) -> int | None:
-    """Give the number of the worker who wrote an item, if one did."""
-    worker: int | None = tx.notes.get(AUTHORS, str(item))
-    return worker
 
 
 @hookimpl
@@ -31,8 +24,7 @@ def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
     scenario = tx.steps.record(step)
     inherited = {name: field for name, field in scenario.items() if name not in NOT_INHERITED}
     own = {"id": f"v{step.token:013x}", "text": value, "scenario": scenario["text"], "scenario_id": scenario["id"]}
-    if item := tx.items.derive(inherited | own):
-        tx.notes.set(AUTHORS, str(item), turn.worker.id)
+    tx.items.derive(inherited | own, turn.worker.id)
 
 
 @hookimpl
@@ -44,10 +36,10 @@ def variants(project: Project) -> Iterator[Record]:
     """Give every variant, discarded ones too, with its writer and what became of it."""
     project.config.hook.refresh_labels(project=project)
     with project.read() as tx:
-        names, authors = {worker.id: worker.shown_name for worker in tx.workers.all()}, tx.notes.all(AUTHORS)
+        names = {worker.id: worker.shown_name for worker in tx.workers.all()}
         for result in results(tx):
             if "scenario" in result.record:
-                more = {"status": _status(result), "writer": names.get(authors.get(str(result.item), 0))}
+                more = {"status": _status(result), "writer": names.get(tx.items.author(result.item) or 0)}
                 yield exported(tx.config.template, result._replace(fields=result.fields | more))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from gated import PluginSettings, Stop, Task, Transaction, Turn, hookimpl, setting
-from gi_plugins.variants import author
 from task_templates.elicitation.rounds import OFF_TOPIC, VALIDATE
 
 ORDER = 45
@@ -17,7 +16,7 @@ class Settings(PluginSettings):
 
 @hookimpl
 def task_decided(tx: Transaction, task: Task) -> None:
-    if task.stage == VALIDATE and (writer := author(tx, task.item)):
+    if task.stage == VALIDATE and (writer := tx.items.author(task.item)):
         tally = tx.notes.get(NAME, str(writer), {"judged": 0, "off_topic": 0})
         before = tx.notes.get(f"{NAME} items", str(task.item))
         now = task.label == [OFF_TOPIC.name] if task.state == "settled" else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Final, Literal
+from typing import Any, ClassVar, Literal
 
 from gated import Answer, InputError, Record, Row, Section, Stage, Task, Writer, setting, spelling, validate
 from task_templates.entities import formats
@@ -14,8 +14,6 @@ from task_templates.shared import label_sets, span_fields
 from task_templates.shared.own_sets import WithOwnSets
 from task_templates.shared.span_files import read_texts
 from task_templates.shared.spans import Spans
-
-HERE: Final = Path(__file__).parent
 
 
 class Settings(Section):
@@ -32,7 +30,7 @@ class Entities(WithOwnSets):
     defaults: ClassVar[Mapping[str, Any]] = {"spread_workers": {}}
     answer_field = "spans"
     columns = span_fields.COLUMNS
-    default_set = HERE / "sets" / "names.toml"
+    default_set = Path(__file__).parent / "sets" / "names.toml"
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         super().__init__(settings, files)
@@ -103,9 +101,6 @@ class Entities(WithOwnSets):
 
     def writers(self) -> Mapping[str, Writer]:
         return {"conll": formats.write_conll, "spacy": formats.write_spacy, "label-studio": formats.write_studio}
-
-    def static_files(self) -> Mapping[str, str]:
-        return {path.name: str(path) for path in (HERE / "static").iterdir()}
 
     def _own_name(self, label: str) -> str:
         """Find the project's name for a file's label, so that `PER` can stand for `person`."""

@@ -71,6 +71,7 @@ class EntityCheck(WithOwnSets):
     Settings = Settings
     defaults: ClassVar[Mapping[str, Any]] = {
         "votes": 3,
+        "aggregation": {"enabled": False},
         "filter_capitals": {},
         "filter_majority": {},
         "filter_verbs": {},
@@ -106,7 +107,7 @@ class EntityCheck(WithOwnSets):
         """Find the name in labels.toml for a tagger's type."""
         return self._names.get(spelling(tag or "")) or self._names.get(spelling(entity_type(tag or "")))
 
-    def verdict(self, value: object) -> str:
+    def known_verdict(self, value: object) -> str:
         """Read a known answer. A type that is not being checked comes to "neither"."""
         names = label_sets.label_list(value) or [NEITHER]
         name = NEITHER if spelling(names[0]) == NEITHER else self.own_type(names[0])
@@ -133,14 +134,14 @@ class EntityCheck(WithOwnSets):
 
     def parse_gold(self, fields: Record) -> Record:
         record = super().parse_gold({name: value for name, value in fields.items() if (name, value) != ("verdict", "")})
-        return record | {"verdict": [self.verdict(record["verdict"])]}
+        return record | {"verdict": [self.known_verdict(record["verdict"])]}
 
     def content(self, record: Record) -> Record:
         text, start, end = record["text"], record["entity"]["start"], record["entity"]["end"]
         return {"text": text, "entity": {"start": start, "end": end, "text": text[start:end]}}
 
     def expected(self, record: Record, stage: Stage) -> Answer:
-        return [self.verdict(record["verdict"])]
+        return [self.known_verdict(record["verdict"])]
 
     def label(self, record: Record, tasks: Sequence[Task]) -> Record | None:
         return None if tasks[0].label == [DONT_KNOW.name] else {"verdict": tasks[0].label}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import ClassVar
 
@@ -12,7 +12,10 @@ from task_templates.shared import label_sets
 
 
 class WithOwnSets(Template):
-    """`default_set` is the path of the set that `gated init` takes. Its neighbours can be chosen by name."""
+    """`default_set` is the path of the set that `gated init` takes. Its neighbours can be chosen by name.
+
+    The files in a `static` folder beside `sets` go to workers' browsers.
+    """
 
     default_set: ClassVar[Path]
 
@@ -27,6 +30,9 @@ class WithOwnSets(Template):
     @classmethod
     def label_sets(cls) -> list[str]:
         return sorted(cls._installed(), key=lambda name: (name != cls.default_set.stem, name))
+
+    def static_files(self) -> Mapping[str, str]:
+        return {path.name: str(path) for path in self.default_set.parents[1].glob("static/*")}
 
     @classmethod
     def _installed(cls) -> dict[str, Path]:

@@ -1,6 +1,6 @@
 // Makes Label Studio's span tagging fit for newcomers and for phones, and draws the right spans in feedback.
 (() => {
-  const TEXT = ".gi-tagging .htx-richtext";
+  const TEXT = ".gi-tagging .lsf-richtext__container";
   // Scripts that put no spaces between words are marked letter by letter.
   const LETTER = String.raw`(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}])[\p{L}\p{N}\p{M}]`;
   const [WORD_START, WORD_END] = [new RegExp(`^(?:${LETTER})*`, "u"), new RegExp(`(?:${LETTER})*$`, "u")];
