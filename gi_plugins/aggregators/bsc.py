@@ -9,10 +9,10 @@ no text or tokeniser is needed, and each worker's counts are smoothed towards th
 from __future__ import annotations
 
 import numpy as np
-import polars as pl
 
 from gi_plugins.aggregators import dawid_skene
-from gi_plugins.votes.encoding import UNKNOWN, Floats, Ints, Votes, normalised, softmax
+from gi_plugins.votes.encoding import Floats, Ints, Votes, normalised, softmax
+from gi_plugins.votes.pieces import Pieces, ranges
 from gi_plugins.votes.spans import SpanVotes
 
 ROUNDS = 10
@@ -39,48 +39,6 @@ def fit_spans(spans: SpanVotes) -> Floats:
         truth, moves = chain.posterior(), chain.expected_moves()
     yes = chain.exactly(*pieces.extent(spans.candidates), 2 * spans.candidates["label"].to_numpy() + 1)
     return np.column_stack([1 - yes, yes])
-
-
-class Pieces:
-    """Each text cut at every edge of a candidate, with every reader's tag on each piece.
-
-    Tag 0 is outside, and 2n + 1 and 2n + 2 begin and continue label n. A text's last piece is always outside.
-    One character just before a span is taken for a space, and is no piece.
-    """
-
-    def __init__(self, spans: SpanVotes) -> None:
-        item, start, end = (spans.candidates[name].to_numpy() for name in ("item", "start", "end"))
-        origins = _place(np.arange(len(spans.items) + 1), 0)
-        starts, ends = _place(item, start), _place(item, end)
-        spaces = np.setdiff1d(np.setdiff1d(starts, ends) - 1, starts)
-        self.cuts = np.setdiff1d(np.concatenate([origins[:-1], starts, ends]), spaces)
-        first = np.searchsorted(self.cuts, origins)
-        lengths = np.diff(first)
-        self.steps = [first[:-1][lengths > place] + place for place in range(lengths.max())]
-
-        read, reader = (spans.readers[name].to_numpy() for name in ("item", "worker"))
-        answer, piece = _ranges(first[read], first[read + 1])
-        offset = np.cumsum(lengths[read]) - first[read + 1]
-        marks = spans.marks.join(spans.readers.with_row_index("answer"), on=["item", "worker"])
-        tag = self._tags(marks, offset[marks["answer"].to_numpy()], len(piece))
-        right = self._tags(spans.candidates.filter(spans.votes.gold == 1), 0, len(self.cuts))
-        gold = np.where(np.isin(self.cuts >> 32, spans.known), right, UNKNOWN)
-        order = np.argsort(piece, kind="stable")
-        self.previous = np.roll(tag, 1)[order]
-        size = 2 * len(spans.labels) + 1
-        self.votes = Votes(piece[order], reader[answer][order], tag[order], len(gold), len(spans.workers), size, gold)
-
-    def extent(self, spans: pl.DataFrame) -> tuple[Ints, Ints]:
-        """Find the first piece of each span, and the one after its last."""
-        item, start, end = (spans[name].to_numpy() for name in ("item", "start", "end"))
-        return np.searchsorted(self.cuts, _place(item, start)), np.searchsorted(self.cuts, _place(item, end))
-
-    def _tags(self, spans: pl.DataFrame, offset: Ints | int, size: int) -> Ints:
-        first, after = self.extent(spans)
-        span, place = _ranges(first + offset, after + offset)
-        tags = np.zeros(size, int)
-        np.maximum.at(tags, place, 2 * spans["label"].to_numpy()[span] + 1 + (place > (first + offset)[span]))
-        return tags
 
 
 class Habits:
@@ -132,7 +90,7 @@ class Chain:
     def exactly(self, first: Ints, after: Ints, begin: Ints) -> Floats:
         """Give the probability that a span begins at each `first` piece and goes on until just before `after`."""
         inside = begin + 1
-        span, piece = _ranges(first + 1, after)
+        span, piece = ranges(first + 1, after)
         before = np.where(piece == first[span] + 1, begin[span], inside[span])
         within = np.log(self.moves[before, inside[span]] * self.scaled[piece, inside[span]])
         onward = self.moves[np.where(after - first > 1, inside, begin)] * self.scaled[after] * self.backward[after]
@@ -140,17 +98,6 @@ class Chain:
         logs = np.log(self.forward[first, begin] * onward.sum(axis=1) + 1e-300) + np.bincount(span, within, len(first))
         chance: Floats = np.exp(np.minimum(logs, 0))
         return chance
-
-
-def _place(item: Ints, offset: Ints | int) -> Ints:
-    return (item.astype(np.int64) << 32) + offset
-
-
-def _ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
-    """List every number of every range, with the number of its range."""
-    lengths = stop - start
-    owner = np.repeat(np.arange(len(start)), lengths)
-    return owner, np.arange(len(owner)) + (stop - np.cumsum(lengths))[owner]
 
 
 def _totals(counts: Floats, group: Ints) -> Floats:

@@ -7,7 +7,17 @@ many runs. Here three start as clear, middling and contested items, so one run i
 
 import numpy as np
 
-from gi_plugins.votes.encoding import UNKNOWN, Floats, Votes, column_sums, expected_log, need_fixed_labels, normalised, settle, softmax
+from gi_plugins.votes.encoding import (
+    UNKNOWN,
+    Floats,
+    Votes,
+    column_sums,
+    expected_log,
+    need_fixed_labels,
+    normalised,
+    settle,
+    softmax,
+)
 
 SUBTYPES = 3
 SUBTYPE_PRIOR = 0.1

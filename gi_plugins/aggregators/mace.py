@@ -17,7 +17,8 @@ def fit(votes: Votes, rounds: int = 50, learn_prior: bool = True) -> Floats:
     need_fixed_labels(votes, "mace")
     shape = votes.n_workers, votes.n_labels
     given = crossed(votes.worker, votes.label, shape)
-    truth, knows, guesses = votes.first_guess, np.full((votes.n_workers, 1), 0.5), np.full(shape, 0.5 / votes.n_labels)
+    knows: Floats = np.full((votes.n_workers, 1), 0.5)
+    truth, guesses = votes.first_guess, np.full(shape, 0.5 / votes.n_labels)
     for _ in range(rounds):
         known = crossed(votes.worker, votes.label, shape, truth[votes.item, votes.label]) * knows / (knows + guesses)
         states = np.column_stack([known.sum(axis=1), (given - known).sum(axis=1)]) + COMPETENCE_PRIOR

@@ -4,8 +4,10 @@ This is the two-agree rule of Liu, Soderland, Bragg, Lin, Ling and Weld (2016), 
 for Relation Extraction", NAACL. Any other item gets a row of zeros, which leaves it without a label.
 """
 
+import numpy as np
+
 from gi_plugins.votes.encoding import Floats, Votes
 
 
 def fit(votes: Votes) -> Floats:
-    return votes.shares * ((votes.shares == 1) & (votes.counts >= 2))
+    return np.where((votes.counts == votes.sizes[:, None]) & (votes.counts >= 2), 1.0, 0.0)

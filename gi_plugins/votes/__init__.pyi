@@ -1,9 +1,10 @@
 from .api import aggregate as aggregate
 from .api import aggregate_spans as aggregate_spans
+from .api import read_known as read_known
 from .api import read_votes as read_votes
 from .encoding import Votes as Votes
+from .report import metrics as metrics
+from .report import project_metrics as project_metrics
 from .spans import SpanLabel as SpanLabel
 from .table import Question as Question
 from .table import VoteTable as VoteTable
-from .api import read_known as read_known
-from .report import metrics as metrics

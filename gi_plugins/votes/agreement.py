@@ -47,13 +47,28 @@ def agreement(votes: Votes) -> Record:
     }
 
 
+def span_agreement(candidates: Votes, pieces: Votes) -> Record:
+    """Compute each of COEFFICIENTS for spans.
+
+    Pairwise agreement is the chance that a second reader marks exactly a span that one has marked: their F1.
+    Spans that nobody marked cannot be counted, so the others are on the labels of the pieces of each text.
+    """
+    yes, sizes = candidates.counts[:, 1], candidates.sizes
+    yes, sizes = yes[(sizes > 1) & (yes > 0)], sizes[(sizes > 1) & (yes > 0)]
+    if not len(yes):
+        return dict.fromkeys(COEFFICIENTS, undefined("No span was marked in a text that two workers read."))
+    return agreement(pieces) | {"pairwise": _coefficient((yes - 1) / (sizes - 1), 0 * yes, yes / yes.mean())}
+
+
 def worker_pairs(votes: Votes) -> list[tuple[int, int, int, Record]]:
     """Give the pairs of workers who share the most items, with the number of those and Cohen's kappa on them."""
     shared = sparse.triu(votes.voted.T @ votes.voted, 1).tocoo()
     most = np.lexsort((shared.col, shared.row, -shared.data))[:PAIRS_LISTED]
     return [
         (one, other, int(count), agreement(votes.only(np.isin(votes.worker, (one, other))))["cohen_kappa"])
-        for one, other, count in zip(shared.row[most].tolist(), shared.col[most].tolist(), shared.data[most], strict=True)
+        for one, other, count in zip(
+            shared.row[most].tolist(), shared.col[most].tolist(), shared.data[most], strict=True
+        )
     ]
 
 
@@ -66,7 +81,8 @@ def _own_chance(votes: Votes) -> Floats:
     """Give each item's chance that another of its workers, going by habit, would repeat one of its votes."""
     habits = normalised(crossed(votes.worker, votes.label, (votes.n_workers, votes.n_labels)))
     others = (votes.voted @ habits)[votes.item, votes.label] - habits[votes.worker, votes.label]
-    return np.bincount(votes.item, others) / (votes.sizes * (votes.sizes - 1))
+    chance: Floats = np.bincount(votes.item, others) / (votes.sizes * (votes.sizes - 1))
+    return chance
 
 
 def _coefficient(observed: Floats, chance: Floats, weight: Floats) -> Record:

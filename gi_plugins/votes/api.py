@@ -24,20 +24,23 @@ def read_votes(
 ) -> VoteTable:
     """Read and encode votes.
 
-    :param source: a path, a pandas or polars DataFrame, a mapping of columns, or rows of item, worker and label.
+    :param source: paths, a pandas or polars DataFrame, a mapping of columns, or rows of item, worker and label.
     :param gold: known labels in any of those forms less the worker, or as a mapping from item to label.
     :param columns: maps item, worker, label, question or text to its column, where the name is not a usual one.
     :param multiple: whether a label is several choices. By default, if any has a `|`.
     :param is_open: whether labels are written freely. By default, if there are more than 200.
     :raises InputError: if a column is missing or ambiguous, or a row cannot be used.
     """
-    rows = reading.read(source, columns or {})
+    rows = reading.read_all(source, columns or {})
     known = rows.gold if gold is None else read_known(gold)
+    notes = rows.notes
+    if gold is None and known is not None:
+        notes = [*notes, f"{known['item'].n_unique():,} items have a known answer in the file, which is their label."]
     if rows.spans:
-        return VoteTable([], rows.notes, _spans(rows.frame, known))
+        return VoteTable([], notes, _spans(rows.frame, known))
     frame = rows.frame.select(name for name in (*reading.VOTE, "question") if name in rows.frame.columns)
     table = encode(frame, known, multiple=multiple, is_open=is_open)
-    return VoteTable(table.questions, rows.notes + table.notes)
+    return VoteTable(table.questions, notes + table.notes)
 
 
 def read_known(source: Any) -> pl.DataFrame:
@@ -85,6 +88,8 @@ def span_lists(frame: pl.DataFrame) -> list[Any]:
 
 
 def _spans(frame: pl.DataFrame, gold: pl.DataFrame | None) -> SpanVotes:
+    if "question" in frame.columns and frame["question"].n_unique() > 1:
+        raise InputError("The spans answer several questions or stages. Give each its own file.")
     return encode_spans(
         zip(frame["item"], frame["worker"], span_lists(frame), strict=True),
         dict(frame.select("item", "text").drop_nulls().iter_rows()) if "text" in frame.columns else None,

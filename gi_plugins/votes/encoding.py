@@ -13,8 +13,8 @@ from scipy import sparse
 
 from gated import InputError
 
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[Any]
 Flags: TypeAlias = NDArray[np.bool_]
 
 UNKNOWN: Final = -1
@@ -55,7 +55,7 @@ class Votes:
     @functools.cached_property
     def shares(self) -> Floats:
         """Each label's share of each item's votes."""
-        return self.counts / np.maximum(self.sizes, 1)[:, None]
+        return normalised(self.counts)
 
     @functools.cached_property
     def telling(self) -> Flags:
@@ -140,8 +140,8 @@ class Votes:
         """Keep some of the votes, and number the items that still have any afresh."""
         item = self.item[kept]
         new = np.diff(item, prepend=-1) > 0
-        changes = {"item": np.cumsum(new) - 1, "worker": self.worker[kept], "label": self.label[kept]}
-        return replace(self, **changes, n_items=int(new.sum()), gold=self.gold[item[new]])
+        number, worker, label, gold = np.cumsum(new) - 1, self.worker[kept], self.label[kept], self.gold[item[new]]
+        return replace(self, item=number, worker=worker, label=label, n_items=len(gold), gold=gold)
 
 
 def crossed(row: Ints, column: Ints, shape: tuple[int, int], weights: Floats | None = None) -> Floats:
@@ -178,7 +178,8 @@ def check_size(rows: int, labels: int) -> None:
 
 def row_max(values: Floats) -> Floats:
     """Find each row's greatest value. With few columns this is far quicker than `max(axis=1)`."""
-    return functools.reduce(np.maximum, values.T)
+    greatest: Floats = functools.reduce(np.maximum, values.T)
+    return greatest
 
 
 def normalised(weights: Floats) -> Floats:

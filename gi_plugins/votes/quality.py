@@ -67,7 +67,8 @@ class Cells:
         """Give each cell's unit-annotation score. Where none of an item's workers has any quality, they count alike."""
         item, weight = self.votes.item, quality.worker[self.votes.worker]
         weight = np.where(np.bincount(item, weight)[item] > TINY, weight, 1)
-        return self.total(weight) / np.bincount(item, weight)[self.item]
+        scores: Floats = self.total(weight) / np.bincount(item, weight)[self.item]
+        return scores
 
 
 def _round(votes: Votes, cells: Cells, quality: Quality) -> Quality:
@@ -110,8 +111,9 @@ def _annotation(votes: Votes, cells: Cells, quality: Quality) -> Floats:
     above, below = (
         np.bincount(row_choice, own * sums, votes.n_choices) for sums in (chances, met @ quality.worker - own)
     )
-    return np.maximum(np.where(below > TINY, above / np.maximum(below, TINY), 0), TINY)
+    return np.where(below > TINY, above / np.maximum(below, TINY), 0).clip(TINY, 1)
 
 
 def _ratio(group: Ints, above: Floats, below: Floats, size: int) -> Floats:
-    return np.clip(np.bincount(group, above, size) / np.maximum(np.bincount(group, below, size), TINY), 0, 1)
+    ratio: Floats = np.bincount(group, above, size) / np.maximum(np.bincount(group, below, size), TINY)
+    return ratio.clip(0, 1)

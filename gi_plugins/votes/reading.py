@@ -14,7 +14,7 @@ import polars as pl
 from gated import InputError
 from gi_plugins.votes import layouts
 from gi_plugins.votes.cells import ROW, read_cells, spelled
-from gi_plugins.votes.table import NONE, SEPARATOR
+from gi_plugins.votes.table import NONE, OPEN_ABOVE, SEPARATOR
 
 VOTE: Final = ("item", "worker", "label")
 KNOWN: Final = ("item", "label")
@@ -32,6 +32,22 @@ class Rows:
     spans: bool = False
     gold: pl.DataFrame | None = None
     notes: list[str] = field(default_factory=list)
+
+
+def read_all(source: Any, columns: Mapping[str, str]) -> Rows:
+    """Read votes from one source, or from several files as if they were one."""
+    if not (isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike)):
+        return read(source, columns)
+    parts = [read(path, columns) for path in source]
+    if len({"question" in part.frame.columns for part in parts}) > 1:
+        raise InputError("Only some of the files have a question column. Give it to all, or aggregate them apart.")
+    gold = [part.gold for part in parts if part.gold is not None]
+    return Rows(
+        pl.concat([part.frame for part in parts], how="diagonal_relaxed"),
+        any(part.spans for part in parts),
+        pl.concat(gold, how="diagonal_relaxed") if gold else None,
+        [note for part in parts for note in part.notes],
+    )
 
 
 def read(source: Any, columns: Mapping[str, str], needed: Sequence[str] = VOTE, own_ids: bool = False) -> Rows:
@@ -72,9 +88,10 @@ def read(source: Any, columns: Mapping[str, str], needed: Sequence[str] = VOTE, 
         frame = frame.drop_nulls("label")
     if frame.is_empty():
         raise InputError(" ".join([f"{name} has no labels.", *notes]))
-    if (gold := _gold(cells, frame, layout, found["label"])) is not None:
-        notes.append(f"{gold['item'].n_unique():,} items have a known answer in the file, which is their label.")
-    return Rows(frame, spans, gold, notes)
+    if "question" in found and "question" not in columns and _only_describes(frame):
+        notes.append("The question column is left out, because it only describes each item.")
+        frame = frame.drop("question")
+    return Rows(frame, spans, _gold(cells, frame, layout, found["label"]), notes)
 
 
 def _frame(source: Any, needed: Sequence[str]) -> pl.DataFrame:
@@ -116,6 +133,13 @@ def _complete(frame: pl.DataFrame, found: Mapping[str, str], name: str) -> pl.Da
             row = frame.filter(pl.col(key).is_null())[ROW][0]
             raise InputError(f"{name}, row {row}: its {found[key]} is empty. Fill it in, or delete the row.")
     return frame
+
+
+def _only_describes(frame: pl.DataFrame) -> bool:
+    """Say whether there are very many questions and one to each item, as when the column holds the item's text."""
+    return (
+        frame["question"].n_unique() > OPEN_ABOVE and frame.n_unique(["item", "question"]) == frame["item"].n_unique()
+    )
 
 
 def _respelled(label: pl.Series, layout: layouts.Layout) -> pl.Expr:

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from gated import Record
-from gi_plugins.votes.agreement import agreement, worker_pairs
+from gated import InputError, Project, Record, Transaction, results
+from gi_plugins.votes.agreement import agreement, span_agreement, worker_pairs
 from gi_plugins.votes.api import aggregate, read_known, read_votes, span_lists
+from gi_plugins.votes.cells import spelled
 from gi_plugins.votes.encoding import Flags, Floats, Votes
+from gi_plugins.votes.pieces import Pieces
 from gi_plugins.votes.quality import Cells, measure
 from gi_plugins.votes.scoring import Answers, against, keyed
 from gi_plugins.votes.spans import SpanVotes
-from gi_plugins.votes.table import Question, VoteTable
+from gi_plugins.votes.stages import read_stage
+from gi_plugins.votes.table import NONE, Question, VoteTable
 
 
 def metrics(votes: Any, *, expert: Any = None, method: str = "auto", **options: Any) -> Record:
@@ -25,29 +29,65 @@ def metrics(votes: Any, *, expert: Any = None, method: str = "auto", **options: 
     :param expert: right labels, in any form that `gold` takes, against which the labels of `method` are scored.
     """
     table = votes if isinstance(votes, VoteTable) else read_votes(votes, **options)
-    report = summed_up(describe(table), table.notes)
+    report = _summed_up([_spans(table.spans)] if table.spans else [*map(_question, table.questions)], table.notes)
     if expert is not None:
         labels = aggregate(table, method)
         multiple = any(question.multiple for question in table.questions)
-        report["expert"] = against(keyed(labels, labels["label"]), expert_answers(expert, bool(table.spans)), multiple)
+        report["expert"] = against(keyed(labels, labels["label"]), _expert_answers(expert, bool(table.spans)), multiple)
     return report
 
 
-def summed_up(questions: Sequence[Record], notes: Sequence[str] = ()) -> Record:
-    """Join the measures of several questions."""
+def project_metrics(project: Project, expert: Any = None) -> Record:
+    """Measure each stage of a project. With an `expert`'s labels, score the project's settled ones."""
+    if expert is not None:
+        project.config.hook.refresh_labels(project=project)
+    with project.read() as tx:
+        stages = describe_stages(tx, named=True)
+        if not stages:
+            raise InputError("The project has no votes on choices or spans yet, so there is nothing to measure.")
+        report = _summed_up(stages)
+        if expert is not None:
+            template = tx.config.template
+            settled = [result for result in results(tx) if result.status == "settled"]
+            kind = template.question(settled[0].record).shape.kind if settled else None
+            answers = ((str(one.record["id"]), one.fields.get(template.answer_field)) for one in settled)
+            labels: Answers = {
+                (key, None): value if kind == "spans" else spelled(value or NONE) for key, value in answers
+            }
+            report["expert"] = against(labels, _expert_answers(expert, kind == "spans"), kind == "multiple")
+    return report
+
+
+def describe_stages(tx: Transaction, named: bool) -> list[Record]:
+    """Measure each stage that has votes. Items are the numbers of tasks and workers are numbers, unless `named`."""
+    items, workers = {}, {}
+    if named:
+        items = dict(tx.db.all("SELECT tasks.id, key FROM tasks JOIN items ON items.id = tasks.item WHERE votes > 0"))
+        workers = {worker.id: worker.shown_name for worker in tx.workers.all()}
+
+    def renamed(part: Any) -> Any:
+        if not named:
+            return part
+        return replace(part, items=part.items.replace_strict(items), workers=part.workers.replace_strict(workers))
+
+    measured = []
+    for stage in tx.config.stages.values():
+        if read := read_stage(tx, stage):
+            figures = (
+                _spans(renamed(read.table.spans)) if read.table.spans else _question(renamed(read.table.questions[0]))
+            )
+            measured.append(figures | {"question": stage.name})
+    return measured
+
+
+def _summed_up(questions: Sequence[Record], notes: Sequence[str] = ()) -> Record:
     pairwise = _mean([question["agreement"]["pairwise"]["value"] for question in questions])
     return {"mean_pairwise_agreement": pairwise, "questions": list(questions), "notes": list(notes)}
 
 
-def expert_answers(source: Any, spans: bool) -> Answers:
-    """Read an expert's labels."""
+def _expert_answers(source: Any, spans: bool) -> Answers:
     frame = read_known(source)
     return keyed(frame, span_lists(frame) if spans else frame["label"])
-
-
-def describe(table: VoteTable) -> list[Record]:
-    """Measure each question of a table."""
-    return [_spans(table.spans)] if table.spans else [_question(question) for question in table.questions]
 
 
 def _question(question: Question) -> Record:
@@ -58,29 +98,31 @@ def _question(question: Question) -> Record:
         one = votes.yes_no(choice)
         quality = crowdtruth["annotation_quality"][str(name)]
         labels[str(name)] = {"votes": int(one.label.sum()), "quality": quality, "agreement": agreement(one)}
-    return _record(question, kind, votes, labels, crowdtruth)
+    return _record(question, votes, {"kind": kind, "agreement": agreement(votes), "labels": labels}, crowdtruth)
 
 
 def _spans(spans: SpanVotes) -> Record:
-    """Agreement is on each span that anybody marked. For CrowdTruth, spans are the choices of an open question."""
+    """Measure spans. For CrowdTruth, they are the choices of an open question."""
+    tags = Pieces(spans).votes
+    pieces = replace(tags, label=(tags.label + 1) // 2, n_labels=len(spans.labels) + 1)
     label, labels = spans.candidates["label"].to_numpy()[spans.votes.item], {}
     for number, name in enumerate(spans.labels):
-        one = spans.votes.only(label == number)
-        labels[name] = {"votes": int(one.label.sum()), "quality": None, "agreement": agreement(one)}
+        own = spans.votes.only(label == number)
+        figures = span_agreement(own, pieces.yes_no(number + 1))
+        labels[name] = {"votes": int(own.label.sum()), "quality": None, "agreement": figures}
     question = spans.as_question()
-    return _record(question, "spans", spans.votes, labels, _crowdtruth(question))
+    measures = {"kind": "spans", "agreement": span_agreement(spans.votes, pieces), "labels": labels}
+    return _record(question, pieces, measures, _crowdtruth(question))
 
 
-def _record(question: Question, kind: str, compared: Votes, labels: Record, crowdtruth: Record) -> Record:
+def _record(question: Question, compared: Votes, measures: Record, crowdtruth: Record) -> Record:
     workers = question.workers
     return {
         "question": question.name,
-        "kind": kind,
         "items": question.votes.n_items,
         "workers": question.votes.n_workers,
         "votes": len(question.votes.item),
-        "agreement": agreement(compared),
-        "labels": labels,
+        **measures,
         "pairs": [
             {"workers": [workers[one], workers[other]], "items": count, "cohen_kappa": kappa}
             for one, other, count, kappa in worker_pairs(compared)
@@ -98,7 +140,9 @@ def _crowdtruth(question: Question) -> Record:
     met = np.bincount(votes.worker, compared[votes.item], votes.n_workers) > 0
     items, workers, choices = ([*map(str, names)] for names in (question.items, question.workers, question.choices))
     scores: Record = {item: {} for item in items}
-    for item, choice, score in zip(cells.item.tolist(), cells.choice.tolist(), cells.scores(quality).tolist(), strict=True):
+    for item, choice, score in zip(
+        cells.item.tolist(), cells.choice.tolist(), cells.scores(quality).tolist(), strict=True
+    ):
         scores[items[item]][choices[choice]] = score
     return {
         "unit_quality": _named(items, quality.unit, compared),
@@ -106,7 +150,9 @@ def _crowdtruth(question: Question) -> Record:
         "worker_quality": _named(workers, quality.worker, met),
         "worker_worker_agreement": _named(workers, quality.with_workers, met),
         "worker_unit_agreement": _named(workers, quality.with_units, met),
-        "annotation_quality": {} if votes.open else _named(choices, quality.annotation, np.full(len(choices), met.any())),
+        "annotation_quality": {}
+        if votes.open
+        else _named(choices, quality.annotation, np.full(len(choices), met.any())),
     }
 
 

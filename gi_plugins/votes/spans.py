@@ -48,7 +48,9 @@ class SpanVotes:
         answers = named.group_by("item", "worker").agg(label=name.str.join(SEPARATOR))
         rows = self.readers.join(answers, on=["item", "worker"], how="left")
         frame = rows.select(
-            pl.col("label").fill_null(NONE), item=self.items.gather(rows["item"]), worker=self.workers.gather(rows["worker"])
+            pl.col("label").fill_null(NONE),
+            item=self.items.gather(rows["item"]),
+            worker=self.workers.gather(rows["worker"]),
         )
         return encode(frame, multiple=True, is_open=True).questions[0]
 
@@ -101,7 +103,9 @@ def encode_spans(
         2,
         np.where(np.isin(candidates["item"], list(known)), right, UNKNOWN),
     )
-    return SpanVotes(votes, candidates, marks.filter(pl.col("worker") != UNKNOWN), readers, list(known), items, workers, labels)
+    return SpanVotes(
+        votes, candidates, marks.filter(pl.col("worker") != UNKNOWN), readers, list(known), items, workers, labels
+    )
 
 
 def cleaned(spans: Any, text: str | None, item: object) -> tuple[Span, ...]:

@@ -1,0 +1,89 @@
+"""Makes new gold of items that trusted workers settle (Liu et al. 2016, section 3.2).
+
+Each label, and the empty answer, is kept stocked with a few promoted gold. One that has been shown often may
+have been shared, so it no longer counts as stock and another is promoted.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from gated import Job, PluginSettings, Project, Stage, Task, Transaction, hookimpl, parse, setting
+from gi_plugins._chunks import write_each
+from gi_plugins._gold_sets import NO_LABEL
+from gi_plugins._trust import standing
+
+
+class Settings(PluginSettings):
+    confidence: float = setting(0.98, "How sure its trusted workers' records must make an item's label.", gt=0.5, lt=1)
+    min_votes: int = setting(2, "How many trusted workers must have given the label, with nobody against.", ge=2)
+    trusted_accuracy: float = setting(0.8, "The accuracy on gold from which a worker is trusted.", gt=0.5, le=1)
+    trusted_after: int = setting(5, "How many gold a worker must have answered to be trusted.", ge=1)
+    per_label: int = setting(10, "How many fresh promoted gold to keep for each label.", ge=1)
+    fresh_for: int = setting(30, "How many workers may see a promoted gold before another is promoted.", ge=1)
+
+
+@hookimpl
+def task_decided(tx: Transaction, task: Task) -> None:
+    stage, settings = tx.config.stages[task.stage], tx.config.settings(Settings)
+    if not stage.checked or stage.shape.kind == "text":
+        return
+    own = next((gold for gold in tx.gold.pool(stage.name).values() if gold.item == task.item), None)
+    if own:
+        if own.origin == "promoted" and own.expected != task.label:
+            tx.gold.retire(own.id)
+    elif task.state == "settled" and task.votes >= settings.min_votes and _is_sure(tx, stage, task):
+        _promote(tx, stage, task)
+
+
+@hookimpl
+def jobs() -> Iterator[Job]:
+    yield Job("gold_promotion", _retire_overruled, 60)
+
+
+def _retire_overruled(project: Project) -> None:
+    """Retire promoted gold to whose item the manager has given another label."""
+    with project.read() as tx:
+        rows = tx.db.all(
+            """SELECT gold.id, gold.data, verdict FROM gold JOIN items ON items.id = gold.item
+               WHERE origin = 'promoted' AND retired = 0 AND verdict IS NOT NULL"""
+        )
+        field = tx.config.template.answer_field
+    overruled = [gold for gold, data, verdict in rows if parse(data).get(field) != parse(verdict).get(field)]
+    write_each(project, overruled, lambda tx, gold: tx.gold.retire(gold))
+
+
+def _is_sure(tx: Transaction, stage: Stage, task: Task) -> bool:
+    """Say whether gold with this label is wanted, and enough trusted workers gave it without a suggestion's help."""
+    settings, votes = tx.config.settings(Settings), tx.votes.of_task(task.id)
+    if any(vote.value != task.label for vote in votes) or not _is_wanted(tx, stage, task):
+        return False
+    records = (standing(tx, vote.worker, stage.name) for vote in votes if vote.value != vote.suggestion)
+    chances = [record.chance for record in records if record.reaches(settings.trusted_accuracy, settings.trusted_after)]
+    odds_against = math.prod((1 - chance) / chance for chance in chances)
+    return len(chances) >= settings.min_votes and 1 / (1 + odds_against) >= settings.confidence
+
+
+def _is_wanted(tx: Transaction, stage: Stage, task: Task) -> bool:
+    settings, shown = tx.config.settings(Settings), tx.gold.exposure()
+    stock = Counter(
+        label
+        for gold in tx.gold.pool(stage.name).values()
+        if gold.origin == "promoted" and shown[gold.id] < settings.fresh_for
+        for label in gold.labels or [NO_LABEL]
+    )
+    return any(stock[label] < settings.per_label for label in stage.shape.labels(task.label) or [NO_LABEL])
+
+
+def _promote(tx: Transaction, stage: Stage, task: Task) -> None:
+    """Promote an item whose whole label is this one task's, unless it is or ever was gold."""
+    template, record = tx.config.template, tx.items.record(task.item)
+    known = "SELECT 1 FROM gold JOIN items ON items.digest = gold.digest WHERE items.id = :item"
+    tasks = [other for other in tx.tasks.of_item(task.item).values() if other.state != "closed"]
+    if [other.id for other in tasks] != [task.id] or tx.db.value(known, item=task.item):
+        return
+    fields = template.label(record, tasks)
+    if fields is not None and template.expected(record | fields, stage) == task.label:
+        tx.gold.promote(task.item, fields)

@@ -1,0 +1,106 @@
+"""Flags gold that good workers keep failing, so that it counts against nobody until the manager has looked at it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from statistics import fmean
+from typing import Final
+
+from gated import (
+    Assignment,
+    Gold,
+    Job,
+    PluginSettings,
+    Project,
+    Stage,
+    Transaction,
+    Turn,
+    Worker,
+    hookimpl,
+    parse,
+    setting,
+    wronged,
+)
+from gi_plugins._trust import standing
+
+NAME: Final = "gold_review"
+LATEST: Final = 20
+
+
+class Settings(PluginSettings):
+    min_failures: int = setting(3, "How many good workers must fail a gold. They must also be most of them.", ge=2)
+    good_accuracy: float = setting(0.75, "The accuracy on other gold from which a worker is good.", gt=0.5, le=1)
+    good_after: int = setting(4, "How many other gold a worker must have answered to be good.", ge=1)
+    by_chance: float = setting(0.005, "Flag only if so many failures are less likely than this by chance.", gt=0, le=1)
+
+
+@hookimpl
+def answer_accepted(turn: Turn, step: Assignment) -> None:
+    gold = turn.tx.gold.pool(turn.stage.name).get(step.gold or 0)
+    if gold and (reason := _doubt(turn.tx, turn.stage, gold, after=step.answer)):
+        _flag(turn.tx, gold, reason, turn.worker)
+
+
+@hookimpl
+def jobs() -> Iterator[Job]:
+    yield Job(NAME, refresh_labels, 60)
+
+
+@hookimpl(tryfirst=True)
+def refresh_labels(project: Project) -> None:
+    """Look at all gold, since those who failed one may have proved good only afterwards."""
+    with project.read() as tx:
+        stages = tx.config.stages.values()
+        doubted = [
+            (stage, gold) for stage in stages for gold in tx.gold.pool(stage.name).values() if _doubt(tx, stage, gold)
+        ]
+    for stage, gold in doubted:
+        with project.write() as tx:
+            if tx.gold.pool(stage.name).get(gold.id) == gold and (reason := _doubt(tx, stage, gold)):
+                _flag(tx, gold, reason)
+
+
+def _doubt(tx: Transaction, stage: Stage, gold: Gold, after: int | None = None) -> str | None:
+    """Say why a gold is in doubt, if it is. Answers from before it was last flagged have been dealt with.
+
+    :param after: look only if this answer is a failure.
+    """
+    settings = tx.config.settings(Settings)
+    rows = tx.db.all(
+        f"""SELECT answers.id, steps.worker, steps.options, answers.value
+            FROM steps JOIN answers ON answers.id = steps.answer
+            WHERE steps.gold = :gold AND steps.stage = :stage AND answers.id > :since
+            ORDER BY steps.id DESC LIMIT {LATEST}""",
+        gold=gold.id,
+        stage=stage.name,
+        since=tx.notes.get(NAME, str(gold.id), 0),
+    )
+    failed = {
+        answer: worker
+        for answer, worker, options, value in rows
+        if not all(stage.shape.score(parse(value), gold.expected, parse(options)).values())
+    }
+    if len(failed) < settings.min_failures or not (after is None or after in failed):
+        return None
+    records = {worker: standing(tx, worker, stage.name, without=gold.id) for _, worker, _, _ in rows}
+    good = {worker: own for worker, own in records.items() if own.reaches(settings.good_accuracy, settings.good_after)}
+    failures = len(good.keys() & failed.values())
+    if failures < settings.min_failures or 2 * failures <= len(good):
+        return None
+    if _at_least(failures, len(good), 1 - fmean(own.chance for own in good.values())) >= settings.by_chance:
+        return None
+    return f"{failures} of the {len(good)} latest workers who do well on other gold failed it."
+
+
+def _at_least(count: int, tries: int, chance: float) -> float:
+    return sum(math.comb(tries, n) * chance**n * (1 - chance) ** (tries - n) for n in range(count, tries + 1))
+
+
+def _flag(tx: Transaction, gold: Gold, reason: str, in_turn: Worker | None = None) -> None:
+    """Set the gold aside, and let back those who would not have been stopped without it."""
+    tx.gold.flag(gold.id, reason)
+    tx.notes.set(NAME, str(gold.id), tx.db.value("SELECT MAX(id) FROM answers"))
+    for worker in filter(None, map(tx.workers.get, wronged(tx, gold.id))):
+        own = in_turn if in_turn and in_turn.id == worker.id else worker  # the turn saves its own copy
+        tx.workers.reinstate(own, NAME, "A gold that counted against them was flagged, and they pass without it.")

@@ -1,0 +1,157 @@
+"""Checks a vote file against a project's items and options, and then adds its votes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from gated import (
+    Answer,
+    Config,
+    ImportRequest,
+    InputError,
+    Project,
+    Record,
+    Row,
+    Stage,
+    Transaction,
+    dump,
+    parse,
+    parse_rows,
+    spelling,
+)
+from gi_plugins._chunks import write_each
+from gi_plugins.votes import reading
+from gi_plugins.votes.cells import ROW
+from gi_plugins.votes.table import NONE, SEPARATOR, YES_NO, choices_in, numbered, one_vote_each
+
+
+class Given(NamedTuple):
+    """An answer that fits its item."""
+
+    item: int
+    stage: str
+    worker: str
+    value: Answer
+
+
+def import_answers(project: Project, request: ImportRequest) -> str:
+    """Add every vote in the files, or none. A worker who has had an item already keeps their answer to it."""
+    if request.replace:
+        raise InputError("Answers are never replaced. Leave out --replace, and withdraw a worker's votes if need be.")
+    answers: list[Given] = []
+    notes: list[str] = []
+    try:
+        for path in request.paths:
+            rows = reading.read(path, request.columns, own_ids=True)
+            notes += rows.notes
+            with project.read() as tx:
+                answers += parse_rows(_rows(tx.config, path, rows.frame), Checker(tx))
+    except InputError as error:
+        raise InputError(f"{error}\nNothing was imported.") from error
+    kept = _one_each(answers)
+    counts = Counter({"repeat or contradict their worker's other answers": len(answers) - len(kept)})
+    write_each(project, kept, lambda tx, given: counts.update([_add(tx, given)]))
+    parts = [f"Imported {counts.pop('added', 0):,} answers", *(f"{n:,} {what}" for what, n in counts.items() if n)]
+    return " ".join(["; ".join(parts) + ".", *notes])
+
+
+class Checker:
+    """Turns the fields of a row into an answer, or raises ValueError or AnswerError with the cause."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self.tx = tx
+        self.workers: set[str] = set()
+        self.items: dict[tuple[str, str | None], tuple[int, Stage, Record]] = {}
+        self.spellings = {name: _spellings(stage) for name, stage in tx.config.stages.items()}
+
+    def __call__(self, fields: Record) -> Given:
+        key, worker = (fields["item"], fields.get("question")), fields["worker"]
+        if key not in self.items:
+            self.items[key] = self._item(*key)
+        if worker not in self.workers:
+            self.tx.workers.find(worker)  # refuses an id that cannot be a worker's
+            self.workers.add(worker)
+        item, stage, view = self.items[key]
+        return Given(
+            item, stage.name, worker, stage.shape.clean(self._value(stage, fields["label"]), stage.names, view)
+        )
+
+    def _item(self, key: str, question: str | None) -> tuple[int, Stage, Record]:
+        config, item = self.tx.config, self.tx.items.find(key)
+        if item is None:
+            raise ValueError(
+                f"the project has no item {key!r}. Import the items first, or name their ids with --column item=COLUMN"
+            )
+        if question is not None and question not in config.stages:
+            raise ValueError(f"its question {question!r} is neither an option nor a stage of the project")
+        record = self.tx.items.record(item)
+        stage = config.stages[question or next(iter([*config.template.place(record), *config.stages]))]
+        return item, stage, config.template.view(record, stage)
+
+    def _value(self, stage: Stage, label: str) -> object:
+        if stage.shape.kind == "text":
+            return label
+        if stage.shape.kind == "spans":
+            return [] if label == NONE else parse(label)
+        known = self.spellings[stage.name]
+        return [
+            choice if choice in stage.names else known.get(spelling(choice), choice) for choice in choices_in(label)
+        ]
+
+
+def _spellings(stage: Stage) -> dict[str, str]:
+    """Map the ways in which a platform may spell each option, such as `[LIVED_IN]` or its title, to its name."""
+    pairs = {(spelling(text), option.name) for option in stage.options for text in (option.name, option.title)}
+    times = Counter(text for text, _ in pairs)
+    return {NONE: NONE} | {text: name for text, name in pairs if text and times[text] == 1}
+
+
+def _rows(config: Config, path: Path, frame: pl.DataFrame) -> Iterator[Row]:
+    options = {name for stage in config.stages.values() for name in stage.names}
+    if "question" in frame.columns and set(frame["question"]) <= options - config.stages.keys():
+        frame = _joined(path, frame, options)
+    return (Row(path, int(fields[ROW]), fields, "row") for fields in frame.iter_rows(named=True))
+
+
+def _joined(path: Path, frame: pl.DataFrame, options: set[str]) -> pl.DataFrame:
+    """Make one answer of a worker's yes or no to each option."""
+    frame = frame.with_columns(yes=pl.col("label").str.to_lowercase().replace_strict(YES_NO, default=None))
+    if frame["yes"].has_nulls():
+        row = frame.filter(pl.col("yes").is_null()).row(0, named=True)
+        raise InputError(f"{path}, row {row[ROW]}: its label {row['label']!r} is neither yes nor no.")
+    answers = frame.group_by("item", "worker", maintain_order=True).agg(
+        pl.col(ROW).first(),
+        label=pl.col("question").filter("yes").str.join(SEPARATOR),
+        asked=pl.col("question").n_unique(),
+        said=pl.struct("question", "yes").n_unique(),
+    )
+    if (faulty := answers.filter((pl.col("asked") < len(options)) | (pl.col("said") > len(options)))).height:
+        raise InputError(
+            f"{path}, row {faulty[ROW][0]}: this worker's rows on this item must say yes or no, and not both, "
+            f"to each of {', '.join(sorted(options))}."
+        )
+    return answers
+
+
+def _one_each(answers: list[Given]) -> list[Given]:
+    columns = zip(*((f"{one.item} {one.stage}", one.worker, dump(one.value)) for one in answers), strict=True)
+    task, worker, value = (numbered(pl.Series(column))[0] for column in columns)
+    return [answers[row] for row in np.sort(one_vote_each(task, worker, value))]
+
+
+def _add(tx: Transaction, given: Given) -> str:
+    task = tx.tasks.of_item(given.item).get(given.stage)
+    if task is None:
+        return "are for a stage that their item is not in"
+    worker = tx.workers.enrol(given.worker)
+    if worker.status != "active":
+        return "are from stopped workers"
+    if tx.gold.was_met(worker.id, given.item) or not tx.votes.add(task, worker.id, given.value):
+        return "were there already"
+    return "added"
