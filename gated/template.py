@@ -101,6 +101,14 @@ class Stage:
     def names(self) -> list[str]:
         return [option.name for option in self.options]
 
+    @cached_property
+    def abstentions(self) -> frozenset[str]:
+        return frozenset(option.name for option in self.options if option.abstains)
+
+    def abstains(self, answer: Answer) -> bool:
+        """Say whether an answer gives no opinion, as "Don't know" does."""
+        return bool(self.abstentions) and not self.abstentions.isdisjoint(self.shape.labels(answer))
+
     def among(self, names: Sequence[str]) -> list[Option]:
         """Pick the options with these names."""
         return [option for option in self.options if option.name in names]

@@ -55,7 +55,7 @@ def test_tutorial_screening_and_a_batch_then_a_second_worker_is_stopped(make_pro
     tab.wait()
     tab.tick(["nationality"])
     tab.page.keyboard.press("2")
-    assert tab.advance(lambda: tab.page.keyboard.press("Control+Enter")) == "page"
+    assert tab.advance(lambda: tab.page.keyboard.press("Control+Enter")) == "question"
 
     assert work(tab, key, lambda tab: tab.page.locator("h1:visible", has_text="Batch 1 is done").count()) == "page"
     expect(tab.page.locator("main")).to_contain_text("5 of 5")
@@ -96,6 +96,8 @@ def test_reload_second_tab_skip_report_and_the_ways_out(make_project, serve, ope
     twin.get_by_test_id("bottombar-submit-button").click()
     expect(twin.locator("body")).to_have_attribute("data-step", tab.step)
 
+    tab.submit()
+    expect(tab.feedback).to_contain_text("Choose an option")
     tab.advance(tab.page.get_by_test_id("bottombar-skip-button").click)
     tab.page.get_by_role("button", name="Report", exact=True).click()
     tab.page.keyboard.type("1 word is <missing>")
