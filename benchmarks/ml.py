@@ -23,6 +23,7 @@ PARTS = {part.__name__: part for part in (accuracy, paper, ordering, votes, enco
 @click.option("--images", type=click.Path(exists=True, path_type=Path), help="A folder for plots: docs/images.")
 @click.option("--parser", default="none", show_default=True, help="A spaCy pipeline for dependency paths.")
 @click.option("--tuning", is_flag=True, help="Score on a quarter of each training split, and leave the tests unread.")
+@click.option("--ordering", "orderings", multiple=True, default=["entropy", "sample-js"], show_default=True)
 @click.option("--seeds", default=5, show_default=True)
 def main(parts: tuple[str, ...], data: Path, cache: Path | None, **options: object) -> None:
     with tempfile.TemporaryDirectory() as folder:

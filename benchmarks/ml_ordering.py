@@ -16,7 +16,6 @@ from ml_backend.learning import Data
 from ml_backend.ordering import Pool, committee, copy_keys, order
 
 SIZES = (100, 200, 300, 400, 500, 600, 700, 800, 900, 1_000, 1_200, 1_400, 1_700, 2_000)
-ORDERINGS = ("random", "entropy", "sample-js")
 BUDGETS = (270, 540, 810, 1_080, 1_350, 1_800, 2_250, 2_700)
 VOTES = (1, 3, 5, 7, 9)
 
@@ -61,14 +60,14 @@ def ordering(bench: Bench) -> None:
         trial = Trial.of(bench, bench.corpus(name))
         panels[name] = {
             way: _mean(SIZES, [trial.curve("kernel", way, SIZES, seed) for seed in range(bench.seeds)])
-            for way in ORDERINGS
+            for way in ("random", *bench.orderings)
         }
     panels = with_mean(panels)
     rows = (
-        [name, (goal := lines["random"][SIZES[-1]]), *(_needed(lines[way], goal) for way in ORDERINGS[1:])]
+        [name, (goal := lines["random"][SIZES[-1]]), *(_needed(lines[way], goal) for way in bench.orderings)]
         for name, lines in panels.items()
     )
-    show("Labels needed to match 2,000 in random order", ["Set", "F1 to reach", *ORDERINGS[1:]], rows)
+    show("Labels needed to match 2,000 in random order", ["Set", "F1 to reach", *bench.orderings], rows)
     bench.plot(
         "extractor-ordering", "Labels", {name: panels[name] for name in ("gated-instruction", "conll04", "mean")}
     )

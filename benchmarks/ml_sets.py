@@ -44,6 +44,7 @@ class Bench:
     parser: str
     tuning: bool
     seeds: int
+    orderings: Sequence[str]
 
     def corpus(self, name: str) -> Corpus:
         folder, field, distant_file = SETS[name]

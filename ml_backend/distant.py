@@ -6,10 +6,10 @@ import contextlib
 import functools
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Final, cast
 
-from gated import ImportRequest, InputError, Project, Record, Transaction, fingerprint, parse_rows, read_rows
+from gated import ImportRequest, InputError, Option, Project, Record, Transaction, fingerprint, parse_rows, read_rows
 from ml_backend.examples import Pair, plain_name
 from ml_backend.live import chunks
 from ml_backend.plugins.facts import Settings
@@ -26,13 +26,7 @@ SOURCE: Final = "distant_from"
 def import_facts(project: Project, request: ImportRequest) -> str:
     """Store the facts whose relation is one of the project's, and label the items by all the facts there are."""
     options = cast(Relations, project.config.template).options
-
-    @functools.cache
-    def ours(relation: str) -> str | None:
-        with contextlib.suppress(ValueError, IndexError):
-            return known_labels([relation], options)[0]
-        return None
-
+    ours = relation_namer(options)
     facts, others = set(), Counter[str]()
     rows = (row for path in request.paths for row in read_rows(path, COLUMNS, request.columns))
     for subject, relation, target in parse_rows(rows, _fact):
@@ -83,6 +77,18 @@ def distant_items(project: Project) -> Iterator[Record]:
     label_new_items(project)
     with project.read() as tx:
         yield from (record for _, record in tx.items.all() if record.get("distant") is not None)
+
+
+def relation_namer(options: tuple[Option, ...]) -> Callable[[str], str | None]:
+    """Make a function that gives the project's name for a relation, however it is spelled, or None if it has none."""
+
+    @functools.cache
+    def ours(relation: str) -> str | None:
+        with contextlib.suppress(ValueError, IndexError):
+            return known_labels([relation], options)[0]
+        return None
+
+    return ours
 
 
 def _fact(fields: Record) -> list[str]:

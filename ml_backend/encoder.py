@@ -50,7 +50,7 @@ class Encoder:
         rules.padding = rules.truncation = None
         self.tokenizer = rules.compile()
         self.opening, *self.closing = self.tokenizer.encode("").ids
-        self.width = len(self._encode(Pair("a b", (0, 1), (2, 3), ""))) // 2
+        self._encode(Pair("a b", (0, 1), (2, 3), ""))  # a graph that is no encoder fails here
 
     def describe(self, pairs: Sequence[Pair]) -> Iterator[bytes]:
         """Encode on every core, and give each pair's vectors as 16-bit floats."""

@@ -92,7 +92,7 @@ class Extractor:
         about = {
             "format": FORMAT,
             "relations": list(self.relations),
-            "recipe": self.featuriser.recipe.model_dump(include=set(Recipe.model_fields)),
+            "recipe": self.featuriser.recipe.model_dump(),
             "encoder": _encoder_key(self.featuriser),
         }
         groups = {

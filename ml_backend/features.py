@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Final, Protocol
 
 import numpy as np
@@ -44,15 +45,6 @@ class Features:
     def __getitem__(self, rows: Array | slice) -> Features:
         return Features(self.lexical[rows], self.vectors[rows], self.types[rows])
 
-    @classmethod
-    def joined(cls, parts: Sequence[Features]) -> Features:
-        """Put the rows of one or more parts together."""
-        return cls(
-            sparse.vstack([part.lexical for part in parts], "csr"),
-            np.concatenate([part.vectors for part in parts]),
-            np.concatenate([part.types for part in parts]),
-        )
-
     def chunks(self) -> Iterator[Features]:
         """Give the rows some thousands at a time."""
         return (self[start : start + CHUNK] for start in range(0, len(self), CHUNK))
@@ -79,17 +71,21 @@ class Cache(Protocol):
 
 
 class Featuriser:
-    """Computes raw features. `recipe` has the parser that "auto" came to."""
+    """Computes raw features. `recipe` has the parser that "auto" came to, and folders by their full path."""
 
     def __init__(self, recipe: Recipe, cache: Cache | None = None) -> None:
-        self.recipe: Final = recipe.model_copy(update={"parser": chosen_parser(recipe.parser)})
+        encoder, parser = (
+            str(Path(name).resolve()) if name != NONE and Path(name).is_dir() else name
+            for name in (recipe.encoder, chosen_parser(recipe.parser))
+        )
+        self.recipe: Final = Recipe(learner=recipe.learner, encoder=encoder, parser=parser)
         self.cache: Final = cache
         self.encoder: Describer | None = None
-        if recipe.encoder != NONE:
+        if encoder != NONE:
             from ml_backend.encoder import load_encoder
 
-            self.encoder = load_encoder(recipe.encoder)
-        self.parser: Describer | None = None if self.recipe.parser == NONE else Parser(self.recipe.parser)
+            self.encoder = load_encoder(encoder)
+        self.parser: Describer | None = None if parser == NONE else Parser(parser)
 
     def __call__(self, pairs: Sequence[Pair]) -> Features:
         """Give the features of one or more pairs."""

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from operator import length_hint
+from typing import TYPE_CHECKING, Final, TypeVar
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 T = TypeVar("T")
+
+FEW: Final = 100
 
 _bars: ContextVar[Progress | None] = ContextVar("bars", default=None)
 
@@ -18,6 +21,9 @@ _bars: ContextVar[Progress | None] = ContextVar("bars", default=None)
 @contextmanager
 def shown() -> Iterator[None]:
     """Draw on standard error whatever is tracked inside the block."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
     columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bars:
         token = _bars.set(bars)
@@ -28,12 +34,20 @@ def shown() -> Iterator[None]:
 
 
 def track(steps: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """Pass the steps through, and advance the bar of that description."""
+    """Pass the steps through, and advance the bar of that description. Without `total`, it grows as they come."""
     bars = _bars.get()
     if bars is None:
         yield from steps
         return
-    task = next((task.id for task in bars.tasks if task.description == description), None)
-    task = bars.add_task(description, total=None) if task is None else task
-    bars.reset(task)
-    yield from bars.track(steps, total, task_id=task)
+    task = next((task for task in bars.tasks if task.description == description), None)
+    number, done = (task.id, int(task.completed)) if task else (bars.add_task(description, total=None), 0)
+    if total := total or length_hint(steps):
+        bars.update(number, total=done + total)
+    try:
+        for step in steps:
+            yield step
+            done += 1
+            if 0 < total < FEW or done % FEW == 0:
+                bars.update(number, completed=done)
+    finally:
+        bars.update(number, completed=done, total=done)

@@ -6,19 +6,21 @@ import functools
 import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from gated import Project, Record, Transaction, fingerprint, parse, results
 from ml_backend import live, remote
 from ml_backend.caches import StoreCache
+from ml_backend.distant import relation_namer
 from ml_backend.evaluation import evaluate
 from ml_backend.examples import Example, Pair
 from ml_backend.extractor import Prediction, TooFewLabelsError, train
 from ml_backend.learning import FEWEST_LABELS
 from ml_backend.ordering import Pool, committee, copy_keys, order, spread
 from ml_backend.plugins.model import Settings
+from task_templates.relations.task import Relations
 
 
 class Question(NamedTuple):
@@ -62,7 +64,7 @@ def retrain(project: Project) -> str:
             extractor, data = train(material.labelled, material.distant, settings, StoreCache(project))
         except TooFewLabelsError as error:
             return f"No model was trained. {error}"
-        features = extractor.features(pairs or [(material.labelled or material.distant)[0].pair])
+        features = extractor.features(pairs) if pairs else data.features[:1]  # a learner is never asked for no rows
         probabilities = extractor.classifier.probabilities(features)[: len(pairs)]
         rng = np.random.default_rng(len(material.labelled))
         pool = Pool(probabilities[:size], functools.partial(committee, settings.learner, data, features[:size], rng))
@@ -85,7 +87,7 @@ def retrain(project: Project) -> str:
 def gather(tx: Transaction) -> Material:
     """Sort the project's items and gold. Where there are too many, the same random ones are kept each time."""
     settings, material = tx.config.settings(Settings), Material()
-    known = {name for stage in tx.config.stages.values() for name in stage.names}
+    ours = relation_namer(cast(Relations, tx.config.template).options)
     for digest, data in tx.db.all("SELECT digest, data FROM gold WHERE retired = 0"):
         material.gold.append(Question(digest, Pair.of(parse(data))))
     gold_texts = {question.pair.text for question in material.gold}
@@ -101,7 +103,7 @@ def gather(tx: Transaction) -> Material:
             if held_out or trainable:
                 (material.tests if held_out else material.labelled).append(Example(pair, tuple(fields["relations"])))
         elif trainable and isinstance(distant := record.get("distant"), list):
-            material.distant.append(Example(pair, tuple(name for name in map(str, distant) if name in known)))
+            material.distant.append(Example(pair, tuple(filter(None, map(ours, map(str, distant))))))
 
     material.pool = heapq.nsmallest(settings.most_scored, material.pool, _turn)
     material.reserved = heapq.nsmallest(settings.most_scored, material.reserved, _turn)

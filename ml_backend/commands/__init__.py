@@ -1,1 +1,1 @@
-"""Commands that train and run a model on plain files."""
+"""Commands that train, run and serve a model."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import Final, cast
+from typing import Final
 
 from gated import (
     Answer,
@@ -47,7 +47,7 @@ def suggest_answer(turn: Turn, offer: Offer) -> Answer:
     if offer.role not in ("work", "gold") or not offer.record:
         return None
     options, state = offer.options or turn.stage.names, turn.state(NAME)
-    if offer.task and offer.task.state == "open":
+    if offer.task:
         suggestion = _for_work(turn, offer.task, offer.record, options)
         state["recent"] = [*state.get("recent", [])[1 - RECENT :], suggestion is not None]
         return suggestion
@@ -55,12 +55,13 @@ def suggest_answer(turn: Turn, offer: Offer) -> Answer:
         return None
 
     # A settled item that is asked again as a check is like gold. One that came after the model has no prediction.
-    expected = offer.gold.expected if offer.gold else cast(Task, offer.task).label
+    expected = offer.gold.expected if offer.gold else offer.note["expected"]
     answers = _answers(turn, _prediction(turn, offer.record) or {"relations": expected}, options)
     due = _mistake_due(turn)
     suggestion = next((answer for answer in answers if not due or set(answer) != set(expected)), None)
-    state["checks"] = state.get("checks", 0) + 1
-    state["wrong"] = state.get("wrong", 0) + (set(suggestion or ()) != set(expected))
+    if suggestion is not None:
+        state["checks"] = state.get("checks", 0) + 1
+        state["wrong"] = state.get("wrong", 0) + (set(suggestion) != set(expected))
     return suggestion
 
 
@@ -115,6 +116,8 @@ def _answers(turn: Turn, prediction: Record, options: Sequence[str]) -> Iterator
     """Give the answers that the stage allows, likeliest first: the model's, then that with one relation changed."""
     chances = prediction.get("probabilities") or {}
     best = sorted(set(prediction["relations"]).intersection(options), key=lambda name: -chances.get(name, 0))
+    if prediction["relations"] and not best:  # the model's answer belongs to another stage
+        return
     changes = sorted(options, key=lambda name: abs(chances.get(name, 0.9 * (name in best)) - 0.5))
     for names in (best, *([best[:1]] if len(best) > 1 else []), *(set(best) ^ {name} for name in changes)):
         with contextlib.suppress(AnswerError):
