@@ -74,7 +74,9 @@ def page_widget(step: Step) -> Markup | None:
 
 @hookimpl
 def review_answer(step: Assignment, value: Answer) -> Review | None:
-    return CHOOSE if step.role == ROLE and value and value.get(ROLE) not in ("yes", "no") else None
+    if step.role != ROLE:
+        return None
+    return CHOOSE if value and value.get(ROLE) not in ("yes", "no") else Review(Reply(True))
 
 
 @hookimpl

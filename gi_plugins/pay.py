@@ -9,6 +9,7 @@ from gated import (
     End,
     Exporter,
     PluginSettings,
+    Problem,
     Project,
     Record,
     Stop,
@@ -80,6 +81,15 @@ def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
             f"Each batch pays {money(settings.batch_cents, settings.currency)}. Finish all {settings.bonus_batches} "
             f"for a bonus of **{money(settings.bonus_cents, settings.currency)}**: {left} to go."
         )
+
+
+@hookimpl
+def check_opening(tx: Transaction) -> Iterator[Problem]:
+    settings = tx.config.settings(Settings)
+    if not settings.part_batches:
+        yield Problem("A worker who is cut off within a batch earns nothing for it. Set pay.part_batches.", False)
+    if tx.config.settings(tutorial.Settings).enabled and not settings.training_cents:
+        yield Problem("The tutorial is unpaid. Set pay.training_cents.", False)
 
 
 @hookimpl

@@ -18,6 +18,10 @@ from gated.payouts.accounts import accounts, totals
 from gated.store.database import parse
 
 PRIVATE: Final = re.compile(r"completion\..*|recruiting\.contact|consent\.text|.*(url|password|token|\.enabled)")
+RULE_HOOKS: Final = (
+    *("admit_worker", "choose_stage", "next_step", "bar_task", "suggest_answer", "review_answer", "refuse_skip"),
+    *("answer_accepted", "judge_worker", "decide_task", "route_item", "task_decided", "refresh_labels"),
+)
 BANDS: Final = {0.9: "90% or more", 0.8: "80% to 90%", 0.7: "70% to 80%", 0.5: "50% to 70%", 0.0: "Under 50%"}
 
 
@@ -42,6 +46,10 @@ def facts(tx: Transaction) -> Record:
     workers = [account.worker for account in found if account.worker.standing != "invited"]
     first, last = tx.db.one("SELECT MIN(created), MAX(created) FROM answers")
     verdicts = tx.db.all("SELECT verdict_by, COUNT(*) FROM items WHERE verdict IS NOT NULL GROUP BY verdict_by")
+    imported, suggested = tx.db.one(
+        """SELECT COUNT(CASE WHEN role = 'imported' THEN 1 END), COUNT(suggestion)
+           FROM steps JOIN votes ON votes.answer = steps.answer WHERE status = 'counted'"""
+    )
     earned: Counter[str] = Counter()
     for account in found:
         earned.update(account.kinds)
@@ -51,6 +59,9 @@ def facts(tx: Transaction) -> Record:
         "first": first,
         "last": last,
         "figures": figures,
+        "titles": {option.name: option.title for stage in tx.config.stages.values() for option in stage.options},
+        "imported": imported,
+        "suggested": suggested,
         "verdicts": dict(verdicts),
         "depth": dict(tx.db.all("SELECT votes, COUNT(*) FROM tasks WHERE votes > 0 GROUP BY votes ORDER BY votes")),
         "gold": dict(tx.db.all("SELECT origin, COUNT(*) FROM gold WHERE retired = 0 GROUP BY origin")),
@@ -98,9 +109,10 @@ def _crowd(tx: Transaction, figures: Figures, workers: list[Worker]) -> Record:
 
 
 def _rules(config: Config) -> list[tuple[str, str]]:
-    """Let each plugin that is on describe itself, in the order in which they act."""
+    """Let each plugin that acts on workers or labels describe itself, in the order in which they act."""
+    acting = {found.plugin_name for hook in RULE_HOOKS for found in getattr(config.hook, hook).get_hookimpls()}
     plugins = sorted(config.plugins.items(), key=lambda pair: getattr(pair[1], "ORDER", DEFAULT_ORDER))
-    return [(name, (module.__doc__ or "").strip().partition("\n\n")[0]) for name, module in plugins]
+    return [(name, (module.__doc__ or "").strip().partition("\n\n")[0]) for name, module in plugins if name in acting]
 
 
 def _settings(config: Config) -> Iterator[Setting]:

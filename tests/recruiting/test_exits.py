@@ -64,3 +64,10 @@ def test_with_no_work_left_a_newcomer_is_not_asked_to_consent(recruiting):
     project = recruiting(1, "base", votes=1)
     Annotator(project, "first").run()
     assert codes(project.next_step("second")) == ["NOWORK4"]
+
+
+def test_a_spent_budget_leads_from_consent_to_an_exit(recruiting):
+    project = recruiting(50, "base", budget__cents=50)
+    Annotator(project, "first").run()
+    assert project.answer("second", project.next_step("second").id, {"consent": "yes"}).accepted
+    assert codes(project.next_step("second")) == ["NOWORK4"]

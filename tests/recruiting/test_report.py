@@ -1,4 +1,5 @@
 import re
+from decimal import Decimal
 
 import pytest
 from support.crowd import Annotator, answer_key, in_batch, table
@@ -16,7 +17,7 @@ def words(page):
 
 
 def test_the_report_gives_the_figures_and_keeps_the_secrets(recruiting, gated, amend, clock):
-    project = recruiting(35, title="<script>alert(1)</script>", batches__limit=2)
+    project = recruiting(35, title="<script>alert(1)</script>", batches__limit=2, metrics__enabled=True)
     Annotator(project, "Quillfeather").run()
     clock.now += 1
     amend(project, "pay.batch_cents", 75)
@@ -27,7 +28,7 @@ def test_the_report_gives_the_figures_and_keeps_the_secrets(recruiting, gated, a
     assert len(table(project, "labels")) == 34
     for expected in (
         "34 of 35 items have a label. 2 workers gave the 70 votes that count",
-        "Pay came to $2.50",
+        f"Pay came to ${sum(Decimal(row['earned']) for row in table(project, 'payments'))}",
         "Waiting for the manager 1 2.9%",
         "Screened out 1 0 5 0.0%",
         "The whole answer 0.97",

@@ -76,7 +76,9 @@ def test_opening_needs_own_gold_or_a_confirmation(make_project, gated, tmp_path)
     project = make_project(recruiting__contact="a@example.org", consent__text="Agree?")
     with pytest.raises(InputError, match="starter gold"):
         open_recruitment(project)
-    link = gated("study", "open", project.path, "--confirm").stdout.strip()
+    opened = gated("study", "open", project.path, "--confirm")
+    assert all(name in opened.stderr for name in ("completion.finished", "pay.part_batches", "public_url"))
+    link = opened.stdout.strip()
     assert link.endswith("?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}")
     assert "shut" in gated("study", "shut", project.path).output
 

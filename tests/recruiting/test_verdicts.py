@@ -1,9 +1,10 @@
 import json
 import re
+import time
 
 import pytest
 from support.crowd import Annotator, table
-from support.servers import mirrored, studio_api
+from support.servers import eventually, mirrored, studio_api
 
 from gated import StudioError
 from gated.erasure import erase
@@ -135,6 +136,15 @@ def test_correcting_a_workers_annotation_in_the_data_manager(
     ):
         tab.page.get_by_test_id("bottombar-update-button").click()
     assert verdicts(project) == {"s0": ["travel"]}
+
+
+def test_a_served_project_polls_by_itself(make_project, clock, serve, studio, api):
+    clock.now = time.time()
+    project = make_project(1, "base")
+    serve(project)
+    [task] = eventually(lambda: mirrored(studio, project))
+    api.post(f"/api/tasks/{task['id']}/annotations/", json={"result": choices("travel")})
+    assert eventually(lambda: table(project, "labels"))[0]["relations"] == ["travel"]
 
 
 def test_label_studio_forgets_an_erased_worker(make_project, api, tasks, verdicts):
