@@ -24,6 +24,9 @@ CHANGE_AT_LESSON: Final = 0.15
 HASTE: Final = 0.35
 """An answer is hasty if it takes less than this share of the usual time."""
 
+KEPT_SECRET: Final = 0.15
+"""The chance that showing a gold to one more worker keeps it from those who are told the answers."""
+
 KEEPS_SUGGESTION: Final = 0.7
 SECOND_TRY_WEIGHT: Final = 0.5
 OVERLAP_WEIGHT: Final = 0.4
@@ -118,7 +121,7 @@ def _from_gold(given: Given, mark: Mark, usual: Norms, worker: Worker, others: i
         mark.right and given.tries == 1,
         chance=_with_suggestion(chance, given, dump(mark.gold.expected)),
         clarity=clarity(usual.ease(mark.gold, worker.id), chance),
-        leak=1 - 0.5**others,
+        leak=1 - KEPT_SECRET**others,
     )
     if mark.right and given.tries > 1:
         clue.weight = SECOND_TRY_WEIGHT

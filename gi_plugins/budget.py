@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from gated import (
+    Assignment,
     End,
     PluginSettings,
     Problem,
@@ -64,8 +65,9 @@ def next_step(turn: Turn) -> End | None:
 
 
 @hookimpl
-def review_answer(turn: Turn) -> Review | None:
-    return None if _cover(turn) else LAPSED
+def review_answer(turn: Turn, step: Assignment) -> Review | None:
+    unpaid = step.is_page and step.role != tutorial.ROLE
+    return None if unpaid or _cover(turn) else LAPSED
 
 
 @hookimpl(tryfirst=True)

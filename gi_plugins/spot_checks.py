@@ -18,6 +18,9 @@ NAME: Final = "spot_checks"
 URGENCY: Final = 35
 """At a risk of one in this many, checks come twice as often."""
 
+PEER_SHARE: Final = 0.2
+"""Once gold is worn, at least this share of checks are peer checks: more if the worker may have been told it."""
+
 SETTLING_IN: Final = 10
 MOST_OFTEN: Final = 0.8
 FEWEST_GOLD: Final = 4
@@ -42,7 +45,7 @@ def next_step(turn: Turn) -> Offer | End | None:
     state["owed"] = True  # until one is answered, so that skipping a check does not escape it
     unseen, shown = turn.tx.gold.unseen(turn.worker.id, turn.stage.name), turn.tx.gold.exposure()
     worn = turn.worker.answered >= SETTLING_IN and all(shown[gold.id] for gold in unseen)
-    suits = not unseen or (worn and belief and turn.tx.rng.random() * belief["doubt"] < belief["told"])
+    suits = not unseen or (worn and belief and turn.tx.rng.random() < max(PEER_SHARE, belief["told"] / belief["doubt"]))
     if suits and settings.peer_checks and belief and (offer := _peer_checks.find(turn)):
         return offer
     return Offer("gold", gold=_choose(turn, unseen, shown)) if unseen else _gold_sets.OUT_OF_GOLD

@@ -53,6 +53,8 @@ class Recorded:
             for worker, label in votes.items()
         ]
         columns = dict(zip(("item", "question", "worker", "label"), zip(*rows, strict=True), strict=True))
+        if not any(columns["question"]):
+            del columns["question"]
         return dict(_labelled(catalogue.load("libraries", "votes").aggregate(columns, method).drop_nulls("label")))
 
 

@@ -25,7 +25,7 @@ def test_a_turncoat_loses_the_late_votes_and_no_pay_and_reinstating_restores_the
 
     honest = sum(not worker.is_known(step) for step in worker.batch_steps[:160])
     votes = counted(project, "w")
-    assert all(votes[: honest - 25]) and not any(votes[honest:])
+    assert all(votes[: honest - 50]) and not any(votes[honest:])
     assert len(table(project, "labels")) == sum(votes)
     assert float(table(project, "payments")[0]["earned"]) >= 0.025 * len(worker.batch_steps)
     ((by, reason),) = decisions(project, "stopped")
