@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import difflib
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -76,7 +78,7 @@ def parse_toml(text: str, name: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{name} is not valid TOML: {error}.") from error
+        raise InputError(f"{name} is not valid TOML: {error}.{_stray_character(text, str(error))}") from error
     except RecursionError as error:
         raise InputError(f"{name} is nested too deeply. Flatten it.") from error
 
@@ -108,3 +110,12 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
             under = result.get(key)
             result[key] = under | value if isinstance(under, dict) and isinstance(value, dict) else value
     return result
+
+
+def _stray_character(text: str, complaint: str) -> str:
+    """Name a curly quote or an odd space where TOML failed. The line is not quoted, since it may hold a secret."""
+    place = re.search(r"at line (\d+), column (\d+)", complaint)
+    found = place and text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+    if not found or found.isascii():
+        return ""
+    return f" The character there is {unicodedata.name(found, repr(found))}: type a plain one."

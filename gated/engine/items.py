@@ -56,17 +56,20 @@ class Items(Part):
 
     def add(self, items: Sequence[NewItem]) -> int:
         """Store the items whose ids are new, start their tasks, and count them."""
-        last = self.db.value("SELECT MAX(id) FROM items") or 0
-        self.db.many(
-            "INSERT INTO items (key, digest, data) VALUES (:key, :digest, :data) ON CONFLICT (key) DO NOTHING",
-            ({"key": key, "digest": digest, "data": data} for key, digest, data, _ in items),
-        )
-        stages = {item.key: item.stages for item in items}
-        added = self.db.all("SELECT id, key FROM items WHERE id > :last ORDER BY id", last=last)
-        if added:
-            self.tx.tasks.start([(item, stage) for item, key in added for stage in stages[key]])
+        new: dict[str, NewItem] = {}
+        for item in items:
+            new.setdefault(item.key, item)
+        for (key,) in self.db.among("SELECT key FROM items WHERE key IN (:values)", list(new)):
+            del new[key]
+        if new:
+            last = self.db.value("SELECT MAX(id) FROM items") or 0
+            self.db.insert("items", ("key", "digest", "data"), (item[:3] for item in new.values()))
+            added = zip(
+                self.db.all("SELECT id FROM items WHERE id > :last ORDER BY id", last=last), new.values(), strict=True
+            )
+            self.tx.tasks.start([(number, stage) for (number,), item in added for stage in item.stages])
             self.tx.gold.link_items()
-        return len(added)
+        return len(new)
 
     def derive(self, record: Record, author: int) -> int | None:
         """Add an item that a worker wrote, ahead of unstarted ones. Give its number, or None if it is there."""

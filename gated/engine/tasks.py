@@ -148,13 +148,10 @@ class Tasks(Part):
         ranks: dict[int, float] = defaultdict(
             self.tx.rng.random if self.tx.config.project.shuffle else lambda: UNRANKED
         )
-        self.db.many(
-            """INSERT INTO tasks (item, stage, state, wanted, room, rank, reopened)
-               VALUES (:item, :stage, 'open', :wanted, :wanted, :rank, :reopened)""",
-            (
-                {"item": item, "stage": stage, "wanted": wanted[stage], "rank": ranks[item], "reopened": reopened}
-                for item, stage in placements
-            ),
+        self.db.insert(
+            "tasks",
+            ("item", "stage", "state", "wanted", "room", "rank", "reopened"),
+            ((item, stage, "open", wanted[stage], wanted[stage], ranks[item], reopened) for item, stage in placements),
         )
 
     def _outcome(self, stage: str, votes: Sequence[Vote]) -> Outcome:
