@@ -27,15 +27,12 @@ class Settings(PluginSettings):
 
 @hookimpl
 def task_decided(tx: Transaction, task: Task) -> None:
-    stage, settings = tx.config.stages[task.stage], tx.config.settings(Settings)
-    if not stage.checked or stage.shape.kind == "text":
-        return
-    own = next((gold for gold in tx.gold.pool(stage.name).values() if gold.item == task.item), None)
+    own = next((gold for gold in tx.gold.pool(task.stage).values() if gold.item == task.item), None)
     if own:
         if own.origin == "promoted" and own.expected != task.label:
             tx.gold.retire(own.id)
-    elif task.state == "settled" and task.votes >= settings.min_votes and _is_sure(tx, stage, task):
-        _promote(tx, stage, task)
+    elif task.state == "settled" and task.votes >= tx.config.settings(Settings).min_votes:
+        _consider(tx, task.item)
 
 
 @hookimpl
@@ -55,19 +52,39 @@ def _retire_overruled(project: Project) -> None:
     write_each(project, overruled, lambda tx, gold: tx.gold.retire(gold))
 
 
-def _is_sure(tx: Transaction, stage: Stage, task: Task) -> bool:
-    """Say whether gold with this label is wanted, and enough trusted workers gave it without a suggestion's help."""
+def _consider(tx: Transaction, item: int) -> None:
+    """Promote an item that is wanted and sure in each of its stages, unless it is or ever was gold."""
+    template, stages = tx.config.template, tx.config.stages
+    tasks = [task for task in tx.tasks.of_item(item).values() if task.state != "closed"]
+    if not all(task.state == "settled" and _can_be_gold(stages[task.stage]) for task in tasks):
+        return
+    if not (any(_is_wanted(tx, task) for task in tasks) and all(_is_sure(tx, task) for task in tasks)):
+        return
+    if tx.db.value("SELECT 1 FROM gold JOIN items ON items.digest = gold.digest WHERE items.id = :item", item=item):
+        return
+    record = tx.items.record(item)
+    fields = template.label(record, tasks)
+    if fields and all(template.expected(record | fields, stages[task.stage]) == task.label for task in tasks):
+        tx.gold.promote(item, fields)
+
+
+def _can_be_gold(stage: Stage) -> bool:
+    return stage.checked and stage.shape.kind != "text"
+
+
+def _is_sure(tx: Transaction, task: Task) -> bool:
+    """Say whether nobody is against the label, and enough trusted workers gave it without a suggestion's help."""
     settings, votes = tx.config.settings(Settings), tx.votes.of_task(task.id)
-    if any(vote.value != task.label for vote in votes) or not _is_wanted(tx, stage, task):
+    if any(vote.value != task.label for vote in votes):
         return False
-    records = (standing(tx, vote.worker, stage.name) for vote in votes if vote.value != vote.suggestion)
+    records = (standing(tx, vote.worker, task.stage) for vote in votes if vote.value != vote.suggestion)
     chances = [record.chance for record in records if record.reaches(settings.trusted_accuracy, settings.trusted_after)]
     odds_against = math.prod((1 - chance) / chance for chance in chances)
     return len(chances) >= settings.min_votes and 1 / (1 + odds_against) >= settings.confidence
 
 
-def _is_wanted(tx: Transaction, stage: Stage, task: Task) -> bool:
-    settings, shown = tx.config.settings(Settings), tx.gold.exposure()
+def _is_wanted(tx: Transaction, task: Task) -> bool:
+    settings, stage, shown = tx.config.settings(Settings), tx.config.stages[task.stage], tx.gold.exposure()
     stock = Counter(
         label
         for gold in tx.gold.pool(stage.name).values()
@@ -75,15 +92,3 @@ def _is_wanted(tx: Transaction, stage: Stage, task: Task) -> bool:
         for label in gold.labels or [NO_LABEL]
     )
     return any(stock[label] < settings.per_label for label in stage.shape.labels(task.label) or [NO_LABEL])
-
-
-def _promote(tx: Transaction, stage: Stage, task: Task) -> None:
-    """Promote an item whose whole label is this one task's, unless it is or ever was gold."""
-    template, record = tx.config.template, tx.items.record(task.item)
-    known = "SELECT 1 FROM gold JOIN items ON items.digest = gold.digest WHERE items.id = :item"
-    tasks = [other for other in tx.tasks.of_item(task.item).values() if other.state != "closed"]
-    if [other.id for other in tasks] != [task.id] or tx.db.value(known, item=task.item):
-        return
-    fields = template.label(record, tasks)
-    if fields is not None and template.expected(record | fields, stage) == task.label:
-        tx.gold.promote(task.item, fields)

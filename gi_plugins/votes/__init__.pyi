@@ -1,3 +1,4 @@
+from . import reading as reading
 from .api import aggregate as aggregate
 from .api import aggregate_spans as aggregate_spans
 from .api import read_known as read_known

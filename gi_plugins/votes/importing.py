@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,6 +17,7 @@ from gated import (
     Config,
     ImportRequest,
     InputError,
+    Option,
     Project,
     Record,
     Row,
@@ -29,6 +32,8 @@ from gi_plugins._chunks import write_each
 from gi_plugins.votes import reading
 from gi_plugins.votes.cells import ROW
 from gi_plugins.votes.table import NONE, SEPARATOR, YES_NO, choices_in, numbered, one_vote_each
+
+ITEMS_CACHED: Final = 10_000
 
 
 class Given(NamedTuple):
@@ -51,10 +56,10 @@ def import_answers(project: Project, request: ImportRequest) -> str:
             rows = reading.read(path, request.columns, own_ids=True)
             notes += rows.notes
             with project.read() as tx:
-                answers += parse_rows(_rows(tx.config, path, rows.frame), Checker(tx))
+                answers += itertools.chain.from_iterable(parse_rows(_rows(tx.config, path, rows.frame), Checker(tx)))
     except InputError as error:
         raise InputError(f"{error}\nNothing was imported.") from error
-    kept = _one_each(answers)
+    kept = _one_each(answers) if answers else []
     counts = Counter({"repeat or contradict their worker's other answers": len(answers) - len(kept)})
     write_each(project, kept, lambda tx, given: counts.update([_add(tx, given)]))
     parts = [f"Imported {counts.pop('added', 0):,} answers", *(f"{n:,} {what}" for what, n in counts.items() if n)]
@@ -62,52 +67,58 @@ def import_answers(project: Project, request: ImportRequest) -> str:
 
 
 class Checker:
-    """Turns the fields of a row into an answer, or raises ValueError or AnswerError with the cause."""
+    """Turns the fields of a row into answers, or raises ValueError or AnswerError with the cause.
+
+    Where a project asks an item's question in several stages, a row that names no stage is shared out among them.
+    """
 
     def __init__(self, tx: Transaction) -> None:
         self.tx = tx
+        self.template = tx.config.template
         self.workers: set[str] = set()
-        self.items: dict[tuple[str, str | None], tuple[int, Stage, Record]] = {}
-        self.spellings = {name: _spellings(stage) for name, stage in tx.config.stages.items()}
+        self.item = functools.lru_cache(ITEMS_CACHED)(self._item)
 
-    def __call__(self, fields: Record) -> Given:
-        key, worker = (fields["item"], fields.get("question")), fields["worker"]
-        if key not in self.items:
-            self.items[key] = self._item(*key)
-        if worker not in self.workers:
+    def __call__(self, fields: Record) -> list[Given]:
+        item, record, stage, view = self.item(fields["item"], fields.get("question"))
+        if (worker := fields["worker"]) not in self.workers:
             self.tx.workers.find(worker)  # refuses an id that cannot be a worker's
             self.workers.add(worker)
-        item, stage, view = self.items[key]
-        return Given(
-            item, stage.name, worker, stage.shape.clean(self._value(stage, fields["label"]), stage.names, view)
-        )
+        value = stage.shape.clean(_value(stage, fields["label"]), stage.names, view)
+        stages = self.tx.config.stages
+        if stage.name in stages:
+            return [Given(item, stage.name, worker, value)]
+        answered = record | {self.template.answer_field: value}
+        parts = ((name, self.template.expected(answered, stages[name])) for name in self.tx.tasks.of_item(item))
+        return [Given(item, name, worker, part) for name, part in parts if part is not None]
 
-    def _item(self, key: str, question: str | None) -> tuple[int, Stage, Record]:
-        config, item = self.tx.config, self.tx.items.find(key)
+    def _item(self, key: str, question: str | None) -> tuple[int, Record, Stage, Record]:
+        stages, item = self.tx.config.stages, self.tx.items.find(key)
         if item is None:
             raise ValueError(
                 f"the project has no item {key!r}. Import the items first, or name their ids with --column item=COLUMN"
             )
-        if question is not None and question not in config.stages:
+        if question is not None and question not in stages:
             raise ValueError(f"its question {question!r} is neither an option nor a stage of the project")
         record = self.tx.items.record(item)
-        stage = config.stages[question or next(iter([*config.template.place(record), *config.stages]))]
-        return item, stage, config.template.view(record, stage)
-
-    def _value(self, stage: Stage, label: str) -> object:
-        if stage.shape.kind == "text":
-            return label
-        if stage.shape.kind == "spans":
-            return [] if label == NONE else parse(label)
-        known = self.spellings[stage.name]
-        return [
-            choice if choice in stage.names else known.get(spelling(choice), choice) for choice in choices_in(label)
-        ]
+        stage = self.template.question(record) if question is None else stages[question]
+        return item, record, stage, self.template.view(record, stage)
 
 
-def _spellings(stage: Stage) -> dict[str, str]:
+def _value(stage: Stage, label: str) -> object:
+    if stage.shape.kind == "text":
+        return label
+    if stage.shape.kind == "spans":
+        return [] if label == NONE else parse(label)
+    return [
+        choice if choice in stage.names else _spellings(stage.options).get(spelling(choice), choice)
+        for choice in choices_in(label)
+    ]
+
+
+@functools.cache
+def _spellings(options: tuple[Option, ...]) -> dict[str, str]:
     """Map the ways in which a platform may spell each option, such as `[LIVED_IN]` or its title, to its name."""
-    pairs = {(spelling(text), option.name) for option in stage.options for text in (option.name, option.title)}
+    pairs = {(spelling(text), option.name) for option in options for text in (option.name, option.title)}
     times = Counter(text for text, _ in pairs)
     return {NONE: NONE} | {text: name for text, name in pairs if text and times[text] == 1}
 
