@@ -17,7 +17,7 @@ def words(page):
 
 
 def test_the_report_gives_the_figures_and_keeps_the_secrets(recruiting, gated, amend, clock):
-    project = recruiting(35, title="<script>alert(1)</script>", batches__limit=2, metrics__enabled=True)
+    project = recruiting(35, title="<script>alert(1)</script>", batches__limit=2)
     Annotator(project, "Quillfeather").run()
     clock.now += 1
     amend(project, "pay.batch_cents", 75)
