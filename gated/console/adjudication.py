@@ -32,12 +32,15 @@ class Ballot(NamedTuple):
 
 def queues(tx: Transaction, known: figures.Figures) -> dict[str, list[int]]:
     """List the items of each queue. The figures may be some minutes old, so those decided since are left out."""
-    unclear = [row["item"] for row in tx.notes.get("metrics", "unclear", []) if row["clarity"] < CLEAR_ENOUGH]
-    waits = "EXISTS (SELECT 1 FROM tasks WHERE item = items.id AND state = 'open')"
-    done = f"SELECT id FROM items WHERE id IN (:values) AND (verdict IS NOT NULL OR {waits})"
-    gone = {item for (item,) in tx.db.among(done, [*known.undecided, *unclear])}
-    lines = {"all": [*known.undecided, *unclear], "ties": known.ties, "unresolved": known.undecided, "unclear": unclear}
-    return {name: sorted(set(items) - gone) for name, items in lines.items()}
+    unresolved, doubtful = _still_waiting(tx, known.undecided), unclear(tx)
+    lines = {"all": unresolved | doubtful, "ties": unresolved & {*known.ties}, "unresolved": unresolved}
+    return {name: sorted(items) for name, items in (lines | {"unclear": doubtful}).items()}
+
+
+def unclear(tx: Transaction) -> set[int]:
+    """Give the least clear items by CrowdTruth that will get no more votes, whether or not they have a label."""
+    least = tx.notes.get("metrics", "unclear", [])
+    return _still_waiting(tx, [row["item"] for row in least if row["clarity"] < CLEAR_ENOUGH])
 
 
 def result(tx: Transaction, item: int) -> Result | None:
@@ -99,3 +102,12 @@ def decide(project: Project, item: int, answered: Record | None) -> None:
         earlier = [other for other in tx.notes.get("console", "decided", []) if other != item]
         tx.notes.set("console", "decided", [item, *earlier][:RECENT])
         figures.outdate(tx)
+
+
+def _still_waiting(tx: Transaction, items: list[int]) -> set[int]:
+    rows = tx.db.among(
+        """SELECT id FROM items WHERE id IN (:values) AND verdict IS NULL
+           AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id AND state = 'open')""",
+        items,
+    )
+    return {item for (item,) in rows}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import itertools
 import shutil
 from collections.abc import Mapping
@@ -15,9 +16,11 @@ from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.files.rows import parse_rows
 from gated.files.tables import SPREADSHEETS
+from gated.files.writing import write_csv
 from gated.folder import STORE_FOLDER
 from gated.models import Record
 from gated.project import Project
+from gated.template import Template
 
 ROWS_CHECKED: Final = 2_000
 ROWS_SHOWN: Final = 5
@@ -77,6 +80,13 @@ def preview(project: Project, path: Path, kind: str, columns: Mapping[str, str])
     except InputError as error:
         found.errors = by_file_name(project, str(error)).splitlines()
     return found
+
+
+def example(template: Template) -> str:
+    """Write some of the template's sample as CSV, to show which columns a file needs."""
+    rows = (template.flatten(template.parse(fields)) for fields in itertools.islice(template.sample(None), ROWS_SHOWN))
+    write_csv(({k: v for k, v in row.items() if k != template.answer_field} for row in rows), file := io.StringIO())
+    return file.getvalue()
 
 
 def browse(tx: Transaction, words: str, after: int, most: int) -> tuple[list[int], int | None]:

@@ -54,7 +54,7 @@ def find(tx: Transaction, gold: int) -> Entry | None:
 
 
 def coverage(tx: Transaction) -> dict[str, Counter[str]]:
-    """Count, by each label's title, the gold that has it: the project's `own`, and the `starter` gold."""
+    """Count, by each label's title, the gold that has it, for each origin."""
     holders: dict[str, dict[int, str]] = {}
     for stage in tx.config.stages.values():
         titles = {option.name: option.title for option in stage.options if stage.checked and not option.abstains}
@@ -62,7 +62,7 @@ def coverage(tx: Transaction) -> dict[str, Counter[str]]:
             holders.setdefault(title, {})
         for gold in tx.gold.pool(stage.name).values():
             for name in gold.labels & titles.keys():
-                holders[titles[name]][gold.id] = "starter" if gold.origin == "starter" else "own"
+                holders[titles[name]][gold.id] = gold.origin
     return {title: Counter(origins.values()) for title, origins in holders.items()}
 
 

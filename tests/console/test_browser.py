@@ -87,7 +87,6 @@ def test_from_an_uploaded_csv_to_a_payout_and_an_export(make_project, serve, ope
     page.keyboard.press("0")
     expect(page.get_by_label("Travelled to")).not_to_be_checked()
     page.keyboard.press("5")
-    page.locator("h1").click()
     page.keyboard.press("Enter")
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
 

@@ -75,6 +75,22 @@ def test_mending_a_gold_rescores_everyone_and_offers_to_reinstate(make_project, 
     assert "Every stop still holds" in manager.get("gold/wronged")
 
 
+def test_a_stop_by_the_default_gate_falls_with_the_gold_that_it_rested_on(make_project, manage):
+    project = make_project(items=200, preset="adaptive", tutorial__enabled=False, reteaching__enabled=False)
+    worker = Annotator(project, "w", errs=lambda step: in_batch(step) and worker.is_known(step))
+    assert worker.run().kind == "stopped"
+    manager = manage(project)
+    assert "Every stop still holds" in manager.get("gold/wronged")
+    with project.read() as tx:
+        wrong = [mark for mark in tx.gold.marks(1) if not mark.right]
+    for mark in wrong:
+        offer = manager.post(f"gold/{mark.gold.id}/remove")
+    assert 'name="worker" value="1"' in offer
+    manager.post("gold/wronged", worker=1)
+    assert project.next_step("w").kind == "question"
+    assert all(answer["counted"] for answer in table(project, "answers"))
+
+
 def test_gold_that_good_workers_fail_is_shown(make_project, manage):
     project = make_project(items=200, screening__questions=66, tutorial__enabled=False)
     unfair = table(project, "gold")[4]

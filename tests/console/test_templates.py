@@ -55,6 +55,12 @@ def test_every_page_of_the_demo(manager):
         assert {path: path.read_text() for path in before} == before
 
 
+def test_the_example_file_can_be_uploaded(template, tmp_path, manage):
+    create_project(tmp_path, template)
+    manager = manage(tmp_path)
+    assert "5 usable rows" in manager.upload("example.csv", manager.get("corpus/example"))
+
+
 def test_gold_is_mended_and_written(manager):
     project, template = manager.project, manager.project.config.template
     with project.read() as tx:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import functools
+import io
 from concurrent.futures import Future
 from typing import Final
 
 from flask import request
+from flask.typing import ResponseReturnValue
 
 from gated.console import adjudication, corpus, errands
-from gated.console.pages.web import Done, action, found, project, render, section, typed, url
+from gated.console.pages.web import Done, action, attachment, found, project, render, section, typed, url
 from gated.errors import InputError
 from gated.importing import importers
 from gated.project import Project
@@ -44,6 +46,11 @@ def upload() -> Done:
     errands.require_idle("import", project())
     corpus.keep_upload(project(), file.filename or "", file.stream)
     return Done("", url("corpus.preview", kind=_kind()))
+
+
+@blueprint.get("/example")
+def example() -> ResponseReturnValue:
+    return attachment(io.BytesIO(corpus.example(project().config.template).encode()), "example.csv")
 
 
 @blueprint.get("/preview")

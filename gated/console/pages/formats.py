@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from datetime import UTC, datetime
 from typing import Final
+
+from markupsafe import Markup, escape
+
+from gated.console.pages.web import url
 
 UNKNOWN: Final = "–"
 UNITS: Final = (("s", 1, 90), ("min", 60, 90), ("h", 3600, 48))
@@ -11,6 +16,11 @@ UNITS: Final = (("s", 1, 90), ("min", 60, 90), ("h", 3600, 48))
 
 def count(value: float | None) -> str:
     return UNKNOWN if value is None else f"{value:,.0f}"
+
+
+def of(number: int, noun: str) -> str:
+    """Write a number of things."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def percent(share: float | None) -> str:
@@ -39,4 +49,16 @@ def spoken(name: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-FILTERS: Final = {write.__name__: write for write in (count, percent, score, duration, moment, spoken)}
+def advice(message: str) -> Markup:
+    """Show a finding that was written for the command line, with links to the upload page for its imports."""
+    pieces = [escape(piece) for piece in message.split("`")]
+    for place in range(1, len(pieces), 2):
+        if imports := re.match(r"gated import DIR (\w+) FILE", pieces[place]):
+            address = url("corpus.index", kind=imports[1])
+            pieces[place] = Markup('<a href="{}">an upload of {}</a>').format(address, imports[1])
+        else:
+            pieces[place] = Markup("<code>{}</code>").format(pieces[place])
+    return Markup().join(pieces)
+
+
+FILTERS: Final = {write.__name__: write for write in (count, of, percent, score, duration, moment, spoken, advice)}

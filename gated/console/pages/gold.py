@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from flask import request
 from flask.typing import ResponseReturnValue
 
@@ -22,14 +24,15 @@ blueprint = section("gold")
 def index() -> str:
     words = request.args.get("q", "").casefold()
     with project().read() as tx:
-        every, known = gold.entries(tx), figures.current(tx)
+        every, known, coverage = gold.entries(tx), figures.current(tx), gold.coverage(tx)
         matching = [entry for entry in every if words in entry.record.get("text", "").casefold()]
         return render(
             "gold",
             paged=Paged(matching),
-            every=every,
+            origins=Counter(entry.origin for entry in every),
             doubtful=gold.doubtful(every, known.gold),
-            coverage=gold.coverage(tx),
+            coverage=coverage,
+            widest=max((counts.total() for counts in coverage.values()), default=0),
             figures=known,
         )
 

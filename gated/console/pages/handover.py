@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import tempfile
 from pathlib import Path
-from typing import IO, Final
+from typing import Final
 
-import flask
 from flask import request
 from flask.typing import ResponseReturnValue
 
 from gated.console import errands, figures
-from gated.console.pages.web import found, project, render, section
+from gated.console.pages.web import attachment, found, project, render, section
 from gated.exporting import exporters, formats
 from gated.folder import STORE_FOLDER
 
@@ -39,18 +38,11 @@ def report() -> ResponseReturnValue:
     return _written("report.html", "report")
 
 
-def attachment(file: IO[bytes], name: str) -> ResponseReturnValue:
-    """Send a file to be saved, and never to be shown or cached."""
-    response = flask.send_file(file, "application/octet-stream", as_attachment=True, download_name=name)
-    response.headers["Cache-Control"] = "no-store"
-    return response
-
-
 def _tables() -> dict[str, list[str]]:
     return {table: formats(project(), table) for table in exporters(project())}
 
 
 def _written(name: str, command: str, *arguments: str) -> ResponseReturnValue:
     with tempfile.TemporaryDirectory(dir=project().folder / STORE_FOLDER) as scratch:
-        errands.run(command, project(), *arguments, "-o", path := Path(scratch, name).resolve())
+        errands.wait_for(command, project(), *arguments, "-o", path := Path(scratch, name).resolve())
         return attachment(path.open("rb"), name)

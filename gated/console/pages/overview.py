@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from gated.console import figures, gold, reports
+from gated.console import adjudication, figures, gold, reports
 from gated.console.pages.web import Done, action, project, render, section, typed
 from gated.errors import InputError
 from gated.recruiting import study
@@ -15,10 +15,11 @@ blueprint = section("overview")
 @blueprint.get("")
 def index() -> str:
     with project().read() as tx:
+        known = figures.current(tx)
         origins = Counter(entry.origin for entry in gold.entries(tx))
         return render(
             "overview",
-            figures=figures.current(tx),
+            figures=known,
             study=study.study(tx),
             spent=tx.ledger.spent(),
             budget=tx.config.values().get("budget.cents"),
@@ -28,6 +29,7 @@ def index() -> str:
             training=tx.notes.get("model", "last", {}).get("outcome"),
             jobs=tx.db.all("SELECT name, finished, error FROM jobs ORDER BY error IS NULL, name"),
             simulated=tx.notes.get("console", "simulated"),
+            unclear=len(adjudication.unclear(tx).difference(known.undecided)),
             reported=len(reports.waiting(tx)),
         )
 

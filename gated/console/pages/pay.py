@@ -7,8 +7,7 @@ import io
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from gated.console.pages.handover import attachment
-from gated.console.pages.web import ID, Done, Paged, action, found, project, render, section, typed
+from gated.console.pages.web import ID, Done, Paged, action, attachment, found, project, render, section, typed
 from gated.engine.ledger import money
 from gated.payouts import accounts, recording
 
@@ -24,6 +23,7 @@ def index() -> str:
         return render(
             "pay",
             paged=Paged(sorted(matching, key=lambda account: -account.owed)),
+            earners=sum(bool(account.earned) for account in every),
             totals=accounts.totals(tx, every),
             due={name: recording.due(tx, name) for name in recording.FORMATS},
             payouts=recording.payouts(tx),

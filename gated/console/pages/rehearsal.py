@@ -32,4 +32,9 @@ def simulate() -> Done:
 
 @action(blueprint, "/walk", index)
 def walk() -> Response:
-    return visitors.sign_in(*rehearsal.begin(visitors.site(), project(), typed("start")))
+    site = visitors.site()
+    before = set(site.scratch)
+    response = visitors.sign_in(*rehearsal.begin(site, project(), typed("start")))
+    for ended in before - site.scratch.keys():
+        response.delete_cookie(f"{visitors.COOKIE}{ended}")
+    return response

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, Final, Generic, NamedTuple, TypeVar
+from typing import IO, Any, Final, Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 import flask
@@ -104,6 +104,13 @@ def action(blueprint: Blueprint, rule: str, page: View) -> Callable[[Callable[..
         return view
 
     return route
+
+
+def attachment(file: IO[bytes], name: str) -> ResponseReturnValue:
+    """Send a file to be saved, and never to be shown or cached."""
+    response = flask.send_file(file, "application/octet-stream", as_attachment=True, download_name=name)
+    response.headers["Cache-Control"] = "no-store"
+    return response
 
 
 def said() -> object:

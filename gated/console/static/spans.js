@@ -28,6 +28,8 @@
     view.append(letters.slice(done).join(""));
   }
 
+  const add = (added) => draw([...spans.filter((span) => !added.some((other) => overlaps(span, other))), ...added]);
+
   function selected() {
     const selection = getSelection();
     const range = selection.rangeCount && selection.getRangeAt(0);
@@ -53,10 +55,11 @@
   for (const button of document.querySelectorAll("[data-tag]")) {
     button.onclick = () => {
       const place = selected() ?? typed();
-      if (place) draw([...spans.filter((span) => !overlaps(span, place)), { ...place, label: button.dataset.tag }]);
+      if (place) add([{ ...place, label: button.dataset.tag }]);
       words.value = "";
     };
   }
+  addEventListener("click", ({ target }) => target.dataset.spans && add(JSON.parse(target.dataset.spans)));
   words.onkeydown = (event) => {
     if (event.key === "Enter") {
       event.preventDefault();
