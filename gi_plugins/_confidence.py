@@ -12,6 +12,10 @@ from typing import Final, NamedTuple
 
 from gated import Answer, Stage, dump
 
+MOST_SKILL: Final = 0.97
+PRIOR_ANSWERS: Final = 3
+"""What is expected of a worker counts as this many of their own answers."""
+
 RAREST: Final = 0.08
 """People share mistakes, so no two votes are taken to match by chance less often than this."""
 

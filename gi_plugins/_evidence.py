@@ -115,12 +115,11 @@ def missed_labels(config: Config, mark: Mark) -> list[str]:
 
 
 def _from_gold(given: Given, mark: Mark, usual: Norms, worker: Worker, others: int) -> Clue:
-    chance = usual.gold_chance(mark.gold)
     clue = Clue(
         given.id,
         mark.right and given.tries == 1,
-        chance=_with_suggestion(chance, given, dump(mark.gold.expected)),
-        clarity=clarity(usual.ease(mark.gold, worker.id), chance),
+        chance=_with_suggestion(usual.gold_chance(mark.gold), given, dump(mark.gold.expected)),
+        clarity=clarity(usual.ease(mark.gold, worker.id), usual.blind),
         leak=1 - KEPT_SECRET**others,
     )
     if mark.right and given.tries > 1:

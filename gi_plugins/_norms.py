@@ -43,8 +43,8 @@ class Rate:
 class Norms:
     """One stage's norms.
 
-    `seconds` is the median time of a right answer to gold, or 0 while there are few. `skill` is the share of the
-    work that workers know, judged by how often they agree: gold is usually clearer than work.
+    `seconds` is the median time of a right answer to gold, or 0 while there are few. `blind` is the chance that a
+    blind guess is right. `skill` is the share of the work that workers know, judged by how often they agree.
     """
 
     def __init__(self, tx: Transaction, stage: Stage) -> None:
@@ -53,6 +53,7 @@ class Norms:
         self._own: defaultdict[tuple[int | None, int], Rate] = defaultdict(Rate)
         self._agreement: defaultdict[str | None, Rate] = defaultdict(Rate)
         self._keys = Counter[str | None](dump(gold.expected) for gold in tx.gold.pool(stage.name).values())
+        self.blind = _chance(self._keys, None)
         self._votes: Counter[str | None] = Counter()
         self._count_gold(tx, stage)
         self._count_votes(tx, stage)
@@ -79,8 +80,8 @@ class Norms:
         return (self._votes[value] + 20 / self._kinds) / (self._voted + 20)
 
     def gold_chance(self, gold: Gold) -> float:
-        """Say how often a guesser gets a gold right. The commonest answers are the easiest to hit."""
-        return _chance(self._keys, dump(gold.expected))
+        """Say how often a guesser gets a gold right. Some pick blindly, and some favour the commonest answers."""
+        return (self.blind + _chance(self._keys, dump(gold.expected))) / 2
 
     def vote_chance(self, value: str) -> float:
         """Say how often a guesser matches a vote."""

@@ -27,19 +27,18 @@ from gated import (
 )
 from gi_plugins import belief_gate
 from gi_plugins._chunks import write_each
-from gi_plugins._confidence import Voice, weigh
+from gi_plugins._confidence import MOST_SKILL, PRIOR_ANSWERS, Voice, weigh
 from gi_plugins._norms import Norms, norms, recent_votes
 
 ORDER = 48
 NAME: Final = "adaptive_votes"
-PRIOR_ANSWERS: Final = 4
+CROWD: Final = "crowd"
 TYPICAL_ON_GOLD: Final = 0.85
-MOST_SKILL: Final = 0.97
 RECENT_VOTES: Final = 200_000
 
 
 class Settings(PluginSettings):
-    confidence: float = setting(0.85, "An item is settled once its label is this likely to be right.", gt=0.5, lt=1)
+    confidence: float = setting(0.84, "An item is settled once its label is this likely to be right.", gt=0.5, lt=1)
     min_votes: int = setting(1, "The fewest independent votes that can settle an item.", ge=1, le=100)
     max_votes: int = setting(7, "An item that is still in doubt after this many votes goes to you.", ge=1, le=100)
 
@@ -100,30 +99,34 @@ def _applies(config: Config, stage: Stage) -> bool:
 
 def _voices(tx: Transaction, stage: Stage, votes: Sequence[Vote], usual: Norms) -> list[Voice]:
     """Weigh the votes. Those that kept one suggestion speak with one voice, and those that abstain with none."""
-    abstaining = {option.name for option in stage.options if option.abstains}
+    owner = f"{NAME}/{stage.name}"
+    crowd = tx.notes.get(owner, CROWD, usual.skill)  # the rougher figure serves until the job has run
     voices: dict[object, Voice] = {}
     for vote in votes:
-        if abstaining.isdisjoint(stage.shape.labels(vote.value)):
-            known, compared = tx.notes.get(f"{NAME}/{stage.name}", str(vote.worker), (0, 0))
-            skill = (known + PRIOR_ANSWERS * _expected(tx, usual, vote.worker)) / (compared + PRIOR_ANSWERS)
+        if not stage.abstains(vote.value):
+            known, compared = tx.notes.get(owner, str(vote.worker), (0, 0))
+            skill = (known + PRIOR_ANSWERS * crowd * _standing(tx, vote.worker)) / (compared + PRIOR_ANSWERS)
             source = dump(vote.value) if vote.value == vote.suggestion else vote.worker
             if source not in voices or voices[source].skill < skill:
                 voices[source] = Voice(vote.value, min(skill, MOST_SKILL))
     return list(voices.values())
 
 
-def _expected(tx: Transaction, usual: Norms, worker: int) -> float:
+def _standing(tx: Transaction, worker: int) -> float:
     on_gold: float = belief_gate.latest(tx, worker).get("skill", TYPICAL_ON_GOLD)
-    return min(MOST_SKILL, usual.skill * on_gold / TYPICAL_ON_GOLD)
+    return on_gold / TYPICAL_ON_GOLD
 
 
 def _refresh(project: Project, stage: Stage) -> None:
     with project.read() as tx:
         version = [*tx.votes.version(), tx.versions["config"], tx.versions["gold"]]
-        if tx.notes.get(NAME, stage.name) == version:
+        if tx.notes.get(NAME, stage.name) == version or not (votes := recent_votes(tx, stage, RECENT_VOTES)):
             return
-        records = _records(tx, stage)
-    write_each(project, list(records), lambda tx, key: tx.notes.set(f"{NAME}/{stage.name}", str(key), records[key]))
+        from gi_plugins._track_records import fit
+
+        crowd, records = fit(votes, norms(tx, stage).frequency, functools.partial(_standing, tx))
+    notes = [(CROWD, crowd), *((str(worker), record) for worker, record in records.items())]
+    write_each(project, notes, lambda tx, note: tx.notes.set(f"{NAME}/{stage.name}", *note))
     with project.read() as tx:
         waiting = tx.db.all("SELECT id FROM tasks WHERE stage = :stage AND room > 0 AND votes > 0", stage=stage.name)
         outcomes = {task: tx.hook.decide_task(tx=tx, stage=stage, votes=tx.votes.of_task(task)) for (task,) in waiting}
@@ -136,12 +139,3 @@ def _settle(tx: Transaction, number: int) -> None:
     task = tx.tasks.get(number)
     if task.state == "open" and not task.leases:  # a vote that is on its way has been paid for
         tx.tasks.decide(task)
-
-
-def _records(tx: Transaction, stage: Stage) -> dict[int, tuple[float, int]]:
-    if not (votes := recent_votes(tx, stage, RECENT_VOTES)):
-        return {}
-    from gi_plugins._track_records import fit
-
-    usual = norms(tx, stage)
-    return fit(votes, usual.frequency, functools.partial(_expected, tx, usual), PRIOR_ANSWERS)

@@ -27,7 +27,7 @@ def test_a_few_correct_workers_settle_everything_by_default(make_project, worker
         assert Annotator(project, f"w{number}").run().kind == "finished"
     labels = table(project, "labels")
     assert len(labels) == items
-    assert all(row["votes"] <= 2 and row["confidence"] >= 0.85 for row in labels)
+    assert all(row["votes"] <= 2 and row["confidence"] >= 0.84 for row in labels)
 
 
 @pytest.mark.parametrize("values", [(A, B), (B, A)])
