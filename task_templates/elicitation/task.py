@@ -52,7 +52,7 @@ class Elicitation(WithOwnSets):
     """Open text, where checks by other workers stand in for gold."""
 
     Settings = Settings
-    defaults: ClassVar[Mapping[str, Any]] = {name: {} for name in PLUGINS}
+    defaults: ClassVar[Mapping[str, Any]] = {name: {} for name in PLUGINS} | {"adaptive_votes": {"min_votes": 2}}
     answer_field = "verdict"
     columns = ("id", "text", "scenario", "verdict", "explanation")
     default_set = Path(__file__).parent / "sets" / "assistant.toml"
@@ -62,7 +62,7 @@ class Elicitation(WithOwnSets):
         self.wording = validate(Wording, label_sets.labels_table(files), label_sets.LABELS_FILE)
         self._known = dictionary.words(" ".join(settings.known_words))
         guidance: Mapping[Any, str] = self.wording.guidance
-        reworded = {label.name: label.option for label in self.wording.labels}
+        reworded = {label.option.name: label.option for label in self.wording.labels}
         options = {name: tuple(reworded.get(o.name, o) for o in pair) for name, pair in rounds.OPTIONS.items()}
         written = Written(self._render_scenario, settings.max_characters)
         either = Choices(self._render_variant, multiple=False, allow_none=False)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Final
 
-from gated import TEXT_CHARACTERS, Record, Row, open_text, read_rows
+from gated import TEXT_CHARACTERS, Record, Row, open_text, read_rows, spelling
 from task_templates.shared import studio_tasks
 from task_templates.shared.rows import expanded
 from task_templates.shared.span_fields import TAG
@@ -15,6 +16,7 @@ from task_templates.shared.spans import Spans
 
 CONLL: Final = (".conll", ".iob", ".iob2", ".bio")
 NEVER_LINES: Final = (".csv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods")
+JSON: Final = re.compile(r'\[?\s*\{\s*"')
 LINES_LOOKED_AT: Final = 30
 NEW_DOCUMENT: Final = "-DOCSTART-"
 
@@ -28,7 +30,7 @@ def read_texts(path: Path, known: Sequence[str], columns: Mapping[str, str]) -> 
         if suffix in CONLL or (tokens and all(len(cells) > 1 and TAG.fullmatch(cells[-1]) for cells in tokens)):
             yield from _sentences(path)
             return
-        if suffix == ".txt" and not "".join(start).startswith(('{"', "[{")):
+        if suffix == ".txt" and not _is_structured(start, known):
             yield from (Row(path, number, {"text": line}) for number, line in _lines(path) if line)
             return
     for row in read_rows(path, known, columns):
@@ -39,6 +41,15 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
     with open_text(path) as file:
         for number, line in enumerate(iter(lambda: file.readline(2 * TEXT_CHARACTERS), ""), 1):
             yield number, line.strip()
+
+
+def _is_structured(start: Sequence[str], known: Sequence[str]) -> bool:
+    """Tell JSON, or a table such as Excel saves as text, from a file of sentences."""
+    cells = [
+        *re.split("[,;]", "".join(start[:1])),
+        *(cell for line in start if "\t" in line for cell in line.split("\t")),
+    ]
+    return bool(JSON.match("".join(start))) or not {*map(spelling, known)}.isdisjoint(map(spelling, cells))
 
 
 def _is_comment(line: str) -> bool:

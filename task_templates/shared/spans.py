@@ -6,7 +6,6 @@ import bisect
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from html import escape
 from typing import Final, NamedTuple
 
 from gated import Answer, AnswerError, Consensus, Option, Record, Shape
@@ -108,8 +107,9 @@ class Spans(Shape):
         return f"to mark {', '.join(marks)}, and nothing else" if marks else "to mark nothing"
 
     def task_data(self, data: Record, options: Sequence[Option]) -> Record:
+        # The editor would expand `$word` in a title, so that gets a full-width sign.
         labels = [
-            {"value": option.name, "html": escape(option.title), "background": colour}
+            {"value": option.title.replace("$", "＄"), "alias": option.name, "background": colour}
             | ({"hotkey": str(key)} if key < 10 else {})
             for key, (option, colour) in enumerate(zip(options, itertools.cycle(COLOURS)), 1)
         ]

@@ -1,7 +1,5 @@
 """Writing and checking variants in Label Studio's own editor."""
 
-import os
-
 import pytest
 from playwright.sync_api import expect
 from support.crowd import table
@@ -10,11 +8,6 @@ from support.servers import eventually, mirrored
 from gated import invite
 
 SCENARIO = "You want to know whether it will rain <tomorrow>."
-
-
-def shot(tab, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        tab.page.screenshot(path=f"{folder}/{name}.png")
 
 
 @pytest.mark.parametrize("phone", [False, True])
@@ -28,14 +21,12 @@ def test_a_variant_is_written_and_checked(make_project, serve, open_tab, studio,
         tab.page.evaluate("const form = document.forms[0]; form.elements.key.remove(); form.submit()")
     expect(tab.page.get_by_role("alert")).to_contain_text("The check was not finished")
     expect(tab.page.locator("#gi-captcha")).to_have_text("Done. Thank you.")
-    shot(tab, f"captcha-{phone}")
     assert tab.advance() == "question" and tab.text == SCENARIO
 
     box, keyboard = tab.page.locator(".gi-writing textarea"), tab.page.keyboard
     box.fill(SCENARIO)
     tab.submit()
     expect(tab.feedback).to_contain_text("copies the scenario")
-    shot(tab, f"elicitation-{phone}")
     expect(box).to_have_value(SCENARIO)
 
     tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
@@ -57,7 +48,6 @@ def test_a_variant_is_written_and_checked(make_project, serve, open_tab, studio,
     tab.tick(["fits"])
     assert tab.advance() == "question"
     expect(tab.page.locator(".gi-text mark")).to_have_text("tomorow")
-    shot(tab, f"spelling-{phone}")
     tab.tick(["misspelt"])
     assert tab.advance() == "finished"
     assert [(row["text"], row["status"]) for row in table(project, "variants")] == [

@@ -1,7 +1,5 @@
 """Span tagging in Label Studio's own editor."""
 
-import os
-
 import pytest
 from playwright.sync_api import expect
 from support.crowd import table
@@ -19,11 +17,6 @@ PLACE = """([words, inside]) => {
     range.setEnd(walker.currentNode, start + words.length - inside);
     return range;
 }"""
-
-
-def shot(tab, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        tab.page.screenshot(path=f"{folder}/{name}.png")
 
 
 def box(tab, words, inside=0):
@@ -56,9 +49,8 @@ def test_practice_shows_the_right_spans_and_keeps_the_workers_own(make_project, 
     drag(tab, "Person", "Professor Noor Haddad")
     tab.submit()
     expect(tab.feedback).to_contain_text("“Noor Haddad” as Person")
-    expect(tab.feedback.locator("mark")).to_have_text(["Noor Haddadperson", "New Zealandlocation"])
+    expect(tab.feedback.locator("mark")).to_have_text(["Noor HaddadPerson", "New ZealandPlace"])
     expect(marks(tab)).to_have_text(["Professor Noor Haddad"])
-    shot(tab, "entities")
 
     tab.page.get_by_role("button", name="Remove mark").click()
     expect(marks(tab)).to_have_count(0)
@@ -103,7 +95,6 @@ def test_on_a_phone_overlapping_marks_are_refused_and_stay(make_project, serve, 
     expect(tab.feedback).to_contain_text("“Ada Byron” and “Byron” overlap")
     expect(marks(tab)).to_have_count(2)
     assert tab.page.evaluate("document.documentElement.scrollWidth") <= 390
-    shot(tab, "entities-phone")
 
     tab.page.get_by_role("button", name="Remove mark").tap()
     label(tab, "Place").tap()
@@ -112,4 +103,7 @@ def test_on_a_phone_overlapping_marks_are_refused_and_stay(make_project, serve, 
     assert tab.advance() == "question"
     expect(label(tab, "Company")).to_be_visible()
     Scripted(project, "w", lambda step: []).run()
-    assert [text[span["start"] : span["end"]] for span in table(project, "labels")[0]["spans"]] == ["Ada Byron", "York"]
+    assert [(text[s["start"] : s["end"]], s["label"]) for s in table(project, "labels")[0]["spans"]] == [
+        ("Ada Byron", "person"),
+        ("York", "location"),
+    ]

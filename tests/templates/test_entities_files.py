@@ -28,6 +28,7 @@ FILES = {
     "tokens.jsonl": json.dumps({"tokens": TOKENS, "ner_tags": ["O", "B-PER", "I-PER", "O", "B-LOC", "I-LOC", "O"]}),
     "studio.json": json.dumps([{"id": 1, "data": {"text": TEXT}, "annotations": [{"result": STUDIO}]}]),
     "marked.csv": "Marked;Explanation\r\n🎉 [Ada Byron](Person) left [New York](Place) .;Two names.\r\n",
+    "excel.txt": f"Our gold\nText\tSpans\n{TEXT}\t{json.dumps(SPANS)}\n",
     "muc.txt": '🎉 <ENAMEX TYPE="PERSON">Ada Byron</ENAMEX> left <ENAMEX TYPE="LOCATION">New York</ENAMEX> .\n\n',
     "iob2.conll": conll("O B-person I-person O B-location I-location O"),
     "iob1.txt": "-DOCSTART- -X- O O\r\n\r\n" + conll("O I-PER I-PER O I-LOC I-LOC O", " NN I-NP ", "\r\n"),

@@ -1,7 +1,5 @@
 """Checking a tagger's entities in Label Studio's own editor."""
 
-import os
-
 import pytest
 from playwright.sync_api import expect
 from support.crowd import table
@@ -10,11 +8,6 @@ from support.scripted import Scripted
 from gated import invite
 
 TEXT = "🎉 <b>Veridian</b> said that Clara Voss will lead its cloud unit.\nShe spent six years at a rival."
-
-
-def shot(tab, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        tab.page.screenshot(path=f"{folder}/{name}.png")
 
 
 @pytest.mark.parametrize("phone", [False, True])
@@ -31,7 +24,6 @@ def test_a_worker_is_corrected_in_practice_and_then_judges_an_entity(make_projec
     tab.submit()
     expect(tab.feedback).to_contain_text("The right answer is “Person”")
     assert tab.ticked() == ["dont_know"]
-    shot(tab, f"entity-check-{phone}")
     tab.page.keyboard.press("1")
     assert tab.advance() == "question"
 

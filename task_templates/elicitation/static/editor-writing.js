@@ -7,6 +7,18 @@
     if (box && box !== focused) (focused = box).focus();
   }).observe(document.querySelector(".app-wrapper"), { childList: true, subtree: true });
 
+  // An answer is one line, so Enter submits it.
+  addEventListener(
+    "keydown",
+    (event) => {
+      if (event.target !== focused || event.key !== "Enter" || event.isComposing) return;
+      event.preventDefault();
+      event.stopPropagation();
+      document.querySelector("[data-testid=bottombar-submit-button]").click();
+    },
+    true,
+  );
+
   document.addEventListener("gi:refused", () => {
     const control = window.Htx.annotationStore.selected.names.get("answer");
     if (control.type !== "textarea" || !control.regions.length) return;

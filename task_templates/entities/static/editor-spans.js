@@ -38,10 +38,10 @@
 
   // The editor wants the label first. Words that were selected before it, as on a phone, are marked too.
   addEventListener("pointerdown", () => (waiting = selected()?.collapsed === false ? selected().cloneRange() : null), true);
-  addEventListener("click", ({ target }) => {
+  addEventListener("click", ({ target, clientX, clientY }) => {
     if (!waiting || !target.closest(".gi-tagging .lsf-label")) return;
     getSelection().setBaseAndExtent(waiting.startContainer, waiting.startOffset, waiting.endContainer, waiting.endOffset);
-    document.querySelector(TEXT).dispatchEvent(new MouseEvent("mouseup", { bubbles: true }));
+    document.querySelector(TEXT).dispatchEvent(new MouseEvent("mouseup", { bubbles: true, clientX, clientY }));
   });
 
   const tools = element("p", { id: "gi-marking", className: "gi-quiet" });
@@ -63,8 +63,9 @@
     let done = 0;
     for (const { start, end, label } of expected) {
       const mark = element("mark", { textContent: characters.slice(start, end).join("") });
-      mark.style.borderColor = task.labels.find(({ value }) => value === label).background;
-      mark.append(element("small", { textContent: label }));
+      const { value, background } = task.labels.find(({ alias }) => alias === label);
+      mark.style.borderColor = background;
+      mark.append(element("small", { textContent: value }));
       line.append(characters.slice(done, start).join(""), mark);
       done = end;
     }
