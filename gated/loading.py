@@ -60,8 +60,19 @@ def load(tx: Transaction, folder: Folder, gold: list[Record]) -> None:
     if before and (before[LAYOUT].keys(), before[PLACING]) != (settings[LAYOUT].keys(), settings[PLACING]):
         _place_again(tx)
     tx.gold.load(gold)
-    if before != settings:
+    if before and _bears_on_labels(tx.config, before, settings):
         tx.tasks.decide_all()
+
+
+def _bears_on_labels(config: Config, before: dict[str, Any], after: dict[str, Any]) -> bool:
+    """Say whether a change needs every task decided again, which annotators must wait for."""
+    changed = {name.partition(".")[0] for name in before | after if before.get(name) != after.get(name)}
+    bystanders = {
+        name
+        for name, plugin in config.plugins.items()
+        if not (hasattr(plugin, "decide_task") or hasattr(plugin, "route_item"))
+    }
+    return bool(changed - bystanders - {"title", "lease_minutes", "shuffle", "public_url", "recruiting"})
 
 
 def _refuse_unsafe(config: Config, before: dict[str, Any], after: dict[str, Any]) -> None:
