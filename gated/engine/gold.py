@@ -28,8 +28,8 @@ class GoldBook(Part):
             """SELECT gold FROM steps WHERE worker = :worker AND stage = :stage AND gold IS NOT NULL
                UNION ALL
                SELECT id FROM gold WHERE item IS NOT NULL AND EXISTS
-                 (SELECT 1 FROM items JOIN tasks ON tasks.item = items.id JOIN steps ON steps.task = tasks.id
-                  WHERE items.digest = gold.digest AND steps.worker = :worker)""",
+                 (SELECT 1 FROM items CROSS JOIN tasks CROSS JOIN steps WHERE items.digest = gold.digest
+                  AND tasks.item = items.id AND steps.task = tasks.id AND steps.worker = :worker)""",
             worker=worker,
             stage=stage,
         )
