@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
+from gated.config import Config
 from gated.engine.items import fingerprint
 from gated.engine.part import Part
 from gated.models import Gold, Mark, Record
@@ -125,12 +128,19 @@ class GoldBook(Part):
             item=item,
         )
 
-    def _read_pool(self, name: str) -> dict[int, Gold]:
-        template, stage = self.tx.config.template, self.tx.config.stages[name]
+    def _read_pool(self, stage: str) -> dict[int, Gold]:
         rows = self.db.all("SELECT id, data, origin, item FROM gold WHERE retired = 0 AND flag IS NULL ORDER BY id")
-        pool = {}
-        for number, data, origin, item in rows if stage.checked else ():
-            record = parse(data)
-            if (expected := template.expected(record, stage)) is not None:
-                pool[number] = Gold(number, record, origin, item, expected, stage.shape.labels(expected))
-        return pool
+        asked = self.tx.config.derived(_asker)
+        return {row[0]: gold for row in rows if (gold := asked(stage, *row))}
+
+
+def _asker(config: Config) -> Callable[..., Gold | None]:
+    """Say what a row of gold comes to in a stage, remembering it across changes to other gold."""
+
+    @functools.lru_cache(100_000)
+    def asked(name: str, number: int, data: str, origin: Any, item: int | None) -> Gold | None:
+        stage, record = config.stages[name], parse(data)
+        expected = config.template.expected(record, stage) if stage.checked else None
+        return None if expected is None else Gold(number, record, origin, item, expected, stage.shape.labels(expected))
+
+    return asked
