@@ -40,8 +40,8 @@ OTHERS = {
 @click.option(
     "--part", "parts", multiple=True, type=click.Choice(["targets", "others", "speed"]), help="By default, all."
 )
-@click.option("--items", default=10_000, help="Items in a run.")
-@click.option("--runs", default=3)
+@click.option("--items", default=8_000, help="Items in a run.")
+@click.option("--runs", default=2)
 @click.option("--seed", default=1)
 def main(parts: tuple[str, ...], items: int, runs: int, seed: int) -> None:
     """Print Markdown tables. Each cell gives liu2016's figure and then adaptive's. Only `speed` is timed."""

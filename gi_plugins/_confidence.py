@@ -19,6 +19,9 @@ PRIOR_ANSWERS: Final = 3
 RAREST: Final = 0.08
 """People share mistakes, so no two votes are taken to match by chance less often than this."""
 
+LEAST_PRIOR: Final = 0.05
+"""Nor is an answer less likely than this to be true before the votes, or spans, which never recur, would be."""
+
 
 class Voice(NamedTuple):
     """A vote, and the chance that its worker knew the answer."""
@@ -43,12 +46,12 @@ def weigh(stage: Stage, voices: Sequence[Voice], frequency: Callable[[str | None
     backers: defaultdict[str | None, list[Voice]] = defaultdict(list)
     for voice in voices:
         backers[dump(voice.value)].append(voice)
-    groups = [(group, frequency(key)) for key, group in sorted(backers.items())]
+    groups = [(group, max(LEAST_PRIOR, frequency(key))) for key, group in sorted(backers.items())]
     if len(groups) == 1 or stage.shape.kind in ("single", "text"):
         return _as_wholes(groups)
     majority = stage.shape.consensus([voice.value for voice in voices], len(voices) // 2 + 1).label
     labels = [*(group[0].value for group, _ in groups), stage.shape.restrict(majority, stage.names)]
-    verdicts = [_by_parts(stage, voices, label, frequency(dump(label))) for label in labels]
+    verdicts = [_by_parts(stage, voices, label, max(LEAST_PRIOR, frequency(dump(label)))) for label in labels]
     return max(verdicts, key=lambda verdict: verdict.confidence)
 
 

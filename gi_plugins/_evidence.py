@@ -16,6 +16,9 @@ BELIEFS: Final = "belief_gate"
 """The owner of the notes that hold the latest belief about each worker."""
 
 WINDOW: Final = 400
+OVERLAP_WINDOW: Final = 30
+"""Checks count among a worker's latest WINDOW answers, and ordinary overlap among this many."""
+
 CHANGE: Final = 0.0012
 """The chance that a worker's skill changes at any one answer."""
 
@@ -69,12 +72,14 @@ def gather(tx: Transaction, worker: Worker, after: int, lessons: Sequence[int]) 
     answers = _answers(tx, worker, after)
     first = answers[0].id if answers else after + 1
     marks = {mark.answer: mark for mark in tx.gold.marks(worker.id) if mark.answer >= first}
-    peers = _peers(tx, worker, first, {task: given.id for given in answers if (task := given.compared)})
+    recent = answers[-OVERLAP_WINDOW:][0].id if answers else first
+    peers = _peers(tx, worker, recent, {task: given.id for given in answers if (task := given.compared)})
     usual = {name: norms(tx, tx.config.stages[name]) for name in {given.stage for given in answers}}
     shown = tx.gold.exposure()
     found, steady, overlap = Evidence(answers, list(marks.values())), 1.0, list[Clue]()
+    limits = {name: HASTE * own.seconds for name, own in usual.items()}
     for given in answers:
-        hasty = given.seconds < HASTE * usual[given.stage].seconds
+        hasty = given.seconds < limits[given.stage]
         if hasty:
             found.hasty.add(given.id)
         steady *= 1 - (CHANGE_IN_HASTE if hasty else CHANGE)

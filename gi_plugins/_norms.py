@@ -54,6 +54,7 @@ class Norms:
         self._agreement: defaultdict[str | None, Rate] = defaultdict(Rate)
         self._keys = Counter[str | None](dump(gold.expected) for gold in tx.gold.pool(stage.name).values())
         self.blind = _chance(self._keys, None)
+        self._gold_chances = {key: (self.blind + _chance(self._keys, key)) / 2 for key in self._keys}
         self._votes: Counter[str | None] = Counter()
         self._count_gold(tx, stage)
         self._count_votes(tx, stage)
@@ -81,7 +82,7 @@ class Norms:
 
     def gold_chance(self, gold: Gold) -> float:
         """Say how often a guesser gets a gold right. Some pick blindly, and some favour the commonest answers."""
-        return (self.blind + _chance(self._keys, dump(gold.expected))) / 2
+        return self._gold_chances[dump(gold.expected)]
 
     def vote_chance(self, value: str) -> float:
         """Say how often a guesser matches a vote."""

@@ -13,6 +13,7 @@ from gi_plugins import belief_gate
 from gi_plugins._norms import INDEPENDENT, norms
 
 ASKED: Final = "peer_checks"
+REMEMBERED: Final = 200
 CANDIDATES: Final = 24
 LOOK_AT: Final = 2_000
 TRUSTED: Final = 0.1
@@ -45,7 +46,7 @@ def find(turn: Turn) -> Offer | None:
             if belief_gate.latest(tx, peer).get("doubt", 1) <= TRUSTED:
                 task = tx.tasks.get(number)
                 if not (tx.gold.was_met(turn.worker.id, task.item) or tx.hook.bar_task(turn=turn, task=task)):
-                    turn.worker.state.setdefault(ASKED, []).append(number)
+                    turn.worker.state[ASKED] = [*turn.worker.state.get(ASKED, ())[-REMEMBERED:], number]
                     note = {"compared": number, "expected": task.label}
                     return Offer("gold", record=tx.items.record(task.item), note=note)
     return None

@@ -7,7 +7,7 @@ from typing import Final
 
 import numpy as np
 
-from gi_plugins._confidence import MOST_SKILL, PRIOR_ANSWERS, RAREST
+from gi_plugins._confidence import LEAST_PRIOR, MOST_SKILL, PRIOR_ANSWERS, RAREST
 from gi_plugins._norms import WORK_SKILL
 
 ROUNDS: Final = 15
@@ -29,7 +29,10 @@ def fit(
     task = np.unique(tasks, return_inverse=True)[1]
     names, worker = np.unique(workers, return_inverse=True)
     pairs, proposal = np.unique(task * len(codes) + [codes[value] for value in values], return_inverse=True)
-    of_task, common = pairs // len(codes), np.array([frequency(value) for value in codes])[pairs % len(codes)]
+    of_task, common = (
+        pairs // len(codes),
+        np.array([max(LEAST_PRIOR, frequency(value)) for value in codes])[pairs % len(codes)],
+    )
     unproposed = np.maximum(0, 1 - np.bincount(of_task, common))
     compared = np.bincount(task)[task] > 1
     tries = np.bincount(worker, compared)
@@ -41,6 +44,6 @@ def fit(
         support = np.log1p((skill / (1 - skill))[worker] / np.maximum(common, RAREST)[proposal])
         weight = common * np.exp(np.minimum(np.bincount(proposal, support), 600))
         true = weight / (np.bincount(of_task, weight) + unproposed)[of_task]
-        known = np.bincount(worker, compared * true[proposal] * -np.expm1(-support))
+        known[:] = np.bincount(worker, compared * true[proposal] * -np.expm1(-support))
     rows = zip(names.tolist(), known.tolist(), tries.tolist(), strict=True)
     return crowd, {name: (round(hits, 2), int(count)) for name, hits, count in rows if count}

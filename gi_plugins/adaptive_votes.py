@@ -128,7 +128,10 @@ def _refresh(project: Project, stage: Stage) -> None:
     notes = [(CROWD, crowd), *((str(worker), record) for worker, record in records.items())]
     write_each(project, notes, lambda tx, note: tx.notes.set(f"{NAME}/{stage.name}", *note))
     with project.read() as tx:
-        waiting = tx.db.all("SELECT id FROM tasks WHERE stage = :stage AND room > 0 AND votes > 0", stage=stage.name)
+        waiting = tx.db.all(
+            "SELECT id FROM tasks WHERE stage = :stage AND room > 0 AND reopened IS NOT NULL AND votes > 0",
+            stage=stage.name,
+        )
         outcomes = {task: tx.hook.decide_task(tx=tx, stage=stage, votes=tx.votes.of_task(task)) for (task,) in waiting}
     write_each(project, [task for task, outcome in outcomes.items() if outcome.state != "open"], _settle)
     with project.write() as tx:

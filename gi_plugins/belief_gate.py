@@ -35,7 +35,7 @@ NAME: Final = BELIEFS
 STANDS: Final = 0.7
 """A stop holds while the doubt is this great: less than a stop needs, since the crowd's norms drift."""
 
-UPDATE_EVERY: Final = 6
+UPDATE_EVERY: Final = 10
 """Between checks, the belief is brought up to date after this many answers."""
 
 
@@ -130,16 +130,15 @@ def history(tx: Transaction, worker: Worker) -> list[Record]:
 def answer_accepted(turn: Turn, step: Assignment) -> None:
     if step.gold or step.role == "gold":
         turn.state(NAME)["check"] = step.answer
-    elif step.is_work and turn.worker.answered % UPDATE_EVERY == 0:
-        turn.state(NAME).setdefault("check", None)
 
 
 @hookimpl
 def judge_worker(turn: Turn) -> Stop | None:
     state = turn.state(NAME)
-    if "check" not in state:
+    if "check" not in state and turn.worker.answered < state.get("updated", 0) + UPDATE_EVERY:
         return None
-    check, case = state.pop("check"), Case(turn.tx, turn.worker)
+    state["updated"] = turn.worker.answered
+    check, case = state.pop("check", 0), Case(turn.tx, turn.worker)
     note, checks = case.note(), case.evidence.checks
     turn.tx.notes.set(NAME, str(turn.worker.id), note)
     missed = checks and checks[-1].answer == check and not checks[-1].right

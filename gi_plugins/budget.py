@@ -66,8 +66,10 @@ def next_step(turn: Turn) -> End | None:
 
 @hookimpl
 def review_answer(turn: Turn, step: Assignment) -> Review | None:
-    unpaid = step.is_page and step.role != tutorial.ROLE
-    return None if unpaid or _cover(turn) else LAPSED
+    if (step.is_page and step.role != tutorial.ROLE) or _cover(turn):
+        return None
+    turn.tx.steps.release(step, "expired")
+    return LAPSED
 
 
 @hookimpl(tryfirst=True)
@@ -145,7 +147,7 @@ def _needs(turn: Turn) -> tuple[int, int]:
 
 def _entry(tx: Transaction) -> int:
     rates = tx.config.settings(pay.Settings)
-    taught, screened = (tx.config.settings(plugin.Settings).enabled for plugin in (tutorial, screening))
+    taught, screened = tx.config.settings(tutorial.Settings).enabled, tx.config.settings(screening.Settings).enabled
     return rates.training_cents * taught + rates.screened_out_cents * screened
 
 

@@ -53,11 +53,12 @@ def unmended(turn: Turn) -> Misreading | None:
 
 
 @hookimpl
-def answer_accepted(turn: Turn, step: Assignment) -> None:
-    state = turn.state(ROLE, turn.stage.name) if step.gold or step.role == ROLE else {}
+def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
+    gold = step.role == "gold" and turn.tx.gold.pool(turn.stage.name).get(step.gold or 0)
     if step.role == ROLE:
-        state["done"] = step.note["number"]
-    elif step.role == "gold" and step.gold and "due" not in state and (label := _weak_label(turn, step)):
+        turn.state(ROLE, turn.stage.name)["done"] = step.note["number"]
+    elif gold and value != gold.expected and not is_due(turn) and (label := _weak_label(turn, step)):
+        state = turn.state(ROLE, turn.stage.name)
         state.update(due=label, done=0, taught=state.get("taught", {}) | {label: step.answer})
         reason = f"Kept missing {label} on gold while getting the rest right, so it is taught again."
         turn.tx.workers.decide(turn.worker, "retaught", ROLE, reason, turn.stage.name)
@@ -72,7 +73,7 @@ def next_step(turn: Turn) -> Offer | None:
     if state["done"] >= len(offers):
         del state["due"]
         return None
-    offer = offers[state["done"]]
+    offer: Offer = offers[state["done"]]
     offer.note = {"number": state["done"] + 1, "of": len(offers)}
     return offer
 

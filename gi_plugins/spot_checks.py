@@ -48,7 +48,9 @@ def next_step(turn: Turn) -> Offer | End | None:
     suits = not unseen or (worn and belief and turn.tx.rng.random() < max(PEER_SHARE, belief["told"] / belief["doubt"]))
     if suits and settings.peer_checks and belief and (offer := _peer_checks.find(turn)):
         return offer
-    return Offer("gold", gold=_choose(turn, unseen, shown)) if unseen else _gold_sets.OUT_OF_GOLD
+    if not unseen:
+        return _gold_sets.OUT_OF_GOLD
+    return Offer("gold", gold=_choose(turn, unseen, shown), note={"last": True} if len(unseen) == 1 else {})
 
 
 @hookimpl
@@ -60,7 +62,8 @@ def bar_task(turn: Turn, task: Task) -> bool | None:
 def answer_accepted(turn: Turn, step: Assignment) -> None:
     state = turn.state(NAME)
     if step.role == "gold":
-        state.clear()
+        # After the last gold, work goes on only once it is known that something can take gold's place.
+        state.update(unchecked=0, owed=step.note.get("last", False))
     elif step.is_work and turn.stage.checked:
         state["unchecked"] = state.get("unchecked", 0) + 1
 

@@ -18,7 +18,7 @@ from gated.simulation.scratch import Source, sample, stand_ins
 from gated.simulation.working import Background, Shift
 
 ROUNDS: Final = 3
-"""Bringing labels up to date can reopen items, so recruiting starts again, this many times at most."""
+"""Setting doubted votes aside reopens items, so recruiting starts again, this many times at most."""
 
 
 def forecast(
@@ -72,6 +72,7 @@ def forecast(
         "seed": seed,
         "currency": config.values().get("pay.currency"),
         "crowd": crowd.model_dump(mode="json"),
+        **{name: (found[asked[0]][name] or {}).get("value") for name in ("accuracy", "votes_per_item")},
         "presets": found,
         "notes": notes,
     }
@@ -87,7 +88,8 @@ def run_once(source: Source, crowd: Crowd, seed: int) -> Tally:
             shift.run(background.after)
             if shift.answers == before:
                 break
-            project.config.hook.refresh_labels(project=project)
+            background.refresh(project=project)
+        project.config.hook.refresh_labels(project=project)
         return tally(shift)
 
 

@@ -25,7 +25,9 @@ from gated.template import Template
 
 START: Final = 1_800_000_000.0
 NEEDS_THE_WORLD: Final = ("services", "page_widget", "suggest_answer")
-"""A plugin with one of these hooks needs a server, a browser or a model, so it is off in a scratch copy."""
+"""A plugin with one of these hooks needs a server, a browser or a model, so it is off in a simulation."""
+
+NEEDS_A_ROSTER: Final = "entry"
 
 
 @dataclass
@@ -76,7 +78,7 @@ class Source:
         off = {
             name: {"enabled": False}
             for name, module in Config(self.files).plugins.items()
-            if any(hasattr(module, hook) for hook in NEEDS_THE_WORLD)
+            if name == NEEDS_A_ROSTER or any(hasattr(module, hook) for hook in NEEDS_THE_WORLD)
         }
         with self.amended(off).opened(clock := Clock(), seed) as project:
             yield project, clock

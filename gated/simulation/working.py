@@ -7,8 +7,9 @@ import itertools
 import math
 import random
 from collections.abc import Callable, Iterable
-from typing import Final
+from typing import Final, NamedTuple
 
+from gated.engine import stepping
 from gated.engine.turn import Turn
 from gated.hookspecs import hookimpl
 from gated.models import Answer, Offer, Record, Step
@@ -25,6 +26,15 @@ PATIENCE: Final = 50
 """Recruiting ends after this many workers in a row leave without doing any work."""
 
 
+class Sight(NamedTuple):
+    """A step, and what the engine knows of its question and keeps from a real worker."""
+
+    step: Step
+    record: Record | None = None
+    is_work: bool = False
+    is_gold: bool = False
+
+
 class Background:
     """Runs the jobs that bear on who is asked what, each time that the answers have grown by a quarter."""
 
@@ -33,6 +43,7 @@ class Background:
         self.project, self.due = project, 100.0
         idle = [plugin for plugin in config.plugins.values() if not any(hasattr(plugin, hook) for hook in STEERING)]
         self.jobs = [job for added in config.manager.subset_hook_caller("jobs", idle)(config=config) for job in added]
+        self.refresh = config.manager.subset_hook_caller("refresh_labels", idle)
 
     def after(self, answers: int) -> None:
         """Run the jobs if they are due."""
@@ -76,11 +87,11 @@ class Shift:
         :param after: is called with the count of answers after each one.
         """
         order = itertools.count()
-        desks: list[tuple[float, int, Person | None, Step | None]] = [
+        desks: list[tuple[float, int, Person | None, Sight | None]] = [
             (self.clock.now + seat * self.crowd.seconds, next(order), None, None) for seat in range(self.crowd.at_once)
         ]
         while desks and desks[0][0] < until:
-            due, _, person, step = heapq.heappop(desks)
+            due, _, person, sight = heapq.heappop(desks)
             self.clock.now = max(due, self.clock.now)
             if person is None:
                 if len(self.people) >= workers or self._idle >= PATIENCE:
@@ -88,29 +99,35 @@ class Shift:
                 person = next(self._arrivals)
                 self.people[person.name] = person
                 self._idle += 1
-            if step:
-                goes_on = self._answer(person, step) and person.answered < person.stays
+            if sight:
+                goes_on = self._answer(person, sight) and person.answered < person.stays
                 after(self.answers)
                 if not goes_on:
                     heapq.heappush(desks, (self.clock.now, next(order), None, None))
                     continue
-            step = self.project.next_step(person.name)
-            if step.kind in ("page", "question"):
-                heapq.heappush(desks, (self.clock.now + person.seconds(), next(order), person, step))
+            sight = self._look(person)
+            if (step := sight.step).id:
+                heapq.heappush(desks, (self.clock.now + person.seconds(), next(order), person, sight))
             elif step.data["reason"] == "held":
                 heapq.heappush(desks, (self.clock.now + 4 * self.crowd.seconds, next(order), person, None))
             elif step.kind == "stopped" or person.answered:
                 heapq.heappush(desks, (self.clock.now, next(order), None, None))
 
-    def _answer(self, person: Person, step: Step) -> bool:
+    def _look(self, person: Person) -> Sight:
+        with self.project.turn(person.name) as turn:
+            step = stepping.next_step(turn)
+            if step.kind != "question":
+                return Sight(step)
+            shown = turn.tx.steps.get(turn.worker.step or 0)
+            return Sight(step, turn.tx.steps.record(shown), shown.is_work, bool(shown.gold))
+
+    def _answer(self, person: Person, sight: Sight) -> bool:
         """Answer a step until it is accepted, and say whether the worker is still there."""
         self.answers += 1
-        if step.kind == "page":
+        step, record = sight.step, sight.record
+        if record is None:
             person.read(step)
             return self.project.answer(person.name, step.id, None).accepted
-        with self.project.write() as tx:  # not `read`, which would fetch a connection each time
-            shown = tx.steps.get(tx.workers.enrol(person.name).step or 0)
-            record = tx.steps.record(shown)
         stage = self.config.stages[step.stage or ""]
         question, truth, told = Question(stage, step.options, step.data), self.truths.of(record, stage), None
         for _ in range(TRIES):
@@ -120,9 +137,9 @@ class Shift:
                 break
             told = reply.expected
             self.clock.now += person.seconds() / self.crowd.at_once
-        if person.kind == "colluder" and shown.gold:  # at their luckiest: they learn every gold that they meet
+        if person.kind == "colluder" and sight.is_gold:  # at their luckiest: they learn every gold that they meet
             person.sheet[repr(step.data)] = truth.answer
-        if shown.is_work:
+        if sight.is_work:
             person.answered += 1
             self._idle = 0
         return reply.accepted or reply.stale or self.project.skip(person.name, step.id).accepted

@@ -66,3 +66,12 @@ def test_a_stop_frees_the_money(make_project):
 def test_check_refuses_a_budget_that_pays_nobody(make_project, gated):
     project = make_project(preset="adaptive", budget__cents=100)
     assert "cannot pay one worker" in gated("check", project.folder, fails=True).output
+
+
+def test_a_tutorial_page_whose_money_has_gone_gives_way_to_a_message(make_project):
+    project = make_project(preset="adaptive", budget__cents=120)
+    page = project.next_step("first")
+    project.clock.now += 3601
+    assert project.next_step("second").kind == "page"
+    assert project.answer("first", page.id, None).stale
+    assert project.next_step("first").kind == "wait"

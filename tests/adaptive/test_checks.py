@@ -58,7 +58,7 @@ def test_with_no_gold_left_and_no_peer_there_is_no_more_work(make_project):
     keep_gold(project, 10)
     worker = Scripted(project, "w")
     assert worker.run().data["reason"] == "no_gold"
-    assert len(worker.batch_steps) - gold_places(worker)[-1] <= 24
+    assert worker.is_known(worker.batch_steps[-1])
 
 
 def test_with_no_gold_left_settled_items_take_its_place(make_project):
