@@ -47,6 +47,8 @@ class Folder:
         link = Link.read(path)  # before the files, so that it never vouches for older ones
         files = {file.name: read_text(file) for file in sorted(path.glob("[!.]*.toml"))}
         values = parse_toml(files[PROJECT_FILE], PROJECT_FILE)
+        if not values:
+            raise InputError(f"{path / PROJECT_FILE} is empty. It must at least name its template.")
         table = values.pop("deployment", {})
         files[PROJECT_FILE] = tomlkit.dumps(values)
         gold = read_text(path / GOLD_FILE) if (path / GOLD_FILE).exists() else ""

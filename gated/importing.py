@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import itertools
 import marshal
 import tempfile
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Final
+from typing import IO, Final
 
 from gated import limits
 from gated.engine.items import NewItem, fingerprint
@@ -24,7 +25,10 @@ from gated.project import Project
 from gated.store.database import Session
 from gated.template import Template
 
-CHUNK: Final = 5_000
+CHUNK: Final = 2_000
+BYTES_WHEN_QUIET: Final = 20_000_000
+"""Each commit rewrites much of two indexes, so few large ones are best unless somebody would wait for them."""
+QUIET_SECONDS: Final = 300
 
 
 def importers(project: Project) -> dict[str, Importer]:
@@ -52,12 +56,13 @@ def import_items(project: Project, request: ImportRequest) -> str:
 def add_items(project: Project, rows: Iterable[Row], replace: bool = False) -> str:
     """Check every row, and only then store them, some thousands at a time so that annotators can go on."""
     template, known = project.config.template, _Known()
-    with _spooled() as (keep, chunks), _nothing_imported():
+    with tempfile.TemporaryFile() as file, _no_garbage_collection(), _nothing_imported():
+        spool = _Spool(file)
         items = parse_rows(known.counting(rows), lambda fields: known.admit(_prepare(fields, template)))
         with project.read() as tx:
             while chunk := list(itertools.islice(items, CHUNK)):
                 _refuse_changes(tx.db, chunk, replace)
-                keep(chunk)
+                spool.keep(chunk)
         if not known.items:
             causes = (f"{count:,} {why}" for why, count in known.empty.items())
             raise InputError("; ".join(["The files hold no items", *causes]) + ".")
@@ -65,7 +70,7 @@ def add_items(project: Project, rows: Iterable[Row], replace: bool = False) -> s
         if replace:
             with project.write() as tx:
                 removed = tx.items.remove_unshown()
-        for chunk in chunks():
+        while chunk := spool.take(BYTES_WHEN_QUIET if _is_quiet(project) else 1):
             with project.write() as tx:
                 added += tx.items.add(chunk)
     parts = {
@@ -156,15 +161,37 @@ def _nothing_imported() -> Iterator[None]:
 
 
 @contextmanager
-def _spooled() -> Iterator[tuple[Callable[[list[NewItem]], None], Callable[[], Iterator[list[NewItem]]]]]:
-    with tempfile.TemporaryFile() as spool:
-        sizes: list[int] = []
+def _no_garbage_collection() -> Iterator[None]:
+    """Rows hold no cycles, and looking for them takes a fifth of an import's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
-        def keep(chunk: list[NewItem]) -> None:
-            sizes.append(spool.write(marshal.dumps([tuple(item) for item in chunk])))
 
-        def chunks() -> Iterator[list[NewItem]]:
-            spool.seek(0)
-            return (list(map(NewItem._make, marshal.loads(spool.read(size)))) for size in sizes)
+def _is_quiet(project: Project) -> bool:
+    with project.read() as tx:
+        return not tx.db.value("SELECT 1 FROM workers WHERE seen > :then LIMIT 1", then=tx.now - QUIET_SECONDS)
 
-        yield keep, chunks
+
+class _Spool:
+    """Checked items, which wait in a file until every row is checked."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._taken = file, 0
+        self._sizes: deque[int] = deque()
+
+    def keep(self, chunk: list[NewItem]) -> None:
+        self._sizes.append(self._file.write(marshal.dumps(list(map(tuple, chunk)))))
+
+    def take(self, size: int) -> list[NewItem]:
+        """Give the next chunks, until they come to `size` bytes."""
+        items: list[NewItem] = []
+        start = self._file.seek(self._taken)
+        while self._sizes and self._taken - start < size:
+            items += map(NewItem._make, marshal.loads(self._file.read(self._sizes.popleft())))
+            self._taken = self._file.tell()
+        return items

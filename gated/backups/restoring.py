@@ -107,8 +107,7 @@ def _take_back(project: Project, saved: Path) -> Path:
         jobs = db.all("SELECT name FROM jobs ORDER BY name")
     with ExitStack() as stack:
         for (name,) in jobs:
-            while not _claimed(stack, database, name):
-                time.sleep(0.1)
+            stack.enter_context(database.claim(name, wait=True))
         backup = stack.enter_context(closing(Database(sqlite_url(saved / SQLITE_FILE))))
         with database.write() as db, backup.read() as old:
             write_backup({Path(): project}, kept)
@@ -126,14 +125,6 @@ def _take_back(project: Project, saved: Path) -> Path:
             if database.postgres:
                 Link.to(db).save(folder)
     return kept
-
-
-def _claimed(stack: ExitStack, database: Database, name: str) -> bool:
-    with ExitStack() as attempt:
-        held = attempt.enter_context(database.claim(name))
-        if held:
-            stack.push(attempt.pop_all())
-    return held
 
 
 def _put_files(saved: Path, folder: Path) -> None:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final, NamedTuple, TypeVar
 
-import ijson
 import orjson
 
 from gated import limits
 from gated.errors import AnswerError, InputError
-from gated.files.tables import SPREADSHEETS, read_table
-from gated.files.text import open_text
+from gated.files.arrays import entries
+from gated.files.sheets import SPREADSHEETS
+from gated.files.tables import read_table
+from gated.files.text import lines, open_text
 
 T = TypeVar("T")
 
@@ -73,33 +73,33 @@ def parse_rows(rows: Iterable[Row], parse: Callable[[Any], T]) -> Iterator[T]:
 
 def _lines(path: Path) -> Iterator[Row]:
     with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(limits.ROW_BYTES), ""), 1):
-            if len(line) == limits.ROW_BYTES:
-                raise InputError(f"{path}, line {number}: it is longer than {limits.ROW_BYTES:,} characters.")
+        for number, line in enumerate(lines(file, path), 1):
             if not line.isspace():
-                try:
-                    fields = orjson.loads(line)
-                except orjson.JSONDecodeError as error:
-                    fields = ValueError(f"it is not JSON ({error.msg}, at character {error.pos + 1})")
-                shallow = line.count("{") + line.count("[") <= limits.NESTING
-                yield Row(path, number, fields if shallow and isinstance(fields, dict) else _checked(fields))
+                yield Row(path, number, _fields(line))
 
 
 def _array(path: Path) -> Iterator[Row]:
+    number = 0
     with open_text(path) as file:
-        chunks = iter(lambda: file.read(1 << 16).encode(), b"")
-        numbers = itertools.count(1)
         try:
-            for fields in ijson.items(ijson.from_iter(chunks), "item", use_float=True):
-                yield Row(path, next(numbers), _checked(fields), "entry")
-        except ijson.JSONError as error:
-            cause = str(error).splitlines()[0].rstrip(".")
-            raise InputError(f"{path}, entry {next(numbers)}: it is not JSON ({cause}).") from error
+            for number, text in enumerate(entries(file), 1):
+                yield Row(path, number, _fields(text), "entry")
+        except UnicodeError:
+            raise
+        except ValueError as error:
+            raise InputError(f"{path}, entry {number + 1}: {error}.") from error
 
 
-def _checked(fields: object) -> object:
+def _fields(text: str) -> object:
+    """Read one JSON object, or give the ValueError that says why not."""
+    try:
+        fields = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        return ValueError(f"it is not JSON ({error.msg}, at character {error.pos + 1})")
     if not isinstance(fields, dict):
-        return fields if isinstance(fields, ValueError) else ValueError("it is not a JSON object")
+        return ValueError("it is not a JSON object")
+    if text.count("{") + text.count("[") <= limits.NESTING:
+        return fields
     level: list[Any] = [fields]
     for _ in range(limits.NESTING):
         inner = (part.values() if isinstance(part, dict) else part for part in level)

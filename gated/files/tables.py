@@ -5,18 +5,20 @@ from __future__ import annotations
 import csv
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Final
 
 from gated import limits
 from gated.errors import InputError
-from gated.files.text import open_text
+from gated.files.sheets import SPREADSHEETS, read_sheet
+from gated.files.text import lines, open_text
 
-SPREADSHEETS: Final = (".xlsx", ".xlsm", ".xls", ".ods")
 DELIMITERS: Final = ",\t;|"
 HEADER_WITHIN: Final = 30
+COLUMNS_SHOWN: Final = 60
 FORMULA: Final = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)'*[=+\-@\t\r]")
 
 csv.field_size_limit(limits.ROW_BYTES)
@@ -24,11 +26,20 @@ csv.field_size_limit(limits.ROW_BYTES)
 
 @dataclass(frozen=True)
 class Header:
-    """Where a table's header is. `names` has known columns in our spelling, and the others as they were."""
+    """Where a table's header is. `names` has known columns in our spelling, and the others as they were.
+
+    A table is `spaced` if a space follows each delimiter. That space is no part of the cell.
+    """
 
     line: int
     names: list[str]
     delimiter: str = ","
+    spaced: bool = False
+    cells: Sequence[str] = ()
+
+    def is_repeated_by(self, row: Sequence[str]) -> bool:
+        """Say whether a row is the header again, as it is where files were joined end to end."""
+        return len(row) > 1 and row[1:] == self.cells[1:] and spelling(row[0]) == spelling(self.cells[0])
 
 
 def spelling(name: object) -> str:
@@ -42,19 +53,22 @@ def find_header(path: Path, known: Sequence[str], columns: Mapping[str, str]) ->
     :param columns: maps a field to the column that the user says holds it.
     """
     with open_text(path) as file:
-        lines = list(itertools.islice(iter(lambda: file.readline(limits.ROW_BYTES), ""), HEADER_WITHIN))
+        early = [line.rstrip("\r\n") for line in itertools.islice(lines(file, path), HEADER_WITHIN)]
     splits = (
-        (number, next(csv.reader([line.rstrip("\r\n")], delimiter=delimiter), []), delimiter)
-        for number, line in enumerate(lines, 1)
+        (number, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []), delimiter)
+        for number, line in enumerate(early, 1)
         for delimiter in DELIMITERS
+        if line.count(delimiter) < limits.COLUMNS
     )
-    return _best_header(path, splits, known, columns)
+    header = _best_header(path, splits, known, columns)
+    line, delimiter = early[header.line - 1], header.delimiter
+    return replace(header, spaced=0 < line.count(f"{delimiter} ") == line.rstrip(delimiter).count(delimiter))
 
 
 def read_table(path: Path, known: Sequence[str], columns: Mapping[str, str]) -> Iterator[tuple[int, dict[str, Any]]]:
     """Give each row that is not empty, with the line on which it starts. Cells are text."""
     if path.suffix.lower() in SPREADSHEETS:
-        sheet = list(enumerate(_sheet(path), 1))
+        sheet = list(enumerate(read_sheet(path), 1))
         header = _best_header(path, ((n, cells, ",") for n, cells in sheet[:HEADER_WITHIN]), known, columns)
         rows: Iterable[tuple[int, list[str]]] = sheet[header.line :]
     else:
@@ -69,7 +83,7 @@ def read_table(path: Path, known: Sequence[str], columns: Mapping[str, str]) -> 
                     f"Put quotes round text that holds {header.delimiter!r}."
                 )
             cells = (cells + [""] * width)[:width]
-        if joined := "".join(cells).strip():
+        if (joined := "".join(cells).strip()) and not header.is_repeated_by(cells):
             if "'" in joined:
                 cells = [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
             fields = dict(zip(names, cells, strict=True))
@@ -91,16 +105,16 @@ def _best_header(
         return hits, -row[0] if hits else len(row[1]) * (row[0] == filled[0][0])
 
     line, cells, delimiter = best = max(filled, key=fit)
-    found = ", ".join(cell.strip()[:40] for cell in cells if cell.strip())
+    found = ", ".join([cell.strip()[:40] for cell in cells if cell.strip()][:COLUMNS_SHOWN])
     if not fit(best)[0]:
         raise InputError(f"{path} has no header with columns such as {', '.join(known[:6])}. It starts with: {found}.")
     names = [ours.get(spelling(cell)) or _other(cell.strip(), columns) for cell in cells]
     for field, column in columns.items():
         if field not in names:
             raise InputError(f"{path} has no column {column!r}. Its columns are: {found}.")
-    if twice := sorted({name for name in names if name and names.count(name) > 1}):
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"{path}, line {line}: two columns are called {twice[0]!r}. Its columns are: {found}.")
-    return Header(line, names, delimiter)
+    return Header(line, names, delimiter, cells=cells)
 
 
 def _other(name: str, columns: Mapping[str, str]) -> str:
@@ -109,7 +123,8 @@ def _other(name: str, columns: Mapping[str, str]) -> str:
 
 def _delimited(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
     with open_text(path) as file:
-        reader = csv.reader(itertools.islice(file, header.line, None), delimiter=header.delimiter, strict=True)
+        body = itertools.islice(lines(file, path), header.line, None)
+        reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=header.spaced, strict=True)
         line = header.line + 1
         try:
             for cells in reader:
@@ -119,18 +134,3 @@ def _delimited(path: Path, header: Header) -> Iterator[tuple[int, list[str]]]:
             raise InputError(
                 f"{path}, line {line}: {error}. A cell that holds a quote needs quotes round it, and its own doubled."
             ) from error
-
-
-def _sheet(path: Path) -> Iterator[list[str]]:
-    import python_calamine
-
-    try:
-        book = python_calamine.CalamineWorkbook.from_path(path)
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
-    except (python_calamine.CalamineError, OSError) as error:
-        raise InputError(f"{path} cannot be read as a spreadsheet: {error}.") from error
-    filled = [name for name, rows in sheets.items() if rows]
-    if len(filled) > 1:
-        raise InputError(f"{path} has several sheets ({', '.join(filled)}). Save the one that you mean by itself.")
-    for row in sheets[filled[0]] if filled else ():
-        yield [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row]

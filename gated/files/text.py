@@ -11,14 +11,19 @@ from typing import Final, TextIO
 
 import charset_normalizer
 
+from gated import limits
 from gated.errors import InputError
 
 ENCODINGS: Final = ["utf_8", "utf_16", "utf_32", "cp1252"]
 SAMPLE_BYTES: Final = 4_000_000
+GARBLED: Final = 0.7
+"""The mess above which bytes that cp1252 can decode are taken for another script, such as Cyrillic or Chinese."""
 
 
 def encoding_of(path: Path) -> str:
     """Name the codec that reads a file: Unicode, or what Excel writes on Western Windows."""
+    if path.is_fifo() or path.is_char_device():
+        raise InputError(f"{path} is a pipe or a device, and is read more than once. Save it to a file first.")
     try:
         with path.open("rb") as file:
             sample = file.read(SAMPLE_BYTES)
@@ -27,9 +32,9 @@ def encoding_of(path: Path) -> str:
     if len(sample) == SAMPLE_BYTES:
         sample = sample[: sample.rfind(b"\n") // 4 * 4] or sample
     matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    found = {name for match in matches for name in match.could_be_from_charset}
+    mess = {name: match.chaos for match in matches for name in match.could_be_from_charset}
     for name in ENCODINGS:
-        if name in found:
+        if name in mess and (name != "cp1252" or mess[name] < GARBLED):
             return "utf-8-sig" if name == "utf_8" else name
     raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
 
@@ -45,9 +50,20 @@ def open_text(path: Path) -> Iterator[TextIO]:
 
 
 def read_text(path: Path) -> str:
-    """Read a small file whole."""
+    """Read a small file whole, with every kind of line end as a line feed."""
     with open_text(path) as file:
-        return file.read()
+        text = file.read(limits.WHOLE_FILE_CHARACTERS + 1)
+    if len(text) > limits.WHOLE_FILE_CHARACTERS:
+        raise InputError(f"{path} is longer than {limits.WHOLE_FILE_CHARACTERS:,} characters. Shorten it.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines(file: TextIO, path: Path) -> Iterator[str]:
+    """Give a file's lines, or raise InputError at one that is too long to be a row."""
+    for number, line in enumerate(iter(lambda: file.readline(limits.ROW_BYTES), ""), 1):
+        if len(line) == limits.ROW_BYTES:
+            raise InputError(f"{path}, line {number}: it is longer than {limits.ROW_BYTES:,} characters. Split it.")
+        yield line
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Final, NoReturn
 
 from gated.console import figures
 from gated.errors import GatedError
+from gated.folder import GOLD_FILE
 from gated.models import Job
 from gated.project import Project
 from gated.serving.logs import outlasting
@@ -26,9 +27,20 @@ if TYPE_CHECKING:
 
 TICK_SECONDS: Final = 0.5
 RECORD_SECONDS: Final = 60
-FILES: Final = Job("files", Project.reload, 2)
+SETTLED_SECONDS: Final = 0.5
 
 log = logging.getLogger(__name__)
+
+
+def take_in_files(project: Project) -> None:
+    """Take in edits, once the editor has finished writing."""
+    for file in project.folder.glob("[!.]*"):
+        if file.suffix == ".toml" or file.name == GOLD_FILE:
+            time.sleep(min(SETTLED_SECONDS, max(0, file.stat().st_mtime + SETTLED_SECONDS - time.time())))
+    project.reload()
+
+
+FILES: Final = Job("files", take_in_files, 2)
 
 
 def jobs_of(project: Project, studio: Studio | None) -> Iterator[Job]:

@@ -48,7 +48,7 @@ class Queues:
         """Call `run` for each entry of a job's queue that this runner gets, until Redis fails."""
 
         class Entry(rq.job.Job):
-            """Runs our own function, whatever an entry names, so that a way into Redis is no way to run code."""
+            """Runs this process's function, which has the project open, and not one that the entry names."""
 
             @property
             def func(self) -> Any:

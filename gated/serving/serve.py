@@ -79,7 +79,8 @@ def serve(
             studio, login = launcher.launch(children, site.state / "label-studio", stack)
         elif studio is None:
             studio, mirrors = _neighbours_studio(site, children), False
-        Editor(site.state, studio).borrow()
+        with site.main.database.claim("the editor", wait=True):  # Label Studio lends an account one token at a time
+            Editor(site.state, studio).borrow()
 
         url, addressed = _local_url(listener), set[int]()
         options = ("--threads", str(GATEWAY_THREADS), "--keep-alive", "75")

@@ -25,7 +25,6 @@ from sqlalchemy.pool import PoolProxiedConnection
 from gated.errors import StoreError
 
 INNER_SCHEMA: Final = "gated_"
-VALUES_PER_STATEMENT: Final = 500
 ROWS_PER_FETCH: Final = 2_000
 
 
@@ -84,10 +83,14 @@ class Session:
         return rows[0][0] if rows else None
 
     def among(self, sql: str, values: Sequence[object], /, **params: object) -> Iterator[Any]:
-        """Fetch the rows of a statement that says `IN (:values)`, some hundreds of values at a time."""
-        for start in range(0, len(values), VALUES_PER_STATEMENT):
-            part = {f"v{n}": value for n, value in enumerate(values[start : start + VALUES_PER_STATEMENT])}
-            yield from self.all(sql.replace(":values", ",".join(f":{name}" for name in part)), **part, **params)
+        """Fetch the rows of a statement that says `IN (:values)`, for any number of texts or whole numbers."""
+        if not len(values):
+            return
+        if self._postgres:
+            yield from self.all(sql.replace("IN (:values)", "= ANY(:values)"), values=list(values), **params)
+        else:
+            listed = orjson.dumps(list(values), default=int).decode()
+            yield from self.all(sql.replace(":values", "SELECT value FROM json_each(:values)"), values=listed, **params)
 
     def stream(self, sql: str, /, **params: object) -> Iterator[Any]:
         """Fetch rows without holding them all. Other statements may run meanwhile."""
@@ -190,18 +193,20 @@ class Database:
                     fcntl.flock(self._processes, fcntl.LOCK_UN)
 
     @contextmanager
-    def claim(self, name: str) -> Iterator[bool]:
+    def claim(self, name: str, wait: bool = False) -> Iterator[bool]:
         """Try to be the only one, on any machine, who does something, and say whether that worked.
 
-        The claim ends with the process, however that ends. If PostgreSQL drops it, this thread's writes fail.
+        With `wait`, it always does. The claim ends with the process, however that ends.
+        If PostgreSQL drops it, this thread's writes fail.
         """
         key = self._key(name)
         with ExitStack() as stack:
             if not self.postgres:
-                yield try_lock(stack, Path(f"{self.url.database}-claim-{key:x}"))
+                yield try_lock(stack, Path(f"{self.url.database}-claim-{key:x}"), wait)
                 return
             db = stack.enter_context(self.outside_transaction())
-            if held := db.value("SELECT pg_try_advisory_lock(:key)", key=key):
+            sql = "SELECT true FROM pg_advisory_lock(:key)" if wait else "SELECT pg_try_advisory_lock(:key)"
+            if held := db.value(sql, key=key):
                 stack.callback(self._release, db, getattr(self._claimed, "session", None))
                 self._claimed.session = db
             yield held
@@ -249,6 +254,8 @@ class Database:
                 self._writer[0].invalidate()
                 self._writer = None
         self._writer = self._connect()
+        if not self.postgres:
+            self._writer[1].run("PRAGMA cache_size = -96000")  # enough for the indexes of a million items
         self._writer[1].run(self.begin_write)
         return self._writer[1]
 
@@ -283,9 +290,9 @@ class Database:
             raise StoreError(f"The store at {self} failed: {cause}. {mend}") from error
 
 
-def try_lock(stack: ExitStack, file: Path) -> bool:
-    """Lock a file for as long as the stack lasts, unless someone else has it."""
-    return _flock(stack.enter_context(file.open("ab")), fcntl.LOCK_EX)
+def try_lock(stack: ExitStack, file: Path, wait: bool = False) -> bool:
+    """Lock a file for as long as the stack lasts, unless someone else has it and we do not `wait`."""
+    return _flock(stack.enter_context(file.open("ab")), fcntl.LOCK_EX, wait)
 
 
 def sqlite_url(file: Path) -> sqlalchemy.URL:
@@ -293,9 +300,9 @@ def sqlite_url(file: Path) -> sqlalchemy.URL:
     return sqlalchemy.URL.create("sqlite", database=str(file.resolve()))
 
 
-def _flock(file: BinaryIO, kind: int) -> bool:
+def _flock(file: BinaryIO, kind: int, wait: bool = False) -> bool:
     try:
-        fcntl.flock(file, kind | fcntl.LOCK_NB)
+        fcntl.flock(file, kind if wait else kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

@@ -13,6 +13,7 @@ ROLES: Final = {"subject": "e1", "object": "e2"}
 PARTS: Final = ("start", "end", "type")
 FLAT: Final = tuple(f"{role}_{part}" for role in ROLES for part in PARTS)
 COLUMNS: Final = ("id", "text", "sentence", *FLAT, *ROLES, "relations", "relation", "explanation", "distant", "spans")
+WHOLE: Final = re.compile(r"[+-]?\d{1,9}([.,]0{1,2}|([.,]\d+)?[eE]\+?\d{1,2})?")  # 1.000 might be a thousand
 MARK: Final = re.compile(r"<(/?)(e[12])>", re.IGNORECASE)
 
 
@@ -134,6 +135,7 @@ def _only_place(text: str, words: object, role: str) -> tuple[int, int]:
 
 
 def _whole(value: Any, role: str) -> int:
-    if not (digits := re.fullmatch(r"(-?\d{1,9})([.,]0{1,2})?", str(value).strip())):
-        raise ValueError(f"its {role}'s offset {str(value)[:40]!r} is not a whole number")
-    return int(digits[1])
+    text = str(value).strip()
+    if not (WHOLE.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer()):
+        raise ValueError(f"its {role}'s offset {text[:40]!r} is not a whole number")
+    return int(number)

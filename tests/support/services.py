@@ -35,9 +35,9 @@ class Daemon:
 
     user = None
 
-    def __init__(self):
+    def __init__(self, within=None):
         self.port = free_port()
-        self.folder = Path(tempfile.mkdtemp(prefix="gated-test-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="gated-test-", dir=within))
         self.process = None
 
     def start(self):
@@ -79,8 +79,8 @@ class Postgres(Daemon):
 
     user = "nobody" if os.geteuid() == 0 else None
 
-    def __init__(self, durable=False):
-        super().__init__()
+    def __init__(self, durable=False, within=None):
+        super().__init__(within)
         self.durable, self._numbers = durable, itertools.count()
         if self.user:
             shutil.chown(self.folder, self.user)
