@@ -101,7 +101,7 @@ def decide(project: Project, item: int, answered: Record | None) -> None:
         tx.items.set_verdict(item, fields)
         earlier = [other for other in tx.notes.get("console", "decided", []) if other != item]
         tx.notes.set("console", "decided", [item, *earlier][:RECENT])
-        figures.outdate(tx)
+        figures.outdate(tx, "verdicts")
 
 
 def _still_waiting(tx: Transaction, items: list[int]) -> set[int]:

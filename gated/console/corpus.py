@@ -15,7 +15,7 @@ from werkzeug.utils import secure_filename
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.files.rows import parse_rows
-from gated.files.tables import SPREADSHEETS
+from gated.files.sheets import SPREADSHEETS
 from gated.files.writing import write_csv
 from gated.folder import STORE_FOLDER
 from gated.models import Record

@@ -10,7 +10,7 @@ import tomlkit
 from gated.config import Config
 from gated.console import gold, lessons
 from gated.console.editing import editing
-from gated.console.questions import Question
+from gated.console.questions import Question, label_titles
 from gated.folder import GOLD_FILE, Folder
 from gated.loading import folder_gold
 from gated.models import Record
@@ -23,7 +23,7 @@ TEXTS: Final = ("name", "title", "definition")
 
 def table(config: Config) -> tuple[str, list[Record]]:
     """Find the key under which the labels are listed, and their entries."""
-    names = _names(config)
+    names = label_titles(config)
     for key, entries in parse_toml(config.files.get(LABELS_FILE, ""), LABELS_FILE).items():
         if isinstance(entries, list) and any(isinstance(e, dict) and e.get("name") in names for e in entries):
             return key, entries
@@ -65,8 +65,8 @@ def save(project: Project, text: str) -> int:
         old = project.config
         new = Config({**old.files, LABELS_FILE: text})
         files[LABELS_FILE] = text
-        names = _names(new)
-        if _names(old) <= names:
+        names = set(label_titles(new))
+        if names.issuperset(label_titles(old)):
             return 0
         related = any(entry["name"] in names for entry in table(old)[1])
 
@@ -85,10 +85,6 @@ def save(project: Project, text: str) -> int:
         files[GOLD_FILE] = gold.lines(kept)
         files[lessons.TUTORIAL_FILE] = lessons.written(files[lessons.TUTORIAL_FILE], taught)
         return len(records) - len(kept) + _practice(pages) - _practice(taught)
-
-
-def _names(config: Config) -> set[str]:
-    return {name for stage in config.stages.values() for name in stage.names}
 
 
 def _practice(pages: Sequence[Record]) -> int:

@@ -11,19 +11,20 @@ from array import array
 from collections import Counter, defaultdict
 from itertools import accumulate
 from statistics import median
-from typing import Final
+from typing import Final, Literal, TypeAlias
 
 from pydantic import BaseModel
 
 from gated.console.charts import Point, thinned
 from gated.console.gold import Fared
+from gated.console.questions import label_titles
 from gated.engine.appeals import wronged
 from gated.engine.transaction import Transaction
 from gated.labels import results
 from gated.models import Mark, Worker
 from gated.project import Project
 
-KEY: Final = "console/figures/1"
+KEY: Final = "console/figures"
 SMALL_ROWS: Final = 4_000
 REST_TIMES: Final = 10
 OLDEST_SECONDS: Final = 600
@@ -33,6 +34,8 @@ GOOD_SHARE: Final = 0.7
 GOOD_GOLD: Final = 3
 NO_LABEL: Final = "None"
 STATUSES: Final = ("settled", "unresolved", "open")
+
+Change: TypeAlias = Literal["verdicts", "mends"]
 
 
 class WorkerFigures(BaseModel):
@@ -63,6 +66,7 @@ class Figures(BaseModel):
     workers: dict[int, WorkerFigures] = {}
     gold: dict[int, Fared] = {}
     wronged: list[int] = []
+    mends: int = 0
 
 
 def current(tx: Transaction) -> Figures:
@@ -71,27 +75,31 @@ def current(tx: Transaction) -> Figures:
 
 
 def refresh(project: Project) -> None:
-    """Store a large project's figures, if something has changed and the job has rested."""
+    """Store a large project's figures, if they are due."""
     started = time.monotonic()
     with project.read() as tx:
-        last, stamp = tx.notes.get("console", KEY, {"stamp": None, "at": 0, "rest": 0}), _stamp(tx)
-        if _is_small(tx) or tx.now - last["at"] < max(last["rest"], 0 if stamp != last["stamp"] else OLDEST_SECONDS):
+        if _is_small(tx) or not _is_due(tx):
             return
-        figures = work_out(tx).model_dump_json().encode()
+        figures, run = work_out(tx), {"stamp": _stamp(tx), "mends": changes(tx, "mends")}
     with project.write() as tx:
-        tx.notes.set_blob(KEY, figures)
-        tx.notes.set("console", KEY, {"stamp": stamp, "at": tx.now, "rest": REST_TIMES * (time.monotonic() - started)})
+        tx.notes.set_blob(KEY, figures.model_dump_json().encode())
+        tx.notes.set("console", KEY, run | {"at": tx.now, "rest": REST_TIMES * (time.monotonic() - started)})
 
 
-def outdate(tx: Transaction) -> None:
-    """Tell the job of a change that it would not notice."""
-    tx.notes.set("console", "changes", tx.notes.get("console", "changes", 0) + 1)
+def changes(tx: Transaction, kind: Change) -> int:
+    """Count the manager's changes of one kind."""
+    return int(tx.notes.get("console", kind, 0))
+
+
+def outdate(tx: Transaction, kind: Change) -> None:
+    """Tell the job of a change. It wakes at once for mended gold, since the manager waits to hear who was wronged."""
+    tx.notes.set("console", kind, changes(tx, kind) + 1)
 
 
 def work_out(tx: Transaction) -> Figures:
     """Read the whole project."""
     workers = tx.workers.all()
-    figures = Figures(at=tx.now, funnel=_funnel(tx, workers), wronged=wronged(tx))
+    figures = Figures(at=tx.now, funnel=_funnel(tx, workers), wronged=wronged(tx), mends=changes(tx, "mends"))
     figures.standings = Counter(worker.standing for worker in workers)
     figures.votes = dict(tx.db.all("SELECT status, COUNT(*) FROM votes GROUP BY status"))
     figures.workers = {worker.id: WorkerFigures() for worker in workers}
@@ -109,13 +117,20 @@ def _is_small(tx: Transaction) -> bool:
     return bool(_last(tx, "answers") + _last(tx, "items") + _last(tx, "workers") <= SMALL_ROWS)
 
 
+def _is_due(tx: Transaction) -> bool:
+    last = tx.notes.get("console", KEY)
+    if last is None or last["mends"] != changes(tx, "mends"):
+        return True
+    return bool(tx.now - last["at"] >= max(last["rest"], OLDEST_SECONDS * (last["stamp"] == _stamp(tx))))
+
+
 def _last(tx: Transaction, table: str) -> int:
     return tx.db.value(f"SELECT MAX(id) FROM {table}") or 0
 
 
 def _stamp(tx: Transaction) -> list[int]:
     latest = (_last(tx, table) for table in ("answers", "items", "workers", "decisions"))
-    return [*latest, *tx.versions.values(), tx.notes.get("console", "changes", 0)]
+    return [*latest, *tx.versions.values(), changes(tx, "verdicts")]
 
 
 def _funnel(tx: Transaction, workers: list[Worker]) -> dict[str, int]:
@@ -138,7 +153,7 @@ def _add_marks(figures: Figures, own: WorkerFigures, marks: list[Mark]) -> None:
 
 
 def _add_items(figures: Figures, tx: Transaction) -> None:
-    template = tx.config.template
+    template, titles = tx.config.template, label_titles(tx.config)
     items, labels, votes = Counter[str](), Counter[str](), Counter[str]()
     for item, record, status, fields in results(tx):
         items[status] += 1
@@ -147,9 +162,10 @@ def _add_items(figures: Figures, tx: Transaction) -> None:
             figures.undecided.append(item)
             figures.ties += [item] * bool(fields.get("tie"))
         elif status == "settled" and (shape := template.question(record).shape).kind != "text":
-            labels.update(shape.labels(fields[template.answer_field]) or [NO_LABEL])
-    titles = {option.name: option.title for stage in tx.config.stages.values() for option in stage.options}
-    figures.labels = {titles.get(name, name): count for name, count in labels.most_common()}
+            labels.update(
+                [titles.get(name, name) for name in shape.labels(fields[template.answer_field])] or [NO_LABEL]
+            )
+    figures.labels = dict(labels.most_common())
     figures.progress = {status: items[status] for status in STATUSES}
     # Some items will need more votes than they ask for now, as the finished ones did.
     usual = (votes["settled"] + votes["unresolved"]) / max(1, items["settled"] + items["unresolved"])

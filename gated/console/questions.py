@@ -9,6 +9,7 @@ from functools import cached_property
 import orjson
 from markupsafe import Markup
 
+from gated.config import Config
 from gated.engine.items import fingerprint
 from gated.errors import AnswerError, InputError
 from gated.models import Answer, Record
@@ -93,6 +94,11 @@ class Question:
             raise InputError("Choose the right answer first.")
         answer = self.stage.shape.clean(value, [option.name for option in self.options], self.data)
         return as_gold(self.template, self.record | {self.template.answer_field: answer})
+
+
+def label_titles(config: Config) -> dict[str, str]:
+    """Give the title of every stage's labels, by name."""
+    return {option.name: option.title for stage in config.stages.values() for option in stage.options}
 
 
 def as_gold(template: Template, answered: Record) -> Record:

@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 
 from gated.console.charts import Point
 from gated.console.figures import Figures, WorkerFigures
+from gated.console.questions import label_titles
 from gated.engine.transaction import Transaction
 from gated.models import Mark, Worker
 
@@ -107,14 +108,12 @@ def accuracy_curves(tx: Transaction, worker: Worker, marks: Sequence[Mark]) -> d
 
 def confusions(tx: Transaction, marks: Sequence[Mark]) -> list[tuple[tuple[str, str], int]]:
     """Count how often a worker gave one label where gold has another, the commonest first."""
-    found = Counter[tuple[str, str]]()
+    found, titles = Counter[tuple[str, str]](), label_titles(tx.config)
     for mark in (mark for mark in marks if not mark.right):
-        stage = tx.config.stages[mark.stage]
-        titles = {option.name: option.title for option in stage.options}
-        right, given = mark.gold.labels, stage.shape.labels(mark.value)
+        right, given = mark.gold.labels, tx.config.stages[mark.stage].shape.labels(mark.value)
         pairs = [(missed, extra) for missed in right - given or [NOTHING] for extra in given - right or [NOTHING]]
         for missed, extra in pairs if right != given else ():
             found[titles.get(missed, missed), titles.get(extra, extra)] += 1
         if right == given:
-            found["the right labels", "on other words"] += 1
+            found["The right labels", "other words"] += 1
     return found.most_common()

@@ -97,6 +97,13 @@ def test_labels_can_be_reworded_removed_and_added(manager, project):
     assert "travel" not in [label for one in table(project, "gold") for label in one["relations"]]
 
 
+def test_a_wholly_new_list_of_labels_drops_the_starter_lessons(manager, project):
+    manager.post("labels", manager.form("labels") | {f"name.{n}": "" for n in range(5)} | {"name.5": "founded"})
+    assert project.config.template.stages[0].names == ["founded"]
+    assert not table(project, "gold") and "There are no pages" in manager.get("tutorial")
+    assert "has 0 gold" in manager.get("rehearsal")
+
+
 def test_labels_stay_once_workers_have_begun(manager, project):
     Annotator(project, "w").work(1)
     before = {path.name: path.read_bytes() for path in project.path.glob("*.*")}

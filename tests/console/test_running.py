@@ -58,6 +58,9 @@ def test_a_large_projects_figures_come_from_the_job(manager, project, clock, mon
     clock.now += 300
     figures.refresh(project)
     assert "26 of 30 items" in manager.get("overview")
+    assert "being checked" in manager.post("gold/1/remove")
+    figures.refresh(project)
+    assert "being checked" not in manager.get("gold/wronged")
 
 
 def test_the_overview_shows_agreement_the_learning_curve_and_failed_jobs(manager, project):

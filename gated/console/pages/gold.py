@@ -11,7 +11,6 @@ from gated.console import adjudication, figures, gold
 from gated.console.pages import examples
 from gated.console.pages.web import ID, Done, Paged, action, found, project, render, section, url
 from gated.console.questions import as_gold
-from gated.engine import appeals
 from gated.errors import InputError
 from gated.labels import Result
 from gated.managing import reinstate_worker
@@ -77,13 +76,13 @@ def mend(number: int) -> Done | ResponseReturnValue:
     if (record := examples.answered(entry.record)) is None:
         return edit(number)
     gold.save(project(), record, entry)
-    return _rescored("The gold is saved, and everyone is scored against it.", number)
+    return _rescored("The gold is saved, and everyone is scored against it.")
 
 
 @action(blueprint, f"/<{ID}:number>/remove", edit)
 def remove(number: int) -> Done:
     gold.remove(project(), _entry(number))
-    return _rescored("The gold is removed, and counts against nobody.", number)
+    return _rescored("The gold is removed, and counts against nobody.")
 
 
 @action(blueprint, f"/<{ID}:number>/keep", edit)
@@ -95,16 +94,19 @@ def keep(number: int) -> Done:
 
 @action(blueprint, "/starters", index)
 def remove_starters() -> Done:
-    return Done(f"Removed {gold.remove_starters(project())} starter gold.")
+    return _rescored(f"Removed {gold.remove_starters(project())} starter gold.")
 
 
 @blueprint.get("/wronged")
 def wronged() -> str:
-    number = request.args.get("gold", type=int)
     with project().read() as tx:
-        numbers = appeals.wronged(tx, min(abs(number), 2**60)) if number else figures.current(tx).wronged
-        workers = (found(tx.workers.get(worker)) for worker in numbers)
-        return render("wronged", workers=[one for one in workers if one.status != "active" or one.state.get("barred")])
+        known = figures.current(tx)
+        workers = (found(tx.workers.get(number)) for number in known.wronged)
+        return render(
+            "wronged",
+            workers=[one for one in workers if one.status != "active" or one.state.get("barred")],
+            checking=known.mends != figures.changes(tx, "mends"),
+        )
 
 
 @action(blueprint, "/wronged", wronged)
@@ -133,6 +135,10 @@ def _labelled(result: Result) -> Record:
     return adjudication.labelled(project().config.template, result)
 
 
-def _rescored(message: str, number: int) -> Done:
+def _rescored(message: str) -> Done:
+    with project().write() as tx:
+        figures.outdate(tx, "mends")
     with project().read() as tx:
-        return Done(message, url("gold.wronged", gold=number) if appeals.wronged(tx, number) else url("gold.index"))
+        known = figures.current(tx)
+        settled = known.mends == figures.changes(tx, "mends") and not known.wronged
+    return Done(message, url("gold.index" if settled else "gold.wronged"))

@@ -11,6 +11,7 @@ from flask.typing import ResponseReturnValue
 from gated.console import lessons
 from gated.console.pages import examples
 from gated.console.pages.web import Done, action, found, project, render, section, typed, url
+from gated.console.questions import label_titles
 from gated.errors import InputError
 from gated.models import Record
 
@@ -39,8 +40,7 @@ def move() -> Done:
 @blueprint.get("/<int:place>")
 def page(place: int) -> str:
     config = project().config
-    options = {option.name: option.title for stage in config.stages.values() for option in stage.options}
-    return render("tutorial_page", page=_at(lessons.pages(config), place), place=place, options=options)
+    return render("tutorial_page", page=_at(lessons.pages(config), place), place=place, options=label_titles(config))
 
 
 @action(blueprint, "/<int:place>", page)
