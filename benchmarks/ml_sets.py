@@ -75,7 +75,7 @@ class Bench:
         """Draw a panel for each set, with a line of macro F1 for each method."""
         if self.images:
             figure = Figure((3.3 * len(panels), 3.2), layout="constrained")
-            for axes, (title, lines) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
+            for axes, (title, lines) in zip(figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True):
                 for label, points in lines.items():
                     axes.plot(list(points), list(points.values()), marker="o", markersize=3, label=label)
                 axes.set(title=title, xlabel=x_label)

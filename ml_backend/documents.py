@@ -31,8 +31,9 @@ from task_templates.relations.task import Relations
 
 TABLES: Final = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 PARAGRAPH_BREAK: Final = re.compile(r"\n\s*\n")
-SENTENCE_END: Final = re.compile(r"[\w)]{5}[.!?][\"”’)]*\s*$")
-"""A full stop after a word too long for an abbreviation such as Prof."""
+SENTENCE_END: Final = re.compile(r"([\w)]{5}|\s)[.!?][\"”’)]*\s*$")
+"""A full stop after a space, or after a word too long for an abbreviation such as Prof."""
+LONGEST_JOINED: Final = 20_000
 UNNAMED: Final = frozenset({"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"})
 """Entities that fill only an argument that asks for their type."""
 ALSO_CALLED: Final = {
@@ -141,6 +142,6 @@ def _paragraphs(path: Path) -> Iterator[Row]:
         for number, line in enumerate(itertools.chain(iter(lambda: file.readline(TEXT_CHARACTERS + 1), ""), [""]), 1):
             lines.append(line)
             size += len(line)
-            if not line.strip() or SENTENCE_END.search(line[-20:]) or size > TEXT_CHARACTERS:
+            if not line.strip() or SENTENCE_END.search(line[-20:]) or size > LONGEST_JOINED:
                 yield Row(path, number, {"text": "".join(lines)})
                 lines, size = [], 0

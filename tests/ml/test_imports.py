@@ -127,3 +127,10 @@ project.answer("w", project.next_step("w").id, [])
 gated.export(project, "labels", io.StringIO())
 sys.exit(" ".join({"sklearn", "onnxruntime", "spacy", "huggingface_hub"} & sys.modules.keys()) or None)"""
     subprocess.run([sys.executable, "-c", script, make_project(preset="base", **settings).path], check=True)
+
+
+@pytest.mark.parametrize("line", ["Bo went to London on day {} .", "Bo went to London on day {}. Then"])
+def test_a_long_file_without_blank_lines_is_read(make_project, pipeline, load, line):
+    project = make_project(0, candidates__pipeline=pipeline)
+    text = "\n".join(f"{'and so on ' * 100}{line.format(number)}" for number in range(120))
+    assert "Imported 120 items" in load(project, "text", "a.txt", text)
