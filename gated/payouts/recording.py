@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Final, NamedTuple, TextIO
 
 from gated.engine.ledger import decimal, money
@@ -36,15 +37,15 @@ class Payout(NamedTuple):
         return f"{money(self.cents, self.currency)} to {self.workers:,} worker{'s' * (self.workers > 1)}"
 
 
-def due(tx: Transaction, format_name: str = "csv") -> list[Account]:
+def due(every: Sequence[Account], format_name: str = "csv") -> list[Account]:
     """List the accounts that a payout would settle now. Prolific's can only hold workers who came from there."""
-    return [account for account in _ready(tx, format_name) if account.owed]
+    return [account for account in _ready(every, format_name) if account.owed]
 
 
 def record_payout(project: Project, format_name: str = "csv") -> Payout:
     """Mark all that is due as paid, so that no later payout holds it."""
     with project.write() as tx:
-        ready = _ready(tx, format_name)
+        ready = _ready(accounts(tx), format_name)
         if format_name == "prolific" and not tx.config.recruiting.base_cents:
             raise InputError(
                 "Prolific pays the study's reward by itself, and bonuses come on top. "
@@ -67,8 +68,9 @@ def record_payout(project: Project, format_name: str = "csv") -> Payout:
 
 def left_out(tx: Transaction, format_name: str) -> str:
     """Say who is owed money that a payout in this format cannot hold, in sentences that each start with a space."""
-    taken = {account.worker.id for account in due(tx, format_name)}
-    rest = [own.held for own in accounts(tx) if own.owed and own.worker.name and own.worker.id not in taken]
+    every = accounts(tx)
+    taken = {account.worker.id for account in due(every, format_name)}
+    rest = [own.held for own in every if own.owed and own.worker.name and own.worker.id not in taken]
     working, elsewhere = len(rest) - rest.count(None), rest.count(None)
     notes = {
         "Workers left out because they may still be at work, so the platform's reward is not known": working,
@@ -103,9 +105,9 @@ def write_payout(project: Project, number: int, file: TextIO, format_name: str |
         raise InputError(f"Payout {number} has workers who did not come from Prolific. Write it as csv.")
 
 
-def _ready(tx: Transaction, format_name: str) -> list[Account]:
+def _ready(every: Sequence[Account], format_name: str) -> list[Account]:
     anyone = _known(format_name) == "csv"
-    return [a for a in accounts(tx) if not a.held and (anyone or (a.on_platform and _plain(a.worker.shown_name)))]
+    return [a for a in every if not a.held and (anyone or (a.on_platform and _plain(a.worker.shown_name)))]
 
 
 def _plain(name: str) -> bool:

@@ -25,7 +25,7 @@ def index() -> str:
             paged=Paged(sorted(matching, key=lambda account: -account.owed)),
             earners=sum(bool(account.earned) for account in every),
             totals=accounts.totals(tx, every),
-            due={name: recording.due(tx, name) for name in recording.FORMATS},
+            due={name: recording.due(every, name) for name in recording.FORMATS},
             payouts=recording.payouts(tx),
         )
 
