@@ -15,13 +15,25 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import click
 import tomlkit
 from sklearn.metrics import f1_score, roc_auc_score
 
-from gated import ImportRequest, Project, Record, Row, Step, add_items, create_project, import_files, save_gold
+from gated import (
+    ImportRequest,
+    Project,
+    Record,
+    Row,
+    Step,
+    add_items,
+    create_project,
+    import_files,
+    save_gold,
+    write_csv,
+)
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.crowd import Clock, table
@@ -73,9 +85,9 @@ def _conll04(folder: Path, seed: int) -> None:
     items = [item for found in by_types.values() for item in found[GOLD_PER_CLUSTER:]]
     spoiled = _spoil(items, seed)
     print(
-        "| Clusters | `unmatched` | Items | Spoiled | True label | True types | To the manager | Others right ", end=""
+        "| Clusters | `unmatched` | Items | Spoiled | Of those, with no cluster | True label | True types "
+        f"| Others right | Votes, unspoiled | Extra votes | For each spoiled item |\n|---|---|{'--:|' * 9}"
     )
-    print("| Votes, unspoiled | Extra votes | For each spoiled item |\n|---|---|" + "--:|" * 9)
     for name, truths, given, own in (
         ("5, from the relations' types", items, spoiled, gold),
         ("Re-TACRED's 8", _as_tacred(items), _as_tacred(spoiled, items), None),
@@ -83,12 +95,12 @@ def _conll04(folder: Path, seed: int) -> None:
         usual = _relabel(truths, truths, own, "manager", seed)[1]
         wrong = {item["id"] for item, truth in zip(given, truths, strict=True) if item != truth}
         for unmatched in ("manager", "nearest"):
-            labels, votes = _relabel(truths, given, own, unmatched, seed)
+            labels, votes, homeless = _relabel(truths, given, own, unmatched, seed)
             right = {t["id"] for t in truths if labels.get(t["id"], {}).get("relations") == t["relations"]}
             typed = {t["id"] for t in truths if t["id"] in labels and _same_types(t, labels[t["id"]])}
             print(
-                f"| {name} | {unmatched} | {len(truths):,} | {len(wrong)} | {len(right & wrong) / len(wrong):.1%} "
-                f"| {len(typed & wrong) / len(wrong):.1%} | {len(truths) - len(labels)} "
+                f"| {name} | {unmatched} | {len(truths):,} | {len(wrong)} | {homeless} "
+                f"| {len(right & wrong) / len(wrong):.1%} | {len(typed & wrong) / len(wrong):.1%} "
                 f"| {len(right - wrong) / (len(truths) - len(wrong)):.1%} | {usual:,} "
                 f"| {votes - usual:,} ({votes / usual - 1:.1%}) | {(votes - usual) / len(wrong):.1f} |"
             )
@@ -121,7 +133,8 @@ def _same_types(truth: Record, label: Record) -> bool:
 
 def _relabel(
     truths: list[Record], given: list[Record], gold: list[Record] | None, unmatched: str, seed: int
-) -> tuple[dict[str, Record], int]:
+) -> tuple[dict[str, Record], int, int]:
+    """Give the labels by id, the number of votes, and the number of items whose types have no cluster."""
     relations = [{"name": n, "subject_types": [s], "object_types": [o]} for n, (s, o) in CONLL.items()]
     own = tomlkit.dumps({"multiple": False, "relations": relations}) if gold else None
     with _project("relations-clustered", None, given, seed, {"task.unmatched": unmatched}, own) as project:
@@ -129,19 +142,19 @@ def _relabel(
             save_gold(project, gold)
         template: Any = project.config.template
         _work(Knowing(project, [truth | {"true_cluster": template.home(truth).name} for truth in truths]))
-        return {row["id"]: row for row in table(project, "labels")}, len(table(project, "answers"))
+        labels = {row["id"]: row for row in table(project, "labels")}
+        return labels, len(table(project, "answers")), sum(not template.matching(item) for item in given)
 
 
 def _medical(folder: Path, seed: int) -> None:
     answers = defaultdict(list)
     with (folder / "choices.csv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
-            answers[row["item"]].append([name for name in row["label"].split("|") if name != "none"])
+            label = [name for name in row["label"].split("|") if name != "none"]
+            answers[row["item"]].append({"worker": row["worker"], "label": label})
     tests = {name: [row for row in _read(folder / name / "test.jsonl") if row["id"] in answers] for name in MEDICAL}
-    items = list(
-        {row["id"]: row for name in MEDICAL for row in _read(folder / name / "train.jsonl") + tests[name]}.values()
-    )
-    items = [item for item in items if item["id"] in answers]
+    rows = (row for path in sorted(folder.glob("*/*.jsonl")) for row in _read(path))
+    items = list({row["id"]: row for row in rows if row["id"] in answers}.values())
     tested = {row["id"] for rows in tests.values() for row in rows}
     print("\n| Answers | Items | Votes an item | Settled | Cause AUC | Cause F1 | Treat AUC | Treat F1 |")
     print("|---|" + "--:|" * 7)
@@ -154,26 +167,23 @@ def _medical(folder: Path, seed: int) -> None:
             _work(crowd, _dealer(crowd, decks))
             _score(f"Dealt to scripted workers, `{preset}`", project, tests)
     with _project("choices", "crowdtruth", items, seed, {}) as project:
-        known = {item["id"] for item in items}
-        header, *lines = (folder / "choices.csv").read_text("utf-8").splitlines(keepends=True)
-        (votes := project.folder / "votes.csv").write_text(
-            header + "".join(x for x in lines if x.split(",")[0] in known)
-        )
+        with (votes := project.folder / "votes.csv").open("w", encoding="utf-8", newline="") as file:
+            given = ({"item": item["id"]} | answer for item in items for answer in answers[item["id"]])
+            write_csv((row | {"label": row["label"] or "none"} for row in given), file)
         import_files(project, "answers", ImportRequest([votes]))
         _score("Imported under their own workers", project, tests)
 
 
-def _dealer(crowd: Knowing, decks: dict[str, Iterator[list[str]]]) -> Callable[[Step], list[str] | None]:
+def _dealer(crowd: Knowing, decks: dict[str, Iterator[Record]]) -> Callable[[Step], list[str] | None]:
     """Answer each item with the next of its real answers."""
-    return lambda step: next(decks[crowd.items[question_key(step.data)]["id"]]) if crowd.is_work(step) else None
+    by_question = {key: decks[item["id"]] for key, item in crowd.items.items()}
+    return lambda step: next(by_question[question_key(step.data)])["label"] if crowd.is_work(step) else None
 
 
 def _score(name: str, project: Project, tests: dict[str, list[Record]]) -> None:
     soft = {row["id"]: row for row in table(project, "soft-labels")}
-    votes, settled = (
-        sum(values) / len(soft)
-        for values in zip(*((r["votes"], r["status"] == "settled") for r in soft.values()), strict=True)
-    )
+    votes = fmean(row["votes"] for row in soft.values())
+    settled = fmean(row["status"] == "settled" for row in soft.values())
     cells = [f"{len(soft):,}", f"{votes:.1f}", f"{settled:.0%}"]
     for relation, labels in MEDICAL.items():
         rows = [row for row in tests[relation] if row["id"] in soft]

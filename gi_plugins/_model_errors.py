@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Final
 
 from gated import ImportRequest, InputError, Project, Record, Row, parse, parse_rows, read_rows, spelling
@@ -25,9 +25,14 @@ def old_labels(record: Record) -> list[str] | None:
 
 def import_predictions(project: Project, request: ImportRequest) -> str:
     """Read models' predictions by id, and name in each item's `missed_by` the models that differ from its old label."""
-    renamed = clustered(project.config).set.renamed
+    relations = clustered(project.config).set
     with project.read() as tx:
         old = {str(record["id"]): (item, old_labels(record)) for item, record in tx.items.all()}
+
+    def spelled(names: Iterable[str]) -> set[str]:
+        return set(map(spelling, relations.renamed(list(names))))
+
+    known = spelled({*relations.offered, *(name for _, labels in old.values() for name in labels or ())})
 
     def compare(fields: Record) -> tuple[int, str, bool]:
         key, answer = str(fields.get("id")).strip(), next((fields[name] for name in ANSWERS if name in fields), None)
@@ -38,8 +43,9 @@ def import_predictions(project: Project, request: ImportRequest) -> str:
         item, labels = old[key]
         if labels is None:
             raise ValueError(f"the item {key!r} came without `relations`, so there is nothing to compare with")
-        theirs, ours = ({*map(spelling, renamed(names))} for names in (label_list(answer), labels))
-        return item, str(fields["model"]), theirs != ours
+        if not (predicted := spelled(label_list(answer))) <= known:
+            raise ValueError(f"its prediction {answer!r} is neither a relation nor an old label. Give labels by name")
+        return item, str(fields["model"]).strip(), predicted != spelled(labels)
 
     missed: dict[int, dict[str, bool]] = defaultdict(dict)
     for item, model, differs in parse_rows(_rows(request), compare):

@@ -63,5 +63,5 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
         yield Problem(f"The types {pair_name(pair)} have no cluster, so {count:,} items {fate}", fatal=False)
     for relation in template.set.offered.values():
         for pair in itertools.product(relation.subject_types, relation.object_types):
-            if not any(relation.name in template.members[cluster.name] for cluster in template.fitting(pair)):
+            if not any(relation.name in template.members[name] for name in template.fitting(pair)):
                 yield Problem(f"The types {pair_name(pair)} have no cluster that offers {relation.name}.", False)

@@ -6,17 +6,19 @@ import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Final, Literal, TextIO
 
-from gated import Answer, Config, InputError, Option, Record, Section, Stage, Task, Writer, setting, to_json
+from gated import Answer, Config, InputError, Option, Record, Section, Stage, Task, Template, Writer, setting, to_json
 from task_templates.relations import pairs, tacred
 from task_templates.relations.task import Relations
 from task_templates.relations_clustered.clusters import WRONG_TYPE, Cluster, ClusteredSet
 from task_templates.relations_clustered.entity_types import fits, implied, misfits, pair_name, type_pair
-from task_templates.relations_clustered.passage import follow
+from task_templates.relations_clustered.passage import Passage, follow
 from task_templates.relations_clustered.refinements import Refinements
 from task_templates.shared import label_sets
 from task_templates.shared.choices import Choices
 from task_templates.shared.span_pairs import Typed
 
+UNMATCHED: Final = "Its entity types fit no one cluster."
+REFUSED: Final = "Workers found its types wrong in every cluster that it went to."
 WRONG_TITLE: Final = "A highlight is the wrong type"
 WRONG_DEFINITION: Final = (
     "The question calls the blue highlight “{}” and the orange one “{}”. Choose this if either is something else, "
@@ -69,7 +71,7 @@ class Clustered(Relations):
         """Find the cluster that an item names, or else the only one that its types fit."""
         if isinstance(name := record.get("cluster"), str) and name in self.clusters:
             return self.clusters[name]
-        return found[0] if len(found := self.fitting(type_pair(record))) == 1 else None
+        return self.clusters[found[0]] if len(found := self.fitting(type_pair(record))) == 1 else None
 
     def place(self, record: Record) -> Sequence[str]:
         return (home.name,) if (home := self.home(record)) else ()
@@ -88,7 +90,8 @@ class Clustered(Relations):
         return Stage("relations", self.set.title, self.shape, self.options + wrong, self.set.guidance)
 
     def parse_gold(self, fields: Record) -> Record:
-        record = super(Relations, self).parse_gold(fields)
+        """Take merged names and `wrong_type` too, and refuse a gold that no cluster could ask."""
+        record = Template.parse_gold(self, fields)
         names = [*(relation.name for relation in self.set.relations), WRONG_TYPE]
         known = {name: Option(name, name) for name in (*names, *self.set.renames)} | {o.name: o for o in self.options}
         relations = self.set.renamed(label_sets.known_labels(record["relations"], tuple(known.values())))
@@ -108,12 +111,14 @@ class Clustered(Relations):
         """Ask a gold in each subset of its cluster. One with wrong types is `wrong_type` in the other clusters."""
         if not stage.group:
             return super().expected(record, stage)
-        if not self._in_use(record) or not (cluster := self._true_cluster(record)):
+        cluster, relations = self._true_cluster(record), record["relations"]
+        if cluster is None:
             return None
         if cluster.name == stage.group:
-            return super().expected(record, stage)
-        elsewhere = misfits(type_pair(record), cluster) and self.members[stage.group].isdisjoint(record["relations"])
-        return [WRONG_TYPE] if elsewhere and record["relations"] != [WRONG_TYPE] else None
+            return super().expected(record, stage) if self._in_use(record) else None
+        if cluster.name in self.fitting(type_pair(record)) or relations == [WRONG_TYPE]:
+            return None
+        return [WRONG_TYPE] if self.members[stage.group].isdisjoint(relations) else None
 
     def verdict(self, gold: Record) -> Record | None:
         if gold["relations"] == [WRONG_TYPE] or not self._in_use(gold):
@@ -122,25 +127,23 @@ class Clustered(Relations):
         return self._fields(gold, cluster, gold["relations"]) if cluster else super().verdict(gold)
 
     def label(self, record: Record, tasks: Sequence[Task]) -> Record | None:
-        by_stage = {task.stage: task for task in tasks}
-        for name in self.subsets.keys() & by_stage.keys():
-            passage = follow(self.subsets[name], by_stage)
-            if passage.answer is not None and not passage.refused and not self.shape.clash(passage.answer):
-                return self._fields(record, self.clusters[name], passage.answer)
-        return None
+        cluster, passage = self._current(tasks)
+        if cluster is None or passage.answer is None or self.shape.clash(passage.answer):
+            return None
+        return self._fields(record, cluster, passage.answer)
 
     def detail(self, tasks: Sequence[Task]) -> Record:
         """Tell of the cluster that the item is in now, and of why only the manager can label it."""
-        if not tasks:
-            return {"reason": "Its entity types fit no one cluster."}
-        by_stage = {task.stage: task for task in tasks}
-        for name in self.subsets.keys() & by_stage.keys():
-            if not (passage := follow(self.subsets[name], by_stage)).refused:
-                detail = {"cluster": name} | super().detail([by_stage[s] for s in passage.stages if s in by_stage])
-                if clash := self.shape.clash(passage.answer or ()):
-                    detail["reason"] = f"Workers chose {' and '.join(clash)}, which exclude each other."
-                return detail
-        return {"reason": "Workers found its types wrong in every cluster that it went to."}
+        cluster, passage = self._current(tasks)
+        if cluster is None:
+            return {"reason": REFUSED if tasks else UNMATCHED}
+        own = [task for task in tasks if task.stage in passage.stages]
+        detail = {"cluster": cluster.name} | super().detail(own)
+        if "soft_label" in detail:
+            detail["soft_label"] = {name: p for task in own for name, p in task.detail.get("soft_label", {}).items()}
+        if clash := self.shape.clash(passage.answer or ()):
+            detail["reason"] = f"Workers chose {' and '.join(clash)}, which exclude each other."
+        return detail
 
     def writers(self) -> Mapping[str, Writer]:
         return {**super().writers(), "id2label": _write_id2label}
@@ -160,8 +163,16 @@ class Clustered(Relations):
                 group=cluster.name,
             )
 
-    def _fitting(self, pair: tuple[str | None, str | None]) -> list[Cluster]:
-        return [cluster for cluster in self.clusters.values() if not misfits(pair, cluster)]
+    def _current(self, tasks: Sequence[Task]) -> tuple[Cluster | None, Passage]:
+        """Find the one cluster among an item's tasks that has not refused it."""
+        by_stage = {task.stage: task for task in tasks}
+        for name in by_stage:
+            if name in self.subsets and not (passage := follow(self.subsets[name], by_stage)).refused:
+                return self.clusters[name], passage
+        return None, Passage([], None)
+
+    def _fitting(self, pair: tuple[str | None, str | None]) -> list[str]:
+        return [name for name, cluster in self.clusters.items() if not misfits(pair, cluster)]
 
     def _in_use(self, gold: Record) -> bool:
         """Say whether a gold's answer holds under the refinements that are switched on."""

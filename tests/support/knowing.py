@@ -39,13 +39,15 @@ class Knowing:
         while (step := self.project.next_step(name)).kind in ("page", "question") and not until(step):
             if isinstance(self.project.clock, Clock):
                 self.project.clock.now += 10
-            value = None
-            if step.kind == "question":
-                self.asked.append((name, step))
-                value = says and says(step)
-                value = self.right(step) if value is None else value
-            if not self.project.answer(name, step.id, value).accepted:
+            if step.kind == "page":
+                assert self.project.answer(name, step.id, None).accepted
+                continue
+            self.asked.append((name, step))
+            if says is None or (value := says(step)) is None:
                 assert self.project.answer(name, step.id, self.right(step)).accepted
+            elif not self.project.answer(name, step.id, value).accepted:
+                expected = self.project.answer(name, step.id, value).expected  # a second try may come before it
+                assert self.project.answer(name, step.id, expected).accepted
         return step
 
     def finish(self, names=("a", "b"), says=None):

@@ -97,9 +97,8 @@ def test_texts_stay_text(text, markup):
 
 
 def test_a_managers_one_file_set_brings_its_gold(own):
-    gold = "".join(
-        f'[[gold]]\ntext = "A{n}."\nsecond = "B{n}."\nlabel = "{["yes", "no", 1][n % 3]}"\n' for n in range(20)
-    )
+    labels = enumerate(["yes", "no", "1"] * 7)
+    gold = "".join(f'[[gold]]\ntext = "A{n}."\nsecond = "B{n}."\nlabel = "{label}"\n' for n, label in labels)
     project = own(ENTAILMENT + gold, preset="liu2016")
     assert not any(problem.fatal for problem in check(project))
     Knowing(project, [PAIR | {"labels": ["yes"]}]).finish()
@@ -142,6 +141,14 @@ def test_a_crowdtruth_unit_is_placed_by_characters_or_by_words(make_project, beg
     [row] = table(make_project([unit | {"term2": "ASPIRIN"}], "base", "choices"), "unresolved")
     assert (row["id"], row["subject"]["start"], row["object"]["start"]) == (7, 23, 15)
     assert "_ip" not in row
+
+
+def test_a_crowdflower_report_gives_each_unit_once_with_its_terms_apart(make_project, gated, tmp_path):
+    project, path = make_project(0, "base", "choices"), tmp_path / "report.csv"
+    rows = (f"7,{judgement},IRON LOSS needs IRON,IRON LOSS,0,IRON,0\n" for judgement in (101, 102))
+    path.write_text("_unit_id,_id,sentence,term1,b1,term2,b2\n" + "".join(rows))
+    gated("import", project.path, "items", path)
+    assert [(row["id"], row["object"]["start"]) for row in table(project, "unresolved")] == [("7", 16)]
 
 
 def test_check_warns_when_gold_has_highlights_and_the_items_have_none(make_project, gated, tmp_path):

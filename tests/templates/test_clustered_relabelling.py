@@ -89,7 +89,12 @@ def test_the_items_that_most_models_get_wrong_go_first(crowd, gated, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("row", "message"), [({"id": "other", "label": "x"}, "no item 'other'"), ({"id": "same"}, "one of prediction")]
+    ("row", "message"),
+    [
+        ({"id": "other", "label": "x"}, "no item 'other'"),
+        ({"id": "same"}, "one of prediction"),
+        ({"id": "same", "label": "17"}, "neither a relation"),
+    ],
 )
 def test_predictions_that_cannot_be_matched_are_refused(crowd, gated, tmp_path, row, message):
     path = write_jsonl(tmp_path / "model.jsonl", [{"id": "lost", "label": "no_relation"}, row])
