@@ -25,7 +25,7 @@ from gated.template import Template
 ROWS_CHECKED: Final = 2_000
 ROWS_SHOWN: Final = 5
 SHEET_BYTES: Final = 1_000_000  # a spreadsheet can only be read whole
-ITEMS_SEARCHED: Final = 100_000
+ITEMS_SEARCHED: Final = 50_000
 
 
 @dataclass

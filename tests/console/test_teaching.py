@@ -1,6 +1,7 @@
 """Gold, the tutorial and reported questions."""
 
 import json
+import re
 import tomllib
 
 from support.crowd import Annotator, in_batch, table
@@ -14,6 +15,10 @@ def gold_file(project):
 
 def tutorial(project):
     return tomllib.loads((project.path / "tutorial.toml").read_text())["pages"]
+
+
+def newest(manager):
+    return re.search(r'(gold/\d+)">Edit', manager.get("gold"))[1]
 
 
 def asks(step, gold):
@@ -34,10 +39,10 @@ def test_gold_is_written_reworded_and_removed(manager, project):
         "It says so.",
     )
 
-    write(manager, "gold/67", {"field.text": "Ada died in London."}, answer="place_of_death")
+    write(manager, newest(manager), {"field.text": "Ada died in London."}, answer="place_of_death")
     assert [one["text"] for one in gold_file(project)[66:]] == ["Ada died in London."]
     manager.post("gold/starters")
-    manager.post("gold/68/remove")
+    manager.post(f"{newest(manager)}/remove")
     assert gold_file(project) == table(project, "gold") == []
 
 
@@ -53,7 +58,7 @@ def test_a_labelled_item_becomes_gold_with_one_click(manager, project):
     manager.post("adjudication/2", answer="place_of_birth")
     manager.post("gold/promote", item=2)
     assert (gold_file(project)[-1]["id"], gold_file(project)[-1]["relations"]) == ("s1", ["place_of_birth"])
-    manager.post("gold/67", manager.form("gold/67"), answer="travel")
+    manager.post(newest(manager), manager.form(newest(manager)), answer="travel")
     assert [one["relations"] for one in table(project, "labels")] == [["travel"]]
 
 

@@ -12,8 +12,6 @@ from gated.console import gold
 from gated.console.demo import make_demo
 from gated.console.questions import Question
 
-pytestmark = pytest.mark.parametrize("template", installed("templates"))
-
 
 def crawl(manager):
     """Follow the links, to two pages of each kind, and give the kinds."""
@@ -35,10 +33,20 @@ def as_typed(question, answer):
     return json.dumps(answer) if question.stage.shape.kind == "spans" else answer or [""]
 
 
+@pytest.fixture(scope="module", params=installed("templates"))
+def template(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def demo(template, tmp_path_factory):
+    make_demo(folder := tmp_path_factory.mktemp("demo"), template, None, None)
+    return folder
+
+
 @pytest.fixture
-def manager(template, tmp_path, manage):
-    make_demo(tmp_path, template, None, None)
-    return manage(tmp_path)
+def manager(demo, manage):
+    return manage(demo)
 
 
 def test_every_page_of_an_empty_project(template, tmp_path, manage):
