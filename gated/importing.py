@@ -157,7 +157,7 @@ def _nothing_imported() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{error}\nNothing was imported.") from error
+        raise InputError(f"{error} Nothing was imported.") from error
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from typing import Final
 
 from gated.backups.saving import made_at, write_backup
 from gated.config import PROJECT_FILE
-from gated.errors import InputError
+from gated.errors import InputError, StoreError
 from gated.files.text import replacing
 from gated.folder import STORE_FOLDER, Folder, amend_deployment, inner_folders, last_table
 from gated.project import Project
@@ -24,6 +24,7 @@ from gated.store.database import Database, sqlite_url
 from gated.store.link import SQLITE_FILE, Link
 from gated.store.versions import upgrade
 
+DRAFT: Final = ".restoring-"
 SPARE_WORKER_IDS: Final = 100_000
 
 
@@ -34,7 +35,7 @@ def restore(file: Path, folder: Path, replace: bool = False) -> str:
     if _is_taken(folder) and not replace:
         raise InputError(f"{folder} is not empty. Give a new folder, or --replace to take its project back in time.")
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".restoring-", dir=folder) as scratch, ExitStack() as stack:
+    with tempfile.TemporaryDirectory(prefix=DRAFT, dir=folder) as scratch, ExitStack() as stack:
         draft = Path(scratch)
         _unpack(file, draft)
         places = {draft: folder} | {inner: folder / inner.name for inner in inner_folders(draft)}
@@ -44,7 +45,7 @@ def restore(file: Path, folder: Path, replace: bool = False) -> str:
         live = {
             saved: stack.enter_context(_same_project(saved, place))
             for saved, place in places.items()
-            if _is_taken(place, but=draft)
+            if _is_taken(place)
         }
         lines = [f"Restored {folder} as it was at {made}. Answers, payouts and erasures since then are not in it."]
         for saved, place in reversed(places.items()):
@@ -61,8 +62,8 @@ def restore(file: Path, folder: Path, replace: bool = False) -> str:
     return "\n".join(lines)
 
 
-def _is_taken(folder: Path, but: Path | None = None) -> bool:
-    return folder.exists() and any(entry.name != (but and but.name) for entry in folder.iterdir())
+def _is_taken(folder: Path) -> bool:
+    return folder.exists() and any(not entry.name.startswith(DRAFT) for entry in folder.iterdir())
 
 
 def _unpack(file: Path, draft: Path) -> None:
@@ -93,7 +94,11 @@ def _same_project(saved: Path, place: Path) -> Project:
     if Link.read(place) or (place / SQLITE_FILE).exists():
         with closing(Database(sqlite_url(saved / SQLITE_FILE))) as database, database.read() as db:
             number = Link.to(db).project
-        if (project := open_stored(place)).id == number:
+        try:
+            project = open_stored(place)
+        except StoreError as error:
+            raise StoreError(f"{error}\nIf it cannot be opened, restore into a new folder.") from error
+        if project.id == number:
             return project
         project.close()
     raise InputError(f"{place} does not hold the project of this backup. Restore into a new folder.")

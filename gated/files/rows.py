@@ -13,7 +13,7 @@ from gated.errors import AnswerError, InputError
 from gated.files.arrays import entries
 from gated.files.sheets import SPREADSHEETS
 from gated.files.tables import read_table
-from gated.files.text import lines, open_text
+from gated.files.text import FENCE, lines, open_text
 
 T = TypeVar("T")
 
@@ -74,7 +74,7 @@ def parse_rows(rows: Iterable[Row], parse: Callable[[Any], T]) -> Iterator[T]:
 def _lines(path: Path) -> Iterator[Row]:
     with open_text(path) as file:
         for number, line in enumerate(lines(file, path), 1):
-            if not line.isspace():
+            if not (line.isspace() or line.startswith(FENCE)):
                 yield Row(path, number, _fields(line))
 
 

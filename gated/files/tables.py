@@ -14,7 +14,7 @@ from typing import Any, Final
 from gated import limits
 from gated.errors import InputError
 from gated.files.sheets import SPREADSHEETS, read_sheet
-from gated.files.text import lines, open_text
+from gated.files.text import FENCE, lines, open_text
 
 DELIMITERS: Final = ",\t;|"
 HEADER_WITHIN: Final = 30
@@ -83,7 +83,7 @@ def read_table(path: Path, known: Sequence[str], columns: Mapping[str, str]) -> 
                     f"Put quotes round text that holds {header.delimiter!r}."
                 )
             cells = (cells + [""] * width)[:width]
-        if (joined := "".join(cells).strip()) and not header.is_repeated_by(cells):
+        if (joined := "".join(cells).strip()) and joined != FENCE and not header.is_repeated_by(cells):
             if "'" in joined:
                 cells = [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
             fields = dict(zip(names, cells, strict=True))

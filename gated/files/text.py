@@ -16,6 +16,8 @@ from gated.errors import InputError
 
 ENCODINGS: Final = ["utf_8", "utf_16", "utf_32", "cp1252"]
 SAMPLE_BYTES: Final = 4_000_000
+FENCE: Final = "```"
+"""The lines round a file that was copied from a chat or a web page start with this."""
 GARBLED: Final = 0.7
 """The mess above which bytes that cp1252 can decode are taken for another script, such as Cyrillic or Chinese."""
 

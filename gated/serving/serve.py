@@ -21,7 +21,8 @@ from gated.project import Project
 from gated.serving import logs
 from gated.serving.children import Child, Children, gunicorn, listen
 from gated.site import Site
-from gated.store.database import Database, try_lock
+from gated.store import locks
+from gated.store.database import Database
 from gated.studio import launcher
 from gated.studio.address import Studio, answers
 from gated.studio.editor import Editor
@@ -67,7 +68,7 @@ def serve(
             for warning in require_sound(project):
                 log.warning("%s", warning)
         site = stack.enter_context(contextlib.closing(Site(where)))
-        first_here = try_lock(stack, site.state / "serve-lock")
+        first_here = locks.hold(stack, site.state / "serve-lock")
         if not (first_here or site.main.database.postgres):
             raise GatedError(f"{where} is being served already. Stop that server first.")
         listener = stack.enter_context(listen(host, port))

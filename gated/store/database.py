@@ -23,6 +23,7 @@ import sqlalchemy
 from sqlalchemy.pool import PoolProxiedConnection
 
 from gated.errors import StoreError
+from gated.store import locks
 
 INNER_SCHEMA: Final = "gated_"
 ROWS_PER_FETCH: Final = 2_000
@@ -52,6 +53,12 @@ class Session:
         """Run a statement and count the rows that it changed."""
         count: int = self._cursor.execute(self._translate(sql), params).rowcount
         return count
+
+    def commit(self) -> None:
+        """End the transaction for good, or raise StoreError."""
+        self._cursor.execute("COMMIT")
+        if self._postgres and self._cursor.statusmessage == "ROLLBACK":
+            raise StoreError("Nothing was stored, because a plugin caught a failed statement. Mend the plugin.")
 
     def many(self, sql: str, rows: Iterable[Mapping[str, object]]) -> None:
         """Run a statement once for each set of parameters."""
@@ -121,14 +128,16 @@ class Database:
         self.engine: Final = self._create_engine(durable)
         self.driver_error: type[Exception] = self.engine.dialect.loaded_dbapi.OperationalError
         self.begin_write: Final = (
-            f"BEGIN; SELECT pg_advisory_xact_lock({self._key('')})" if self.postgres else "BEGIN IMMEDIATE"
+            f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({self._key('')})"
+            if self.postgres
+            else "BEGIN IMMEDIATE"
         )
         self._translate: Callable[[str], str] = functools.lru_cache(4096)(self._compile) if self.postgres else str
         self._threads = threading.RLock()
         self._files = ExitStack()
         self._processes = None if self.postgres else self._open_beside("lock")
         self._users = None if self.postgres else self._open_beside("users")
-        if self._users and not _flock(self._users, fcntl.LOCK_SH):
+        if self._users and not locks.lock(self._users, shared=True):
             self._files.close()
             raise StoreError(f"The store at {self} is being moved. Try again when that is done.")
         self._writer: tuple[PoolProxiedConnection, Session] | None = None
@@ -149,7 +158,7 @@ class Database:
                 if claim := getattr(self._claimed, "session", None):
                     claim.run("SELECT 1")  # fails if the claim was lost with its connection
                 yield db
-                db.run("COMMIT")
+                db.commit()
             except BaseException as error:
                 self._roll_back()
                 self._explain(error)
@@ -202,7 +211,7 @@ class Database:
         key = self._key(name)
         with ExitStack() as stack:
             if not self.postgres:
-                yield try_lock(stack, Path(f"{self.url.database}-claim-{key:x}"), wait)
+                yield locks.hold(stack, Path(f"{self.url.database}-claim-{key:x}"), wait)
                 return
             db = stack.enter_context(self.outside_transaction())
             sql = "SELECT true FROM pg_advisory_lock(:key)" if wait else "SELECT pg_try_advisory_lock(:key)"
@@ -213,7 +222,7 @@ class Database:
 
     def keep_others_out(self) -> bool:
         """Become the only user of a SQLite store until it is closed, and say whether that worked."""
-        return self._users is not None and _flock(self._users, fcntl.LOCK_EX)
+        return self._users is not None and locks.lock(self._users)
 
     def close(self) -> None:
         """Close every connection."""
@@ -242,6 +251,7 @@ class Database:
         def tune(connection: Any, _: object) -> None:
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
             connection.execute("PRAGMA cache_size = -32000")
+            connection.execute("PRAGMA journal_size_limit = 64000000")
 
         return engine
 
@@ -260,7 +270,7 @@ class Database:
         return self._writer[1]
 
     def _key(self, name: str) -> int:
-        return zlib.crc32(f"gated/{self.schema}".encode()) << 31 ^ zlib.crc32(name.encode())
+        return zlib.crc32(f"gated/{self.schema or 'public'}".encode()) << 31 ^ zlib.crc32(name.encode())
 
     def _release(self, db: Session, outer: Session | None) -> None:
         self._claimed.session = outer
@@ -290,22 +300,9 @@ class Database:
             raise StoreError(f"The store at {self} failed: {cause}. {mend}") from error
 
 
-def try_lock(stack: ExitStack, file: Path, wait: bool = False) -> bool:
-    """Lock a file for as long as the stack lasts, unless someone else has it and we do not `wait`."""
-    return _flock(stack.enter_context(file.open("ab")), fcntl.LOCK_EX, wait)
-
-
 def sqlite_url(file: Path) -> sqlalchemy.URL:
     """Name a SQLite file."""
     return sqlalchemy.URL.create("sqlite", database=str(file.resolve()))
-
-
-def _flock(file: BinaryIO, kind: int, wait: bool = False) -> bool:
-    try:
-        fcntl.flock(file, kind if wait else kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def parse_url(url: str | sqlalchemy.URL) -> sqlalchemy.URL:

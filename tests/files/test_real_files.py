@@ -44,6 +44,7 @@ SAVED = {
     "spaces-after-commas.csv": delimited(delimiter="~", quoting=csv.QUOTE_ALL).replace("~", ", ").encode(),
     "joined-end-to-end.csv": delimited(ROWS[:2]).encode("utf-8-sig") + delimited(ROWS[::2]).encode("utf-8-sig"),
     "numbers-from-pandas.csv": delimited().replace(",16,22", ",1.6E+01,22.0").encode(),
+    "from-a-chat.csv": f"```csv\n{delimited()}```\n".encode(),
     "sheet.xlsx": workbook(),
 }
 

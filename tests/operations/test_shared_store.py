@@ -1,7 +1,7 @@
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from support.crowd import Annotator, item, table, write_jsonl
@@ -147,6 +147,14 @@ def test_a_restart_of_postgresql_ends_claims_and_fails_no_later_call(make_projec
         assert project.answer("w", step.id, None).accepted
         with project.database.claim("mirror") as held:
             assert held
+
+
+def test_a_write_that_postgresql_undid_is_not_acknowledged(make_project, url):
+    project = make_project(items=0, deployment__database_url=url)
+    with pytest.raises(StoreError, match="Nothing was stored"), project.write() as tx:
+        tx.notes.set("plugin", "key", 1)
+        with suppress(Exception):
+            tx.db.run("SELECT 1 / 0")
 
 
 def test_both_stores_give_and_take_the_same_values(make_project, store):
