@@ -80,7 +80,7 @@ def launch(children: Children, folder: Path, stack: contextlib.ExitStack, worker
     file.chmod(0o600)
     options = ["--pythonpath", spec.submodule_search_locations[0], "--timeout", "300"]
     options += ["--workers", str(workers), "--threads", "4"]
-    command = gunicorn(listener, "label_studio.core.wsgi:application", *options)
+    command = gunicorn(listener, "gated.studio.private:application()", *options)
     children.start(Child(Service("Label Studio", command, environment), [listener], output, background=True))
     studio = Studio(f"http://127.0.0.1:{port}", saved["token"])
     children.wait_until(lambda: answers(f"{studio.url}/health/"), "Label Studio", START_SECONDS)

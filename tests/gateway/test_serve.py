@@ -45,10 +45,12 @@ def test_a_private_label_studio_is_closed_and_the_mirror_outlasts_it(make_projec
             token = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', stranger.get("/user/login/").text)[0]
             account = {"email": "x@example.org", "password": "long-enough-password", "csrfmiddlewaretoken": token}
             assert stranger.post("/user/signup/", data=account).status_code == 403
+            tips = stranger.get("/heidi-tips/")
+            assert (tips.status_code, tips.headers.get("X-Content-Type-Options")) == (404, None)  # not from Django
 
         server.process.send_signal(signal.SIGSTOP)  # so that it cannot restart Label Studio yet
         for process in family(server):
-            if "label_studio.core.wsgi:application" in process.cmdline():
+            if "gated.studio.private:application()" in process.cmdline():
                 process.kill()
         worker = HttpWorker(invite(project, "a")[0])
         assert worker.http.get("/react-app/main.js").status_code == 200
