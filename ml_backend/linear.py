@@ -68,12 +68,10 @@ def descend(features: Features, targets: Array, rows: Array, rng: np.random.Gene
     return weights
 
 
-def cross_fit(
-    data: Data, train: Callable[[Array], Weights], scoring: Callable[[Weights, Features], Array], count: int = FOLDS
-) -> Fitted:
+def cross_fit(data: Data, train: Callable[[Array], Weights], scoring: Callable[[Weights, Features], Array]) -> Fitted:
     """Train on all rows, and once without each fold for its held-out scores. `train` takes a mask of rows."""
-    folds, held_out = data.folds(count), np.zeros(data.labels.shape, np.float32)
-    for fold in track(range(count + 1), "Training"):  # no row is in the last fold
+    folds, held_out = data.folds(FOLDS), np.zeros(data.labels.shape, np.float32)
+    for fold in track(range(FOLDS + 1), "Training"):  # no row is in the last fold
         weights = train(folds != fold)
         held_out[folds == fold] = scoring(weights, data.features[folds == fold])
     return Fitted(weights, held_out)

@@ -41,13 +41,13 @@ def track(steps: Iterable[T], description: str, total: int | None = None) -> Ite
         return
     task = next((task for task in bars.tasks if task.description == description), None)
     number, done = (task.id, int(task.completed)) if task else (bars.add_task(description, total=None), 0)
-    if total := total or length_hint(steps):
-        bars.update(number, total=done + total)
+    if count := total or length_hint(steps):
+        bars.update(number, total=done + count)
     try:
         for step in steps:
             yield step
             done += 1
-            if 0 < total < FEW or done % FEW == 0:
+            if 0 < count < FEW or done % FEW == 0:
                 bars.update(number, completed=done)
     finally:
         bars.update(number, completed=done, total=done)

@@ -1,19 +1,16 @@
 """Kernel ridge regression on the crowd's labels, which leans on distant labels only as far as they are seen to help.
 
-1. The kernel model is fitted to the crowd's labels alone.
-2. A logistic model is fitted to those and to the distant labels, each of which is first weighed against what a
-   logistic model of the crowd's labels expects.
-3. The score moves from the first towards the second by `lean`. For each relation, that is the least-squares value on
-   held-out crowd labels, less two standard errors, and never below 0. So distant labels that do not clearly help
-   leave the model as the crowd alone would make it.
+1. A logistic model is trained on the distant rows alone.
+2. The kernel model is fitted to what the crowd's labels leave over after `lean` times that model's probability.
+3. For each relation, `lean` is the least-squares value on held-out crowd labels, less two standard errors, and
+   never below 0. So distant labels that do not clearly help leave the model as the crowd alone would make it.
 
-The kernel's held-out scores come from one matrix inverse, with no refitting. More than SHARD labels are split,
-and the parts' models averaged (Zhang, Duchi and Wainwright 2013), so time grows in step with the labels.
+Held-out scores come from one matrix inverse, with no refitting. More than SHARD labels are split, and the
+parts' models averaged (Zhang, Duchi and Wainwright 2013), so time grows in step with the labels.
 """
 
 from __future__ import annotations
 
-import functools
 from typing import Final
 
 import numpy as np
@@ -30,9 +27,6 @@ from ml_backend.progress import track
 
 SHARD: Final = 12_000
 FOLDS: Final = 20
-DISTANT_FOLDS: Final = 5
-DISTANT_ODDS: Final = 1.5
-"""The log-odds that a distant label is worth."""
 RIDGE: Final = 0.1
 SHARPNESS: Final = 1.5
 LEXICAL_SHARE: Final = 0.4
@@ -45,24 +39,28 @@ COMMON: Final = 0.02
 def fit(data: Data, rng: np.random.Generator) -> Fitted:
     if (data.trusted != data.crowd).any():
         return logistic.fit(data, rng)
-    crowd = data[data.crowd]
+    crowd, weights = data[data.crowd], {}
     truth = crowd.labels.astype(np.float32)
-    duals, misses = np.zeros_like(truth), np.zeros_like(truth)
-    shards = np.array_split(np.argsort(crowd.groups, kind="stable"), -(-len(crowd) // SHARD))
-    for rows in track(shards, "Training"):
-        duals[rows], misses[rows] = _solve(crowd[rows])
-    lexical = crowd.features.lexical
-    weights = {"data": lexical.data, "indices": lexical.indices, "indptr": lexical.indptr}
-    weights |= {"vectors": crowd.features.vectors, "types": crowd.features.types, "duals": duals / len(shards)}
-    held_out = np.zeros(data.labels.shape, np.float32)
-    held_out[data.crowd] = truth - misses
-
+    guess = np.zeros_like(truth)
     if not data.crowd.all():
-        second = linear.cross_fit(data, functools.partial(_with_distant, data, rng), linear.score, DISTANT_FOLDS)
-        moves = expit(second.held_out) - held_out
-        if (lean := _lean(misses, moves[data.crowd])).any():
-            return Fitted(weights | second.weights | {"lean": lean}, held_out + lean * moves)
-    return Fitted(weights, held_out)
+        weights = linear.descend(data.features, data.labels, np.flatnonzero(~data.crowd), rng, softmax=False)
+        guess = expit(linear.score(weights, crowd.features))
+
+    both = np.hstack([truth, guess])
+    duals, misses = np.zeros_like(both), np.zeros_like(both)
+    count = -(-len(crowd) // SHARD)
+    shards = np.array_split(np.argsort(crowd.groups, kind="stable"), count)
+    for rows in track(shards, "Training"):
+        duals[rows], misses[rows] = _solve(crowd[rows], both[rows])
+    lean = _lean(*np.hsplit(misses, 2))
+    mix = np.vstack([np.eye(len(lean)), -np.diag(lean)]).astype(np.float32)
+
+    held_out = np.zeros(data.labels.shape, np.float32)
+    held_out[data.crowd] = truth - misses @ mix
+    lexical = crowd.features.lexical
+    kept = {"data": lexical.data, "indices": lexical.indices, "indptr": lexical.indptr}
+    kept |= {"vectors": crowd.features.vectors, "types": crowd.features.types, "duals": duals @ mix / count}
+    return Fitted(kept | (weights | {"lean": lean} if lean.any() else {}), held_out)
 
 
 def score(weights: Weights, features: Features) -> Array:
@@ -74,7 +72,7 @@ def score(weights: Weights, features: Features) -> Array:
     known = _Known(Features(lexical, weights["vectors"], weights["types"]))
     scores: Array = np.concatenate([known.likeness(part) @ weights["duals"] for part in features.chunks()])
     if "lean" in weights:
-        scores += weights["lean"] * (expit(linear.score(weights, features)) - scores)
+        scores += weights["lean"] * expit(linear.score(weights, features))
     return scores
 
 
@@ -111,34 +109,26 @@ class _Known:
         return np.hstack(dense), lexical[:, self.rare]
 
 
-def _solve(data: Data) -> tuple[Array, Array]:
+def _solve(data: Data, targets: Array) -> tuple[Array, Array]:
     """Give the dual weights, and by how much each row is missed when its fold is left out."""
     known, kernel = _Known(data.features), np.empty((len(data), len(data)), np.float32)
     for number, part in enumerate(data.features.chunks()):
         kernel[number * CHUNK : (number + 1) * CHUNK] = known.likeness(part)
     kernel[np.diag_indices(len(data))] += RIDGE
     factor = linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
-    duals = linalg.cho_solve((factor, True), data.labels.astype(np.float32), check_finite=False)
+    duals = linalg.cho_solve((factor, True), targets, check_finite=False)
     root = linalg.lapack.strtri(factor, lower=True, overwrite_c=True)[0]
-    folds, misses = data.folds(FOLDS), np.zeros_like(duals)
+    folds, misses = data.folds(FOLDS), np.zeros_like(targets)
     for fold in np.unique(folds):
         columns = root[:, folds == fold]
         misses[folds == fold] = np.linalg.solve(columns.T @ columns, duals[folds == fold])
     return duals, misses
 
 
-def _with_distant(data: Data, rng: np.random.Generator, rows: Array) -> Weights:
-    """Fit the second model to the marked rows."""
-    first = linear.descend(data.features, data.labels, np.flatnonzero(rows & data.crowd), rng, softmax=False)
-    weighed = expit(linear.score(first, data.features) + np.where(data.labels, DISTANT_ODDS, -DISTANT_ODDS))
-    targets = np.where(data.crowd[:, None], data.labels, weighed)
-    return linear.descend(data.features, targets, np.flatnonzero(rows), rng, softmax=False)
-
-
-def _lean(misses: Array, moves: Array) -> Array:
-    """Find what share of each column's moves would best mend its misses, and keep as much of it as is sure."""
-    spread = (moves**2).sum(0) + 1e-6
-    slope = (misses * moves).sum(0) / spread
-    error = np.sqrt((((misses - slope * moves) * moves) ** 2).sum(0)) / spread
+def _lean(truth: Array, guess: Array) -> Array:
+    """Regress the misses on the crowd's labels on the misses on the distant model, and keep what is sure."""
+    spread = (guess**2).sum(0) + 1e-6
+    slope = (truth * guess).sum(0) / spread
+    error = np.sqrt((((truth - slope * guess) * guess) ** 2).sum(0)) / spread
     lean: Array = (slope - 2 * error).clip(0, 1)
     return lean
