@@ -48,7 +48,7 @@ class ChoiceTask(WithOwnSets):
             record["text"] = record.pop("sentence")
         for name in self.set.texts:
             label_sets.checked_text(record, name)
-        named = any(record.get(name) for name in (*pairs.ROLES, *pairs.FLAT))
+        named = any(record.get(name) not in (None, "") for name in (*pairs.ROLES, *pairs.FLAT))
         if self.set.highlights and (named or pairs.MARK.search(record["text"])):
             return pairs.parse_pair(record)
         return record

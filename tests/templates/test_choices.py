@@ -118,6 +118,11 @@ def test_a_number_can_stand_for_a_label(own):
     assert own().config.template.parse_gold(PAIR | {"label": 1})["labels"] == ["1"]
 
 
+def test_a_highlight_without_a_place_is_refused(make_project):
+    with pytest.raises(InputError, match="subject's offset"):
+        make_project([{"text": "a b", "subject": {}}], "base", "choices")
+
+
 def test_a_row_without_the_second_text_is_refused(own):
     with pytest.raises(InputError, match="line 1: it has no `second`"):
         own(items=[{"text": "Alone."}])
