@@ -138,7 +138,8 @@ def _annotators(web: httpx.Client, project: Project, records: list[Record], seco
     load.run(annotators, 2)
     for state in ("shut", "open", "open", "shut"):  # so that a drift favours neither
         watcher = threading.Thread(target=watch)
-        watching.set() if state == "open" else None
+        if state == "open":
+            watching.set()
         watcher.start()
         measured = load.run(annotators, seconds)
         watching.clear()

@@ -105,6 +105,7 @@ def wronged() -> str:
         return render(
             "wronged",
             workers=[one for one in workers if one.status != "active" or one.state.get("barred")],
+            figures=known,
             checking=known.mends != figures.changes(tx, "mends"),
         )
 

@@ -45,5 +45,7 @@ addEventListener("change", ({ target }) => {
 
 addEventListener("focusin", ({ target }) => target.matches("[readonly]") && target.select());
 
-document.querySelector(".side [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// On a phone the sections lie in a row that scrolls.
+const here = document.querySelector(".side [aria-current]");
+here?.parentElement.scrollTo(here.offsetLeft - (innerWidth - here.offsetWidth) / 2, 0);
 keepFresh();
