@@ -20,7 +20,7 @@ from typing import Any
 import click
 import tomlkit
 
-from gated import ImportRequest, Project, Record, Step, create_project, export, import_files, save_gold
+from gated import Project, Record, Row, Step, add_items, create_project, export, save_gold
 from task_templates.shared.span_fields import parse_tagged
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -35,7 +35,8 @@ data_option = click.option("--data", type=click.Path(path_type=Path), default=Pa
 @click.command()
 @data_option
 @click.option("--set", "names", multiple=True, default=["wnut17", "snips"])
-def main(data: Path, names: list[str]) -> None:
+@click.option("--texts", type=int, help="Take a random sample of this many. By default, all.")
+def main(data: Path, names: list[str], texts: int | None) -> None:
     """Print how the labels compare with the truth, and whether the exports read back."""
     print(
         "| Data | Workers | Subsets | Settled | Span F1 of the settled | Votes a task | Read back from CoNLL | CPU s |"
@@ -43,7 +44,7 @@ def main(data: Path, names: list[str]) -> None:
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     for name, slips in itertools.product(names, (0, SLIPS)):
         with tempfile.TemporaryDirectory() as scratch:
-            _run(data / "spans" / name / "sentences.jsonl", slips, Path(scratch))
+            _run(data / "spans" / name / "sentences.jsonl", texts, slips, Path(scratch))
 
 
 def read(path: Path) -> list[Record]:
@@ -69,14 +70,15 @@ def _turn(worker: Any) -> bool:
     return worker.run(lambda step: len(worker.steps) == goal).kind in ("page", "question")
 
 
-def _run(path: Path, slips: float, scratch: Path) -> None:
+def _run(path: Path, texts: int | None, slips: float, scratch: Path) -> None:
     records, rng, start = read(path), random.Random(0), time.process_time()
     truth = {record["text"]: record["spans"] for record in records}
     create_project(scratch / "project", "entities", label_set=_label_set(records, scratch))
     with Project.open(scratch / "project", Clock(), seed=0, durable=False) as project:
         intents = len({record.get("intent") for record in records})
         save_gold(project, rng.sample([r for r in records if truth[r["text"]] is r["spans"]], GOLD * intents))
-        import_files(project, "items", ImportRequest([path]))
+        records = rng.sample(records, texts) if texts else records
+        add_items(project, (Row(path, 0, record) for record in records))
 
         def work(step: Step) -> list[Record]:
             spans = (span for span in truth[step.text] if span["label"] in step.options)

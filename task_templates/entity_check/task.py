@@ -144,7 +144,7 @@ class EntityCheck(WithOwnSets):
         return [self.known_verdict(record["verdict"])]
 
     def label(self, record: Record, tasks: Sequence[Task]) -> Record | None:
-        return None if tasks[0].label == [DONT_KNOW.name] else {"verdict": tasks[0].label}
+        return None if self.stages[0].abstains(tasks[0].label) else {"verdict": tasks[0].label}
 
     def flatten(self, record: Record) -> Record:
         entity = record["entity"] | {"text": self.content(record)["entity"]["text"]}

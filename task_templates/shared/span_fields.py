@@ -19,7 +19,7 @@ BRACKETS: Final = re.compile(r"\[(?P<words>[^\[\]]+)\]\((?P<label>[^()\[\]]+)\)"
 ENAMEX: Final = re.compile(r"<ENAMEX\s[^<>]{0,200}?TYPE=\"(?P<label>[^\"<>]+)\"[^<>]*>(?P<words>[^<]+)</ENAMEX>", re.I)
 TAG: Final = re.compile(r"O|([BIESLU])-(\S+)")
 USUAL_TYPES: Final = {
-    **dict.fromkeys(("per", "pers"), "PERSON"),
+    **dict.fromkeys(("per", "pers", "peop"), "PERSON"),
     **dict.fromkeys(("org", "organisation", "corporation"), "ORGANIZATION"),
     **dict.fromkeys(("loc", "gpe", "place"), "LOCATION"),
 }
@@ -43,6 +43,8 @@ def parse_tagged(fields: Record) -> Record:
             tags = next((record.pop(name) for name in TAG_FIELDS if name in record), None)
             record |= from_tokens(record.pop("tokens"), tags)
     text = checked_text(record)
+    if not isinstance(record.get("spans"), list | str | None):
+        raise ValueError("its `spans` is not a list")
     name = next((name for name in SPAN_FIELDS if isinstance(record.get(name), list | str)), None)
     if name is None and ENAMEX.search(text):
         return record | _unmarked(text, ENAMEX, html.unescape)

@@ -58,6 +58,7 @@ def test_each_format_gives_the_same_gold(project, gated, tmp_path, name):
             "code points",
         ),
         ("a.jsonl", '{"text": "Ada", "spans": [[0, 3, "person"], [1, 2, "group"]]}', "overlap"),
+        ("a.jsonl", '{"text": "Ada", "spans": 3}', "`spans` is not a list"),
         ("a.jsonl", '{"text": "Ada"}', "no `spans` field"),
         ("a.jsonl", '{"tokens": ["Ada"], "ner_tags": [1]}', "is not O, B-LABEL or I-LABEL"),
         ("a.conll", "Ada\tB-person\n\nleft\tO\ntown\n", "line 3: the tag 'town'"),
@@ -151,7 +152,12 @@ def test_conll_keeps_every_character_and_span(pairs):
 
 @pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared/data")
 @pytest.mark.parametrize(
-    ("file", "count"), [("spans/wnut17/sentences.jsonl", "5,690"), ("exports/leoka_3_annotators.json", "30")]
+    ("file", "count"),
+    [
+        ("spans/wnut17/sentences.jsonl", "5,690"),
+        ("spans/snips/sentences.jsonl", "14,484"),
+        ("exports/leoka_3_annotators.json", "30"),
+    ],
 )
 def test_real_files_import_as_they_are(project, gated, file, count):
     assert f"Imported {count} items" in gated("import", project.path, "items", SHARED / file).output
