@@ -27,7 +27,7 @@ DOUBLE_COUNTING = 1.6
 CLUSTERING, CLUSTER_SIZE = 7.0, 10
 """The labels absorb most of the errors that workers share, so the correlation left in sight is scaled up."""
 SPAN_THRESHOLD = 0.4
-"""Expected F1 is greatest when a span is kept from half the attainable F1 upward (Lipton et al. 2014)."""
+"""Expected F1 is greatest when a span is kept from half the attainable F1 upward."""
 
 
 def fit(votes: Votes) -> Floats:

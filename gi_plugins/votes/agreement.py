@@ -18,6 +18,7 @@ from gi_plugins.votes.encoding import MAX_CELLS, Floats, Votes, crossed, normali
 COEFFICIENTS: Final = ("pairwise", "fleiss_kappa", "cohen_kappa", "krippendorff_alpha")
 Z: Final = 1.959964
 PAIRS_LISTED: Final = 15
+WORKERS_PAIRED: Final = 500
 
 
 def agreement(votes: Votes) -> Record:
@@ -61,13 +62,15 @@ def span_agreement(candidates: Votes, pieces: Votes) -> Record:
 
 
 def worker_pairs(votes: Votes) -> list[tuple[int, int, int, Record]]:
-    """Give the pairs of workers who share the most items, with the number of those and Cohen's kappa on them."""
-    shared = sparse.triu(votes.voted.T @ votes.voted, 1).tocoo()
+    """Give the pairs of busy workers who share the most items, with the number of those and Cohen's kappa on them."""
+    busiest = np.sort(np.argsort(-np.bincount(votes.worker, minlength=votes.n_workers), kind="stable")[:WORKERS_PAIRED])
+    voted = votes.voted[:, busiest]
+    shared = sparse.triu(voted.T @ voted, 1).tocoo()
     most = np.lexsort((shared.col, shared.row, -shared.data))[:PAIRS_LISTED]
     return [
         (one, other, int(count), agreement(votes.only(np.isin(votes.worker, (one, other))))["cohen_kappa"])
         for one, other, count in zip(
-            shared.row[most].tolist(), shared.col[most].tolist(), shared.data[most], strict=True
+            busiest[shared.row[most]].tolist(), busiest[shared.col[most]].tolist(), shared.data[most], strict=True
         )
     ]
 
@@ -86,7 +89,7 @@ def _own_chance(votes: Votes) -> Floats:
 
 
 def _coefficient(observed: Floats, chance: Floats, weight: Floats) -> Record:
-    """Correct for chance, given each item's part. The variance is by linearisation over items (Gwet 2008).
+    """Correct for chance, given each item's part. The variance is by linearisation over items.
 
     The interval is Wilson's on the observed agreement with that variance, so it never passes 1 or has no width.
     """

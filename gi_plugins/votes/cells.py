@@ -43,7 +43,7 @@ def spelled(value: object) -> str | None:
 def _regular(path: Path, known: Sequence[str]) -> pl.DataFrame | None:
     """Read a regular UTF-8 table at once. `read_rows` takes any other, or says what is wrong with it."""
     header = find_header(path, known, {})
-    if encoding_of(path) == "utf-8-sig" and all(header.names):
+    if encoding_of(path) == "utf-8-sig" and all(header.names) and not header.spaced:
         with suppress(pl.exceptions.PolarsError):
             frame = pl.read_csv(
                 path,

@@ -22,6 +22,7 @@ from gated import (
     Record,
     Row,
     Stage,
+    Task,
     Transaction,
     dump,
     parse,
@@ -37,12 +38,13 @@ ITEMS_CACHED: Final = 10_000
 
 
 class Given(NamedTuple):
-    """An answer that fits its item."""
+    """An answer that fits its item. One that is `implied` by a whole label counts only if its stage is reached."""
 
     item: int
     stage: str
     worker: str
     value: Answer
+    implied: bool = False
 
 
 def import_answers(project: Project, request: ImportRequest) -> str:
@@ -56,12 +58,16 @@ def import_answers(project: Project, request: ImportRequest) -> str:
             rows = reading.read(path, request.columns, own_ids=True)
             notes += rows.notes
             with project.read() as tx:
-                answers += itertools.chain.from_iterable(parse_rows(_rows(tx.config, path, rows.frame), Checker(tx)))
+                check = Checker(tx)
+                answers += itertools.chain.from_iterable(parse_rows(_rows(tx.config, path, rows.frame), check))
+            notes += [f"{check.mixed:,} answers had `none` beside other choices, and only those count."] * bool(
+                check.mixed
+            )
     except InputError as error:
         raise InputError(f"{error}\nNothing was imported.") from error
     kept = _one_each(answers) if answers else []
     counts = Counter({"repeat or contradict their worker's other answers": len(answers) - len(kept)})
-    write_each(project, kept, lambda tx, given: counts.update([_add(tx, given)]))
+    counts.update(_add_all(project, kept))
     parts = [f"Imported {counts.pop('added', 0):,} answers", *(f"{n:,} {what}" for what, n in counts.items() if n)]
     return " ".join(["; ".join(parts) + ".", *notes])
 
@@ -76,6 +82,7 @@ class Checker:
         self.tx = tx
         self.template = tx.config.template
         self.workers: set[str] = set()
+        self.mixed = 0
         self.item = functools.lru_cache(ITEMS_CACHED)(self._item)
 
     def __call__(self, fields: Record) -> list[Given]:
@@ -83,13 +90,17 @@ class Checker:
         if (worker := fields["worker"]) not in self.workers:
             self.tx.workers.find(worker)  # refuses an id that cannot be a worker's
             self.workers.add(worker)
-        value = stage.shape.clean(_value(stage, fields["label"]), stage.names, view)
+        value = _value(stage, fields["label"])
+        if stage.shape.kind == "multiple" and NONE in value and len(value) > 1 and NONE not in stage.names:
+            value.remove(NONE)
+            self.mixed += 1
+        value = stage.shape.clean(value, stage.names, view)
         stages = self.tx.config.stages
         if stage.name in stages:
             return [Given(item, stage.name, worker, value)]
         answered = record | {self.template.answer_field: value}
-        parts = ((name, self.template.expected(answered, stages[name])) for name in self.tx.tasks.of_item(item))
-        return [Given(item, name, worker, part) for name, part in parts if part is not None]
+        parts = ((name, self.template.expected(answered, own)) for name, own in stages.items())
+        return [Given(item, name, worker, part, implied=True) for name, part in parts if part is not None]
 
     def _item(self, key: str, question: str | None) -> tuple[int, Record, Stage, Record]:
         stages, item = self.tx.config.stages, self.tx.items.find(key)
@@ -104,7 +115,7 @@ class Checker:
         return item, record, stage, self.template.view(record, stage)
 
 
-def _value(stage: Stage, label: str) -> object:
+def _value(stage: Stage, label: str) -> Answer:
     if stage.shape.kind == "text":
         return label
     if stage.shape.kind == "spans":
@@ -156,10 +167,25 @@ def _one_each(answers: list[Given]) -> list[Given]:
     return [answers[row] for row in np.sort(one_vote_each(task, worker, value))]
 
 
-def _add(tx: Transaction, given: Given) -> str:
-    task = tx.tasks.of_item(given.item).get(given.stage)
-    if task is None:
-        return "are for a stage that their item is not in"
+def _add_all(project: Project, answers: list[Given]) -> list[str]:
+    """Say what became of each answer. Votes move items on, so those whose stage is not reached are tried again."""
+    outcomes: list[str] = []
+    waiting: list[Given] = []
+
+    def attempt(tx: Transaction, given: Given) -> None:
+        if task := tx.tasks.of_item(given.item).get(given.stage):
+            outcomes.append(_add(tx, task, given))
+        else:
+            waiting.append(given)
+
+    while True:
+        write_each(project, answers, attempt)
+        if len(waiting) == len(answers):
+            return outcomes + ["are for a stage that their item is not in" for given in waiting if not given.implied]
+        answers, waiting = waiting, []
+
+
+def _add(tx: Transaction, task: Task, given: Given) -> str:
     worker = tx.workers.enrol(given.worker)
     if worker.status != "active":
         return "are from stopped workers"

@@ -116,8 +116,12 @@ def _among(columns: Sequence[str], names: Sequence[str]) -> list[str]:
 
 
 def _answers(cells: pl.DataFrame, layout: Layout, item: str, free: Sequence[str], usual: list[str]) -> list[str]:
-    """List the columns that may hold a platform's answers. Those that are the same throughout each item are input."""
-    possible = [name for name in free if not re.match(layout.not_answers, name)]
-    varying = [name for name in possible if cells.select(item, name).n_unique() > cells[item].n_unique()]
-    possible = varying or possible
+    """List the columns that may hold a platform's answers.
+
+    Where no prefix tells answers from input, the columns that are the same throughout each item are taken for input.
+    """
+    filled = (name for name in free if (cells[name].cast(pl.String) != "").any())
+    possible = [name for name in filled if not re.match(layout.not_answers, name)]
+    if not any(name.startswith(("Answer.", "data.")) for name in cells.columns):
+        possible = [name for name in possible if cells.n_unique([item, name]) > cells[item].n_unique()] or possible
     return [name for name in usual if name in possible] or possible

@@ -13,7 +13,8 @@ from typing import Final
 import numpy as np
 from scipy import sparse
 
-from gi_plugins.votes.encoding import Floats, Ints, Votes
+from gated import InputError
+from gi_plugins.votes.encoding import MAX_CELLS, Floats, Ints, Votes
 
 TINY: Final = 1e-8
 TOLERANCE: Final = 0.001
@@ -36,6 +37,12 @@ class Quality:
 
 def measure(votes: Votes, rounds: int = MAX_ROUNDS) -> Quality:
     """Compute the scores. One round gives what the package calls the initial ones."""
+    pairs = min(int(votes.sizes @ votes.sizes), votes.n_workers**2 * votes.n_choices)
+    if pairs > MAX_CELLS and not votes.open:
+        raise InputError(
+            f"CrowdTruth's annotation quality would compare {pairs:,} pairs of votes, and the limit is {MAX_CELLS:,}. "
+            "Leave out the items that nearly everybody answered, or pass --open to do without that score."
+        )
     cells, ones = Cells(votes), np.ones(votes.n_workers)
     quality = Quality((votes.sizes > 1) * 1.0, ones, np.ones(votes.n_choices), ones, ones)
     for _ in range(rounds):

@@ -68,7 +68,8 @@ def read(source: Any, columns: Mapping[str, str], needed: Sequence[str] = VOTE, 
     if layout is layouts.OUR_ANSWERS and "question" in found and cells[found["question"]].n_unique() == 1:
         del found["question"]
 
-    notes = []
+    guessed = layout.not_answers and "label" not in columns
+    notes = [f"The labels are from the column {found['label']}."] if guessed else []
     for column, value in layout.void.items():
         if column in cells.columns and (void := _is(cells, column, value)).any():
             notes.append(f"{void.sum():,} rows do not count, because their {column} is {value}.")
@@ -82,7 +83,7 @@ def read(source: Any, columns: Mapping[str, str], needed: Sequence[str] = VOTE, 
     spans = is_text and bool(label.str.contains(r'^\[\s*\{.*"start"').any())
     if spans or layout is layouts.OUR_ANSWERS or (is_text and label.str.contains(SEPARATOR, literal=True).any()):
         label = label.fill_null(EMPTY)
-    frame = frame.with_columns(label=label.replace(EMPTY, NONE) if is_text and not spans else label)
+    frame = frame.with_columns(label=_folded(label).replace(EMPTY, NONE) if is_text and not spans else label)
     if blank := frame["label"].null_count():
         notes.append(f"{blank:,} rows do not count, because they have no label.")
         frame = frame.drop_nulls("label")
@@ -121,6 +122,13 @@ def _tidy(values: pl.Series) -> pl.Series:
     if values.dtype.is_integer() or values.dtype == pl.Boolean:
         return values
     return values.cast(pl.String).str.strip_chars().replace("", None)
+
+
+def _folded(label: pl.Series) -> pl.Series:
+    """Make one label of those that differ only in white space, padding or the encoding of accents."""
+    spelled = label.unique().drop_nulls()
+    plain = spelled.str.normalize().str.replace_all(r"[\s\x00]+", " ").str.strip_chars()
+    return label if plain.equals(spelled) else label.replace(spelled, plain)
 
 
 def _complete(frame: pl.DataFrame, found: Mapping[str, str], name: str) -> pl.DataFrame:

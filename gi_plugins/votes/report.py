@@ -27,13 +27,16 @@ def metrics(votes: Any, *, expert: Any = None, method: str = "auto", **options: 
 
     :param votes: a VoteTable, or whatever `read_votes` takes with these `options`.
     :param expert: right labels, in any form that `gold` takes, against which the labels of `method` are scored.
+        Gold items are left out of that, since their labels were given.
     """
     table = votes if isinstance(votes, VoteTable) else read_votes(votes, **options)
     report = _summed_up([_spans(table.spans)] if table.spans else [*map(_question, table.questions)], table.notes)
     if expert is not None:
         labels = aggregate(table, method)
         multiple = any(question.multiple for question in table.questions)
-        report["expert"] = against(keyed(labels, labels["label"]), _expert_answers(expert, bool(table.spans)), multiple)
+        known = set(table.known())
+        found = {key: value for key, value in keyed(labels, labels["label"]).items() if key not in known}
+        report["expert"] = against(found, _expert_answers(expert, bool(table.spans)), multiple)
     return report
 
 

@@ -29,7 +29,7 @@ def against(labels: Answers, expert: Answers, multiple: bool) -> Record:
     shared = labels.keys() & expert.keys()
     if not shared:
         raise InputError(
-            "The expert's file shares no item with the votes. Check that its ids are the same, "
+            "The expert's file shares no item with the votes, other than gold. Check that its ids are the same, "
             "and that both or neither have a question column."
         )
     given: Counter[str] = Counter()

@@ -64,12 +64,11 @@ def read_stage(tx: Transaction, stage: Stage, with_gold: bool = False) -> StageV
     by_task: defaultdict[int, list[Vote]] = defaultdict(list)
     for vote in tx.votes.of_stage(stage.name):
         by_task[vote.task].append(vote)
-    abstaining = {option.name for option in stage.options if option.abstains}
     rows = [
         (vote.task, vote.worker, vote.value)
         for votes in by_task.values()
         for vote in votes
-        if not abstaining or abstaining.isdisjoint(stage.shape.labels(vote.value))
+        if not stage.abstains(vote.value)
     ]
     if not rows:
         return None
@@ -77,7 +76,7 @@ def read_stage(tx: Transaction, stage: Stage, with_gold: bool = False) -> StageV
     disputed, gold = {task for task, _, value in rows if value != last[task]}, {}
     for worker in {row[1] for row in rows} if with_gold else ():
         for mark in tx.gold.marks(worker, stage.name):
-            if abstaining.isdisjoint(stage.shape.labels(mark.value)):
+            if not stage.abstains(mark.value):
                 rows.append((-mark.gold.id, worker, mark.value))
                 gold[-mark.gold.id] = mark.gold.expected
     return StageVotes(stage, by_task, _table(stage, rows, gold), disputed)

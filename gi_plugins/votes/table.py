@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Final
 
@@ -45,6 +45,14 @@ class VoteTable:
     notes: list[str] = field(default_factory=list)
     spans: SpanVotes | None = None
 
+    def known(self) -> Iterator[tuple[str, str | None]]:
+        """Name each gold item and its question, as text."""
+        if self.spans:
+            yield from ((item, None) for item in self.spans.items.gather(self.spans.known).cast(pl.String))
+        for question in self.questions:
+            name = None if question.name is None else str(question.name)
+            yield from ((item, name) for item in question.items.filter(question.votes.gold != UNKNOWN).cast(pl.String))
+
 
 def encode(
     votes: pl.DataFrame,
@@ -76,10 +84,14 @@ def encode(
     for name, rows in _by_question(votes).items():
         questions.append(_question(name, rows, known.get(name, gold.clear()), multiple, is_open, list(choices)))
         repeats += rows.height - len(questions[-1].votes.item)
+    if gold.height and all((question.votes.gold == UNKNOWN).all() for question in questions):
+        raise InputError(
+            "No item of the gold has votes, so it says nothing of the workers. Check that its ids are the same."
+        )
     note = (
         f"{repeats:,} repeated votes do not count: a worker's vote on an item is the answer that they gave most often."
     )
-    return VoteTable(questions, [note] if repeats else [])
+    return VoteTable(questions, [note] * bool(repeats) + _lookalikes(questions)[:1])
 
 
 def choices_in(label: str) -> tuple[str, ...]:
@@ -122,6 +134,17 @@ def one_vote_each(item: Ints, worker: Ints, label: Ints) -> Ints:
         once = np.append(~repeated, True) & np.append(True, ~repeated)
         rows = rows.filter(pl.Series(once) | pl.col("index").is_in(answers["index"].implode()))
     return rows["index"].to_numpy()
+
+
+def _lookalikes(questions: list[Question]) -> list[str]:
+    """Point out labels that differ only in capitals, which are still counted apart."""
+    notes = []
+    for question in questions:
+        if question.choices.dtype == pl.String and not question.votes.open:
+            folded = question.choices.str.to_lowercase()
+            if alike := question.choices.filter(folded.is_duplicated()).to_list():
+                notes.append(f"These labels look alike, but count as different: {', '.join(map(repr, alike[:6]))}.")
+    return notes
 
 
 def _by_question(rows: pl.DataFrame) -> dict[Any, pl.DataFrame]:

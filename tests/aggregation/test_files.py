@@ -24,6 +24,8 @@ def labels(source, **options):
         (CLEAN.replace(",", " , "), "utf-8"),
         (CLEAN.replace("\n", ",,\n") + ",,,,\n\n", "utf-8"),
         ('Votes of "May\n\n' + CLEAN.replace("item,worker,label", "Task ID,Annotator,Answer"), "utf-8"),
+        (CLEAN.replace("café", "cafe\u0301\0", 1), "utf-8"),
+        (CLEAN.replace(",", ", ").replace("café", '"café"'), "utf-8"),
         (CLEAN + CLEAN, "utf-8"),
         (CLEAN + "8,w3,\n", "utf-8"),
     ],
@@ -51,6 +53,12 @@ def test_a_faulty_table_gets_a_message(write, text, message):
         read_votes(write(text))
 
 
+def test_slips_that_would_change_the_result_are_pointed_out(write):
+    assert "'Yes', 'yes'" in read_votes(write("item,worker,label\n1,a,yes\n1,b,Yes\n")).notes[0]
+    with pytest.raises(InputError, match="No item of the gold"):
+        read_votes(write(CLEAN), gold={"7": "NA"})
+
+
 def test_columns_can_be_named(gated, write):
     path = write("Sentence,Who,label,Said,question\ns,a,old,x,q\ns,b,old,x,r\n")
     named = [part for pair in ("item=sentence", "worker=Who", "label=Said", "question=") for part in ("--column", pair)]
@@ -59,11 +67,13 @@ def test_columns_can_be_named(gated, write):
 
 
 def test_rejected_mturk_work_does_not_count(write):
-    rows = ["HITId,WorkerId,AssignmentStatus,Input.label,Answer.mood,Answer.shown"]
-    rows += ["h,a,Approved,x,glad,1", "h,b,Rejected,x,sad,1", "h,c,Rejected,x,sad,1"]
+    rows = ["HITId,WorkerId,AssignmentStatus,Input.label,Answer.mood,Answer.comment"]
+    rows += ["h,a,Approved,x,glad,", "h,b,Rejected,x,sad,", "h,c,Rejected,x,sad,"]
     table = read_votes(write("\n".join(rows)))
     assert labels(table) == [("h", "glad")]
-    assert table.notes == ["2 rows do not count, because their AssignmentStatus is rejected."]
+    assert table.notes[1] == "2 rows do not count, because their AssignmentStatus is rejected."
+    with pytest.raises(InputError, match=r"any of Answer.mood, Answer.comment"):
+        read_votes(write("\n".join(rows) + "Thanks"))
 
 
 def test_crowdflower_choices_tainted_rows_and_test_questions(write):
@@ -89,6 +99,8 @@ def test_label_studio_exports(write):
     assert labels(write(json.dumps(tasks), "export.json")) == [("9", "a|b")]
     flat = 'annotation_id,annotator,id,lead_time,mood,text\n1,1,9,2,"{""choices"": [""a"", ""b""]}",Hi\n'
     assert labels(write(flat + "2,2,9,3,a,Hi\n3,3,9,3,b,Hi\n")) == [("9", "a|b")]
+    mini = [{"id": 9, "annotator": n, "annotation_id": n, "mood": {"choices": ["b", "a"]}} for n in (1, 2)]
+    assert labels(write(json.dumps(mini), "min.json")) == [("9", "a|b")]
     with pytest.raises(InputError, match="entry 1: it is not a task"):
         read_votes(write('[{"id": 1, "annotations": [{"result": 3}]}]', "export.json"))
 

@@ -89,6 +89,16 @@ def test_scores_against_an_expert_are_scikit_learns():
         assert found["macro"][name] == pytest.approx(macro)
 
 
+def test_gold_is_not_scored_against_the_expert():
+    found = metrics([(1, "a", "x"), (2, "a", "x")], gold={1: "y"}, expert={1: "y", 2: "y"})["expert"]
+    assert (found["items"], found["accuracy"]) == (1, 0)
+
+
+def test_too_many_pairs_of_workers_are_refused_at_once():
+    with pytest.raises(InputError, match="pairs of votes"):
+        metrics([(1, worker, worker % 2) for worker in range(20_000)])
+
+
 def test_yes_no_questions_are_scored_on_their_yes(write):
     votes = write("item,question,worker,label\n1,born,a,yes\n1,died,a,no\n2,born,a,yes\n2,died,a,no\n")
     truth = write("item,question,label\n1,born,yes\n1,died,yes\n2,born,no\n2,died,no\n3,born,no\n", "truth.csv")

@@ -1,13 +1,13 @@
 import json
 
 import pytest
-from support.crowd import RELATIONS, Annotator, item, made_up_truth, table
+from support.crowd import RELATIONS, Annotator, item, made_up_truth, table, write_jsonl
 
-from gated import ImportRequest, InputError, import_files
+from gated import ImportRequest, InputError, add_sample, import_files
 from gi_plugins import aggregation
 from gi_plugins.votes.stages import Estimate
 
-ON = {"aggregation__enabled": True, "metrics__enabled": True, "answer_import__enabled": True}
+ON = {"aggregation__enabled": True}
 
 
 @pytest.fixture
@@ -131,7 +131,9 @@ def test_spans_are_imported_and_refined(make_project, write):
     import_files(project, "answers", ImportRequest([write("\n".join(lines), "spans.jsonl")]))
     (label,) = table(project, "labels")
     assert label["spans"] == [ada]
-    assert [one["probability"] > 0.5 for one in label["soft_label"]] == [True, False]
+    with project.read() as tx:
+        soft = tx.tasks.of_item(1)[project.config.template.stages[0].name].detail["soft_label"]
+    assert [one["probability"] > 0.5 for one in soft] == [True, False]
 
 
 def test_metrics_are_left_for_the_console_and_exported(voted, gated, write):
@@ -159,12 +161,13 @@ def test_metrics_are_left_for_the_console_and_exported(voted, gated, write):
 
 
 def test_imported_answers_count_once_and_fill_their_places(voted):
-    votes = [(0, "a", "[LIVED_IN]"), (0, "b", "Lived in"), (0, "b", "lived_in"), (1, "a", "none")]
+    votes = [(0, "a", "[LIVED_IN]"), (0, "b", "Lived in"), (0, "b", "none|lived_in"), (1, "a", "none")]
     project = voted(votes, votes=2)
     assert voted.add(project, votes).startswith("Imported 0 answers; 1 repeat")
     assert [(row["id"], row["relations"], row["votes"]) for row in table(project, "labels")] == [
         ("s0", ["lived_in"], 2)
     ]
+    assert not any(float(row["earned"]) for row in table(project, "payments"))
     assert project.next_step("a").kind != "question"
     assert project.next_step("c").text == item(1)["text"]
 
@@ -188,6 +191,15 @@ def test_yes_and_no_to_each_relation_make_one_answer(make_project, gated, write)
     assert "yes or no" in gated("import", project.folder, "answers", write("\n".join(lines[:-1])), fails=True).output
     gated("import", project.folder, "answers", write("\n".join(lines)))
     assert [row["value"] for row in table(project, "answers")] == [["travel"]]
+
+
+def test_whole_labels_are_shared_out_among_stages(make_project, gated, tmp_path):
+    project = make_project(0, "base", "relations-clustered", votes=2)
+    add_sample(project)
+    sample = [row for row in project.config.template.sample(None) if row.get("relations") == []]
+    votes = [{"item": row["id"], "worker": worker, "label": []} for row in sample for worker in "ab"]
+    gated("import", project.folder, "answers", write_jsonl(tmp_path / "votes.jsonl", votes))
+    assert sample and {row["id"] for row in sample} <= rows(project, "labels").keys()
 
 
 def test_a_platforms_results_are_matched_by_the_items_own_ids(make_project, gated, write):
