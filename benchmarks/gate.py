@@ -74,7 +74,7 @@ def main(parts: tuple[str, ...], items: int, runs: int, seed: int) -> None:
                 print(f"| {name} | {stopped} | {leaked} |", flush=True)
         if "speed" in parts or not parts:
             print("\n| Preset | Items | Answers a second | A CPU second |\n|---|--:|--:|--:|")
-            for preset, size in ((preset, size) for preset in PRESETS for size in (1_000, 20_000)):
+            for preset, size in ((preset, size) for preset in PRESETS for size in (2_000, 10_000)):
                 wall, cpu = time.perf_counter(), time.process_time()
                 answers = forecast(default, [preset], items=size, runs=1, seed=seed)["presets"][preset]["answers"]
                 wall, cpu = time.perf_counter() - wall, time.process_time() - cpu

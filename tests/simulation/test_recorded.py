@@ -26,7 +26,7 @@ def tables(tmp_path):
 
 @pytest.fixture
 def replay(tmp_path, gated):
-    def run(votes, truth, **settings):
+    def run(votes, truth, /, **settings):
         folder = tmp_path / f"project{len(list(tmp_path.iterdir()))}"
         create_project(folder, settings=settings)
         return json.loads(gated("simulate", folder, "--replay", votes, "--truth", truth, "--json").stdout)

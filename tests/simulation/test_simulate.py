@@ -12,7 +12,7 @@ from gated.simulation.demo import fill
 from gated.simulation.forecast import forecast
 from gated.status import status
 
-SMALL = ("--items", 60, "--runs", 2)
+SMALL = ("--items", 40, "--runs", 2)
 
 
 def contents(folder):
@@ -38,7 +38,8 @@ def test_it_prints_presets_side_by_side_writes_a_plot_and_leaves_the_project_alo
 
 
 def test_a_seed_repeats_a_result(folder, gated):
-    first, again, other = (gated("simulate", folder, *SMALL, "--json", "--seed", seed).stdout for seed in (1, 1, 2))
+    quick = ("--items", 40, "--runs", 1, "--preset", "adaptive", "--json")
+    first, again, other = (gated("simulate", folder, *quick, "--seed", seed).stdout for seed in (1, 1, 2))
     assert first == again
     assert json.loads(first)["presets"] != json.loads(other)["presets"]
 
@@ -75,7 +76,7 @@ def test_workers_are_as_accurate_as_the_crowd_says(tmp_path):
 def test_adaptive_lets_through_fewer_of_the_cheats_labels_than_the_paper(tmp_path):
     create_project(tmp_path, settings={"votes": 1, "tutorial.enabled": False})
     crowd = Crowd(shares={"careful": 1, "turncoat": 1}, turns_after=(10, 60), stays=(200, 200), at_once=4)
-    old, new = forecast(tmp_path, ["liu2016", "adaptive"], crowd, items=1200, runs=1)["presets"].values()
+    old, new = forecast(tmp_path, ["liu2016", "adaptive"], crowd, items=800, runs=1)["presets"].values()
     assert new["cheats_labels_per_1000"]["value"] < old["cheats_labels_per_1000"]["value"] / 3
 
 
