@@ -118,6 +118,11 @@ def amend_deployment(path: Path, changes: Mapping[str, Any]) -> None:
     _keep_table(path, after)
 
 
+def is_own_file(name: Path) -> bool:
+    """Say whether a project reads the file that has this path within its folder."""
+    return len(name.parts) == 1 and (name.match("[!.]*.toml") or name.name == GOLD_FILE)
+
+
 def inner_folders(root: Path) -> list[Path]:
     """List the projects directly inside a folder."""
     return sorted(file.parent for file in root.glob(f"[!.]*/{PROJECT_FILE}"))

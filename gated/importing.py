@@ -29,6 +29,7 @@ CHUNK: Final = 2_000
 BYTES_WHEN_QUIET: Final = 20_000_000
 """Each commit rewrites much of two indexes, so few large ones are best unless somebody would wait for them."""
 QUIET_SECONDS: Final = 300
+ID_TYPES: Final = str | int | None
 
 
 def importers(project: Project) -> dict[str, Importer]:
@@ -60,8 +61,10 @@ def add_items(project: Project, rows: Iterable[Row], replace: bool = False) -> s
         spool = _Spool(file)
         items = parse_rows(known.counting(rows), lambda fields: known.admit(_prepare(fields, template)))
         with project.read() as tx:
+            has_items = tx.db.value("SELECT 1 FROM items LIMIT 1")
             while chunk := list(itertools.islice(items, CHUNK)):
-                _refuse_changes(tx.db, chunk, replace)
+                if has_items:
+                    _refuse_changes(tx.db, chunk, replace)
                 spool.keep(chunk)
         if not known.items:
             causes = (f"{count:,} {why}" for why, count in known.empty.items())
@@ -131,7 +134,7 @@ def _rows(template: Template, request: ImportRequest) -> Iterator[Row]:
 
 def _prepare(fields: Record, template: Template) -> NewItem:
     record = template.parse(fields)
-    if not isinstance(record.get("id"), str | int | None):
+    if not isinstance(record.get("id"), ID_TYPES):
         raise ValueError("its id is neither text nor a whole number")
     item = NewItem.of(record, template)
     if len(item.key) > limits.NAME_CHARACTERS or not item.key.isprintable():

@@ -16,7 +16,7 @@ from gated.backups.saving import made_at, write_backup
 from gated.config import PROJECT_FILE
 from gated.errors import InputError, StoreError
 from gated.files.text import replacing
-from gated.folder import STORE_FOLDER, Folder, amend_deployment, inner_folders, last_table
+from gated.folder import STORE_FOLDER, Folder, amend_deployment, inner_folders, is_own_file, last_table
 from gated.project import Project
 from gated.site import open_stored
 from gated.store.copying import copy_tables, last_id, skip_ids
@@ -133,13 +133,14 @@ def _take_back(project: Project, saved: Path) -> Path:
 
 
 def _put_files(saved: Path, folder: Path) -> None:
+    """Bring back the files that the project reads. Any other, such as a log or a payout, only if it is missing."""
     amend_deployment(saved, dict.fromkeys(last_table(saved)) | last_table(folder))
     for path in folder.glob("[!.]*.toml"):
         if not (saved / path.name).exists():
             path.unlink()
     for path in saved.rglob("*"):
         name = path.relative_to(saved)
-        if path.is_file() and name.parts[0] != STORE_FOLDER:
+        if path.is_file() and name.parts[0] != STORE_FOLDER and (is_own_file(name) or not (folder / name).exists()):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             with replacing(folder / name) as file, path.open("rb") as source:
                 shutil.copyfileobj(source, file.buffer)

@@ -16,7 +16,7 @@ from gated.config import PROJECT_FILE
 from gated.errors import InputError
 from gated.exporting import timestamp
 from gated.files.text import replacing
-from gated.folder import GOLD_FILE, STORE_FOLDER, Folder, inner_folders
+from gated.folder import GOLD_FILE, STORE_FOLDER, Folder, inner_folders, is_own_file
 from gated.project import Project
 from gated.site import Site
 from gated.store.copying import snapshot
@@ -80,9 +80,7 @@ def _contents(project: Project, scratch: Path) -> dict[Path, Path]:
         with contextlib.suppress(InputError):
             if Folder.read(project.path).digest == digest:
                 return contents
-    for name in [
-        name for name in contents if len(name.parts) == 1 and (name.suffix == ".toml" or name.name == GOLD_FILE)
-    ]:
+    for name in list(filter(is_own_file, contents)):
         contents[Path(f"{name}{SET_ASIDE}")] = contents.pop(name)
     texts = parse(files) | {GOLD_FILE: gold}
     if table := project.deployment.model_dump(exclude_unset=True):

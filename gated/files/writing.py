@@ -13,6 +13,8 @@ import orjson
 
 from gated.files.tables import FORMULA
 
+FORMULA_STARTS: Final = "'=+-@\t\r"
+
 
 def to_json(value: object) -> str:
     """Write one value. Exact decimals become text, so no cent is rounded."""
@@ -38,23 +40,26 @@ def write_csv(
     names = dict.fromkeys(columns)
     with tempfile.TemporaryFile() as spool:
         for record in records:
-            names.update(dict.fromkeys(record))
-            spool.write(orjson.dumps({name: cell(value) for name, value in record.items()}) + b"\n")
+            if not record.keys() <= names.keys():
+                names.update(dict.fromkeys(record))
+            spool.write(orjson.dumps([*map(cell, map(record.get, names))], option=orjson.OPT_APPEND_NEWLINE))
         spool.seek(0)
         writer = csv.writer(file, delimiter=delimiter)
         writer.writerow(map(cell, names))
-        writer.writerows(map(orjson.loads(line).get, names) for line in spool)
+        writer.writerows(cells + [""] * (len(names) - len(cells)) for cells in map(orjson.loads, spool))
 
 
 def cell(value: object) -> str:
     """Put a value in a cell. Text that a spreadsheet would run as a formula gets a quote in front."""
-    if isinstance(value, list) and all(isinstance(part, str) for part in value):
-        value = "|".join(value)
     if isinstance(value, str):
-        return f"'{value}" if FORMULA.match(value) else value
+        return f"'{value}" if value[:1] in FORMULA_STARTS and FORMULA.match(value) else value
     if value is None:
         return ""
-    return str(value) if isinstance(value, Decimal) else to_json(value)
+    if type(value) in (int, Decimal):
+        return str(value)
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return cell("|".join(value))
+    return to_json(value)
 
 
 TABLES: Final[dict[str, Callable[..., None]]] = {"csv": write_csv, "tsv": functools.partial(write_csv, delimiter="\t")}

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Final, NoReturn
 
 from gated.console import figures
 from gated.errors import GatedError
-from gated.folder import GOLD_FILE
+from gated.folder import is_own_file
 from gated.models import Job
 from gated.project import Project
 from gated.serving.logs import outlasting
@@ -34,8 +34,8 @@ log = logging.getLogger(__name__)
 
 def take_in_files(project: Project) -> None:
     """Take in edits, once the editor has finished writing."""
-    for file in project.folder.glob("[!.]*"):
-        if file.suffix == ".toml" or file.name == GOLD_FILE:
+    for file in project.folder.iterdir():
+        if is_own_file(file.relative_to(project.folder)):
             time.sleep(min(SETTLED_SECONDS, max(0, file.stat().st_mtime + SETTLED_SECONDS - time.time())))
     project.reload()
 

@@ -27,6 +27,7 @@ from gated.store import locks
 
 INNER_SCHEMA: Final = "gated_"
 ROWS_PER_FETCH: Final = 2_000
+ROWS_PER_INSERT: Final = 100
 
 
 def dump(value: object) -> str | None:
@@ -71,8 +72,12 @@ class Session:
             with self._cursor.copy(f'COPY "{table}" ({names}) FROM STDIN') as copy:
                 for row in rows:
                     copy.write_row(row)
-        else:
-            self._cursor.executemany(f'INSERT INTO "{table}" ({names}) VALUES ({",".join("?" * len(columns))})', rows)
+            return
+        waiting, marks = iter(rows), f"({','.join('?' * len(columns))})"
+        while part := list(itertools.islice(waiting, ROWS_PER_INSERT)):
+            # OR FAIL leaves undoing to the transaction, so SQLite keeps no journal for the statement.
+            sql = f'INSERT OR FAIL INTO "{table}" ({names}) VALUES {",".join([marks] * len(part))}'
+            self._cursor.execute(sql, list(itertools.chain.from_iterable(part)))
 
     def all(self, sql: str, /, **params: object) -> list[Any]:
         """Fetch every row."""

@@ -115,7 +115,7 @@ def parse_entity(record: Record, role: str, text: str, marked: dict[str, int]) -
             f"its {role} is {words!r}, but {start} to {end} is {text[start:end]!r}. "
             "Offsets count code points from 0, and the end is exclusive"
         )
-    if not isinstance(entity["type"], str | None):
+    if entity["type"] is not None and not isinstance(entity["type"], str):
         raise ValueError(f"its {role}'s type is not text")
     return entity
 

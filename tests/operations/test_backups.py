@@ -70,6 +70,7 @@ def test_replace_takes_an_open_project_back_and_keeps_what_it_had(study, gated, 
     file.write_text(f"lease_minutes = 3\n{file.read_text()}")
     study.reload()
     now = contents(study)
+    (study.path / "notes" / "plan.txt").write_text("Mine, revised.")
 
     assert "--replace" in gated("restore", tmp_path / "saved.zip", study.path, fails=True).output
     assert contents(study) == now
@@ -77,6 +78,7 @@ def test_replace_takes_an_open_project_back_and_keeps_what_it_had(study, gated, 
     study.reload()
     assert contents(study) == then
     assert study.config.project.lease_minutes == 10
+    assert (study.path / "notes" / "plan.txt").read_text() == "Mine, revised."
     assert Folder.read(study.path).deployment == study.deployment
     assert Annotator(study, "Zoë").run().kind == "finished"
 

@@ -9,7 +9,6 @@ import itertools
 import os
 import random
 import re
-import resource
 import signal
 import subprocess
 import sys
@@ -123,7 +122,7 @@ class Study:
         self.faults = {
             "kill -9 the gateway": functools.partial(self._kill, "gated.gateway.app"),
             "kill -9 a job": functools.partial(self._kill, "gated worker"),
-            "kill -9 Label Studio": functools.partial(self._kill, "label_studio.core.wsgi"),
+            "kill -9 Label Studio": functools.partial(self._kill, "gated.studio.private"),
             "kill -9 the ML backend": functools.partial(self._kill, "ml_backend.app"),
             "kill -9 `gated serve`": self._kill_server,
             "fill the disk": self._fill_disk,
@@ -235,7 +234,7 @@ class Study:
                     while filler.write(bytes(1 << 20)):
                         pass
             else:
-                stack.callback(self._limit_files, resource.RLIM_INFINITY)
+                stack.callback(self._limit_files, "unlimited")
                 self._limit_files(0)
             with contextlib.suppress(StoreError), self.project.write() as tx:  # use up the room that files have left
                 tx.notes.set_blob("ballast", self.rng.randbytes(40_000_000) if self.disk else None)
@@ -250,9 +249,10 @@ class Study:
             writers = [parent, *parent.children()]
         else:
             writers = self._processes("gated.gateway.app") + self._processes("gated worker")
-        for writer in writers:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                writer.rlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+        for writer in writers:  # as their owner, since PostgreSQL has a user of its own
+            command = ["prlimit", "--pid", str(writer.pid), f"--fsize={size}:"]
+            done = subprocess.run(command, user=self.postgres and self.postgres.user, capture_output=True)
+            assert done.returncode == 0 or has_ended(writer), done.stderr
 
     def _postgres_is_back(self):
         if self.postgres.process.poll() is not None:
