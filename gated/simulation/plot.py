@@ -30,10 +30,13 @@ def plot(found: Record, path: Path) -> None:
         cost, accuracy, colour = one["cents_per_label"], one["accuracy"], f"C{number}"
         if cost and accuracy:
             trade.errorbar(cost["value"], accuracy["value"], _arms([accuracy]), _arms([cost]), "o", color=colour)
+            settled = f"{one['settled']['value']:.0%} of items settled"
+            trade.annotate(settled, (cost["value"], accuracy["value"]), (5, 5), textcoords="offset points", size=9)
         shares = list(one["stopped"].values())
         places = [names.index(kind) - 0.4 + height * (number + 0.5) for kind in one["stopped"]]
         stops.barh(places, [share["value"] for share in shares], height, xerr=_arms(shares), color=colour, label=preset)
-    trade.set(xlabel="Cents a label", ylabel="Labels right", title="Cost and quality")
+    trade.margins(0.3, 0.1)
+    trade.set(xlabel="Cents a label", ylabel="Settled labels right", title="Cost and quality")
     trade.yaxis.set_major_formatter(PercentFormatter(1))
     stops.set(yticks=range(len(names)), yticklabels=names, xlim=(0, 1.02), title="Workers stopped")
     stops.xaxis.set_major_formatter(PercentFormatter(1))
