@@ -41,11 +41,12 @@ def encoding(bench: Bench) -> None:
         pairs = list({example.pair.text: example.pair for example in bench.corpus(key).labelled}.values())[:900]
         rates = []
         for run in (one_core, lambda pairs: list(encoder.describe(pairs))):
-            start = time.perf_counter()
+            wall, cpu = time.perf_counter(), time.process_time()
             run(pairs)
-            rates.append(len(pairs) / (time.perf_counter() - start))
-        rows.append([key, *map(round, rates), f"{rates[1] / rates[0]:.1f}"])
-    show("Sentences encoded a second", ["Set", "The plain graph on one core", "Ours, on every core", "Ratio"], rows)
+            rates += [len(pairs) / (time.perf_counter() - wall), len(pairs) / (time.process_time() - cpu)]
+        rows.append([key, *map(round, rates), f"{rates[2] / rates[0]:.1f}"])
+    header = ["Set", "The plain graph on one core", "per CPU second", "Ours, on every core", "per CPU second", "Ratio"]
+    show("Sentences encoded a second", header, rows)
 
 
 def scale(bench: Bench) -> None:
