@@ -94,7 +94,7 @@ def _conll04(folder: Path, seed: int) -> None:
     ):
         usual = _relabel(truths, truths, own, "manager", seed)[1]
         wrong = {item["id"] for item, truth in zip(given, truths, strict=True) if item != truth}
-        for unmatched in ("manager", "nearest"):
+        for unmatched in ("known", "manager"):
             labels, votes, homeless = _relabel(truths, given, own, unmatched, seed)
             right = {t["id"] for t in truths if labels.get(t["id"], {}).get("relations") == t["relations"]}
             typed = {t["id"] for t in truths if t["id"] in labels and _same_types(t, labels[t["id"]])}

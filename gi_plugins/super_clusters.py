@@ -11,6 +11,7 @@ from task_templates.relations_clustered.entity_types import pair_name, type_pair
 from task_templates.relations_clustered.passage import follow
 from task_templates.relations_clustered.task import clustered
 
+GUESSED = 'start in the nearest one. If their types are right, spare those votes with task.unmatched = "manager".'
 UNMATCHED = (
     "wait for your decision. Add the pair to a cluster in labels.toml or, if the types may be wrong or missing, "
     'let workers find the cluster with task.unmatched = "nearest".'
@@ -55,11 +56,9 @@ def check_config(config: Config) -> None:
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
     template = clustered(tx.config)
-    nearest = template.settings.unmatched == "nearest"
-    unplaced = "" if nearest else "AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id)"
-    records = (parse(data) for (data,) in tx.db.stream(f"SELECT data FROM items WHERE verdict IS NULL {unplaced}"))
+    records = (parse(data) for (data,) in tx.db.stream("SELECT data FROM items WHERE verdict IS NULL"))
     for pair, count in Counter(type_pair(record) for record in records if not template.matching(record)).most_common():
-        fate = "start in the nearest one." if nearest else UNMATCHED
+        fate = GUESSED if template.guesses(pair) else UNMATCHED
         yield Problem(f"The types {pair_name(pair)} have no cluster, so {count:,} items {fate}", fatal=False)
     for relation in template.set.offered.values():
         for pair in itertools.product(relation.subject_types, relation.object_types):

@@ -28,8 +28,10 @@ WRONG_DEFINITION: Final = (
 
 class ClusterSettings(Section):
     max_relations: int = setting(9, "The most relations in one question. A cluster with more has subsets.", ge=1)
-    unmatched: Literal["manager", "nearest"] = setting(
-        "manager", "Where an item goes if its types fit no one cluster: to you, or to workers in the nearest cluster."
+    unmatched: Literal["known", "manager", "nearest"] = setting(
+        "known",
+        "Where an item goes if its types fit no one cluster: to you, to workers in the nearest cluster, or "
+        "(`known`) to workers if the set knows both types and otherwise to you.",
     )
 
 
@@ -63,9 +65,16 @@ class Clustered(Relations):
 
     def home(self, record: Record) -> Cluster | None:
         """Find the cluster in which an item starts."""
-        if (cluster := self.matching(record)) or self.settings.unmatched == "manager":
+        if (cluster := self.matching(record)) or not self.guesses(type_pair(record)):
             return cluster
         return min(self.clusters.values(), key=functools.partial(misfits, type_pair(record)))
+
+    def guesses(self, pair: Sequence[str | None]) -> bool:
+        """Say whether types that fit no one cluster are left to workers. Known types suggest a tagger's mistake."""
+        if self.settings.unmatched != "known":
+            return bool(self.settings.unmatched == "nearest")
+        known = [name for cluster in self.clusters.values() for name in (*cluster.subject_types, *cluster.object_types)]
+        return all(name and fits(name, known) for name in pair)
 
     def matching(self, record: Record) -> Cluster | None:
         """Find the cluster that an item names, or else the only one that its types fit."""

@@ -175,9 +175,9 @@ def test_check_names_type_pairs_with_no_cluster_and_adding_one_places_their_item
     assert project.next_step("a").stage == "per2miscmulti"
 
 
-@pytest.mark.parametrize("types", [("CITY", "CITY"), (None, None)])
-def test_workers_can_find_the_cluster_of_an_item_whose_types_have_none(crowd, gated, types):
-    crowd = crowd([pair(1, *types, ["per:city_of_birth"], "per2locmulti")], votes=1, task__unmatched="nearest")
+@pytest.mark.parametrize(("types", "values"), [(("CITY", "CITY"), {}), ((None, None), {"task__unmatched": "nearest"})])
+def test_workers_can_find_the_cluster_of_an_item_whose_types_have_none(crowd, gated, types, values):
+    crowd = crowd([pair(1, *types, ["per:city_of_birth"], "per2locmulti")], votes=1, **values)
     assert "start in the nearest" in gated("check", crowd.project.path).output
     crowd.finish("a")
     [label] = table(crowd.project, "labels")
