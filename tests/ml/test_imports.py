@@ -134,3 +134,9 @@ def test_a_long_file_without_blank_lines_is_read(make_project, pipeline, load, l
     project = make_project(0, candidates__pipeline=pipeline)
     text = "\n".join(f"{'and so on ' * 100}{line.format(number)}" for number in range(120))
     assert "Imported 120 items" in load(project, "text", "a.txt", text)
+
+
+def test_a_nul_in_a_name_counts_as_a_space(make_project, load):
+    project = make_project([sentence(1, names=("Ada King", "Rome"))])
+    fact = '{"subject": "Ada\\u0000King", "relation": "travel", "object": "Rome"}'
+    assert "1 items in 1 bags match" in load(project, "facts", "kb.jsonl", fact)
