@@ -86,7 +86,7 @@ def test_a_worker_with_only_urls_outlasts_redis_and_runs_only_its_own_job(
             f"gated.{project.id}.figures", redis.Redis.from_url(redis_server.url), serializer=JSONSerializer
         )
         entry = queue.enqueue("os.mkdir", str(tmp_path / "planted"))
-        eventually(lambda: entry.get_status() == "finished")
+        eventually(lambda: entry.get_status() == "failed")
         eventually(forget_runs)
     assert not (tmp_path / "planted").exists()
 

@@ -29,6 +29,7 @@ from support.crowd import answer_key, item, made_up_truth
 from support.servers import Server, eventually, mirrored
 from support.services import free_port, has_ended
 
+STUDIO = "gated.studio.private"
 ANNOTATORS = 6
 ANSWERS_PER_FAULT = 18
 VOTES, BATCH, BATCH_CENTS = 2, 20, 50
@@ -122,7 +123,7 @@ class Study:
         self.faults = {
             "kill -9 the gateway": functools.partial(self._kill, "gated.gateway.app"),
             "kill -9 a job": functools.partial(self._kill, "gated worker"),
-            "kill -9 Label Studio": functools.partial(self._kill, "gated.studio.private"),
+            "kill -9 Label Studio": functools.partial(self._kill, STUDIO),
             "kill -9 the ML backend": functools.partial(self._kill, "ml_backend.app"),
             "kill -9 `gated serve`": self._kill_server,
             "fill the disk": self._fill_disk,
@@ -205,7 +206,7 @@ class Study:
 
     def _kill(self, words):
         victims = self._processes(words)
-        if "label_studio" in words and not self.private:  # nobody would start its parent again
+        if words == STUDIO and not self.private:  # nobody would start its parent again
             victims = [victim for victim in victims if victim.ppid() != os.getpid()]
         with contextlib.suppress(psutil.NoSuchProcess, IndexError):
             self.rng.choice(victims).kill()
