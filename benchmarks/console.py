@@ -45,7 +45,7 @@ SETTINGS = {"votes": 2, "tutorial.enabled": False}
 @click.command()
 @click.option("--answers", default=1_000_000)
 @click.option("--workers", default=2_000)
-@click.option("--seconds", default=10.0, help="The length of each of four runs of the annotators.")
+@click.option("--seconds", default=5.0, help="The length of each of eight runs of the annotators.")
 def main(answers: int, workers: int, seconds: float) -> None:
     """Print a table of page times, and one of annotators' speed with the console shut and open."""
     with tempfile.TemporaryDirectory() as scratch, running_studio(Path(scratch, "studio")) as studio:
@@ -136,7 +136,7 @@ def _annotators(web: httpx.Client, project: Project, records: list[Record], seco
             time.sleep(REFRESH_SECONDS)
 
     load.run(annotators, 2)
-    for state in ("shut", "open", "open", "shut"):  # so that a drift favours neither
+    for state in ("shut", "open", "open", "shut") * 2:  # so that a drift favours neither
         watcher = threading.Thread(target=watch)
         if state == "open":
             watching.set()
