@@ -1,1 +1,1 @@
-"""The built-in policies. Each public module is a plugin, with a section of its name in project.toml."""
+"""The built-in policies, grouped by what they govern. A plugin's module is named like its section of project.toml."""

@@ -14,7 +14,7 @@ def command(folder: Path, as_json: bool) -> None:
     from rich.table import Table
 
     from gated import Project, to_json
-    from gi_plugins import relabelling
+    from gi_plugins.routing import relabelling
 
     with Project.open(folder) as project:
         changes, confusions = list(relabelling.changes(project)), list(relabelling.confusions(project))

@@ -18,7 +18,7 @@ AGREEMENTS = {
 def command(folder: Path, as_json: bool) -> None:
     """Score a tagger against the crowd, before and after each filter."""
     from gated import Project, to_json
-    from gi_plugins.entity_report import report
+    from gi_plugins.filters.entity_report import report
 
     with Project.open(folder) as project:
         found = report(project)

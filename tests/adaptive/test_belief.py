@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gi_plugins._belief import AFTER_CHANGE, ON_ARRIVAL, Clue, clarity, filtered, smoothed
+from gi_plugins.checking._belief import AFTER_CHANGE, ON_ARRIVAL, Clue, clarity, filtered, smoothed
 
 clues = st.builds(
     Clue,

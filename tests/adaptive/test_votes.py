@@ -5,7 +5,7 @@ from support.crowd import RELATIONS, Annotator, table
 from support.gate import Scripted, adaptive
 
 from gated import Option, Stage, Vote
-from gi_plugins._confidence import Voice, weigh
+from gi_plugins.labelling._confidence import Voice, weigh
 from task_templates.shared.choices import Choices
 
 A, B = ["lived_in"], ["travel"]

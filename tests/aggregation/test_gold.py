@@ -4,7 +4,7 @@ import pytest
 from support.crowd import RELATIONS, Annotator, item, made_up_truth, table
 
 from gated import save_gold
-from gi_plugins import gold_promotion
+from gi_plugins.gold import gold_promotion
 
 PROMOTING = {"gold_promotion__per_label": 2, "gold_injection__schedule": "every"}
 

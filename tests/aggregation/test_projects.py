@@ -4,7 +4,7 @@ import pytest
 from support.crowd import RELATIONS, Annotator, item, made_up_truth, table, write_jsonl
 
 from gated import ImportRequest, InputError, add_sample, import_files
-from gi_plugins import aggregation
+from gi_plugins.labelling import aggregation
 from gi_plugins.votes.stages import Estimate
 
 ON = {"aggregation__enabled": True}

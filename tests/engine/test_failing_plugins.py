@@ -4,7 +4,9 @@ import pytest
 from support.crowd import Annotator, in_batch, table
 
 from gated import PluginError
-from gi_plugins import gating, gold_injection, redundancy, tutorial
+from gi_plugins.checking import gating, gold_injection
+from gi_plugins.labelling import redundancy
+from gi_plugins.teaching import tutorial
 
 
 def broken(*_, **__):

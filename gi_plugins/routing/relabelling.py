@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from gated import Config, Exporter, Importer, Project, Record, hookimpl, results
-from gi_plugins._model_errors import import_predictions, old_labels
+from gi_plugins.routing._model_errors import import_predictions, old_labels
 from task_templates.relations.pairs import ROLES
 from task_templates.relations.tacred import NO_RELATION, SHORT
 from task_templates.relations_clustered.entity_types import fits, types_of

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from gated import Answer, Assignment, Config, Offer, PluginSettings, Review, Turn, hookimpl, setting
-from gi_plugins._feedback import correction
-from gi_plugins._lessons import lessons
+from gi_plugins.teaching._feedback import review_practice
+from gi_plugins.teaching._lessons import lessons
 
 ORDER = 20
 ROLE = "tutorial"
@@ -36,9 +36,7 @@ def describe_progress(step: Assignment) -> str | None:
 
 @hookimpl
 def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
-    if step.role == ROLE and not step.is_page and (reply := correction(turn, step, value)):
-        return Review(reply)
-    return None
+    return review_practice(turn, step, value, ROLE)
 
 
 @hookimpl

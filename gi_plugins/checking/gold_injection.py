@@ -17,7 +17,9 @@ from gated import (
     hookimpl,
     setting,
 )
-from gi_plugins import _gold_sets, batches, screening
+from gi_plugins.gold import _gold_sets
+from gi_plugins.hiring import batches
+from gi_plugins.teaching import screening
 
 ORDER = 40
 BATCHES_PLANNED_FOR = 10

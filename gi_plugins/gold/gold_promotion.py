@@ -12,8 +12,8 @@ from collections.abc import Iterator
 
 from gated import Job, PluginSettings, Project, Stage, Task, Transaction, hookimpl, parse, setting
 from gi_plugins._chunks import write_each
-from gi_plugins._gold_sets import NO_LABEL
-from gi_plugins._trust import standing
+from gi_plugins.gold._gold_sets import NO_LABEL
+from gi_plugins.gold._trust import standing
 
 
 class Settings(PluginSettings):

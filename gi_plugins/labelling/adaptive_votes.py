@@ -25,10 +25,10 @@ from gated import (
     hookimpl,
     setting,
 )
-from gi_plugins import belief_gate
 from gi_plugins._chunks import write_each
-from gi_plugins._confidence import MOST_SKILL, PRIOR_ANSWERS, Voice, weigh
-from gi_plugins._norms import Norms, norms, recent_votes
+from gi_plugins.checking import belief_gate
+from gi_plugins.checking._norms import Norms, norms, recent_votes
+from gi_plugins.labelling._confidence import MOST_SKILL, PRIOR_ANSWERS, Voice, weigh
 
 ORDER = 48
 NAME: Final = "adaptive_votes"
@@ -122,7 +122,7 @@ def _refresh(project: Project, stage: Stage) -> None:
         version = [*tx.votes.version(), tx.versions["config"], tx.versions["gold"]]
         if tx.notes.get(NAME, stage.name) == version or not (votes := recent_votes(tx, stage, RECENT_VOTES)):
             return
-        from gi_plugins._track_records import fit
+        from gi_plugins.labelling._track_records import fit
 
         crowd, records = fit(votes, norms(tx, stage).frequency, functools.partial(_standing, tx))
     notes = [(CROWD, crowd), *((str(worker), record) for worker, record in records.items())]

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from gated import Mark, PluginSettings, Problem, Stop, Transaction, Turn, hookimpl, setting
-from gi_plugins import batches, gold_injection
+from gi_plugins.checking import gold_injection
+from gi_plugins.hiring import batches
 
 ORDER = 45
 

@@ -22,7 +22,7 @@ from gated import (
     setting,
     wronged,
 )
-from gi_plugins._trust import standing
+from gi_plugins.gold._trust import standing
 
 NAME: Final = "gold_review"
 LATEST: Final = 20

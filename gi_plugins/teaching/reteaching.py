@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from gated import Answer, Assignment, Mark, Offer, PluginSettings, Review, Turn, hookimpl, setting
-from gi_plugins._evidence import missed_labels
-from gi_plugins._feedback import correction
-from gi_plugins._lessons import definitions, lessons
+from gi_plugins.checking._evidence import missed_labels
+from gi_plugins.teaching._feedback import review_practice
+from gi_plugins.teaching._lessons import definitions, lessons
 
 ORDER = 35
 ROLE: Final = "reteaching"
@@ -80,9 +80,7 @@ def next_step(turn: Turn) -> Offer | None:
 
 @hookimpl
 def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
-    if step.role == ROLE and not step.is_page and (reply := correction(turn, step, value)):
-        return Review(reply)
-    return None
+    return review_practice(turn, step, value, ROLE)
 
 
 @hookimpl

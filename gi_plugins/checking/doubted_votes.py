@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from typing import Final
 
 from gated import Config, InputError, Job, PluginSettings, Project, Transaction, Turn, Worker, hookimpl, setting
-from gi_plugins import belief_gate
 from gi_plugins._chunks import write_each
+from gi_plugins.checking import belief_gate
 
 ORDER = 46
 NAME: Final = "doubted_votes"

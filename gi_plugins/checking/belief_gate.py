@@ -25,10 +25,11 @@ from gated import (
     hookimpl,
     setting,
 )
-from gi_plugins import gating, reteaching
-from gi_plugins._belief import SKILLS, filtered, smoothed
 from gi_plugins._chunks import write_each
-from gi_plugins._evidence import BELIEFS, gather, missed_labels
+from gi_plugins.checking import gating
+from gi_plugins.checking._belief import SKILLS, filtered, smoothed
+from gi_plugins.checking._evidence import BELIEFS, gather, missed_labels
+from gi_plugins.teaching import reteaching
 
 ORDER = 45
 NAME: Final = BELIEFS

@@ -9,8 +9,8 @@ from __future__ import annotations
 from typing import Final
 
 from gated import Offer, Turn
-from gi_plugins import belief_gate
-from gi_plugins._norms import INDEPENDENT, norms
+from gi_plugins.checking import belief_gate
+from gi_plugins.checking._norms import INDEPENDENT, norms
 
 ASKED: Final = "peer_checks"
 REMEMBERED: Final = 200

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gated import Answer, Assignment, Reply, Turn
+from gated import Answer, Assignment, Reply, Review, Turn
 
 
 def correction(turn: Turn, step: Assignment, value: Answer) -> Reply | None:
@@ -17,3 +17,9 @@ def correction(turn: Turn, step: Assignment, value: Answer) -> Reply | None:
         return None
     right = stage.shape.describe(expected, stage.among(options), template.view(record, stage))
     return Reply(False, f"{record.get('explanation') or ''} The right answer is {right}.".strip(), expected)
+
+
+def review_practice(turn: Turn, step: Assignment, value: Answer, role: str) -> Review | None:
+    """Refuse a wrong answer to a practice question of this role, with the correction."""
+    reply = correction(turn, step, value) if step.role == role and not step.is_page else None
+    return Review(reply) if reply else None

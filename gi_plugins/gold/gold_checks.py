@@ -9,7 +9,7 @@ from statistics import median
 from typing import Final
 
 from gated import Gold, PluginSettings, Problem, Record, Transaction, hookimpl, parse, setting
-from gi_plugins._gold_sets import subject
+from gi_plugins.gold._gold_sets import subject
 
 SAMPLE: Final = 500
 TRAITS: Final[dict[str, Callable[[str], object]]] = {

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
 from gated import Config, Mark, Transaction, Worker, dump, parse
-from gi_plugins._belief import Clue, clarity
-from gi_plugins._norms import INDEPENDENT, Norms, norms
+from gi_plugins.checking._belief import Clue, clarity
+from gi_plugins.checking._norms import INDEPENDENT, Norms, norms
 
 BELIEFS: Final = "belief_gate"
 """The owner of the notes that hold the latest belief about each worker."""

@@ -27,8 +27,8 @@ from gated import (
     installed,
     setting,
 )
-from gi_plugins import adaptive_votes, redundancy
 from gi_plugins._chunks import write_each
+from gi_plugins.labelling import adaptive_votes, redundancy
 
 if TYPE_CHECKING:
     from gi_plugins.votes.stages import Estimate

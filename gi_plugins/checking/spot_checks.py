@@ -11,7 +11,10 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from gated import Assignment, End, Gold, Offer, PluginSettings, Problem, Task, Transaction, Turn, hookimpl, setting
-from gi_plugins import _gold_sets, _peer_checks, batches, belief_gate, reteaching, screening
+from gi_plugins.checking import _peer_checks, belief_gate
+from gi_plugins.gold import _gold_sets
+from gi_plugins.hiring import batches
+from gi_plugins.teaching import reteaching, screening
 
 ORDER = 40
 NAME: Final = "spot_checks"

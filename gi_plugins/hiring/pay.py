@@ -22,7 +22,8 @@ from gated import (
     money,
     setting,
 )
-from gi_plugins import batches, tutorial
+from gi_plugins.hiring import batches
+from gi_plugins.teaching import tutorial
 
 KINDS = ("training", "screened_out", "batch", "part_batch", "bonus")
 

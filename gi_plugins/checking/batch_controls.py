@@ -6,7 +6,7 @@ A batch whose gold is all wrong is discarded. So is everything from a worker who
 from __future__ import annotations
 
 from gated import PluginSettings, Stop, Turn, hookimpl, setting
-from gi_plugins import batches
+from gi_plugins.hiring import batches
 
 ORDER = 45
 NAME = "batch_controls"

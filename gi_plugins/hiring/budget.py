@@ -25,7 +25,8 @@ from gated import (
     parse,
     setting,
 )
-from gi_plugins import batches, pay, screening, tutorial
+from gi_plugins.hiring import batches, pay
+from gi_plugins.teaching import screening, tutorial
 
 ORDER = 12
 NAME: Final = "budget"

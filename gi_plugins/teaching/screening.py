@@ -21,8 +21,8 @@ from gated import (
     hookimpl,
     setting,
 )
-from gi_plugins import _gold_sets
-from gi_plugins._feedback import correction
+from gi_plugins.gold import _gold_sets
+from gi_plugins.teaching._feedback import correction
 
 ORDER = 30
 ROLE = "screening"

@@ -7,8 +7,8 @@ from typing import Final
 
 import numpy as np
 
-from gi_plugins._confidence import LEAST_PRIOR, MOST_SKILL, PRIOR_ANSWERS, RAREST
-from gi_plugins._norms import WORK_SKILL
+from gi_plugins.checking._norms import WORK_SKILL
+from gi_plugins.labelling._confidence import LEAST_PRIOR, MOST_SKILL, PRIOR_ANSWERS, RAREST
 
 ROUNDS: Final = 15
 MOST_SAY: Final = 20

@@ -1,0 +1,1 @@
+"""Keeps checking workers while they work, and stops those who fail."""

@@ -1,0 +1,1 @@
+"""Decides how many votes an item gets, and what they come to."""

@@ -1,0 +1,1 @@
+"""Moves items and workers between stages, and relabels a data set."""

@@ -1,0 +1,1 @@
+"""Teaches workers the labels, and screens them before they work."""

@@ -1,0 +1,1 @@
+"""Guards written answers, which have no gold (Rothwell et al. 2015)."""
