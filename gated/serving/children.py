@@ -58,7 +58,7 @@ class Child:
                 stdout=output,
                 stderr=output,
                 pass_fds=[listener.fileno() for listener in self.sockets],
-                start_new_session=True,
+                process_group=0,  # not a session: Linux schedules sessions alike, whatever their niceness
                 preexec_fn=prepare,
             )
         self.started = time.monotonic()
