@@ -20,6 +20,7 @@ from gated.simulation.scratch import Source
 from gated.simulation.working import Background
 
 DECIDING_HOOKS: Final = ("decide_task", "refresh_labels")
+ALWAYS_THERE: Final = ("redundancy", "adaptive_votes")
 MOST_LABELS: Final = 200
 BASELINE_VOTES: Final = 5
 
@@ -113,7 +114,7 @@ def _settings(config: Config) -> dict[str, Any]:
     deciding = {
         name: section.model_dump(mode="json", exclude_none=True)
         for name, section in config.sections.items()
-        if name == "redundancy" or any(hasattr(config.plugins.get(name), hook) for hook in DECIDING_HOOKS)
+        if name in ALWAYS_THERE or any(hasattr(config.plugins.get(name), hook) for hook in DECIDING_HOOKS)
     }
     return {"template": "choices", "preset": "base", "votes": config.project.votes} | deciding
 

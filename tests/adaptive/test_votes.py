@@ -97,3 +97,12 @@ def test_the_order_of_votes_plays_no_part_and_one_more_for_the_label_never_hurts
     assert 0 < verdict.confidence <= 1
     assert shuffled.confidence == pytest.approx(verdict.confidence)
     assert weigh(stage, [*voices, Voice(verdict.label, 0.8)], lambda value: 0.1).confidence >= verdict.confidence - 1e-9
+
+
+@pytest.mark.parametrize("preset", ["liu2016", "zhang2012", "angeli2014", "retacred"])
+def test_adaptive_votes_work_under_every_preset(make_project, preset):
+    project = make_project(6, preset=preset, votes="adaptive")
+    for number in range(3):
+        Annotator(project, f"w{number}").run()
+    labels = table(project, "labels")
+    assert len(labels) == 6 and all(row["confidence"] >= 0.84 for row in labels)
