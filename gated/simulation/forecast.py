@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Final, get_args
@@ -10,6 +12,7 @@ from typing import Final, get_args
 from gated.checks import require_sound
 from gated.config import Config
 from gated.errors import InputError
+from gated.folder import Folder
 from gated.models import Record
 from gated.simulation import intervals
 from gated.simulation.crowds import CROWDS, Crowd, Kind
@@ -36,12 +39,14 @@ def forecast(
 
     :param presets: are run on the same crowds. With none, the project's own is run.
     :param beside: are run too, unless the project could not be served under them.
-    :param items: the most of the project's items to use. A project with none gets this many sample items.
+    :param items: the most items to use, counting those that workers write. A project with none gets sample items.
     :param progress: is told the share of the runs that are done.
     :raises GatedError: if the project could not be served.
     """
+    config = Config(Folder.read(folder).files)
+    written = sum(stage.votes or 1 for stage in config.stages.values() if stage.shape.kind == "text")
+    items = math.ceil(items / (1 + written))
     source = Source.read(folder, items)
-    config = Config(source.files)
     notes, found = [], {}
     if not source.items:
         source = dataclasses.replace(source, items=stand_ins(config.template, items), total=items)
@@ -90,11 +95,11 @@ def run_once(source: Source, crowd: Crowd, seed: int) -> Tally:
                 break
             background.refresh(project=project)
         project.config.hook.refresh_labels(project=project)
-        return tally(shift)
+        return tally(shift) + Counter(imported=len(source.items))
 
 
 def summary(tallies: Sequence[Tally], items: int) -> Record:
-    """Pool some runs. `cost_cents` is scaled to a project of `items` items."""
+    """Pool some runs. `cost_cents` is scaled to a project into which `items` items were imported."""
 
     def per(top: str, bottom: str, scale: float = 1, most: float = float("inf")) -> Record | None:
         return intervals.ratio([run[top] * scale for run in tallies], [run[bottom] for run in tallies], most)
@@ -103,7 +108,7 @@ def summary(tallies: Sequence[Tally], items: int) -> Record:
         return sum(run[name] for run in tallies)
 
     return {
-        "cost_cents": per("cents", "items", items),
+        "cost_cents": per("cents", "imported", items),
         "cents_per_label": per("cents", "settled"),
         "accuracy": per("right", "settled", most=1),
         "settled": per("settled", "items", most=1),

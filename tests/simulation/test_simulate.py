@@ -58,7 +58,7 @@ def test_a_scratch_copy_never_reaches_the_projects_postgres(tmp_path, postgres, 
 def test_every_template_can_be_simulated(tmp_path, template):
     create_project(tmp_path, template)
     perfect = Crowd(shares={"careful": 1}, careful=(1, 1), at_once=3)
-    (found,) = forecast(tmp_path, crowd=perfect, items=12, runs=1)["presets"].values()
+    (found,) = forecast(tmp_path, crowd=perfect, items=24, runs=1)["presets"].values()
     assert found["accuracy"]["value"] == 1
     assert found["settled"]["value"] > 0.8
     assert found["stopped"]["careful"]["value"] == 0
@@ -124,3 +124,11 @@ def test_intervals_hold_the_true_value_about_95_times_in_100():
     shares = [intervals.share(sum(rng.random() < 0.5 for _ in range(40)), 40) for _ in range(1000)]
     for found in (ratios, shares):
         assert 930 <= sum(one["low"] <= 0.5 <= one["high"] for one in found) <= 975
+
+
+def test_written_items_count_towards_the_size_and_not_towards_the_scale_of_the_cost(tmp_path):
+    create_project(tmp_path, "elicitation")
+    found = forecast(tmp_path, crowd=Crowd(shares={"careful": 1}, careful=(1, 1)), items=24, runs=1)
+    (figures,) = found["presets"].values()
+    assert found["simulated_items"] == found["items"] == 4
+    assert figures["cost_cents"]["value"] == pytest.approx(24 * figures["cents_per_label"]["value"])
