@@ -38,6 +38,9 @@ NAME: Final = "aggregation"
 DRIFT: Final = 0.02
 """The job does not rewrite a task for a smaller change of confidence. An export does."""
 
+REST: Final = 9
+"""The job rests this many times as long as the last fit took, so a large project does not keep a core busy."""
+
 
 class Settings(PluginSettings):
     method: str = setting("auto", "The aggregator, as for `gated aggregate --method`.")
@@ -65,7 +68,7 @@ def refresh_labels(project: Project) -> None:
 
 @hookimpl
 def jobs() -> Iterator[Job]:
-    yield Job(NAME, functools.partial(_refine, drift=DRIFT), 30)
+    yield Job(NAME, _refine_if_rested, 30)
 
 
 @hookimpl
@@ -75,17 +78,26 @@ def check_config(config: Config) -> None:
         raise InputError(f"aggregation.method cannot be {method!r}. Choose from: {', '.join(methods)}.")
 
 
+def _refine_if_rested(project: Project) -> None:
+    with project.read() as tx:
+        started, finished = tx.notes.get(NAME, "ran", (0, 0))
+        resting = 0 <= tx.now - finished < REST * (finished - started)
+    if not resting:
+        _refine(project, DRIFT)
+
+
 def _refine(project: Project, drift: float) -> None:
     with project.read() as tx:
         decided = tx.db.value("SELECT COUNT(*) FROM tasks WHERE state IN ('settled', 'unresolved')")
         version = [*tx.votes.version(), tx.versions["config"], tx.versions["gold"], decided]
         if not decided or tx.notes.get(NAME, "done") in ([version, 0], [version, drift]):
             return
-        config = tx.versions["config"]
+        config, started = tx.versions["config"], tx.now
         changes = [change for stage in tx.config.stages.values() for change in _changes(tx, stage, drift)]
     write_each(project, changes, functools.partial(_write, config=config))
     with project.write() as tx:
         tx.notes.set(NAME, "done", [version, drift])
+        tx.notes.set(NAME, "ran", [started, tx.now])
 
 
 def _changes(tx: Transaction, stage: Stage, drift: float) -> Iterator[Change]:

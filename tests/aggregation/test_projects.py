@@ -206,3 +206,25 @@ def test_a_platforms_results_are_matched_by_the_items_own_ids(make_project, gate
     project = make_project(1, "base", **ON)
     gated("import", project.folder, "answers", write("HITId,WorkerId,Input.id,Answer.Q\nH1,a,s0,travel\n"))
     assert [row["item"] for row in table(project, "answers")] == ["s0"]
+
+
+def test_the_job_rests_in_proportion_to_its_last_fit_and_an_export_does_not(voted, clock, monkeypatch):
+    project, fits = voted([(0, "a", "travel")], items=4, votes=1), []
+
+    def slow_fit(*_):
+        fits.append(clock.now)
+        clock.now += 100
+        return []
+
+    monkeypatch.setattr(aggregation, "_changes", slow_fit)
+    (job,) = aggregation.jobs()
+    job.run(project)
+    voted.add(project, [(1, "a", "travel")])
+    clock.now += 800
+    job.run(project)
+    assert len(fits) == 1
+    clock.now += 101
+    job.run(project)
+    assert len(fits) == 2
+    aggregation.refresh_labels(project)
+    assert len(fits) == 3
