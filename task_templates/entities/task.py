@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -90,11 +91,13 @@ class Entities(WithOwnSets):
         return {"spans": spans, "overruled": overruled} if self.settings.conflicts == "resolve" else None
 
     def detail(self, tasks: Sequence[Task]) -> Record:
+        candidates = [task.detail["soft_label"] for task in tasks if "soft_label" in task.detail]
+        soft = {"soft_label": _in_order(itertools.chain(*candidates))} if candidates else {}
         if all(task.state == "settled" for task in tasks) and self.label({}, tasks):
-            return {}
+            return soft
         agreed = [span for task in tasks for span in task.label or task.detail.get("agreed", ())]
-        return {
-            "agreed": sorted(agreed, key=lambda span: (span["start"], span["end"])),
+        return soft | {
+            "agreed": _in_order(agreed),
             "open": [name for task in tasks for name in task.detail.get("open", ())],
             "tie": any(task.detail.get("tie") for task in tasks),
         }
@@ -106,3 +109,7 @@ class Entities(WithOwnSets):
         """Find the project's name for a file's label, so that `PER` can stand for `person`."""
         spellings = (label, spelling(label), spelling(span_fields.entity_type(label)))
         return next((self._spellings[text] for text in spellings if text in self._spellings), label)
+
+
+def _in_order(spans: Iterable[Record]) -> list[Record]:
+    return sorted(spans, key=lambda span: (span["start"], span["end"]))

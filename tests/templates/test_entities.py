@@ -205,3 +205,12 @@ def test_a_faulty_label_set_is_named(plain, tmp_path, text, message):
     (tmp_path / "set.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         plain(label_set=str(tmp_path / "set.toml"))
+
+
+def test_soft_labels_of_every_subset_are_exported(plain):
+    project = plain(votes=2, aggregation__enabled=True)
+    for name in "ab":
+        tag(project, name, ADA, BANK)
+    (row,) = table(project, "labels")
+    assert all(one.pop("probability") > 0.5 for one in row["soft_label"])
+    assert row["soft_label"] == row["spans"] == [ADA, BANK]
