@@ -58,7 +58,7 @@ class Platform:
         if said == "nothing" or said not in ("open", reward):
             return self._cents[said]
         if recorded:
-            return recorded
+            return max(recorded, self._cents.get(said, 0))
         return None if reward == "open" and any(self._cents.values()) else self._cents.get(reward, 0)
 
     def _by_exit(self, worker: Worker) -> Reward:
@@ -81,7 +81,7 @@ def import_submissions(project: Project, request: ImportRequest) -> str:
         ours = {name: people[name] for worker in tx.workers.all() if (name := worker.name) and name in people}
         Profiles(tx).put(SUBMISSION, ours, request.replace)
     others = f"; {len(people) - len(ours):,} ids are not workers here" if len(people) > len(ours) else ""
-    return f"Imported the submissions of {len(ours):,} workers{others}."
+    return f"Imported the submissions of {len(ours):,} worker{'s' * (len(ours) != 1)}{others}."
 
 
 def _status(fields: dict[str, str]) -> Record:

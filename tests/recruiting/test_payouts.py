@@ -12,7 +12,7 @@ from sqlalchemy import inspect
 from support.crowd import Annotator, table
 
 from gated import InputError, Project
-from gated.managing import numbers_of, stop_worker
+from gated.managing import numbers_of, reinstate_worker, stop_worker
 from gated.payouts.accounts import accounts, statement, totals
 from gated.payouts.recording import payouts, record_payout, write_payout
 from gated.recruiting import study
@@ -161,6 +161,17 @@ def test_the_platforms_export_corrects_what_was_assumed(prolific, gated, tmp_pat
     assert table(prolific, "payments")[1]["platform"] == "1.00"
     export.write_text("Participant id,Status\ndone,PAID\n")
     assert "line 2: its status is 'PAID'" in gated("import", prolific.path, "submissions", export, fails=True).output
+
+
+def test_an_approval_overrules_the_screen_out_reward_of_a_reinstated_worker(prolific, gated, tmp_path):
+    record_payout(prolific, "prolific")
+    reinstate_worker(prolific, *numbers_of(prolific, "failed"))
+    Annotator(prolific, "failed").run()
+    (export := tmp_path / "export.csv").write_text("Participant id,Status\nfailed,APPROVED\n")
+    gated("import", prolific.path, "submissions", export)
+    row = table(prolific, "payments")[1]
+    assert row["platform"] == "1.00"
+    assert Decimal(row["earned"]) == sum(Decimal(row[part]) for part in ("platform", "paid", "owed"))
 
 
 def test_bonus_lines_need_the_base_reward(recruiting, arrive):
