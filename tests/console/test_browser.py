@@ -135,6 +135,15 @@ def test_the_demo_opens_onto_a_console_in_which_spans_can_be_tagged(tmp_path, st
         page.get_by_role("link", name="Edit").first.click()
         spans = json.loads(page.locator("#spans").input_value())
         assert [(span["start"], span["end"]) for span in spans] == [(10, 13), (17, 21)]
+
+        page.goto(root + "adjudication")
+        for vote in page.get_by_role("button", name="Use these").all():
+            vote.click()
+            tagged = json.loads(page.locator("#spans").input_value())
+            asked = json.loads(vote.get_attribute("data-labels"))
+            assert [span for span in tagged if span["label"] in asked] == json.loads(vote.get_attribute("data-spans"))
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("status")).to_contain_text("is labelled")
         assert not manager.errors
     finally:
         server.stop()

@@ -5,6 +5,8 @@
   const words = document.getElementById("spans-words");
   const text = JSON.parse(view.dataset.text);
   const letters = [...text];
+  const buttons = [...document.querySelectorAll("[data-tag]")];
+  const titles = Object.fromEntries(buttons.map(({ dataset }) => [dataset.tag, dataset.title]));
   const points = (string) => [...string].length;
   let spans = JSON.parse(field.value);
 
@@ -19,7 +21,7 @@
       const mark = document.createElement("mark");
       Object.assign(mark, { textContent: letters.slice(span.start, span.end).join(""), tabIndex: 0, role: "button" });
       mark.title = "Remove this tag";
-      mark.dataset.label = span.label;
+      mark.dataset.label = titles[span.label] ?? span.label;
       mark.onclick = () => draw(spans.filter((other) => other !== span));
       mark.onkeydown = ({ key }) => ["Enter", "Delete", "Backspace"].includes(key) && mark.click();
       view.append(letters.slice(done, span.start).join(""), mark);
@@ -28,7 +30,7 @@
     view.append(letters.slice(done).join(""));
   }
 
-  const add = (added) => draw([...spans.filter((span) => !added.some((other) => overlaps(span, other))), ...added]);
+  const add = (added, kept = spans) => draw([...kept.filter((span) => !added.some((other) => overlaps(span, other))), ...added]);
 
   function selected() {
     const selection = getSelection();
@@ -52,18 +54,24 @@
     return null;
   }
 
-  for (const button of document.querySelectorAll("[data-tag]")) {
+  for (const button of buttons) {
     button.onclick = () => {
       const place = selected() ?? typed();
       if (place) add([{ ...place, label: button.dataset.tag }]);
       words.value = "";
     };
   }
-  addEventListener("click", ({ target }) => target.dataset.spans && add(JSON.parse(target.dataset.spans)));
+  // A vote takes the place of every tag that its stage asked about. Enter then decides.
+  addEventListener("click", ({ target }) => {
+    if (!target.dataset.spans) return;
+    const asked = JSON.parse(target.dataset.labels);
+    add(JSON.parse(target.dataset.spans), spans.filter((span) => !asked.includes(span.label)));
+    field.form.querySelector(".primary").focus();
+  });
   words.onkeydown = (event) => {
     if (event.key === "Enter") {
       event.preventDefault();
-      document.querySelector("[data-tag]").focus();
+      buttons[0].focus();
     }
   };
   draw(spans);
