@@ -34,7 +34,8 @@ def erase(project: Project, *workers: int, despite_debt: bool = False) -> str:
         if debts and not despite_debt:
             raise DebtError(
                 f"Nobody was erased. {'; '.join(f'{name} is owed {debt}' for name, debt in debts.items())}, "
-                "which cannot be paid without an id. Record a payout first, or erase despite the debt (--despite-debt)."
+                "which cannot be paid without an id. Record a payout and pay its file first, "
+                "or erase despite the debt (--despite-debt)."
             )
         words = {word: f"erased-{own.worker.id}" for own in found for word in _forget(tx, own)}
         if words:
