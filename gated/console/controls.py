@@ -71,12 +71,17 @@ def purpose(part: object) -> str:
 
 
 def apply(project: Project, typed: Mapping[str, str]) -> int:
-    """Save the settings that a form changes, and count them."""
+    """Save the settings that differ from what the form first showed (`was.NAME`), and count them.
+
+    So a page that was left open takes back no change made elsewhere since.
+    """
     known = controls(project.config)
     changes = {
         name: control.read(typed[name].strip())
         for name, control in known.items()
-        if name in typed and not control.locked and typed[name].strip() != control.shown.strip()
+        if name in typed
+        and not control.locked
+        and typed[name].strip() != typed.get(f"was.{name}", control.shown).strip()
     }
     changes |= {name: True for name in SWITCHES if name not in known and typed.get(name) == "true"}
     change_settings(project, changes)

@@ -49,7 +49,7 @@ def with_rows(config: Config, words: str, rows: Sequence[Mapping[str, str]]) -> 
         _put(document, "guidance", words)
     for number, row in reversed(list(enumerate(rows))):
         if number >= len(entries) and row["name"]:
-            document[key].insert(len(entries), tomlkit.table())
+            document[key].insert(len(entries), {})
         if row["name"]:
             entry = document[key][min(number, len(entries))]
             for name, text in row.items():
@@ -59,9 +59,10 @@ def with_rows(config: Config, words: str, rows: Sequence[Mapping[str, str]]) -> 
     return tomlkit.dumps(document)
 
 
-def save(project: Project, text: str) -> int:
-    """Write labels.toml, and count the starter gold and practice that went with the labels that are gone."""
+def save(project: Project, text: str, seen: str) -> int:
+    """Replace the edition `seen` of labels.toml, and count the starter gold and practice that no longer fit."""
     with editing(project) as files:
+        files.require(LABELS_FILE, seen)
         old = project.config
         new = Config({**old.files, LABELS_FILE: text})
         files[LABELS_FILE] = text

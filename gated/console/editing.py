@@ -10,7 +10,9 @@ from typing import Any, Final
 
 import tomlkit
 
-from gated.config import PROJECT_FILE
+from gated.config import PROJECT_FILE, Config
+from gated.engine.items import fingerprint
+from gated.errors import InputError
 from gated.files.text import read_text, replacing
 from gated.project import Project
 
@@ -34,6 +36,16 @@ class Draft:
         """Read a file as it is on disk. A missing one is empty."""
         path = self.project.folder / name
         return read_text(path) if path.exists() else ""
+
+    def require(self, name: str, seen: str) -> None:
+        """Refuse a form that was written for another edition of a file."""
+        if seen != edition(self.project.config, name):
+            raise InputError(f"{name} was changed elsewhere since you opened this page. Check it and try again.")
+
+
+def edition(config: Config, name: str) -> str:
+    """Stand for a file as it is now, so that a form can tell that places have shifted under it."""
+    return str(fingerprint(config.files.get(name, "")))
 
 
 @contextmanager

@@ -11,7 +11,6 @@ import tomlkit
 from gated.config import Config
 from gated.console.editing import editing
 from gated.engine.items import fingerprint
-from gated.errors import InputError
 from gated.models import Record
 from gated.project import Project
 from gated.settings import parse_toml
@@ -25,17 +24,11 @@ def pages(config: Config) -> list[Record]:
     return found
 
 
-def edition(config: Config) -> str:
-    """Stand for the tutorial as it is now, so that a form can tell that places have shifted under it."""
-    return str(fingerprint(config.files.get(TUTORIAL_FILE, "")))
-
-
 @contextmanager
 def revising(project: Project, seen: str) -> Iterator[list[Record]]:
     """Give the pages of the edition `seen` to change, and save them."""
     with editing(project) as files:
-        if seen != edition(project.config):
-            raise InputError("The tutorial was changed elsewhere since you opened this page. Check it and try again.")
+        files.require(TUTORIAL_FILE, seen)
         revised = pages(project.config)
         yield revised
         files[TUTORIAL_FILE] = written(files[TUTORIAL_FILE], revised)

@@ -70,8 +70,21 @@ def close(project: Project) -> None:
 
 def resume(project: Project) -> None:
     """Undo a pause or a closing, and keep any pilot's limit. In a running study, lift that limit."""
+    with project.read() as tx:
+        running = study(tx).state == "running"
+    (end_pilot if running else run)(project)
+
+
+def run(project: Project) -> None:
+    """Undo a pause or a closing, if there is one."""
     with project.write() as tx:
-        tx.notes.set(OWNER, "pilot" if study(tx).state == "running" else "state", None)
+        tx.notes.set(OWNER, "state", None)
+
+
+def end_pilot(project: Project) -> None:
+    """Lift a pilot's limit, if there is one."""
+    with project.write() as tx:
+        tx.notes.set(OWNER, "pilot", None)
 
 
 def pilot(project: Project, workers: int) -> None:

@@ -10,6 +10,7 @@ from typing import Any, Final, NamedTuple
 
 from gated.config import DEFAULT_ORDER, Config
 from gated.console.figures import Figures, work_out
+from gated.console.questions import label_titles
 from gated.engine.transaction import Transaction
 from gated.engine.workers import STOPS
 from gated.loading import LAYOUT
@@ -59,7 +60,7 @@ def facts(tx: Transaction) -> Record:
         "first": first,
         "last": last,
         "figures": figures,
-        "titles": {option.name: option.title for stage in tx.config.stages.values() for option in stage.options},
+        "titles": label_titles(tx.config),
         "imported": imported,
         "suggested": suggested,
         "verdicts": dict(verdicts),

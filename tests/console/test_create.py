@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from support.crowd import Annotator, table
 from support.servers import eventually
 
-from gated import Project
-from gated.console import errands
+from gated import Project, invite
+from gated.console import corpus, errands
 from gated.console.editing import change_settings
 
 GOOD = "id,text\na,<e1>Ada</e1> was born in <e2>London</e2>.\nb,<e1>Bo</e1> lives in <e2>Oslo</e2>.\n"
@@ -54,6 +54,26 @@ def test_an_upload_is_previewed_with_its_row_errors_and_then_imported(make_proje
     assert "No item has those words" in manager.get("corpus?q=%25")
 
 
+def test_the_columns_of_a_file_too_large_to_preview_can_be_named(manager, monkeypatch):
+    monkeypatch.setattr(corpus, "SHEET_BYTES", 0)
+    assert 'name="column.text"' in manager.upload("large.xlsx", "not read yet")
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "outcome"),
+    [
+        ("roster", "worker,tasks,approval\nada,1200,99.5\n", "meet the requirements"),
+        ("submissions", "Participant id,Status\nada,APPROVED\n", "submissions of 1 worker."),
+        ("facts", "subject,relation,object\nAda,place_of_birth,London\n", "match a fact"),
+    ],
+)
+def test_other_kinds_of_file_are_imported(make_project, manage, kind, content, outcome):
+    manager = manage(project := make_project(entry__enabled=True))
+    invite(project, "ada")
+    manager.post("corpus/import", manager.fields(manager.upload("file.csv", content, kind)))
+    eventually(lambda: outcome in manager.get("corpus"))
+
+
 def test_settings_go_to_the_file_which_keeps_its_comments(manager, project):
     file, form = project.path / "project.toml", manager.form("settings")
     before = file.read_text()
@@ -64,6 +84,21 @@ def test_settings_go_to_the_file_which_keeps_its_comments(manager, project):
     assert len(file.read_text().splitlines()) == len(before.splitlines())
     manager.post("settings", {"budget.cents": "", "completion.url": ""})
     assert (project.config.values()["budget.cents"], project.config.values()["completion.url"]) == (None, "")
+
+
+def test_a_settings_page_left_open_takes_back_no_later_change(manager, project):
+    form = manager.form("settings")
+    change_settings(project, {"budget.cents": 900})
+    form = manager.fields(manager.post("settings", form | {"votes": "0"}, 422))
+    manager.post("settings", form | {"votes": "3"})
+    assert [project.config.values()[name] for name in ("votes", "budget.cents")] == [3, 900]
+
+
+def test_the_model_is_switched_on_and_off(manager, project):
+    assert 'name="model.enabled"' in manager.get("settings")
+    for on in (True, False, True):
+        manager.post("settings", manager.form("settings") | {"model.enabled": str(on).lower()})
+        assert ("model" in project.config.plugins) == on
 
 
 @pytest.mark.parametrize(("name", "text"), [("pay.batch_cents", "lots"), ("votes", "0"), ("batches.size", "7")])
@@ -95,6 +130,19 @@ def test_labels_can_be_reworded_removed_and_added(manager, project):
     assert "no longer fit" in page
     assert 40 < len(table(project, "gold")) < 66
     assert "travel" not in [label for one in table(project, "gold") for label in one["relations"]]
+
+
+def test_a_labels_page_left_open_removes_no_later_label(manager, project):
+    form = manager.form("labels")
+    manager.post("labels", form | {"name.5": "studied_in"})
+    assert "changed elsewhere" in manager.post("labels", form | {"title.0": "Is a citizen"}, 422)
+    assert "studied_in" in project.config.template.stages[0].names
+
+
+def test_a_label_is_added_to_a_list_written_on_one_line(manager, project):
+    manager.post("labels/file", manager.form("labels"), source="relations = [{name = 'a'}, {name = 'b'}]")
+    manager.post("labels", manager.form("labels") | {"name.2": "c", "definition.2": "Two\r\nlines."})
+    assert project.config.template.stages[0].names == ["a", "b", "c"]
 
 
 def test_a_wholly_new_list_of_labels_drops_the_starter_lessons(manager, project):
@@ -144,7 +192,10 @@ def test_pause_pilot_and_close(manager, project):
     manager.post("recruiting/pilot", places=1)
     assert [project.next_step(name).kind for name in "ab"] == ["page", "wait"]
     assert "pilot is full" in manager.get("overview")
-    manager.post("overview/state", order="resume")
+    for order in ("pause", "resume", "resume"):  # a double click must not lift the limit
+        manager.post("overview/state", order=order)
+    assert project.next_step("b").kind == "wait"
+    manager.post("overview/state", order="end_pilot")
     assert project.next_step("b").kind == "page"
     manager.post("overview/state", order="close")
     assert project.next_step("c").kind == "finished"

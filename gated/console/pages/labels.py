@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from gated.console import definitions
+from gated.console.editing import edition
 from gated.console.pages.web import Done, action, project, render, section, typed
 
 NEW_ROWS: Final = 3
@@ -23,6 +24,7 @@ def index() -> str:
         lists=definitions.list_fields(entries),
         guidance=definitions.guidance(config),
         source=config.files.get(definitions.LABELS_FILE, ""),
+        edition=edition(config, definitions.LABELS_FILE),
     )
 
 
@@ -41,5 +43,5 @@ def save_file() -> Done:
 
 
 def _saved(text: str) -> Done:
-    gone = definitions.save(project(), text)
+    gone = definitions.save(project(), text, typed("edition"))
     return Done("The labels are saved." + bool(gone) * f" {gone} starter gold and practice questions no longer fit.")

@@ -36,8 +36,8 @@ def index() -> str:
 
 @action(blueprint, "/state", index)
 def change() -> Done:
-    order = {"pause": study.pause, "resume": study.resume, "close": study.close}.get(typed("order"))
-    if order is None:
+    orders = {"pause": study.pause, "resume": study.run, "end_pilot": study.end_pilot, "close": study.close}
+    if (order := orders.get(typed("order"))) is None:
         raise InputError("Choose to pause, resume or close the study.")
     order(project())
     with project().read() as tx:

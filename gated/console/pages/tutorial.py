@@ -9,6 +9,7 @@ from flask import request
 from flask.typing import ResponseReturnValue
 
 from gated.console import lessons
+from gated.console.editing import edition
 from gated.console.pages import examples
 from gated.console.pages.web import Done, action, found, project, render, section, typed, url
 from gated.console.questions import label_titles
@@ -20,7 +21,7 @@ blueprint = section("tutorial")
 
 @blueprint.context_processor
 def _edition() -> dict[str, Any]:
-    return {"edition": lambda: lessons.edition(project().config)}
+    return {"edition": lambda: edition(project().config, lessons.TUTORIAL_FILE)}
 
 
 @blueprint.get("")
