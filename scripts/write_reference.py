@@ -66,7 +66,9 @@ def _section(title: str, prefix: str, model: type[Section], about: str) -> Itera
 
 def _commands() -> Iterator[str]:
     yield "# Commands\n\nA failure prints one message, with the cause and the mend, and exits non-zero.\n"
-    yield from _command(click.Context(main, info_name="gated", terminal_width=110, max_content_width=110))
+    yield from _command(
+        click.Context(main, info_name="gated", terminal_width=110, max_content_width=110, **main.context_settings)
+    )
 
 
 def _command(context: click.Context) -> Iterator[str]:

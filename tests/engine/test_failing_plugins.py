@@ -52,7 +52,7 @@ def test_an_answer_that_cannot_be_reviewed_is_not_acknowledged(make_project, mon
     project = make_project(3)
     worker = Annotator(project, "w")
     step = worker.run(lambda step: step.kind == "question")
-    monkeypatch.setattr(tutorial, "correction", broken)
+    monkeypatch.setattr(tutorial, "review_practice", broken)
     with pytest.raises(PluginError, match="plugin tutorial failed in review_answer"):
         project.answer("w", step.id, [])
     assert worker.next() == step
