@@ -18,6 +18,7 @@ from task_templates.elicitation.rounds import SPELLING, VALIDATE, WRITE
 from task_templates.shared import label_sets
 from task_templates.shared.choices import Choices
 from task_templates.shared.own_sets import WithOwnSets
+from task_templates.shared.soft_labels import joined_soft_label
 from task_templates.shared.span_files import read_texts
 from task_templates.shared.written import Written
 
@@ -117,6 +118,9 @@ class Elicitation(WithOwnSets):
 
     def label(self, record: Record, tasks: Sequence[Task]) -> Record | None:
         return {"verdict": [name for task in tasks if task.stage != WRITE for name in task.label]}
+
+    def detail(self, tasks: Sequence[Task]) -> Record:
+        return super().detail(tasks) | joined_soft_label(tasks)
 
     def keeps(self, labelled: Record) -> bool:
         return "scenario" in labelled and not any(fault in labelled["verdict"] for fault in rounds.FAULTS)

@@ -15,6 +15,7 @@ from task_templates.relations_clustered.passage import Passage, follow
 from task_templates.relations_clustered.refinements import Refinements
 from task_templates.shared import label_sets
 from task_templates.shared.choices import Choices
+from task_templates.shared.soft_labels import joined_soft_label
 from task_templates.shared.span_pairs import Typed
 
 UNMATCHED: Final = "Its entity types fit no one cluster."
@@ -147,9 +148,7 @@ class Clustered(Relations):
         if cluster is None:
             return {"reason": REFUSED if tasks else UNMATCHED}
         own = [task for task in tasks if task.stage in passage.stages]
-        detail = {"cluster": cluster.name} | super().detail(own)
-        if "soft_label" in detail:
-            detail["soft_label"] = {name: p for task in own for name, p in task.detail.get("soft_label", {}).items()}
+        detail = {"cluster": cluster.name} | super().detail(own) | joined_soft_label(own)
         if clash := self.shape.clash(passage.answer or ()):
             detail["reason"] = f"Workers chose {' and '.join(clash)}, which exclude each other."
         return detail

@@ -239,3 +239,11 @@ def test_faulty_gold_is_named(plain, tmp_path, gold, message):
     (tmp_path / "set.toml").write_text(f"gold = [{gold}]")
     with pytest.raises(InputError, match=message):
         plain(label_set=str(tmp_path / "set.toml"))
+
+
+def test_a_soft_label_covers_both_checks(plain):
+    project = plain([{"scenario": RAIN["text"], "text": "will it rainzq"}], aggregation__enabled=True)
+    for name in "ab":
+        Scripted(project, name, lambda step: step.options[:1], key={}).run()
+    (row,) = table(project, "labels")
+    assert row["soft_label"].keys() == {"fits", "off_topic", "spelt_right", "misspelt"}
