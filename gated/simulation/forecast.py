@@ -65,6 +65,8 @@ def forecast(
             notes.append(f"{preset} is left out. {str(error).splitlines()[0]}")
             continue
         found[preset] = summary(tallies, source.total)
+        if not any(run["items"] for run in tallies):
+            notes.append(f"Under {preset}, nothing was asked, since every item is gold. Import items that are not.")
         if waiting := sum(run["open"] for run in tallies):
             notes.append(
                 f"Under {preset}, {waiting / sum(run['items'] for run in tallies):.1%} of the items were still open "

@@ -3,9 +3,9 @@ import random
 import time
 
 import pytest
-from support.crowd import table
+from support.crowd import item, table, write_jsonl
 
-from gated import Project, add_sample, create_project, installed
+from gated import ImportRequest, Project, add_sample, create_project, import_files, installed
 from gated.simulation import intervals
 from gated.simulation.crowds import CROWDS, Crowd
 from gated.simulation.demo import fill
@@ -132,3 +132,11 @@ def test_written_items_count_towards_the_size_and_not_towards_the_scale_of_the_c
     (figures,) = found["presets"].values()
     assert found["simulated_items"] == found["items"] == 4
     assert figures["cost_cents"]["value"] == pytest.approx(24 * figures["cents_per_label"]["value"])
+
+
+def test_a_project_whose_items_are_all_gold_is_told_why_there_are_no_figures(make_project, tmp_path):
+    project = make_project(3, "base")
+    gold = write_jsonl(tmp_path / "gold.jsonl", [item(number) | {"relations": []} for number in range(3)])
+    import_files(project, "gold", ImportRequest([gold]))
+    found = forecast(project.folder, runs=1)
+    assert found["accuracy"] is None and "every item is gold" in found["notes"][0]
