@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
+# In this mode, a folder of yours called `relations` does not hide our package of that name.
+EDITABLE := --config-settings-package gated-instruction:editable_mode=compat --editable
 
 .PHONY: demo install test lint reference
 
@@ -29,11 +31,11 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet uv
 
 .venv/installed: setup.cfg | $(BIN)/uv
-	$(INSTALL) --editable '.[studio]'
+	$(INSTALL) $(EDITABLE) '.[studio]'
 	@touch $@
 
 # The two oracles declare large packages that they never import, so they come without their dependencies.
 .venv/installed-for-tests: .venv/installed
-	$(INSTALL) --editable '.[studio,postgres,spacy,test]'
+	$(INSTALL) $(EDITABLE) '.[studio,postgres,spacy,test]'
 	$(INSTALL) --no-deps crowd-kit==1.4.2 crowdtruth==2.1 dateparser==1.2.0 tzlocal
 	@touch $@

@@ -7,14 +7,16 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from gated import catalogue, limits
 from gated.errors import InputError, explain
 
 DEFAULT_PRESET = "adaptive"
+LARGEST_NUMBER = 10**12
+MOST_VOTES = 100
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -29,6 +31,13 @@ class Section(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
+    @field_validator("*")
+    @classmethod
+    def _within_reason(cls, value: object) -> object:
+        if isinstance(value, int) and abs(value) > LARGEST_NUMBER:
+            raise ValueError(f"it must be at most {LARGEST_NUMBER:,}")
+        return value
+
 
 class PluginSettings(Section):
     """The base of a plugin's `Settings`. A plugin runs if the preset or project.toml has its section."""
@@ -42,9 +51,7 @@ class ProjectSettings(Section):
     title: str = setting("Labelling", "The name that workers and Label Studio show.", max_length=200)
     template: str = setting("relations", "The kind of task.", fixed=True)
     preset: str = setting(DEFAULT_PRESET, "The bundle of settings that this file amends.", fixed=True)
-    votes: Annotated[int, Field(ge=1, le=100)] | Literal["adaptive"] = setting(
-        2, 'Votes for each item: a number, or "adaptive".'
-    )
+    votes: int | Literal["adaptive"] = setting(2, 'Votes for each item: a number, or "adaptive".')
     lease_minutes: float = setting(10, "How long an unanswered item is held for a worker.", gt=0)
     shuffle: bool = setting(True, "Serve items in random order, so that gold does not stand out from a document.")
     public_url: str | None = setting(
@@ -52,6 +59,13 @@ class ProjectSettings(Section):
         "The address that workers reach, such as https://label.example.org.",
         pattern=r"^https?://[^/\s?#]+/?$",
     )
+
+    @field_validator("votes", mode="before")
+    @classmethod
+    def _some_votes(cls, value: object) -> object:
+        if value != "adaptive" and str(value) not in map(str, range(1, MOST_VOTES + 1)):
+            raise ValueError(f'give a number from 1 to {MOST_VOTES}, or "adaptive"')
+        return value
 
 
 class Deployment(Section):

@@ -9,7 +9,7 @@ from gated.commands._shared import folder
 
 @click.command("import")
 @folder
-@click.argument("kind", metavar="items|gold|facts|text|answers")
+@click.argument("kind", metavar="items|gold|facts|text|answers|...")
 @click.argument(
     "paths",
     metavar="FILE...",

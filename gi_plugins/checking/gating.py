@@ -31,10 +31,11 @@ def judge_worker(turn: Turn) -> Stop | None:
     state["batch"] = finished
     for stage, marks in _histories(turn).items():
         enough = len(marks) >= min(settings.min_gold, settings.window or settings.min_gold)
-        # Only new gold reopens the question, so a reinstated worker is not stopped again for the same answers.
-        if (enough or last_chance) and marks[-1].answer > state.get(f"judged/{stage}", 0):
+        if enough or last_chance:
+            # Only a new miss reopens the question, so a reinstated worker is not stopped again for the old ones.
+            missed = any(not mark.right for mark in marks if mark.answer > state.get(f"judged/{stage}", 0))
             state[f"judged/{stage}"] = marks[-1].answer
-            if stop := _failure(settings, marks):
+            if missed and (stop := _failure(settings, marks)):
                 turn.worker.stage = stage or turn.worker.stage
                 return stop
     return None

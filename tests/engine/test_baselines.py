@@ -58,11 +58,11 @@ def test_angeli_discards_a_worker_who_fails_more_than_a_third(make_project):
     assert status(project)["votes"] == {"counted": 0, "late": 0, "withdrawn": 39}
 
 
-def test_reinstating_restores_votes_and_is_not_undone_without_new_gold(make_project):
+def test_reinstating_restores_votes_and_is_not_undone_without_a_new_miss(make_project):
     project = make_project(40, "zhang2012", votes=1)
     worker = failing_batches(project, 5, {1, 3})
     worker.run()
     with project.turn("w") as turn:
         turn.tx.workers.reinstate(turn.worker, "manager", "The gold was unfair.")
     assert status(project)["votes"]["counted"] == 20
-    assert worker.next().kind == "question"
+    assert worker.run().kind == "finished"
