@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 from crowdkit import aggregation as crowdkit
 
+from benchmarks.options import data_option
 from gi_plugins.votes import aggregate, aggregate_spans, metrics, read_known, read_votes, reading
 
 NINE = ("adult", "bird", "cf", "face", "product", "rte", "sp", "web", "zc_all")
@@ -25,7 +26,7 @@ PARTS = ("nine", "held-out", "spans", "paper")
 
 
 @click.command()
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data")
+@data_option
 @click.option("--part", "parts", type=click.Choice(PARTS), multiple=True, default=PARTS)
 @click.option("--peer-mace/--no-peer-mace", default=True, help="Crowd-Kit's MACE takes most of the time.")
 def main(data: Path, parts: list[str], peer_mace: bool) -> None:

@@ -18,6 +18,7 @@ import polars as pl
 from crowdkit import aggregation as crowdkit
 
 from benchmarks.aggregation import show
+from benchmarks.options import data_option
 from gated import load
 from gi_plugins.votes import aggregate, metrics, read_votes
 
@@ -41,7 +42,7 @@ cli.main(["aggregate", sys.argv[1], "-o", sys.argv[2], "--method", "dawid-skene"
 
 
 @click.command()
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data")
+@data_option
 @click.option("--part", "parts", type=click.Choice(["peers", "growth"]), multiple=True, default=["peers", "growth"])
 @click.option("--cpu", is_flag=True, help="Count CPU time, for a busy machine.")
 def main(data: Path, parts: list[str], cpu: bool) -> None:

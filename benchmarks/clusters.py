@@ -22,6 +22,7 @@ import click
 import tomlkit
 from sklearn.metrics import f1_score, roc_auc_score
 
+from benchmarks.options import data_option
 from gated import (
     ImportRequest,
     Project,
@@ -62,7 +63,7 @@ ROLES = ("subject", "object")
 
 
 @click.command()
-@click.option("--data", default="../shared/data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@data_option
 @click.option(
     "--part", "parts", multiple=True, type=click.Choice(["conll04", "medical"]), default=["conll04", "medical"]
 )

@@ -14,7 +14,8 @@ from pathlib import Path
 
 import click
 
-from benchmarks.entities import Clock, data_option, read, staff, table
+from benchmarks.entities import Clock, read, staff, table
+from benchmarks.options import data_option
 from gated import ImportRequest, Project, Row, Step, add_items, create_project, export, import_files
 
 KINDS = ("sound", "off topic", "misspelt", "near-repeat")

@@ -20,6 +20,7 @@ from typing import Any
 import click
 import tomlkit
 
+from benchmarks.options import data_option
 from gated import Project, Record, Row, Step, add_items, create_project, export, save_gold
 from task_templates.shared.span_fields import parse_tagged
 
@@ -29,7 +30,6 @@ from support.scripted import Scripted, known_answers
 
 GOLD = 100
 SLIPS = 0.1
-data_option = click.option("--data", type=click.Path(path_type=Path), default=Path("../shared/data"))
 
 
 @click.command()

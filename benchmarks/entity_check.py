@@ -13,7 +13,8 @@ from pathlib import Path
 import click
 import spacy
 
-from benchmarks.entities import SLIPS, Clock, data_option, read, staff
+from benchmarks.entities import SLIPS, Clock, read, staff
+from benchmarks.options import data_option
 from gated import ImportRequest, Project, Step, create_project, import_files, write_jsonl
 from gi_plugins.commands.entity_report import command as report
 

@@ -8,6 +8,7 @@ from statistics import fmean
 
 import click
 
+from benchmarks.options import data_option
 from gated import create_project
 from gated.simulation.replay import replay
 
@@ -26,7 +27,7 @@ COLUMNS = {
 
 
 @click.command()
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data")
+@data_option
 @click.option("--table", "tables", multiple=True, default=TABLES)
 @click.option("--seeds", default=1, help="How many random orders to average.")
 def main(data: Path, tables: list[str], seeds: int) -> None:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import click
 import tomlkit
 
+from benchmarks.options import data_option
 from gated import Offer, Record, Turn, hookimpl, to_json
 from gated.simulation.scratch import Source
 
@@ -179,7 +180,7 @@ SETS = {"euadr-crowd": euadr, "crowdtruth-medical": medical, "gated-instruction"
 
 
 @click.command()
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data")
+@data_option
 @click.option("--set", "names", multiple=True, type=click.Choice(list(SETS)), default=list(SETS))
 def main(data: Path, names: list[str]) -> None:
     """Print Markdown tables. Nothing in them is timed."""
