@@ -173,7 +173,8 @@ class Mirror:
     def _task_data(self, task: int, name: str, key: str, data: str) -> dict[str, Any]:
         stage = self.config.stages[name]
         view = self.config.template.view(parse(data), stage)
-        return {"item": key, "stage": name, **stage.shape.task_data(view, stage.options), TASK_KEY: task}
+        columns = {"item": key, "text": view["text"], "stage": name}  # for the Data Manager to show and search
+        return columns | stage.shape.task_data(view, stage.options) | {TASK_KEY: task}
 
     def _reconcile(self, after: int) -> None:
         """Adopt the tasks that Label Studio has and we never heard of, and delete second copies."""
