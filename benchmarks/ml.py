@@ -7,13 +7,13 @@ from pathlib import Path
 
 import click
 
-from benchmarks.ml_accuracy import accuracy, paper
+from benchmarks.ml_accuracy import accuracy, finetuned, paper
 from benchmarks.ml_ordering import ordering, votes
 from benchmarks.ml_sets import Bench
 from benchmarks.ml_speed import encoding, scale
 from ml_backend.caches import FileCache
 
-PARTS = {part.__name__: part for part in (accuracy, paper, ordering, votes, encoding, scale)}
+PARTS = {part.__name__: part for part in (accuracy, finetuned, paper, ordering, votes, encoding, scale)}
 
 
 @click.command(help=__doc__)

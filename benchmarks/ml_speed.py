@@ -33,7 +33,7 @@ def encoding(bench: Bench) -> None:
 
     def one_core(pairs: list) -> None:
         for pair in pairs:
-            ids = np.array([encoder.tokenizer.encode(pair.text).ids])
+            ids = np.array([encoder.splitter.tokenizer.encode(pair.text).ids])
             plain.run(None, {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids})
 
     rows = []

@@ -31,9 +31,10 @@ class Calibration:
 
     @classmethod
     def fit(cls, scores: Array, labels: Array) -> Calibration:
-        """Fit to held-out scores and their labels."""
-        single, step = np.array([labels.sum(1).max() <= 1]), 1 + len(labels) // MOST_ROWS
-        scores, labels = scores[::step].astype(np.float64), labels[::step]
+        """Fit to held-out scores and their labels. A row whose scores are NaN tells only whether answers are single."""
+        single, rows = np.array([labels.sum(1).max() <= 1]), np.flatnonzero(~np.isnan(scores[:, 0]))
+        rows = rows[:: 1 + len(rows) // MOST_ROWS]
+        scores, labels = scores[rows].astype(np.float64), labels[rows]
         centre, spread = scores.mean(), scores.std() + 1e-9
         inputs = _inputs((scores - centre) / spread)
 

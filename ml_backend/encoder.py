@@ -28,6 +28,33 @@ SIDE_TOKENS: Final = 48
 ENTITY_TOKENS: Final = 24
 
 
+class Splitter:
+    """Turns text into token ids, by the rules in the text of a `tokenizer.json`."""
+
+    def __init__(self, source: str) -> None:
+        rules = Tokenizer.from_str(source)
+        rules.padding = rules.truncation = None
+        self.tokenizer = rules.compile()
+        self.opening, *self.closing = self.tokenizer.encode("").ids
+
+    def ids(self, text: str) -> list[int]:
+        """Give the tokens of some text, in which a special token's name is only text."""
+        return list(self.tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)
+
+    def pieces(self, pair: Pair) -> list[list[int]]:
+        """Give the tokens of a pair's five pieces, less those that are far from both entities."""
+        before, first, between, second, after = map(self.ids, pair.pieces())
+        if len(between) > 2 * SIDE_TOKENS:
+            between = between[:SIDE_TOKENS] + between[-SIDE_TOKENS:]
+        return [
+            [self.opening, *before[-SIDE_TOKENS:]],
+            first[:ENTITY_TOKENS],
+            between,
+            second[:ENTITY_TOKENS],
+            [*after[:SIDE_TOKENS], *self.closing],
+        ]
+
+
 class Encoder:
     """Gives the mean vectors of the subject, the object, the words between and the words that link them.
 
@@ -46,10 +73,7 @@ class Encoder:
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         self.session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
         self.inputs = [entry.name for entry in self.session.get_inputs()]
-        rules = Tokenizer.from_file(str(tokenizer))
-        rules.padding = rules.truncation = None
-        self.tokenizer = rules.compile()
-        self.opening, *self.closing = self.tokenizer.encode("").ids
+        self.splitter = Splitter(tokenizer.read_text(encoding="utf-8"))
         self._encode(Pair("a b", (0, 1), (2, 3), ""))  # a graph that is no encoder fails here
 
     def describe(self, pairs: Sequence[Pair]) -> Iterator[bytes]:
@@ -58,19 +82,7 @@ class Encoder:
             yield from threads.map(self._encode, pairs)
 
     def _encode(self, pair: Pair) -> bytes:
-        before, first, between, second, after = (
-            self.tokenizer.encode(piece, add_special_tokens=False, encode_special_tokens=True).ids
-            for piece in pair.pieces()
-        )
-        if len(between) > 2 * SIDE_TOKENS:
-            between = between[:SIDE_TOKENS] + between[-SIDE_TOKENS:]
-        pieces = (
-            [self.opening, *before[-SIDE_TOKENS:]],
-            first[:ENTITY_TOKENS],
-            between,
-            second[:ENTITY_TOKENS],
-            [*after[:SIDE_TOKENS], *self.closing],
-        )
+        pieces = self.splitter.pieces(pair)
         ids = np.array([list(itertools.chain(*pieces))], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         outputs = self.session.run(None, {name: feed[name] for name in self.inputs})
@@ -85,16 +97,21 @@ class Encoder:
 def load_encoder(name: str) -> Encoder:
     """Load an encoder from a folder, from this machine's cache, or else from huggingface.co."""
     try:
-        return Encoder(_find(name, GRAPHS), _find(name, [TOKENIZER]))
+        return Encoder(find_file(name, GRAPHS), find_file(name, [TOKENIZER]))
     except Exception as error:  # the hub, ONNX and the tokenizer each have their own family of errors
-        cause = (str(error).strip() or repr(error)).splitlines()[0].rstrip(".")
         raise InputError(
-            f"The encoder {name} cannot be had: {cause}. Name a folder with {TOKENIZER} and {GRAPHS[-1]}, or keep to "
-            'lexical features with `gated train --encoder none` (in a project, model.encoder = "none").'
+            f"The encoder {name} cannot be had: {cause_of(error)}. Name a folder with {TOKENIZER} and {GRAPHS[-1]}, "
+            'or keep to lexical features with `gated train --encoder none` (in a project, model.encoder = "none").'
         ) from error
 
 
-def _find(name: str, files: Sequence[str]) -> Path:
+def cause_of(error: Exception) -> str:
+    """Give the first line of another library's error, to quote in a sentence."""
+    return (str(error).strip() or repr(error)).splitlines()[0].rstrip(".")
+
+
+def find_file(name: str, files: Sequence[str]) -> Path:
+    """Give the first of these files that a folder, or a model on huggingface.co, has."""
     if Path(name).is_dir():
         for path in (Path(name, file) for file in files):
             if path.is_file():
@@ -111,7 +128,7 @@ def _find(name: str, files: Sequence[str]) -> Path:
     except RemoteEntryNotFoundError:
         if len(files) == 1:
             raise
-        return _find(name, files[1:])
+        return find_file(name, files[1:])
 
 
 def _read_inner_layers(graph: onnx.GraphProto) -> None:

@@ -7,7 +7,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Final, NamedTuple, TypeVar
 
 from gated import Record, Section, parse_rows
 from ml_backend.progress import track
@@ -15,6 +15,8 @@ from task_templates.relations.task import Relations
 from task_templates.shared.label_sets import label_list
 
 T = TypeVar("T")
+
+PLAIN_MARKS: Final = str.maketrans("_\0‘’ʼ“”‐‒–—−", "  '''\"\"-----")
 
 
 class Pair(NamedTuple):
@@ -63,8 +65,8 @@ class Example(NamedTuple):
 
 
 def plain_name(name: str) -> str:
-    """Spell an entity's name without regard to case, spacing, underscores or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").replace("\0", " ").split())
+    """Spell an entity's name without regard to case, spacing, underscores, curly quotes, dashes or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().translate(PLAIN_MARKS).split())
 
 
 @functools.cache

@@ -30,7 +30,7 @@ RARE_FROM: Final = 50_000
 
 @dataclass(frozen=True)
 class Features:
-    """A row for each pair. Without an encoder, `vectors` has no columns.
+    """A row for each pair. Without an encoder, `vectors` has no columns. `pairs` holds the pairs themselves.
 
     Learners get them from a `Space`, with vectors as standard scores times STEPS_PER_DEVIATION in 8 bits.
     """
@@ -38,12 +38,13 @@ class Features:
     lexical: sparse.csr_array
     vectors: Array
     types: Array
+    pairs: Array
 
     def __len__(self) -> int:
         return len(self.types)
 
     def __getitem__(self, rows: Array | slice) -> Features:
-        return Features(self.lexical[rows], self.vectors[rows], self.types[rows])
+        return Features(self.lexical[rows], self.vectors[rows], self.types[rows], self.pairs[rows])
 
     def chunks(self) -> Iterator[Features]:
         """Give the rows some thousands at a time."""
@@ -102,6 +103,7 @@ class Featuriser:
             sparse.csr_array(normalize(lexical, copy=False)),
             np.frombuffer(vectors, np.float16).reshape(len(pairs), -1),
             np.array([zlib.crc32(pair.types.encode()) for pair in pairs]),
+            np.fromiter(pairs, object),
         )
 
     def _described(self, describer: Describer, pairs: Sequence[Pair]) -> Iterator[bytes]:
@@ -143,4 +145,4 @@ class Space:
         for start in range(0, len(raw), CHUNK):
             scores = (raw.vectors[start : start + CHUNK] - self.mean) * self.scale
             vectors[start : start + CHUNK] = scores.round().clip(-127, 127)
-        return Features(raw.lexical[:, self.columns], vectors, raw.types)
+        return Features(raw.lexical[:, self.columns], vectors, raw.types, raw.pairs)

@@ -27,7 +27,7 @@ FEWEST_LABELS: Final = 10
 
 
 class Fitted(NamedTuple):
-    """A learner's weights, and each row's scores from a model that did not train on that row."""
+    """A learner's weights, and each row's scores from a model that did not train on that row, or else NaN."""
 
     weights: Weights
     held_out: Array

@@ -16,7 +16,7 @@ USER: Final = "gated"
 class Recipe(Section):
     """A learner and the features that it reads."""
 
-    learner: str = setting("kernel", "kernel, logistic, multir, miml or an installed one.")
+    learner: str = setting("kernel", "kernel, finetuned, logistic, multir, miml or an installed one.")
     encoder: str = setting(
         "Xenova/all-MiniLM-L6-v2",
         'An ONNX encoder: its name on huggingface.co, or a folder. "none" keeps to lexical features.',

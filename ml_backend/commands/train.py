@@ -11,7 +11,7 @@ from ml_backend.commands._shared import EXISTING, NEW, label_field
 @click.option("--labelled", metavar="FILE", type=EXISTING, multiple=True, help="Items that people labelled.")
 @click.option("--distant", metavar="FILE", type=EXISTING, multiple=True, help="Items with a `distant` field.")
 @click.option("-o", "--output", metavar="MODEL", type=NEW, required=True, help="The model file to write.")
-@click.option("--learner", metavar="NAME", help="kernel (the default), logistic, multir, miml or an installed one.")
+@click.option("--learner", metavar="NAME", help="kernel (the default), finetuned, logistic, multir, miml or another.")
 @label_field
 @click.option("--encoder", metavar="NAME", help="A name on huggingface.co, a folder, or none for lexical features.")
 @click.option("--parser", metavar="NAME", help="A spaCy pipeline, or none. By default en_core_web_sm, if installed.")

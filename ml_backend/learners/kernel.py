@@ -69,7 +69,7 @@ def score(weights: Weights, features: Features) -> Array:
     shape = len(weights["types"]), features.lexical.shape[1]
     lexical = sparse.csr_array((weights["data"], weights["indices"], weights["indptr"]), shape)
     lexical.check_format()
-    known = _Known(Features(lexical, weights["vectors"], weights["types"]))
+    known = _Known(Features(lexical, weights["vectors"], weights["types"], np.empty(0, object)))
     scores: Array = np.concatenate([known.likeness(part) @ weights["duals"] for part in features.chunks()])
     if "lean" in weights:
         scores += weights["lean"] * expit(linear.score(weights, features))

@@ -5,12 +5,26 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 
-from gated import Config, InputError, Job, PluginSettings, Project, Service, fingerprint, hookimpl, installed, setting
+from gated import (
+    Config,
+    GatedError,
+    InputError,
+    Job,
+    PluginSettings,
+    Project,
+    Service,
+    fingerprint,
+    hookimpl,
+    installed,
+    setting,
+)
 from ml_backend import live
 from ml_backend.settings import Recipe
 from task_templates.relations.task import Relations
 
 CHECK_SECONDS = 10
+FIRST_WAIT_SECONDS = 60
+LONGEST_WAIT_SECONDS = 3_600
 
 
 class Settings(PluginSettings, Recipe):
@@ -61,7 +75,10 @@ def services(project: Project) -> Iterator[Service]:
 
 
 def retrain_when_due(project: Project, force: bool = False) -> None:
-    """Retrain after enough new labels, after a change of items, facts, gold or settings, or when asked to."""
+    """Retrain after enough new labels, after a change of items, facts, gold or settings, or when asked to.
+
+    After a failure it waits, twice as long each time, unless it is asked or one of those changes comes.
+    """
     with project.read() as tx:
         labels = tx.db.value("SELECT COUNT(*) FROM tasks WHERE state = 'settled'")
         labels += tx.db.value("SELECT COUNT(verdict) FROM items")
@@ -71,11 +88,22 @@ def retrain_when_due(project: Project, force: bool = False) -> None:
             tx.notes.get("facts", "version"),
             tx.notes.get(live.OWNER, "asked"),
         ]
-        last = tx.notes.get(live.OWNER, "last")
+        last, failed = (tx.notes.get(live.OWNER, name) for name in ("last", "failed"))
         every = tx.config.settings(Settings).retrain_every
     if force or not last or last["inputs"] != inputs or abs(labels - last["labels"]) >= every:
+        wait = failed["wait"] if failed and failed["inputs"] == inputs and not force else 0
+        if wait and project.clock() < failed["time"] + wait:
+            raise GatedError(failed["error"])  # so that the job is still shown as failing
         from ml_backend.retraining import retrain
 
-        outcome = retrain(project)
+        try:
+            outcome = retrain(project)
+        except Exception as error:
+            cause = str(error) if isinstance(error, GatedError) else repr(error)
+            wait = min(2 * wait or FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS)
+            with project.write() as tx:
+                tx.notes.set(live.OWNER, "failed", {"inputs": inputs, "time": tx.now, "wait": wait, "error": cause})
+            raise
         with project.write() as tx:
+            tx.notes.set(live.OWNER, "failed", None)
             tx.notes.set(live.OWNER, "last", {"inputs": inputs, "labels": labels, "outcome": outcome})

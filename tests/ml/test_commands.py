@@ -62,7 +62,7 @@ def test_a_missing_label_field_is_an_error_and_leaves_no_model(gated, tmp_path, 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--learner", "svm"], "kernel, logistic, miml, multir"),
+        (["--learner", "svm"], "finetuned, kernel, logistic, miml, multir"),
         (["--encoder", "."], "--encoder none"),
         (["--encoder", "none", "--parser", "no_such_pipeline"], "no_such_pipeline cannot be loaded"),
     ],

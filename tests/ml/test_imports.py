@@ -96,6 +96,12 @@ def test_facts_label_whole_bags_and_sample_negatives(make_project, load):
     assert [labels for labels in distant(project).values() if labels] == [["travel"]]
 
 
+def test_facts_match_names_whatever_their_quotes_and_dashes(make_project, load):
+    project = make_project([sentence(1, names=("Pat O'Brien", "Wilkes–Barre"))])
+    load(project, "facts", "kb.csv", "subject,relation,object\nPat O’Brien,travel,Wilkes-Barre\n")
+    assert list(distant(project).values()) == [["travel"]]
+
+
 def test_facts_reach_items_that_come_later_and_leave_their_own_labels(make_project, pipeline, load, gated, tmp_path):
     project = make_project(0, candidates__pipeline=pipeline)
     load(project, "facts", "kb.jsonl", '{"subject": "Ada_Lovelace", "relation": "travel", "object": "London"}')

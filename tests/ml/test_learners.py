@@ -16,7 +16,7 @@ from ml_backend.extractor import Extractor, TooFewLabelsError, train
 from ml_backend.learners import kernel, miml, multir
 
 TEST = examples(labelled(range(10_000, 10_300)))
-every_learner = pytest.mark.parametrize("learner", installed("learners"))
+every_learner = pytest.mark.parametrize("learner", sorted({*installed("learners")} - {"finetuned"}))
 
 
 def f1(extractor, test=TEST):

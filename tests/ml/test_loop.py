@@ -159,7 +159,7 @@ def test_the_held_out_share_is_dealt_in_evenly_without_suggestions_and_draws_the
 
 
 @pytest.mark.parametrize("fault", ["ml_backend.retraining.train", "gated.engine.notes.Notes.set_blob"])
-def test_while_a_job_runs_and_after_it_fails_the_old_model_serves(make_project, monkeypatch, fault):
+def test_while_a_job_runs_and_after_it_fails_the_old_model_serves(make_project, clock, monkeypatch, fault):
     project = trained(make_project, model__held_out=0, suggestions__enabled=True)
     with project.read() as tx:
         before = live.model_file(tx)
@@ -176,8 +176,33 @@ def test_while_a_job_runs_and_after_it_fails_the_old_model_serves(make_project, 
     with project.read() as tx:
         assert (live.version(tx), live.model_file(tx)) == (1, before)
     assert project.next_step("w").suggestion is not None
+    clock.now += 60
     retrain_when_due(project)
     assert notes(project)["live"] > 1
+
+
+def test_a_failing_job_waits_longer_each_time_unless_it_is_asked(make_project, clock, monkeypatch):
+    project, start, tries = trained(make_project), clock.now, []
+
+    def fail(*_):
+        tries.append((clock.now - start) // 60)
+        raise InputError("No encoder.")
+
+    def check():
+        with pytest.raises(GatedError, match="No encoder"):
+            retrain_when_due(project)
+
+    settle(project, 320)
+    with monkeypatch.context() as patch:
+        patch.setattr(retraining, "retrain", fail)
+        for minute in range(190):
+            clock.now = start + 60 * minute
+            check()
+        LiveModel(project).retrain()
+        check()
+    assert tries == [0, 1, 3, 7, 15, 31, 63, 123, 183, 189]
+    retrain_when_due(project, force=True)
+    assert (notes(project)["live"], notes(project).get("failed")) == (2, None)
 
 
 def test_a_machine_without_the_folder_retrains_from_the_store(make_project):

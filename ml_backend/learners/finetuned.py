@@ -1,0 +1,44 @@
+"""The mean of a fine-tuned MiniLM's probabilities and the `kernel` learner's scores. Needs the extra `finetune`.
+
+The network is trained once, on the trusted rows but for one fold, which is kept to calibrate the mean on.
+"""
+
+from __future__ import annotations
+
+import logging
+from typing import Final
+
+import numpy as np
+
+from ml_backend import network
+from ml_backend.arrays import Array
+from ml_backend.features import Features
+from ml_backend.learners import kernel
+from ml_backend.learning import Data, Fitted, Weights
+
+FOLDS: Final = 8
+FEWEST_ROWS: Final = 1_000
+"""With fewer, one fold is too little to calibrate on, and `kernel` is used alone."""
+PREFIX: Final = "network."
+
+log = logging.getLogger(__name__)
+
+
+def fit(data: Data, rng: np.random.Generator) -> Fitted:
+    weights, plain = kernel.fit(data, rng)
+    rows = np.flatnonzero(data.trusted)
+    folds = data[rows].folds(FOLDS)
+    if len(rows) < FEWEST_ROWS or folds.max() < FOLDS - 1:
+        log.warning(f"Fine-tuning needs {FEWEST_ROWS:,} labels on {FOLDS} sentences or more. Using kernel alone.")
+        return Fitted(weights, plain)
+    held, taught = rows[folds == 0], rows[folds != 0]
+    tuned = network.tune(data.features.pairs[taught], data.labels[taught], rng)
+    held_out = np.full_like(plain, np.nan)
+    held_out[held] = (plain[held] + network.probabilities(tuned, data.features.pairs[held])) / 2
+    return Fitted(weights | {PREFIX + name: part for name, part in tuned.items()}, held_out)
+
+
+def score(weights: Weights, features: Features) -> Array:
+    tuned = {name.removeprefix(PREFIX): part for name, part in weights.items() if name.startswith(PREFIX)}
+    plain = kernel.score(weights, features)
+    return (plain + network.probabilities(tuned, features.pairs)) / 2 if tuned else plain
