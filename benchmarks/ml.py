@@ -11,6 +11,7 @@ from benchmarks.ml_accuracy import accuracy, finetuned, paper
 from benchmarks.ml_ordering import ordering, votes
 from benchmarks.ml_sets import Bench
 from benchmarks.ml_speed import encoding, scale
+from benchmarks.options import data_option
 from ml_backend.caches import FileCache
 
 PARTS = {part.__name__: part for part in (accuracy, finetuned, paper, ordering, votes, encoding, scale)}
@@ -18,7 +19,7 @@ PARTS = {part.__name__: part for part in (accuracy, finetuned, paper, ordering, 
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data", show_default=True)
+@data_option
 @click.option("--cache", type=click.Path(path_type=Path), help="A file that keeps vectors between runs.")
 @click.option("--images", type=click.Path(exists=True, path_type=Path), help="A folder for plots: docs/images.")
 @click.option("--parser", default="none", show_default=True, help="A spaCy pipeline for dependency paths.")
