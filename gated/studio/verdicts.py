@@ -7,7 +7,6 @@ Nothing rests on webhooks: each run lists the tasks that changed, and reading on
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -22,14 +21,12 @@ from gated.project import Project
 from gated.store.database import parse
 from gated.studio.address import Studio
 from gated.studio.mirror import TASK_KEY, Condition, connected, studio_projects, task_page, tasks_where
+from gated.studio.rulings import WAITING, refused, rulings_on, settle, settle_waiting
 
-BY: Final = "label_studio"
-RULINGS: Final = "verdicts"  # the owner of notes by item: the manager's answer on each task, and what came of them
 CURSORS: Final = "verdicts/cursors"
 START: Final = "2000-01-01T00:00:00.000000Z"
 SAME_SAVE_SECONDS: Final = 0.01
 MIRRORED_USER: Final = re.compile(r" worker-(\d+)\.\d+@example\.invalid, \d+$")
-WAITING: Final = "It waits for the item's other stages."
 
 
 def collect(project: Project, studio: Studio) -> None:
@@ -46,22 +43,10 @@ def collect(project: Project, studio: Studio) -> None:
                     _take(project, page)
                 with project.write() as tx:  # the cursor lags by a run, as a save may commit after a later one
                     tx.notes.set(CURSORS, key, (seen, newest))
-    with project.read() as tx:
-        waiting = [int(item) for item, note in tx.notes.all(RULINGS).items() if note["problem"] == WAITING]
-    for item in waiting:
-        with project.write() as tx:
-            if tx.db.value("SELECT 1 FROM items WHERE id = :item AND verdict IS NULL", item=item):
-                _settle(tx, item, _rulings(tx, item))
+    settle_waiting(project)
     with project.read() as tx:
         if problems := [f"Item {key}: {why}" for key, why in refused(tx).items() if why != WAITING]:
             raise StudioError(f"Mend or delete these annotations in Label Studio. {' '.join(problems[:5])}")
-
-
-def refused(tx: Transaction) -> dict[str, str]:
-    """Say, by item id, why the manager's annotation is not its label. A verdict made here settles the matter."""
-    problems = {int(item): note["problem"] for item, note in tx.notes.all(RULINGS).items() if note["problem"]}
-    sql = "SELECT id, key FROM items WHERE id IN (:values) AND COALESCE(verdict_by, '') <> 'manager'"
-    return {key: problems[item] for item, key in tx.db.among(sql, list(problems))}
 
 
 def _newest(client: LabelStudio, target: int, since: str) -> str:
@@ -85,7 +70,7 @@ def _take(project: Project, page: Sequence[Any]) -> None:
             )
             if isinstance(ours, int) and tx.db.value(mirrored, ours=ours, id=theirs.id):
                 task = tx.tasks.get(ours)
-                known, copy = _rulings(tx, task.item).get(str(task.id)), str(theirs.created_at)
+                known, copy = rulings_on(tx, task.item).get(str(task.id)), str(theirs.created_at)
                 if ruling := _ruling(tx, task, theirs.annotations):
                     ruling["copy"] = copy
                 # A task that was mirrored anew has lost the manager's annotation, though nobody deleted it.
@@ -93,12 +78,8 @@ def _take(project: Project, page: Sequence[Any]) -> None:
                     changes.append((task, ruling))
     for task, ruling in changes:
         with project.write() as tx:
-            rulings = _rulings(tx, task.item) | {str(task.id): ruling}
-            _settle(tx, task.item, {number: ruling for number, ruling in rulings.items() if ruling})
-
-
-def _rulings(tx: Transaction, item: int) -> dict[str, Record]:
-    return dict(tx.notes.get(RULINGS, str(item), {}).get("tasks", {}))
+            rulings = rulings_on(tx, task.item) | {str(task.id): ruling}
+            settle(tx, task.item, {number: ruling for number, ruling in rulings.items() if ruling})
 
 
 def _ruling(tx: Transaction, task: Task, annotations: Sequence[Record]) -> Record | None:
@@ -126,34 +107,3 @@ def _read(tx: Transaction, task: Task, result: Any) -> Record:
         return {"problem": str(error)}
     except (KeyError, TypeError, IndexError, AttributeError, ValueError):
         return {"problem": "Its result does not fit the labelling config."}
-
-
-def _settle(tx: Transaction, item: int, rulings: dict[str, Record]) -> None:
-    """Label an item by the manager's answers or, where they give no label, as it would be without them."""
-    verdict, by = tx.db.one("SELECT verdict, verdict_by FROM items WHERE id = :item", item=item)
-    if verdict:
-        tx.items.set_verdict(item, None)  # reopens its tasks, so that the stages without a ruling have their say
-    label, problem = _label(tx, item, rulings) if rulings else (None, None)
-    if label is not None:
-        tx.items.set_verdict(item, label, BY)
-    elif by == BY:
-        tx.gold.link_items()
-    elif verdict:
-        tx.items.set_verdict(item, parse(verdict), by)
-    tx.notes.set(RULINGS, str(item), {"tasks": rulings, "problem": problem} if rulings else None)
-
-
-def _label(tx: Transaction, item: int, rulings: dict[str, Record]) -> tuple[Record | None, str | None]:
-    if problems := [ruling["problem"] for ruling in rulings.values() if "problem" in ruling]:
-        return None, problems[0]
-    tasks = [
-        dataclasses.replace(task, state="settled", label=ruling["answer"], confidence=1.0, detail={})
-        if ruling
-        else task
-        for task in tx.tasks.of_item(item).values()
-        if (ruling := rulings.get(str(task.id))) or task.state != "closed"
-    ]
-    if any(task.state != "settled" for task in tasks):
-        return None, WAITING
-    label = tx.config.template.label(tx.items.record(item), tasks)
-    return label, "That answer gives the item no label." if label is None else None

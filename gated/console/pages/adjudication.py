@@ -9,7 +9,7 @@ from flask import request
 from gated.console import adjudication, figures, gold
 from gated.console.pages.web import ID, Done, action, found, project, render, section, typed, url
 from gated.console.questions import Question
-from gated.studio.verdicts import refused
+from gated.studio.rulings import refused
 
 blueprint = section("adjudication")
 
