@@ -71,9 +71,14 @@ def gated():
 
 
 @pytest.fixture(scope="session")
-def studio(tmp_path_factory):
+def studio_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("label-studio")
+
+
+@pytest.fixture(scope="session")
+def studio(studio_folder):
     """A real Label Studio, with its `url` and `token`."""
-    with running_studio(tmp_path_factory.mktemp("label-studio")) as address:
+    with running_studio(studio_folder) as address:
         yield address
 
 

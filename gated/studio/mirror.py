@@ -35,6 +35,7 @@ TASKS_PER_CALL: Final = 1_000
 TASKS_PER_PAGE: Final = 250
 ANSWERS_PER_ROUND: Final = 50
 SECONDS_PER_RUN: Final = 60
+ACCOUNT_TRIES: Final = 10
 ONCE: Final[RequestOptions] = {"max_retries": 0}  # the SDK would resend an import, and sleep on each 409
 
 NEW_TASKS: Final = """
@@ -220,13 +221,23 @@ class Mirror:
     def _add_user(self, worker: int) -> int:
         with self.project.read() as tx:
             name = tx.db.value("SELECT name FROM workers WHERE id = :worker", worker=worker) or f"erased-{worker}"
-        handle = f"worker-{worker}.{self.project.id}"  # Label Studio never changes these two, so they hold no name
-        email, number = f"{handle}@example.invalid", None
-        with _unless(httpx.codes.BAD_REQUEST):  # added before
-            number = self.client.users.create(email=email, username=handle, first_name=name, request_options=ONCE).id
-        number = number or next(user.id for user in self.client.users.list() if user.email == email)
+        number = self._account(f"worker-{worker}.{self.project.id}")
+        self.client.users.update(number, first_name=name, request_options=ONCE)
         self._record("worker", [(worker, number)])
-        return int(number)
+        return number
+
+    def _account(self, handle: str) -> int:
+        """Make or find an account with no name in it, since erasure can reach neither its handle nor a lost account.
+
+        Label Studio saves an account and then its membership. A crash between the two loses the account for good.
+        """
+        for spare in (handle, *(f"{handle}.{number}" for number in range(1, ACCOUNT_TRIES))):
+            email = f"{spare}@example.invalid"
+            with _unless(httpx.codes.BAD_REQUEST):  # added before
+                return int(self.client.users.create(email=email, username=spare, request_options=ONCE).id)
+            if found := [user.id for user in self.client.users.list() if user.email == email]:
+                return int(found[0])
+        raise StudioError(f"Label Studio refuses to make the account {handle}. See its log.")
 
     def _theirs(self, kind: str, ours: Sequence[int]) -> dict[int, int]:
         with self.project.read() as tx:

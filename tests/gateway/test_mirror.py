@@ -1,13 +1,18 @@
 """Items and answers reach a real Label Studio exactly once."""
 
+import contextlib
+import sqlite3
+
 import pytest
 from label_studio_sdk.annotations.client import AnnotationsClient
 from label_studio_sdk.projects.client import ProjectsClient
-from support.crowd import Annotator, item, write_jsonl
+from label_studio_sdk.users.client import UsersClient
+from support.crowd import Annotator, item, table, write_jsonl
 from support.servers import mirrored, studio_api
 
 from gated import ImportRequest, import_files
 from gated.studio.mirror import mirror
+from gated.studio.verdicts import collect
 
 
 def votes_in(studio, project):
@@ -61,3 +66,24 @@ def test_replaced_items_leave_and_a_deleted_project_comes_back(make_project, stu
     Annotator(project, "a").run()
     mirror(project, studio)
     assert votes_in(studio, project) == [("s7", [("a", False)])]
+
+
+def test_an_account_that_a_crash_left_half_made_is_passed_over(make_project, studio, studio_folder, monkeypatch):
+    project = make_project(1, "base")
+    Annotator(project, "a").run()
+    real, lost = UsersClient.create, []
+
+    def without_membership(*arguments, **options):
+        lost.append(real(*arguments, **options))
+        with contextlib.closing(sqlite3.connect(studio_folder / "label_studio.sqlite3")) as theirs, theirs:
+            theirs.execute("DELETE FROM organizations_organizationmember WHERE user_id = ?", [lost[0].id])
+        raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(UsersClient, "create", without_membership)
+        mirror(project, studio)
+    mirror(project, studio)
+    assert votes_in(studio, project) == [("s0", [("a", False)])]
+    assert not lost[0].first_name
+    collect(project, studio)
+    assert table(project, "labels") == []  # the new account is not taken for a manager's
