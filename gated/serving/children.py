@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import logging
 import os
 import signal
@@ -18,12 +17,12 @@ from typing import Final, Self
 
 from gated.errors import GatedError
 from gated.models import Service
+from gated.serving import orphans
 
 POLL_SECONDS: Final = 0.1
 RESTART_SECONDS: Final = 2
 GRACE_SECONDS: Final = 8
 BACKLOG: Final = 2048
-PR_SET_PDEATHSIG: Final = 1
 
 log = logging.getLogger(__name__)
 
@@ -43,11 +42,8 @@ class Child:
     background: bool = False
 
     def start(self) -> None:
-        prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
-
         def prepare() -> None:
-            if prctl:  # even kill -9 on the parent then ends the child
-                prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+            orphans.end_with_parent(signal.SIGTERM)
             os.nice(5 * self.background)
 
         with self.output.open("ab") if self.output else contextlib.nullcontext() as output:
@@ -144,7 +140,7 @@ def listen(host: str, port: int) -> socket.socket:
 def gunicorn(listener: socket.socket, application: str, *options: str) -> list[str]:
     """Write the command that serves a WSGI application on a socket of ours."""
     return [
-        *(sys.executable, "-P", "-m", "gunicorn", "--config", "python:gated.serving", "--no-control-socket"),
+        *(sys.executable, "-P", "-m", "gunicorn", "--config", f"python:{orphans.__name__}", "--no-control-socket"),
         *("--bind", f"fd://{listener.fileno()}", "--log-level", "warning", "--graceful-timeout", "3"),
         *options,
         application,
