@@ -15,7 +15,7 @@ SETTINGS: Final = {"title": "Demo", "gold_checks.enabled": False}
 def make_demo(folder: Path, template: str, preset: str | None, label_set: str | None, crowd: bool = True) -> None:
     """Make the project in a folder."""
     create_project(folder, template, preset, label_set, SETTINGS)
-    with Project.open(folder) as project:
+    with Project.open(folder, seed=0) as project:
         add_sample(project, label_set)
         if crowd:
             fill(folder, label_set)

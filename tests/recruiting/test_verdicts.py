@@ -114,12 +114,12 @@ def test_an_item_in_several_stages_waits_for_the_others(make_project, api, tasks
 
 
 def test_correcting_a_workers_annotation_in_the_data_manager(
-    make_project, studio, tasks, verdicts, open_tab, tmp_path_factory
+    make_project, studio, studio_folder, tasks, verdicts, open_tab
 ):
     project = make_project(1, "base", votes=1)
     Annotator(project, "w").run()
     [task] = tasks(project).values()
-    login = json.loads(next(tmp_path_factory.getbasetemp().glob("label-studio*/login.json")).read_text())
+    login = json.loads((studio_folder / "login.json").read_text())
     tab = open_tab("about:blank")
     outside = re.compile(r"heidi-tips|^https://")  # for its tips, Label Studio would call GitHub
     tab.page.route(outside, lambda route: route.abort())
@@ -127,7 +127,9 @@ def test_correcting_a_workers_annotation_in_the_data_manager(
     tab.page.fill("#email", login["email"])
     tab.page.fill("#password", login["password"])
     tab.page.get_by_role("button", name="Log in").click()
-    tab.page.goto(f"{studio.url}/projects/{task['project']}/data?task={task['id']}")
+    tab.page.wait_for_url(lambda url: "/user/login" not in url)
+    tab.page.goto(f"{studio.url}/projects/{task['project']}/data")
+    tab.page.get_by_text("s0", exact=True).click()  # a link to the task races the table's load, and may open it blank
     tab.page.locator(".lsf-choice input:checked").wait_for()
     assert tab.page.locator(".lsf-ground-truth").count() == 0
     tab.tick(["travel"])
