@@ -23,7 +23,8 @@ def read_sheet(path: Path) -> Iterator[list[str]]:
         if zipfile.is_zipfile(path):
             _refuse_huge(path)
         book = python_calamine.CalamineWorkbook.from_path(path)
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        found = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        sheets = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in found}
     except InputError:
         raise
     except Exception as error:  # damage shows as any of a dozen errors of zipfile, zlib and calamine
