@@ -2,41 +2,35 @@
 
 The store is its own outbox: ids rise in the order of commit, so a cursor over tasks and one over votes say
 what is left. An annotation carries a UUID, which Label Studio refuses to take twice. It has no such guard
-for tasks, so an import is noted before it is sent, and one that was cut short is reconciled.
+for tasks, so an import is noted before it is sent, and one that was cut short is reconciled. It may land even
+after its repeat has, so second copies are looked for at doubling intervals, for longer than a request can last.
 """
 
 from __future__ import annotations
 
-import contextlib
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Final
 
 import httpx
 from label_studio_sdk import LabelStudio
-from label_studio_sdk.core.api_error import ApiError
-from label_studio_sdk.core.request_options import RequestOptions
 
 from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
 from gated.errors import StudioError
 from gated.project import Project
-from gated.store.database import dump, parse
+from gated.store.database import parse
 from gated.studio.address import Studio
+from gated.studio.sdk import ONCE, REQUEST_SECONDS, connected, tasks_where, unless
 from gated.template import Stage
-
-Condition = tuple[str, str, str, object]
-"""A column of the Data Manager, an operator, a type and a value."""
 
 OWNER: Final = "mirror"
 TASK_KEY: Final = "gated_task"
 TASKS_PER_CALL: Final = 1_000
-TASKS_PER_PAGE: Final = 250
 ANSWERS_PER_ROUND: Final = 50
 SECONDS_PER_RUN: Final = 60
 ACCOUNT_TRIES: Final = 10
-ONCE: Final[RequestOptions] = {"max_retries": 0}  # the SDK would resend an import, and sleep on each 409
 
 NEW_TASKS: Final = """
     SELECT tasks.id, stage, items.key, data FROM tasks JOIN items ON items.id = tasks.item
@@ -63,22 +57,11 @@ def mirror(project: Project, studio: Studio) -> None:
             or tx.db.all(ERASED)
             or state.get("removals", 0) != tx.notes.get("tasks", "removals", 0)
             or state.get("url") != studio.url
+            or ("strays" in state and state["strays"]["due"] <= tx.now)
         )
     if not idle:
         with connected(studio) as client:
             Mirror(project, client).catch_up(studio.url)
-
-
-@contextlib.contextmanager
-def connected(studio: Studio) -> Iterator[LabelStudio]:
-    """Open the SDK's client, and turn its failures into StudioError."""
-    try:
-        with studio.client(300) as http:
-            yield LabelStudio(base_url=studio.url, api_key=studio.token, httpx_client=http)  # type: ignore[no-untyped-call]
-    except httpx.HTTPError as error:
-        raise StudioError(f"Label Studio at {studio.url} cannot be reached. The mirror will catch up.") from error
-    except ApiError as error:
-        raise StudioError(f"Label Studio answered {error.status_code}: {str(error.body)[:300]}") from error
 
 
 def studio_projects(tx: Transaction) -> dict[str, int]:
@@ -102,6 +85,7 @@ class Mirror:
         deadline = time.monotonic() + SECONDS_PER_RUN
         while self._send_tasks() + self._send_answers() and time.monotonic() < deadline:
             pass
+        self._sweep()
 
     def _find_projects(self, url: str) -> None:
         listed: list[Any] = list(self.client.projects.list(request_options=ONCE))
@@ -136,7 +120,7 @@ class Mirror:
             self.client.users.update(theirs, first_name=f"erased-{ours}", request_options=ONCE)
             self._record("erased", [(ours, theirs)])
         for ours, theirs in removed:
-            with _unless(httpx.codes.NOT_FOUND):
+            with unless(httpx.codes.NOT_FOUND):
                 self.client.tasks.delete(str(theirs), request_options=ONCE)
             with self.project.write() as tx:
                 tx.db.run("DELETE FROM mirror WHERE kind = 'task' AND ours = :ours", ours=ours)
@@ -152,7 +136,7 @@ class Mirror:
         if unsure_from is None:
             self._note("unsure_from", newest)
         else:
-            self._reconcile(unsure_from)
+            self._reconcile(unsure_from, rows[-1][0])
         known = self._theirs("task", [row[0] for row in rows])
         for target in set(self.targets.values()):
             if due := [row for row in rows if self.targets[row[1]] == target and row[0] not in known]:
@@ -163,9 +147,10 @@ class Mirror:
                 numbers = sorted(getattr(reply, "task_ids"))  # noqa: B009 - the SDK's model leaves it out
                 self._record("task", list(zip((row[0] for row in due), numbers, strict=True)))
                 newest = max(newest, numbers[-1])
-        if unsure_from is not None:
-            self._reconcile(unsure_from)  # the import that was cut short may have landed only now
         with self.project.write() as tx:
+            if unsure_from is not None:
+                after = tx.notes.get(OWNER, "strays", {}).get("after", unsure_from)
+                tx.notes.set(OWNER, "strays", {"after": after, "last": rows[-1][0], "since": tx.now, "due": tx.now})
             tx.notes.set(OWNER, "task", rows[-1][0])
             tx.notes.set(OWNER, "newest", newest)
             tx.notes.set(OWNER, "unsure_from", None)
@@ -177,12 +162,21 @@ class Mirror:
         columns = {"item": key, "text": view["text"], "stage": name}  # for the Data Manager to show and search
         return columns | stage.shape.task_data(view, stage.options) | {TASK_KEY: task}
 
-    def _reconcile(self, after: int) -> None:
-        """Adopt the tasks that Label Studio has and we never heard of, and delete second copies."""
+    def _sweep(self) -> None:
+        with self.project.read() as tx:
+            strays, now = tx.notes.get(OWNER, "strays"), tx.now
+        if strays and strays["due"] <= now:
+            self._reconcile(strays["after"], strays["last"])
+            age = now - strays["since"]
+            self._note("strays", strays | {"due": now + max(1, age)} if age < 2 * REQUEST_SECONDS else None)
+
+    def _reconcile(self, after: int, last: int) -> None:
+        """Adopt copies of our tasks up to `last` that have ids there above `after`, and delete second copies."""
+        where = [(f"data.{TASK_KEY}", "less_or_equal", "Number", last)]
         for target in set(self.targets.values()):
             found = [
                 (task.data[TASK_KEY], task.id)
-                for page in tasks_where(self.client, target, after=after, fields="task_only")
+                for page in tasks_where(self.client, target, where, after, fields="task_only")
                 for task in page
                 if isinstance(task.data.get(TASK_KEY), int)
             ]
@@ -203,7 +197,7 @@ class Mirror:
             if worker not in users:
                 users[worker] = self._add_user(worker)
             stage = self.config.stages[name]
-            with _unless(httpx.codes.CONFLICT, httpx.codes.NOT_FOUND):  # sent before, or the manager deleted the task
+            with unless(httpx.codes.CONFLICT, httpx.codes.NOT_FOUND):  # sent before, or the manager deleted the task
                 self.client.annotations.create(
                     tasks[task],
                     result=stage.shape.to_result(parse(value), self.config.template.view(parse(data), stage)),
@@ -233,7 +227,7 @@ class Mirror:
         """
         for spare in (handle, *(f"{handle}.{number}" for number in range(1, ACCOUNT_TRIES))):
             email = f"{spare}@example.invalid"
-            with _unless(httpx.codes.BAD_REQUEST):  # added before
+            with unless(httpx.codes.BAD_REQUEST):  # added before
                 return int(self.client.users.create(email=email, username=spare, request_options=ONCE).id)
             if found := [user.id for user in self.client.users.list() if user.email == email]:
                 return int(found[0])
@@ -256,35 +250,5 @@ class Mirror:
             tx.notes.set(OWNER, key, value)
 
 
-def task_page(client: LabelStudio, target: int, where: Sequence[Condition], order: str, **options: Any) -> list[Any]:
-    """List the first page of a Label Studio project's tasks that meet conditions on the Data Manager's columns."""
-    items = [
-        {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
-        for column, operator, kind, value in where
-    ]
-    query = dump({"filters": {"conjunction": "and", "items": items}, "ordering": [order]})
-    return client.tasks.list(project=target, query=query, request_options=ONCE, **options).items or []
-
-
-def tasks_where(
-    client: LabelStudio, target: int, where: Sequence[Condition] = (), after: int = 0, **options: Any
-) -> Iterator[list[Any]]:
-    """Give every page of such tasks with ids above `after`. The SDK's own pager ends in a 404."""
-    while page := task_page(
-        client, target, [*where, ("id", "greater", "Number", after)], "tasks:id", page_size=TASKS_PER_PAGE, **options
-    ):
-        yield page
-        after = page[-1].id
-
-
 def _mark(project: int, stage: Stage) -> str:
     return f"Mirrored from gated project {project}, form {fingerprint(stage.shape.labelling_config) % 2**32:08x}."
-
-
-@contextlib.contextmanager
-def _unless(*statuses: int) -> Iterator[None]:
-    try:
-        yield
-    except ApiError as error:
-        if error.status_code not in statuses:
-            raise

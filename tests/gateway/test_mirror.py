@@ -55,6 +55,26 @@ def test_a_crash_just_after_a_call_repeats_nothing(make_project, studio, monkeyp
     assert votes_in(studio, project) == [(f"s{n}", [("a", False)]) for n in range(3)]
 
 
+def test_an_import_that_lands_after_its_repeat_is_removed(make_project, studio, clock, monkeypatch):
+    project = make_project(12, "base", votes=1)
+    Annotator(project, "a").run()
+    cut_short = []
+
+    def crash(_, target, request, **options):
+        cut_short.extend([f"/api/projects/{target}/import", request])
+        raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(ProjectsClient, "import_tasks", crash)
+        mirror(project, studio)
+    mirror(project, studio)
+    with studio_api(studio) as api:
+        api.post(cut_short[0], json=cut_short[1]).raise_for_status()
+    clock.now += 100
+    mirror(project, studio)
+    assert votes_in(studio, project) == sorted((f"s{n}", [("a", False)]) for n in range(12))
+
+
 def test_replaced_items_leave_and_a_deleted_project_comes_back(make_project, studio, tmp_path):
     project = make_project(3, "base")
     mirror(project, studio)
