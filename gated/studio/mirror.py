@@ -8,6 +8,7 @@ after its repeat has, so second copies are looked for at doubling intervals, for
 
 from __future__ import annotations
 
+import itertools
 import time
 import uuid
 from collections.abc import Sequence
@@ -88,7 +89,8 @@ class Mirror:
         self._sweep()
 
     def _find_projects(self, url: str) -> None:
-        listed: list[Any] = list(self.client.projects.list(request_options=ONCE))
+        pager: Any = self.client.projects.list(include="id,description", request_options=ONCE)
+        listed = itertools.islice(pager, pager.response.count)  # past the end, Label Studio logs a traceback
         theirs = {found.description: found.id for found in listed}
         for name, stage in self.config.stages.items():
             mark = _mark(self.project.id, stage)
