@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 TICK_SECONDS: Final = 0.5
 RECORD_SECONDS: Final = 60
 SETTLED_SECONDS: Final = 0.5
+SWITCH_SECONDS: Final = 0.0002
+"""A job that is writing waits this long for the interpreter after each statement, and annotators wait behind it."""
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +71,7 @@ def run_job(project: Project, job: Job) -> None:
 
 def run_jobs(site: Site, studio: Studio | None, only: Collection[str] = ()) -> NoReturn:
     """Run jobs for as long as the process lives: all of them, or `only` those and the watch on the files."""
+    sys.setswitchinterval(SWITCH_SECONDS)
     runner = Runner(studio, only, _queues(site))
     while True:
         with outlasting("The schedule"):
