@@ -27,7 +27,7 @@ from gated.studio.sdk import Condition, connected, task_page, tasks_where
 CURSORS: Final = "verdicts/cursors"
 START: Final = "2000-01-01T00:00:00.000000Z"
 SAME_SAVE_SECONDS: Final = 0.01
-MIRRORED_USER: Final = re.compile(r" worker-(\d+)[.\d]+@example\.invalid, \d+$")
+MIRRORED_USER: Final = re.compile(r" worker-(\d+)(?:\.\d+){1,2}@example\.invalid, \d+$")
 
 
 def collect(project: Project, studio: Studio) -> None:

@@ -309,10 +309,11 @@ class Study:
         eventually(lambda: caught_up() and answers(f"{self.studio.url}/health/"), 500)
         with self.project.read() as tx:
             ours = Counter(task for (task,) in tx.db.all("SELECT task FROM votes UNION ALL SELECT -id FROM tasks"))
+        at_once = self._mirrored()
         with contextlib.suppress(AssertionError):  # an import that landed late is removed at the next look
-            eventually(lambda: self._mirrored() == ours, 60)
-        theirs = self._mirrored()
-        return {"Missing from the mirror": (ours - theirs).total(), "Mirrored twice": (theirs - ours).total()}
+            eventually(lambda: self._mirrored() <= ours, 60)
+        later = self._mirrored()
+        return {"Missing from the mirror": (ours - (at_once & later)).total(), "Mirrored twice": (later - ours).total()}
 
     def _mirrored(self):
         """Count each task's annotations under its id, and its copies under the negative."""
