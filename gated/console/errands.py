@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Final
 
+from gated import interfaces
 from gated.errors import GatedError, InputError
 from gated.project import Project
 
@@ -45,14 +47,17 @@ def latest(command: str, project: Project) -> Future[str] | None:
 def require_idle(command: str, project: Project) -> None:
     """Raise InputError while a command is running."""
     if (earlier := latest(command, project)) and not earlier.done():
-        raise InputError(f"`gated {command}` is still running for this project. Wait for it to end.")
+        raise InputError(f"An earlier request to {command} is still running for this project. Wait for it to end.")
 
 
 def _run(command: str, project: Project, *arguments: object) -> str:
     """Run `gated COMMAND DIR ARGUMENTS` at low priority and give what it prints, or raise its message."""
     line = ["nice", sys.executable, "-P", "-m", "gated", command, str(project.folder.resolve()), *map(str, arguments)]
-    done = subprocess.run(line, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
+    environment = os.environ | {interfaces.VARIABLE: "console"}
+    done = subprocess.run(
+        line, env=environment, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
+    )
     if done.returncode:
         message = re.split(r"^Error: ", done.stderr, maxsplit=1, flags=re.MULTILINE)[-1].strip()
-        raise GatedError(message or f"`gated {command}` was interrupted. Try again.")
+        raise GatedError(message or "The work was interrupted. Try again.")
     return done.stdout.strip()

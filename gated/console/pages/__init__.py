@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from contextlib import ExitStack
 from typing import Any, Final
 
 import flask
@@ -10,6 +11,7 @@ from flask import Blueprint, Flask, g, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
+from gated import interfaces
 from gated.console import charts
 from gated.console.adjudication import label_of
 from gated.console.pages import (
@@ -50,11 +52,22 @@ def install(app: Flask) -> None:
         console.register_blueprint(page.blueprint)
     console.url_value_preprocessor(_take_project)
     console.url_defaults(_add_project)
+    console.before_request(_begin)
     console.before_request(session.guard)
+    console.teardown_request(_end)
     console.context_processor(_context)
     console.register_error_handler(Exception, _failed)
     app.register_blueprint(console)
     app.jinja_env.filters |= formats.FILTERS | {"money": money}
+
+
+def _begin() -> None:
+    g.reading = ExitStack()
+    g.reading.enter_context(interfaces.read_in("console"))
+
+
+def _end(_: BaseException | None) -> None:
+    g.pop("reading", ExitStack()).close()
 
 
 def _take_project(_: str | None, values: dict[str, Any] | None) -> None:
