@@ -10,6 +10,7 @@ from typing import Final, NamedTuple
 
 from gated import Config, Mark, Transaction, Worker, dump, parse
 from gi_plugins.checking._belief import Clue, clarity
+from gi_plugins.checking._confusions import wrong_labels
 from gi_plugins.checking._norms import INDEPENDENT, Norms, norms
 
 BELIEFS: Final = "belief_gate"
@@ -104,19 +105,7 @@ def gather(tx: Transaction, worker: Worker, after: int, lessons: Sequence[int]) 
 
 def missed_labels(config: Config, mark: Mark) -> list[str]:
     """Name the labels that an answer to a gold has wrong, those that it should have had first."""
-    if mark.right:
-        return []
-    shape = config.stages[mark.stage].shape
-
-    def same(label: str) -> bool:
-        given, expected = shape.restrict(mark.value, [label]), shape.restrict(mark.gold.expected, [label])
-        return all(shape.score(given, expected, [label]).values())
-
-    return [
-        label
-        for label in [*sorted(mark.gold.labels), *sorted(shape.labels(mark.value) - mark.gold.labels)]
-        if not same(label)
-    ]
+    return [] if mark.right else wrong_labels(config.stages[mark.stage], mark.value, mark.gold)
 
 
 def _from_gold(given: Given, mark: Mark, usual: Norms, worker: Worker, others: int) -> Clue:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
-from typing import Final
+from typing import Final, TypeVar
 
 from gated import Gold, Stage, Transaction, dump, parse
+
+T = TypeVar("T")
 
 INDEPENDENT: Final = "(steps.suggestion IS NULL OR steps.suggestion <> answers.value)"
 """In SQL, that an answer is the worker's own and no kept suggestion."""
@@ -124,13 +127,18 @@ class Norms:
 
 
 def norms(tx: Transaction, stage: Stage) -> Norms:
-    """Give a stage's norms. They are counted again when the gold changes or the steps have grown by a tenth."""
+    """Give a stage's norms, as they were counted lately."""
+    return recounted(tx, stage, Norms)
+
+
+def recounted(tx: Transaction, stage: Stage, count: Callable[[Transaction, Stage], T]) -> T:
+    """Give what `count` finds in a stage. It is called again when the gold changes or the steps grow by a tenth."""
     steps = tx.db.value("SELECT MAX(id) FROM steps") or 0
-    version, until, found = tx.cache.get((Norms, stage.name), (None, 0, None))
+    version, until, found = tx.cache.get((count, stage.name), (None, 0, None))
     if version != tx.versions["gold"] or steps >= until:
-        found = Norms(tx, stage)
-        tx.cache[Norms, stage.name] = tx.versions["gold"], steps + 30 + min(steps, RECENT_STEPS) // 10, found
-    current: Norms = found
+        found = count(tx, stage)
+        tx.cache[count, stage.name] = tx.versions["gold"], steps + 30 + min(steps, RECENT_STEPS) // 10, found
+    current: T = found
     return current
 
 

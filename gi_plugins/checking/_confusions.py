@@ -1,0 +1,171 @@
+"""Counts what the manager's gold shows of labels that the crowd takes for one another.
+
+A label is confused if workers who do well on other labels miss it more often than they miss those, by a
+likelihood-ratio test. The gold on which it is missed most is left out of that test, so one bad gold is never enough.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean, stdev
+from typing import Final, NamedTuple
+
+from gated import Answer, Gold, Stage, Transaction, parse
+from gi_plugins.checking._norms import RECENT_STEPS, Rate, recounted
+from gi_plugins.gold._gold_sets import NO_LABEL
+
+FEWEST_WORKERS: Final = 3
+FEWEST_MISSES: Final = 6
+LIKELIHOOD_RATIO: Final = 1_000
+"""How much better a label's own rate of misses must explain the answers than one rate for all labels does."""
+
+LEAST_EXCESS: Final = 0.2
+"""A label whose rate of misses exceeds the others' by less is not worth the manager's time, however sure that is."""
+
+ONE_SIDED_95: Final = 1.645
+
+
+class GoldAnswer(NamedTuple):
+    """A worker's first try at a gold. `answer` is its id."""
+
+    answer: int
+    worker: int
+    gold: Gold
+    value: Answer
+
+
+class Trial(NamedTuple):
+    """One label of a gold, whether an answer missed it, and the labels that the answer has and the gold lacks."""
+
+    answer: int
+    worker: int
+    gold: int
+    label: str
+    missed: bool
+    instead: frozenset[str]
+
+
+class Confusion(NamedTuple):
+    """A label that `workers` workers `missed` in so many of the times that it was `asked` as gold.
+
+    `instead` is what they gave most often. In both, NO_LABEL is the empty answer. A confusion `prevails` if the
+    usual worker misses the label more often than not, so that more votes would only confirm the mistake.
+    """
+
+    label: str
+    instead: str
+    missed: int
+    asked: int
+    workers: int
+    prevails: bool
+
+
+def gold_answers(tx: Transaction, stage: Stage) -> list[GoldAnswer]:
+    """List every worker's recent first tries at a stage's gold. Promoted gold is left out: the crowd labelled it."""
+    pool = tx.gold.pool(stage.name)
+    rows = tx.db.all(
+        """SELECT answers.id, steps.worker, steps.gold, answers.value FROM steps JOIN answers ON answers.id =
+             CASE WHEN steps.attempts <= 1 THEN steps.answer ELSE
+               (SELECT MIN(id) FROM answers AS tried WHERE tried.worker = steps.worker AND tried.step = steps.id) END
+           WHERE steps.id > (SELECT MAX(id) FROM steps) - :recent AND steps.gold IS NOT NULL
+             AND steps.answer IS NOT NULL AND steps.stage = :stage""",
+        recent=RECENT_STEPS,
+        stage=stage.name,
+    )
+    return [
+        GoldAnswer(answer, worker, pool[gold], parse(value))
+        for answer, worker, gold, value in sorted(rows)
+        if gold in pool and pool[gold].origin != "promoted"
+    ]
+
+
+def wrong_labels(stage: Stage, value: Answer, gold: Gold) -> list[str]:
+    """Name the labels that an answer to a gold has wrong, those that it should have had first."""
+    shape = stage.shape
+
+    def same(label: str) -> bool:
+        given, expected = shape.restrict(value, [label]), shape.restrict(gold.expected, [label])
+        return all(shape.score(given, expected, [label]).values())
+
+    return [label for label in [*sorted(gold.labels), *sorted(shape.labels(value) - gold.labels)] if not same(label)]
+
+
+def trials(tx: Transaction, stage: Stage) -> Iterator[Trial]:
+    """Score each label of each answer to gold. An answer that only adds labels misses all that the gold has."""
+    for answer, worker, gold, value in gold_answers(tx, stage) if stage.shape.kind != "text" else ():
+        wrong = frozenset(() if value == gold.expected else wrong_labels(stage, value, gold))
+        labels = gold.labels or frozenset([NO_LABEL])
+        missed = wrong & labels or (labels if wrong else wrong)
+        for label in sorted(labels):
+            yield Trial(answer, worker, gold.id, label, label in missed, wrong - labels)
+
+
+def count_confusions(tx: Transaction, stage: Stage) -> list[Confusion]:
+    """Find a stage's confusions, the one with most misses first."""
+    by_label: defaultdict[str, list[Trial]] = defaultdict(list)
+    overall: defaultdict[int, Rate] = defaultdict(Rate)
+    for trial in trials(tx, stage):
+        by_label[trial.label].append(trial)
+        overall[trial.worker].add(trial.missed)
+    found = (_confusion(own, overall) for own in by_label.values())
+    return sorted(filter(None, found), key=lambda confusion: (-confusion.missed, confusion.label))
+
+
+def confusions(tx: Transaction, stage: Stage) -> list[Confusion]:
+    """Give a stage's confusions as they were counted lately, which is quick enough for an annotator's call."""
+    return recounted(tx, stage, count_confusions)
+
+
+def excuses(tx: Transaction, stage: Stage, value: Answer, gold: Gold) -> bool:
+    """Say whether an answer to a gold is right but for a prevailing confusion, and so tells nothing of its worker."""
+    labels = gold.labels or {NO_LABEL}
+    shared = [found for found in confusions(tx, stage) if found.prevails and found.label in labels]
+    forgiven = {name for found in shared for name in (found.label, found.instead)}
+    return bool(shared) and forgiven.issuperset(wrong_labels(stage, value, gold))
+
+
+def _confusion(own: Sequence[Trial], overall: dict[int, Rate]) -> Confusion | None:
+    """Judge one label from its trials, given each worker's rate of misses on all labels."""
+    others = {
+        worker: Rate(overall[worker].hits - rate.hits, overall[worker].tries - rate.tries)
+        for worker, rate in _by_worker(own).items()
+    }
+    others = {worker: rate for worker, rate in others.items() if 3 * rate.hits < rate.tries}  # no guessers
+    own = [trial for trial in own if trial.worker in others]
+    misses = [trial for trial in own if trial.missed]
+    if len(misses) < FEWEST_MISSES:
+        return None
+    ((worst, _),) = Counter(trial.gold for trial in misses).most_common(1)
+    rest = _by_worker(trial for trial in own if trial.gold != worst)
+    if sum(rate.hits > 0 for rate in rest.values()) < FEWEST_WORKERS:
+        return None
+    if not _exceeds(_pooled(rest.values()), _pooled(others.values())):
+        return None
+    given = Counter(name for trial in misses for name in sorted(trial.instead) or [NO_LABEL])
+    shares = [0.5, *(rate.hits / rate.tries for rate in rest.values())]  # the first keeps a few from seeming sure
+    prevails = fmean(shares) - ONE_SIDED_95 * stdev(shares) / math.sqrt(len(shares)) > 0.5
+    workers = len({trial.worker for trial in misses})
+    return Confusion(own[0].label, given.most_common(1)[0][0], len(misses), len(own), workers, prevails)
+
+
+def _by_worker(some: Iterable[Trial]) -> dict[int, Rate]:
+    rates: defaultdict[int, Rate] = defaultdict(Rate)
+    for trial in some:
+        rates[trial.worker].add(trial.missed)
+    return rates
+
+
+def _pooled(rates: Iterable[Rate]) -> Rate:
+    hits, tries = zip(*((rate.hits, rate.tries) for rate in rates), strict=True)
+    return Rate(sum(hits), sum(tries))
+
+
+def _exceeds(rate: Rate, usual: Rate) -> bool:
+    gain = _log_likelihood(rate) + _log_likelihood(usual) - _log_likelihood(_pooled([rate, usual]))
+    return rate.hits / rate.tries - usual.hits / usual.tries >= LEAST_EXCESS and gain >= math.log(LIKELIHOOD_RATIO)
+
+
+def _log_likelihood(rate: Rate) -> float:
+    return sum(count * math.log(count / rate.tries) for count in (rate.hits, rate.tries - rate.hits) if count)
