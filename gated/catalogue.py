@@ -13,11 +13,13 @@ import importlib.util
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import Final, TypeVar
 
 from gated.errors import InputError
 
 T = TypeVar("T")
+
+DISTRIBUTION: Final = "gated-instruction"
 
 
 def installed(kind: str) -> list[str]:
@@ -28,6 +30,13 @@ def installed(kind: str) -> list[str]:
 def load(kind: str, name: str) -> ModuleType:
     """Import the module of that kind and name, or raise InputError with the names there are."""
     return importlib.import_module(_pick(_modules(kind), kind, name))
+
+
+def load_all(kind: str) -> list[ModuleType]:
+    """Import every module of one kind. Those of other packages come first, so that they can outrank ours."""
+    ours = {entry.module for entry in importlib.metadata.distribution(DISTRIBUTION).entry_points}
+    names = sorted(_modules(kind).values(), key=lambda name: (name.rpartition(".")[0] in ours, name))
+    return [importlib.import_module(name) for name in names]
 
 
 def data_files(kind: str) -> dict[str, Path]:

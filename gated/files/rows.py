@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final, NamedTuple, TypeVar
@@ -11,8 +12,9 @@ import orjson
 from gated import limits
 from gated.errors import AnswerError, InputError
 from gated.files.arrays import entries
+from gated.files.parquet import is_parquet, read_parquet
 from gated.files.sheets import SPREADSHEETS
-from gated.files.tables import read_table
+from gated.files.tables import read_table, spelling
 from gated.files.text import FENCE, lines, open_text
 
 T = TypeVar("T")
@@ -21,13 +23,22 @@ ERRORS_SHOWN: Final = 10
 
 
 class Row(NamedTuple):
-    """The fields of one line of a file, or of one entry of a JSON array. None stands for nothing to import."""
+    """The fields of one line of a file, or of one entry of a JSON array. None stands for nothing to import.
+
+    The last three are words that follow a count in the summary of an import.
+
+    :param why_none: why there are no fields.
+    :param no_answer: why the row's answer is not known, if so. It can be an item, but not gold or training data.
+    :param notes: what the file has here that could not be kept.
+    """
 
     path: Path
     number: int
     fields: Any
     unit: str = "line"
     why_none: str = "rows hold no item"
+    no_answer: str = ""
+    notes: tuple[str, ...] = ()
 
     @property
     def where(self) -> str:
@@ -35,11 +46,13 @@ class Row(NamedTuple):
 
 
 def read_rows(path: Path, known: Sequence[str], columns: Mapping[str, str] | None = None) -> Iterator[Row]:
-    """Read JSON Lines, a JSON array, CSV, TSV or a spreadsheet.
+    """Read JSON Lines, a JSON array, CSV, TSV, a spreadsheet or Parquet.
 
     :param known: names of columns, by which a table's header is found.
     :param columns: maps a field to the column that the user says holds it.
     """
+    if is_parquet(path):
+        return _parquet(path, known, columns or {})
     start = ""
     if path.suffix.lower() not in (*SPREADSHEETS, ".csv", ".tsv"):
         with open_text(path) as file:
@@ -48,6 +61,23 @@ def read_rows(path: Path, known: Sequence[str], columns: Mapping[str, str] | Non
         return (Row(path, line, fields) for line, fields in read_table(path, known, columns or {}))
     rows = _array(path) if start == "[" else _lines(path)
     return (_renamed(row, columns) for row in rows) if columns else rows
+
+
+def answered(rows: Iterable[Row]) -> Iterator[Row]:
+    """Empty the rows whose answer is not known, as gold and training data need, and keep the reason."""
+    for row in rows:
+        is_doubted = row.no_answer and isinstance(row.fields, dict)
+        yield row._replace(fields=None, why_none=row.no_answer) if is_doubted else row
+
+
+def tallied(rows: Iterable[Row], counts: Counter[str]) -> Iterator[Row]:
+    """Pass rows on, and count in `counts` why some are empty and what could not be kept of others."""
+    for row in rows:
+        if row.fields is None:
+            counts[row.why_none] += 1
+        if row.notes:
+            counts.update(row.notes)
+        yield row
 
 
 def parse_rows(rows: Iterable[Row], parse: Callable[[Any], T]) -> Iterator[T]:
@@ -69,6 +99,15 @@ def parse_rows(rows: Iterable[Row], parse: Callable[[Any], T]) -> Iterator[T]:
         errors.append(str(error))
     if errors:
         raise InputError("\n".join(errors))
+
+
+def _parquet(path: Path, known: Sequence[str], columns: Mapping[str, str]) -> Iterator[Row]:
+    ours = {spelling(name): name for name in known}
+    for number, fields in enumerate(read_parquet(path), 1):
+        if number == 1:
+            spelt = {ours.get(spelling(name), name): name for name in fields if name not in columns.values()}
+            columns = {ours: theirs for ours, theirs in spelt.items() if ours not in fields} | dict(columns)
+        yield _renamed(Row(path, number, fields, "row"), columns)
 
 
 def _lines(path: Path) -> Iterator[Row]:
@@ -112,6 +151,8 @@ def _fields(text: str) -> object:
 def _renamed(row: Row, columns: Mapping[str, str]) -> Row:
     if isinstance(row.fields, dict):
         for field, column in columns.items():
+            if column not in row.fields and isinstance(row.fields.get("data"), dict):
+                continue  # the fields lie deeper, where the format's reader looks for them
             if column not in row.fields:
                 found = ", ".join(row.fields)
                 return row._replace(fields=ValueError(f"it has no field {column!r}. Its fields are: {found}"))

@@ -54,13 +54,20 @@ def find_header(path: Path, known: Sequence[str], columns: Mapping[str, str]) ->
     """
     with open_text(path) as file:
         early = [line.rstrip("\r\n") for line in itertools.islice(lines(file, path), HEADER_WITHIN)]
+    wide = (n for n, line in enumerate(early, 1) if any(line.count(mark) >= limits.COLUMNS for mark in DELIMITERS))
+    too_wide = next(wide, None)
     splits = (
         (number, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []), delimiter)
         for number, line in enumerate(early, 1)
         for delimiter in DELIMITERS
         if line.count(delimiter) < limits.COLUMNS
     )
-    header = _best_header(path, splits, known, columns)
+    try:
+        header = _best_header(path, splits, known, columns)
+    except InputError as error:
+        if too_wide:
+            raise InputError(f"{path}, line {too_wide}: it has more than {limits.COLUMNS:,} columns.") from error
+        raise
     line, delimiter = early[header.line - 1], header.delimiter
     return replace(header, spaced=0 < line.count(f"{delimiter} ") == line.rstrip(delimiter).count(delimiter))
 
