@@ -164,6 +164,10 @@ class Template(ABC):
         """Split a file into rows, one for each item."""
         return read_rows(path, self.columns, columns)
 
+    def read_saved(self, path: Path) -> Iterator[Row]:
+        """Split the project's own gold file into rows."""
+        return self.read(path, {})
+
     @abstractmethod
     def parse(self, fields: Record) -> Record:
         """Turn a row into an item, keeping unknown fields, or raise ValueError with the cause."""

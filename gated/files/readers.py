@@ -84,7 +84,8 @@ def as_documents(rows: Iterable[Row], source: Source) -> Iterator[Row]:
         return None
 
     for reader, run in itertools.groupby(rows, reader_of):
-        yield from map(_with_status, reader.convert(run, source) if reader else run)
+        theirs = iter(run)
+        yield from map(_with_status, reader.convert(theirs, source) if reader else theirs)
 
 
 def converted(rows: Iterable[Row], convert: Callable[[Any], Document], shape: str) -> Iterator[Row]:
