@@ -40,18 +40,19 @@ class Folder:
     link: Link | None
 
     @classmethod
-    def read(cls, path: Path) -> Folder:
-        """Read a project's files, or raise InputError."""
+    def read(cls, path: Path, changes: Mapping[str, str] | None = None) -> Folder:
+        """Read a project's files, or raise InputError. `changes` has texts, by file name, to take in their place."""
         if not (path / PROJECT_FILE).is_file():
             raise InputError(f"{path} is not a project: it has no {PROJECT_FILE}. Make one with `gated init`.")
         link = Link.read(path)  # before the files, so that it never vouches for older ones
-        files = {file.name: read_text(file) for file in sorted(path.glob("[!.]*.toml"))}
+        texts = {file.name: read_text(file) for file in path.iterdir() if is_own_file(Path(file.name))}
+        files = dict(sorted({**texts, **(changes or {})}.items()))
+        gold = files.pop(GOLD_FILE, "")
         values = parse_toml(files[PROJECT_FILE], PROJECT_FILE)
         if not values:
             raise InputError(f"{path / PROJECT_FILE} is empty. It must at least name its template.")
         table = values.pop("deployment", {})
         files[PROJECT_FILE] = tomlkit.dumps(values)
-        gold = read_text(path / GOLD_FILE) if (path / GOLD_FILE).exists() else ""
         return cls(path, files, gold, table, read_deployment(table), link)
 
     @property

@@ -12,13 +12,11 @@ from contextlib import contextmanager
 from typing import IO, Final
 
 from gated import limits
-from gated.engine.items import NewItem, fingerprint
+from gated.editing import editing
+from gated.engine.items import NewItem
 from gated.errors import InputError
 from gated.files.rows import Row, parse_rows
-from gated.files.text import replacing
-from gated.files.writing import write_jsonl
-from gated.folder import GOLD_FILE, Folder
-from gated.loading import folder_gold, read_gold
+from gated.loading import read_gold
 from gated.models import Importer, ImportRequest, Record
 from gated.payouts.platform import import_submissions
 from gated.project import Project
@@ -92,19 +90,16 @@ def import_gold(project: Project, request: ImportRequest) -> str:
         new = read_gold(config.template, _rows(config.template, request))
         if not new:
             raise InputError("The files hold no gold.")
-    old = [] if request.replace else folder_gold(Folder.read(project.folder), config)
-    total = save_gold(project, [*old, *new])
+    with _nothing_imported(), editing(project) as files:
+        old = {} if request.replace else files.gold()
+        total = files.set_gold([*old.values(), *new])
     return f"Imported {total - len(old):,} gold; the project now has {total:,}."
 
 
 def save_gold(project: Project, records: Iterable[Record]) -> int:
     """Write the gold file, with the last record of each question, take it in, and count it."""
-    content = project.config.template.content
-    gold = {fingerprint(content(record)): record for record in records}
-    with replacing(project.folder / GOLD_FILE) as file:
-        write_jsonl(gold.values(), file)
-    project.reload()
-    return len(gold)
+    with editing(project) as files:
+        return files.set_gold(records)
 
 
 class _Known:

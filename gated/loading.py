@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from gated.config import PROJECT_FILE, Config
@@ -12,6 +14,7 @@ from gated.errors import InputError
 from gated.files.rows import Row, parse_rows
 from gated.folder import GOLD_FILE, Folder
 from gated.models import Record
+from gated.store import gold_files
 from gated.store.database import dump, parse
 from gated.template import Template
 
@@ -35,9 +38,19 @@ def read_gold(template: Template, rows: Iterable[Row]) -> list[Record]:
 
 def folder_gold(folder: Folder, config: Config) -> list[Record]:
     """Parse the folder's gold file."""
-    if not folder.gold.strip():
+    return parse_gold_file(config.template, folder.gold, folder.path)
+
+
+def parse_gold_file(template: Template, text: str, folder: Path) -> list[Record]:
+    """Parse a text for a folder's gold file, which need not be on disk."""
+    if not text.strip():
         return []
-    return read_gold(config.template, config.template.read(folder.path / GOLD_FILE, {}))
+    with tempfile.TemporaryDirectory(prefix="gated-gold-") as scratch:  # templates read files
+        (copy := Path(scratch, GOLD_FILE)).write_text(text, "utf-8")
+        try:
+            return read_gold(template, template.read(copy, {}))
+        except InputError as error:
+            raise InputError(str(error).replace(str(copy), str(folder / GOLD_FILE))) from error
 
 
 def load(tx: Transaction, folder: Folder, gold: list[Record]) -> None:
@@ -45,7 +58,7 @@ def load(tx: Transaction, folder: Folder, gold: list[Record]) -> None:
     settings = tx.config.values() | {LAYOUT: {name: sorted(stage.names) for name, stage in tx.config.stages.items()}}
     settings[PLACING] = parse(dump(tx.config.template.placing))
     before = parse(tx.db.value("SELECT settings FROM configs WHERE id = :id", id=tx.versions["config"]))
-    if before and tx.db.value("SELECT 1 FROM steps WHERE options IS NOT NULL LIMIT 1"):
+    if before and _has_begun(tx):
         _refuse_unsafe(tx.config, before, settings)
     tx.versions["config"] = tx.db.value(
         """INSERT INTO configs (digest, files, settings, gold, created)
@@ -53,15 +66,41 @@ def load(tx: Transaction, folder: Folder, gold: list[Record]) -> None:
         digest=folder.digest,
         files=dump(folder.files),
         settings=dump(settings),
-        gold=folder.gold,
+        gold=gold_files.save(tx.db, folder.gold),
         now=tx.now,
     )
     tx.db.run("UPDATE project SET config = :version", version=tx.versions["config"])
     if before and (before[LAYOUT].keys(), before[PLACING]) != (settings[LAYOUT].keys(), settings[PLACING]):
         _place_again(tx)
-    tx.gold.load(gold)
+    _load_gold(tx, gold)
     if before and _bears_on_labels(tx.config, before, settings):
         tx.tasks.decide_all()
+
+
+def _has_begun(tx: Transaction) -> bool:
+    return bool(tx.db.value("SELECT 1 FROM steps WHERE options IS NOT NULL LIMIT 1"))
+
+
+def _load_gold(tx: Transaction, gold: list[Record]) -> None:
+    """Take gold in, unless a study under way would lose most of it and so be left with too little.
+
+    Smaller losses are let through, so that a bad gold can always be removed.
+    """
+    had = tx.db.value("SELECT COUNT(*) FROM gold WHERE retired = 0 AND origin <> 'promoted'")
+    if 2 * len(gold) >= had or not _has_begun(tx):
+        tx.gold.load(gold)
+        return
+    before = _fatal_problems(tx)
+    tx.gold.load(gold)
+    if caused := [problem for problem in _fatal_problems(tx) if problem not in before]:
+        raise InputError(
+            f"The gold cannot go from {had:,} to {len(gold):,} once workers have begun, since that is too little "
+            f"to check them. Keep the old gold until you have enough new. {caused[0]}"
+        )
+
+
+def _fatal_problems(tx: Transaction) -> list[str]:
+    return [problem.message for found in tx.hook.check_project(tx=tx) for problem in found if problem.fatal]
 
 
 def _bears_on_labels(config: Config, before: dict[str, Any], after: dict[str, Any]) -> bool:
@@ -96,6 +135,6 @@ def _refuse_unsafe(config: Config, before: dict[str, Any], after: dict[str, Any]
 def _place_again(tx: Transaction) -> None:
     tx.tasks.remove("item NOT IN (SELECT item FROM tasks JOIN steps ON steps.task = tasks.id)")
     unplaced = """SELECT id, data FROM items
-                  WHERE verdict IS NULL AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id)"""
+                  WHERE verdict IS NULL AND removed = 0 AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id)"""
     place = tx.config.template.place
     tx.tasks.start([(item, stage) for item, data in tx.db.stream(unplaced) for stage in place(parse(data))])

@@ -7,7 +7,7 @@ import os
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Final, Self
 
@@ -22,6 +22,7 @@ from gated.folder import Folder, read_deployment
 from gated.models import Reply, Step, WorkerKey
 from gated.settings import Deployment
 from gated.store.database import Database, Session, parse
+from gated.store.locks import folder_lock
 from gated.store.versions import upgrade
 
 BREAK_SECONDS: Final = 600
@@ -69,17 +70,18 @@ class Project:
         :param durable: false skips waiting for the disk. For scratch copies only.
         :raises GatedError: if its files or its store cannot be used.
         """
-        folder = None if "://" in str(where) else Folder.read(Path(where))
-        database = Database(folder.database_url() if folder else str(where), durable=durable)
-        try:
-            if folder is None:
-                return cls(database, None, read_deployment({}), clock, seed)
+        if "://" in str(where):
+            with ExitStack() as on_failure:
+                database = on_failure.enter_context(closing(Database(str(where), durable=durable)))
+                project = cls(database, None, read_deployment({}), clock, seed)
+                on_failure.pop_all()
+            return project
+        with folder_lock(Path(where)), ExitStack() as on_failure:
+            folder = Folder.read(Path(where))
+            database = on_failure.enter_context(closing(Database(folder.database_url(), durable=durable)))
             project = cls(database, folder.path, folder.deployment, clock, seed)
             project._load(folder)
-            project._catch_up()
-        except BaseException:
-            database.close()
-            raise
+            on_failure.pop_all()
         return project
 
     def next_step(self, worker: str | WorkerKey) -> Step:
@@ -160,8 +162,34 @@ class Project:
 
     def reload(self) -> None:
         """Take in any change to the project's files, for every process. A refused change has no effect."""
-        self._load(Folder.read(self.folder))
-        self._catch_up()
+        with folder_lock(self.folder):
+            self._load(Folder.read(self.folder))
+
+    @contextmanager
+    def taking_in(self, folder: Folder, *, dry_run: bool = False) -> Iterator[None]:
+        """Check a version of the files, run the block, and only then put that version in force.
+
+        The caller holds the folder's lock. To change files, use `gated.editing`.
+        """
+        with self.database.read() as db:
+            news = folder.is_news(db)
+        if not news:
+            yield
+            return
+        config = Config(folder.files)
+        config.hook.check_config(config=config)
+        gold = loading.folder_gold(folder, config)
+        with suppress(_DryRunError):
+            with self._transaction(self.database.write(), config) as tx:
+                if news := folder.is_news(tx.db):  # another machine may have been first
+                    loading.load(tx, folder, gold)
+                yield
+                if dry_run:
+                    raise _DryRunError
+                if news:
+                    folder.taken_in(tx.db)
+            if news:
+                self._loaded = tx.versions["config"], config, {}
 
     def close(self) -> None:
         """Close the store."""
@@ -207,15 +235,10 @@ class Project:
         return loaded[1], loaded[2]
 
     def _load(self, folder: Folder) -> None:
-        with self.database.read() as db:
-            if not folder.is_news(db):
-                return
-        config = Config(folder.files)
-        config.hook.check_config(config=config)
-        gold = loading.folder_gold(folder, config)
-        with self._transaction(self.database.write(), config) as tx:
-            if not folder.is_news(tx.db):
-                return
-            loading.load(tx, folder, gold)
-            folder.taken_in(tx.db)
-        self._loaded = tx.versions["config"], config, {}
+        with self.taking_in(folder):
+            pass
+        self._catch_up()
+
+
+class _DryRunError(Exception):
+    """Rolls a transaction back."""

@@ -19,6 +19,7 @@ from gated.files.text import replacing
 from gated.folder import GOLD_FILE, STORE_FOLDER, Folder, inner_folders, is_own_file
 from gated.project import Project
 from gated.site import Site
+from gated.store import gold_files
 from gated.store.copying import snapshot
 from gated.store.database import Database, parse, sqlite_url
 from gated.store.link import SQLITE_FILE
@@ -74,6 +75,7 @@ def _contents(project: Project, scratch: Path) -> dict[Path, Path]:
     snapshot(project.database, store)
     with contextlib.closing(Database(sqlite_url(store))) as copy, copy.read() as db:
         digest, files, gold = db.one("SELECT digest, files, gold FROM configs WHERE id = (SELECT config FROM project)")
+        gold = gold_files.read(db, gold)
     contents = {SQLITE_FILE: store}
     if project.path:
         contents |= {path.relative_to(project.path): path for path in _own_files(project.path)}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import orjson
 
 from gated.engine.part import Part
+from gated.files import exact_json
 from gated.models import Record
 from gated.store.database import dump, parse
 from gated.template import Template
@@ -16,7 +17,7 @@ from gated.template import Template
 
 def fingerprint(value: object) -> int:
     """Hash JSON to a signed 64-bit number, whatever the order of its keys."""
-    text = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+    text = exact_json.dumps(value, option=orjson.OPT_SORT_KEYS)
     return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
 
 
@@ -34,7 +35,7 @@ class NewItem(NamedTuple):
         if record.get("id") in (None, ""):
             record = {"id": None} | record | {"id": f"i{fingerprint(record) % 2**64:016x}"}
         digest = fingerprint(template.content(record))
-        return cls(str(record["id"]), digest, orjson.dumps(record).decode(), template.place(record))
+        return cls(str(record["id"]), digest, exact_json.dumps(record).decode(), template.place(record))
 
 
 class Items(Part):

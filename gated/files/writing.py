@@ -11,6 +11,7 @@ from typing import Any, Final, TextIO
 
 import orjson
 
+from gated.files import exact_json
 from gated.files.tables import FORMULA
 
 FORMULA_STARTS: Final = "'=+-@\t\r"
@@ -18,7 +19,7 @@ FORMULA_STARTS: Final = "'=+-@\t\r"
 
 def to_json(value: object) -> str:
     """Write one value. Exact decimals become text, so no cent is rounded."""
-    return orjson.dumps(value, default=str).decode()
+    return exact_json.dumps(value, default=str).decode()
 
 
 def write_jsonl(records: Iterable[dict[str, Any]], file: TextIO) -> None:

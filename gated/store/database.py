@@ -23,6 +23,7 @@ import sqlalchemy
 from sqlalchemy.pool import PoolProxiedConnection
 
 from gated.errors import StoreError
+from gated.files import exact_json
 from gated.store import locks
 
 INNER_SCHEMA: Final = "gated_"
@@ -32,12 +33,12 @@ ROWS_PER_INSERT: Final = 100
 
 def dump(value: object) -> str | None:
     """Write a value for a JSON column. None is NULL."""
-    return None if value is None else orjson.dumps(value).decode()
+    return None if value is None else exact_json.dumps(value).decode()
 
 
 def parse(text: str | None) -> Any:
     """Read a JSON column."""
-    return None if text is None else orjson.loads(text)
+    return None if text is None else exact_json.loads(text)
 
 
 class Session:
