@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import Final
 
 from gated.engine.ledger import money
@@ -35,15 +36,21 @@ def erase(project: Project, *workers: int, despite_debt: bool = False) -> str:
             raise DebtError(
                 f"Nobody was erased. {'; '.join(f'{name} is owed {debt}' for name, debt in debts.items())}, "
                 "which cannot be paid without an id. Record a payout and pay its file first, "
-                "or erase despite the debt (--despite-debt)."
+                "or erase despite the debt."
             )
-        words = {word: f"erased-{own.worker.id}" for own in found for word in _forget(tx, own)}
-        if words:
-            _reword(tx, words)
+        forget(tx, found)
+        twins = [twin.shown_name for own in found for twin in tx.workers.alike(own.worker.shown_name)]
     _wipe_free_space(project.database)
     owing = f" {len(debts):,} of them were still owed money, and the accounts go on showing it." if debts else ""
     names = ", ".join(f"erased-{worker}" for worker in sorted(chosen))
-    return f"Erased. Their labels stay, under {names}.{owing}"
+    left = f" Other workers have the same id in other capitals, and were not erased: {', '.join(twins)}."
+    return f"Erased. Their labels stay, under {names}.{owing}{left if twins else ''}"
+
+
+def forget(tx: Transaction, found: Iterable[Account]) -> None:
+    """Remove these workers' identities from every table."""
+    if words := {word: f"erased-{own.worker.id}" for own in found for word in _forget(tx, own)}:
+        _reword(tx, words)
 
 
 def _forget(tx: Transaction, account: Account) -> list[str]:
@@ -69,11 +76,13 @@ def _forget(tx: Transaction, account: Account) -> list[str]:
 
 
 def _reword(tx: Transaction, words: dict[str, str]) -> None:
-    """Blank the reports of erased workers, and take their ids out of what other people wrote."""
-    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(words, key=len, reverse=True)))})(?!\w)")
+    """Blank the reports of erased workers, and take their ids, in any capitals, out of what others wrote."""
+    longest_first = sorted(words, key=len, reverse=True)
+    choices = "|".join(f"({re.escape(word)})" for word in longest_first)
+    pattern = re.compile(rf"(?<!\w)(?:{choices})(?!\w)", re.IGNORECASE)
 
     def cleaned(text: str) -> str:
-        return pattern.sub(lambda found: words[found[0]], text)
+        return pattern.sub(lambda found: words[longest_first[(found.lastindex or 1) - 1]], text)
 
     reports = "SELECT steps.id, name FROM steps JOIN workers ON workers.id = worker WHERE steps.state = 'reported'"
     for number, name in tx.db.all(reports):

@@ -12,14 +12,17 @@ from gated.models import Stop, Worker
 from gated.project import Project
 
 BY: Final = "manager"
-UNDOABLE: Final = (*STOPS, "withdrawn", "reinstated")
-BEFORE: Final = "reinstated"  # the owner of notes on how a worker stood before each reinstatement
+UNDOABLE: Final = dict.fromkeys(STOPS, "stop") | {"withdrawn": "withdrawal", "reinstated": "reinstatement"}
 
 
 def numbers_of(project: Project, *names: str) -> list[int]:
-    """Look up workers by the names that exports show, or raise InputError."""
+    """Look up workers by the names that exports show, or raise InputError. Capitals matter only between two."""
     with project.read() as tx:
-        known = {worker.shown_name: worker.id for worker in tx.workers.all()}
+        workers = sorted(tx.workers.all(), key=lambda worker: worker.name is not None)
+        known = {worker.shown_name: worker.id for worker in workers}
+        for name in names:
+            if name not in known and len(alike := tx.workers.alike(name)) == 1:
+                known[name] = alike[0].id
     if missing := [name for name in names if name not in known]:
         raise InputError(f"There is no worker {missing[0]!r}. List them with `gated export DIR workers`.")
     return [known[name] for name in names]
@@ -44,7 +47,10 @@ def stop_worker(project: Project, worker: int, reason: str = "", withdraw: bool 
 def reinstate_worker(project: Project, worker: int, reason: str = "") -> int:
     """Let a stopped worker go on, and count the votes that were withdrawn with the stop."""
     with project.write() as tx:
-        return _reinstate(tx, existing(tx, worker), _reason(reason))
+        found = existing(tx, worker)
+        if not tx.workers.stops(found):
+            raise InputError(f"{found.shown_name} is not stopped.")
+        return tx.workers.reinstate(found, BY, _reason(reason))
 
 
 def withdraw_votes(project: Project, worker: int, reason: str = "") -> int:
@@ -62,34 +68,15 @@ def undo_decision(project: Project, decision: int) -> int:
         row = tx.db.one("SELECT worker, kind, undone FROM decisions WHERE id = :id", id=decision)
         if row is None or row[1] not in UNDOABLE or row[2] is not None:
             raise InputError(f"Decision {decision} is not a stop, a withdrawal or a reinstatement that still stands.")
-        worker, reason = existing(tx, row[0]), f"Decision {decision} was undone."
+        worker, reason = existing(tx, row[0]), f"The {UNDOABLE[row[1]]} (decision {decision}) was undone."
         if row[1] in STOPS:
-            return _reinstate(tx, worker, reason)
-        tx.workers.undo(worker, decision)
+            return tx.workers.reinstate(worker, BY, reason, only=decision)
         if row[1] == "withdrawn":
+            tx.workers.undo(worker, decision)
             return tx.workers.decide(worker, "restored", BY, reason)
         if worker.status != "active":
-            raise InputError(f"{worker.shown_name} has been stopped again since then.")
-        before = tx.notes.get(BEFORE, str(decision), {"kind": "stopped", "first": None, "barred": None})
-        if before["barred"]:
-            worker.stage, worker.state["barred"] = before["barred"][-1], before["barred"][:-1]
-        return tx.workers.stop(worker, Stop(BY, reason, before["kind"], before["first"], bool(before["barred"])))
-
-
-def _reinstate(tx: Transaction, worker: Worker, reason: str) -> int:
-    standing = "SELECT id, kind FROM decisions WHERE worker = :worker AND undone IS NULL AND kind IN (:values)"
-    stops = dict(sorted(tx.db.among(standing, STOPS, worker=worker.id)))
-    if not stops:
-        raise InputError(f"{worker.shown_name} is not stopped.")
-    withdrawn = "SELECT MIN(answer) FROM votes WHERE worker = :worker AND decision IN (:values)"
-    before = {
-        "kind": stops[max(stops)],
-        "first": next(tx.db.among(withdrawn, list(stops), worker=worker.id))[0],
-        "barred": worker.state.get("barred") if worker.status == "active" else None,
-    }
-    decision = tx.workers.reinstate(worker, BY, reason)
-    tx.notes.set(BEFORE, str(decision), before)
-    return decision
+            raise InputError(f"{worker.shown_name} is stopped already.")
+        return tx.workers.stop_again(worker, decision, BY, reason)
 
 
 def _reason(text: str) -> str:

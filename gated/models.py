@@ -136,7 +136,7 @@ class Stop:
     """A gate's decision to stop a worker, with a `reason` that the manager can read.
 
     `withdraw_from` is the id of the first answer that stops counting: 0 for all, None for none.
-    With `stage_only`, the worker may go on in other stages.
+    With `stage_only`, the worker may go on in other stages, and their votes there still count.
     """
 
     by: str
@@ -151,6 +151,7 @@ class Worker:
     """A worker under their surrogate key.
 
     `answered` counts their accepted work and hidden gold. `seconds` is their time on steps, without long breaks.
+    `ending` is the reason of the exit at which they stand; `gated.engine.endings` has its rules.
     """
 
     id: int

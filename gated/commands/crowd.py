@@ -93,7 +93,10 @@ def erase(folder: Path, workers: list[str], despite_debt: bool) -> None:
     from gated.project import Project
 
     with Project.open(folder) as project:
-        click.echo(erasure.erase(project, *numbers_of(project, *workers), despite_debt=despite_debt))
+        try:
+            click.echo(erasure.erase(project, *numbers_of(project, *workers), despite_debt=despite_debt))
+        except erasure.DebtError as error:
+            raise erasure.DebtError(f"{error} For that, add --despite-debt.") from error
 
 
 def _decide(folder: Path, name: str, done: str, act: Callable[..., int], *arguments: object) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from gated.engine import answering
+from gated.engine import answering, endings
 from gated.engine.queue import worth_waiting
 from gated.engine.turn import Turn
 from gated.models import Assignment, End, Offer, Record, Step
@@ -12,7 +12,6 @@ from gated.recruiting.study import turn_away
 from gated.template import Stage
 
 WAIT: Final = End("wait", "held", "Other people are working on the last items. One may come free in a few minutes.")
-NO_WORK: Final = End("finished", "no_work", "There is no more work for you here. Thank you for taking part.")
 STOPS: Final = {
     "screened_out": End(
         "stopped",
@@ -35,10 +34,10 @@ def next_step(turn: Turn) -> Step:
     tx.steps.expire()
     if worker.status != "active":
         return _leave(turn, STOPS[worker.status])
-    if end := turn_away(tx, newcomer=worker.stage is None):
-        return _leave(turn, end)
+    if order := turn_away(tx, newcomer=worker.stage is None):
+        return _leave(turn, _own_end(turn) or order)
     if step := _resume(turn):
-        worker.ending = None
+        endings.leave(worker)
         return _show(turn, step, None if step.is_page else tx.steps.record(step))
 
     offer = tx.hook.admit_worker(turn=turn) or _offer(turn)
@@ -50,8 +49,16 @@ def next_step(turn: Turn) -> Step:
         offer.record = offer.gold.record
     suggestion = tx.hook.suggest_answer(turn=turn, offer=offer) if offer.record else None
     step = tx.steps.issue(worker.id, turn.stage.name, offer, suggestion)
-    worker.step, worker.ending = step.id, None
+    worker.step = step.id
+    endings.leave(worker)
     return _show(turn, step, offer.record)
+
+
+def _own_end(turn: Turn) -> End | None:
+    """Find the end that a worker has come to by themselves, which goes before a pause, a closing or a full pilot."""
+    turn.halted = True
+    end = turn.tx.hook.admit_worker(turn=turn)
+    return end if isinstance(end, End) and endings.is_own(end) else endings.own(turn.worker)
 
 
 def _resume(turn: Turn) -> Assignment | None:
@@ -66,7 +73,7 @@ def _resume(turn: Turn) -> Assignment | None:
 
 
 def _offer(turn: Turn) -> Offer | End:
-    end = STOPS["screened_out"] if turn.barred and not turn.worker.answered else NO_WORK
+    end = STOPS["screened_out"] if turn.barred and not turn.worker.answered else endings.NO_WORK
     while stage := _stage(turn):
         turn.stage = stage
         offer: Offer | End = turn.tx.hook.next_step(turn=turn) or Offer("work", task=turn.peek(stage))
@@ -86,11 +93,12 @@ def _stage(turn: Turn) -> Stage | None:
 
 
 def _leave(turn: Turn, end: End) -> Step:
-    if end.kind == "finished":
+    again = end.reason == turn.worker.ending and (turn.halted or end.reason == "complete")
+    if end.kind == "finished" and not again:
         turn.leaving = True
         turn.judge()
         end = STOPS.get(turn.worker.status, end)
-    turn.worker.ending = end.reason
+    endings.reach(turn.worker, end)
     return Step(end.kind, text="\n\n".join([end.text, *turn.summary(end)]), data={"reason": end.reason})
 
 

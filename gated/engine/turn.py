@@ -15,6 +15,7 @@ class Turn:
     """A worker within a transaction.
 
     `stage` is the stage of the step in hand, and `leaving` is true when no work is left for the worker.
+    `halted` is true when the study is paused, closed or full, so that an exit can be shown but no step.
     `browser` is what the worker's browser says about an answer, and None if the answer came from a script.
     """
 
@@ -25,6 +26,7 @@ class Turn:
         self.settings: Final = tx.config.settings
         self.stage: Stage = tx.config.stages.get(worker.stage or "") or tx.config.template.stages[0]
         self.leaving = False
+        self.halted = False
         self.passed_by: set[str] = set()
         self.browser: Mapping[str, object] | None = None
         self._first: dict[str, Task | None] = {}

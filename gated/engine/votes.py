@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Final
 
 from gated.engine.part import Part
@@ -56,30 +56,30 @@ class Votes(Part):
         self.tx.tasks.decide(task)
         return True
 
-    def withdraw(self, worker: int, decision: int, first: int = 0, last: int = 2**62) -> int:
-        """Stop counting a worker's answers with ids from `first` to `last`, reopen their tasks, and count them."""
-        return self._restand(
-            """UPDATE votes SET status = 'withdrawn', decision = :decision
-               WHERE worker = :worker AND status = 'counted' AND answer BETWEEN :first AND :last RETURNING task""",
-            worker=worker,
-            decision=decision,
-            first=first,
-            last=last,
-        )
+    def withdraw(
+        self, worker: int, decision: int, first: int = 0, last: int = 2**62, stages: Sequence[str] | None = None
+    ) -> int:
+        """Stop counting a worker's answers with ids from `first` to `last`, reopen their tasks, and count them.
+
+        :param stages: the stages in which to do so. None is all.
+        """
+        sql = """UPDATE votes SET status = 'withdrawn', decision = :decision
+                 WHERE worker = :worker AND status = 'counted' AND answer BETWEEN :first AND :last"""
+        params = {"worker": worker, "decision": decision, "first": first, "last": last}
+        if stages is None:
+            return self._decide_again(self.db.all(f"{sql} RETURNING task", **params))
+        within = "(SELECT stage FROM tasks WHERE tasks.id = votes.task) IN (:values)"
+        return self._decide_again(list(self.db.among(f"{sql} AND {within} RETURNING task", stages, **params)))
 
     def restore(self, worker: int, decision: int) -> int:
         """Count again the votes that a decision withdrew, even where others have filled their places."""
-        return self._restand(
-            """UPDATE votes SET status = 'counted', decision = NULL
-               WHERE worker = :worker AND decision = :decision RETURNING task""",
-            worker=worker,
-            decision=decision,
-        )
+        sql = """UPDATE votes SET status = 'counted', decision = NULL
+                 WHERE worker = :worker AND decision = :decision RETURNING task"""
+        return self._decide_again(self.db.all(sql, worker=worker, decision=decision))
 
-    def _restand(self, sql: str, **params: int) -> int:
-        tasks = sorted(self.db.all(sql, **params))
+    def _decide_again(self, tasks: Sequence[tuple[int]]) -> int:
         if tasks:
             self.tx.notes.set("votes", "changes", self.version()[1] + 1)
-        for (task,) in tasks:
+        for (task,) in sorted(tasks):
             self.tx.tasks.decide(self.tx.tasks.get(task))
         return len(tasks)

@@ -15,6 +15,7 @@ from gated.payouts.platform import Platform
 
 FLOORS: Final = {"USD": 800, "GBP": 600}  # Prolific's least pay for an hour
 LEAST_SECONDS: Final = 60
+MOST_NAMED: Final = 10
 KEPT_BASE: Final = "base"  # in an erased worker's state, since what it was told from is gone
 
 
@@ -43,6 +44,11 @@ class Account:
         return max(0, self.earned - self.paid - self.base)
 
     @property
+    def overpaid(self) -> int:
+        """The part of the payouts that went beyond what was earned, once the platform's reward is counted."""
+        return min(self.paid, max(0, self.paid + self.base - self.earned))
+
+    @property
     def cost(self) -> int:
         """All that the worker gets. The platform's reward may be more than they earned."""
         return self.paid + self.base + self.owed
@@ -63,6 +69,7 @@ class Totals:
     base: int
     owed: int
     held: int
+    overpaid: int
     hourly: int | None
     floor: int | None
     warnings: list[str]
@@ -118,6 +125,13 @@ def totals(tx: Transaction, found: Sequence[Account]) -> Totals:
             f"The median worker gets {money(hourly, currency)} an hour, under Prolific's floor of "
             f"{money(floor, currency)}. Raise pay.batch_cents and pay.training_cents, and top up those who have worked."
         )
+    if over := sorted((account for account in found if account.overpaid), key=lambda account: -account.overpaid):
+        named = [f"{own.worker.shown_name} by {money(own.overpaid, currency)}" for own in over[:MOST_NAMED]]
+        rest = f", and {len(over) - len(named):,} more" if len(over) > len(named) else ""
+        warnings.append(
+            f"Overpaid: {', '.join(named)}{rest}. Their payouts and the platform's reward come to more than they "
+            "earned. The excess is taken off whatever they earn next."
+        )
     if lost := sum(account.owed for account in found if account.worker.name is None):
         warnings.append(f"{money(lost, currency)} was owed to workers who are erased, and no payout can hold it.")
     if not tx.config.recruiting.base_cents and any(account.on_platform and account.owed for account in found):
@@ -134,6 +148,7 @@ def totals(tx: Transaction, found: Sequence[Account]) -> Totals:
         base=sum(account.base for account in found),
         owed=sum(account.owed for account in found),
         held=sum(account.owed for account in found if account.held),
+        overpaid=sum(account.overpaid for account in found),
         hourly=hourly,
         floor=floor,
         warnings=warnings,

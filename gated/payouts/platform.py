@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final, Literal
 
+from gated.engine import endings
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.files.tables import spelling
@@ -17,6 +18,7 @@ Reward = Literal["nothing", "open", "screened_out", "base"]
 
 SUBMISSION: Final = "submission"
 PROLIFIC_ID: Final = re.compile(r"[0-9a-f]{24}")
+SCREENED_OUT: Final = frozenset({"screened_out", "not_eligible"})
 # Of one person's several submissions, the one that comes last here counts.
 STATUSES: Final[dict[str, Reward]] = {
     "RETURNED": "nothing",
@@ -52,23 +54,26 @@ class Platform:
     def paid(self, worker: Worker, recorded: int) -> int | None:
         """Give the cents that the platform pays the worker, or None while that cannot be told.
 
-        :param recorded: what an earlier payout took it to be. Only the platform's export can overrule that.
+        :param recorded: what an earlier payout took it to be. Only the platform's export can lower that.
         """
         reward, said = self._by_exit(worker), self._said.get(worker.name or "", "open")
         if said == "nothing" or said not in ("open", reward):
             return self._cents[said]
         if recorded:
-            return max(recorded, self._cents.get(said, 0))
+            risen = not SCREENED_OUT.isdisjoint(endings.shown(worker)) and reward == "base"  # since a reinstatement
+            return max(recorded, self._cents.get(reward if risen else said, 0))
         return None if reward == "open" and any(self._cents.values()) else self._cents.get(reward, 0)
 
     def _by_exit(self, worker: Worker) -> Reward:
+        """Tell the reward from the codes that the worker was shown. Of several, the best paid is taken as given in."""
         if not self.sent(worker):
             return "nothing"
-        if worker.status == "screened_out" or worker.ending in ("screened_out", "not_eligible"):
-            return "screened_out"
-        if worker.status == "stopped" or (worker.stage and worker.ending):  # they were shown a completion code
+        exits = {*endings.shown(worker), worker.status} - {"active"}
+        waiting = worker.status == "active" and worker.stage and worker.ending not in (None, *SCREENED_OUT)
+        if waiting or exits - SCREENED_OUT:
             return "base"
-        return "open" if worker.stage and worker.seen > self._gone_by else "nothing"
+        at_work = worker.status == "active" and worker.stage and not worker.ending and worker.seen > self._gone_by
+        return "open" if at_work else "screened_out" if exits else "nothing"
 
 
 def import_submissions(project: Project, request: ImportRequest) -> str:

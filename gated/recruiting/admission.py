@@ -16,7 +16,7 @@ from gated.recruiting.opening import is_open
 from gated.recruiting.profiles import LINK, Profiles
 from gated.recruiting.study import OWNER
 
-ID: Final = re.compile(r"(?!erased-)[A-Za-z0-9][\w.@+-]{0,99}", re.ASCII)
+ID: Final = re.compile(r"(?!(?i:erased-))[A-Za-z0-9][\w.@+-]{0,99}", re.ASCII)
 BROWSER: Final = "browser"
 ARRIVALS: Final = "arrivals"
 HOUR: Final = 3600
@@ -46,9 +46,10 @@ def admit(project: Project, name: str, values: Mapping[str, str], browser: str, 
     if not ID.fullmatch(name):
         raise AdmissionError(422, "That is not an id. Copy yours from the platform: it has no spaces or brackets.")
     with project.write() as tx:
-        if known := tx.workers.find(name):
-            if hmac.compare_digest(known.state.get(BROWSER, ""), _disguised(project, browser)):
-                return known.id
+        if alike := tx.workers.alike(name):
+            for known in alike:
+                if hmac.compare_digest(known.state.get(BROWSER, ""), _disguised(project, browser)):
+                    return known.id
             raise AdmissionError(
                 409,
                 "This id has started in another browser. Go on there, or ask the people who run the study "

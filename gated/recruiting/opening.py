@@ -17,6 +17,10 @@ PURPOSE: Final = "open link"
 PLACEHOLDERS: Final = ("STUDY_ID", "SESSION_ID")  # Prolific fills these in, and PROLIFIC_PID
 
 
+class UnconfirmedError(InputError):
+    """Recruiting without the manager's own gold needs their confirmation."""
+
+
 class Readiness(NamedTuple):
     """What keeps the link shut, what is worth mending first, and what the manager must confirm."""
 
@@ -41,7 +45,7 @@ def open_recruitment(project: Project, confirmed: bool = False) -> str:
     if found.blockers:
         raise InputError("\n".join(["Recruitment cannot open yet.", *found.blockers]))
     if found.needs_confirmation and not confirmed:
-        raise InputError(f"{found.needs_confirmation} To recruit all the same, confirm it (--confirm).")
+        raise UnconfirmedError(found.needs_confirmation)
     with project.write() as tx:
         tx.notes.set(OWNER, "open", {"since": tx.now, "confirmed": found.needs_confirmation})
     return _address(project)
@@ -60,7 +64,7 @@ def open_link(project: Project) -> str | None:
 
 
 def is_open(tx: Transaction) -> bool:
-    """Say whether newcomers may use the link. Taking the consent text or the contact away shuts it too."""
+    """Say whether newcomers may use the link. Closing the study, or taking its consent text or contact away, shuts it."""
     return bool(tx.notes.get(OWNER, "open")) and not any(problem.fatal for problem in _duties(tx))
 
 
@@ -72,6 +76,8 @@ def _address(project: Project) -> str:
 
 
 def _duties(tx: Transaction) -> Iterator[Problem]:
+    if study(tx).state == "closed":
+        yield Problem("The study is closed, so its link takes nobody. Resume it first.")
     if not tx.config.recruiting.contact.strip():
         yield Problem("Workers need someone to appeal to. Set recruiting.contact to an e-mail or web address.")
     for found in tx.hook.check_opening(tx=tx):
@@ -83,7 +89,7 @@ def _circumstances(tx: Transaction) -> Iterator[Problem]:
         yield Problem("The link only works on this machine. Set public_url to the address that workers reach.", False)
     if not tx.config.recruiting.base_cents:
         yield Problem("Set recruiting.base_cents to the platform's own reward, so payouts leave it out.", False)
-    if (now := study(tx)).state != "running" or now.full:
+    if (now := study(tx)).state == "paused" or (now.state == "running" and now.full):
         yield Problem(f"{now.describe()} Newcomers are turned away until you resume it.", False)
 
 

@@ -42,8 +42,10 @@ class Profiles(Part):
         )
 
     def forget(self, name: str) -> list[Record]:
-        """Delete what every source says of a name, and return it."""
-        rows = self.db.all("DELETE FROM profiles WHERE name = :name RETURNING fields", name=name)
+        """Delete what every source says of a name in any capitals, and return it. Another worker's name is spared."""
+        names = {own for (own,) in self.db.all("SELECT name FROM profiles") if own.casefold() == name.casefold()}
+        names -= {worker.name for worker in self.tx.workers.alike(name) if worker.name != name}
+        rows = self.db.among("DELETE FROM profiles WHERE name IN (:values) RETURNING fields", sorted(names))
         return [parse(fields) for (fields,) in rows]
 
 
@@ -61,7 +63,7 @@ def read_profiles(
         cells = {spelling(name): str(value).strip() for name, value in row.items() if value is not None}
         found = {field: next((cells[n] for n in names if n in cells), "") for field, names in wanted.items()}
         if not (name := found.pop("worker")):
-            raise ValueError("it has no worker's id. Put that in a column called `worker`")
+            raise ValueError("it has no worker's id. Put that in a column called worker")
         try:
             return check_name(name), clean({field: text for field, text in found.items() if text})
         except InputError as error:

@@ -35,6 +35,8 @@ class Study(NamedTuple):
 
     def describe(self) -> str:
         """Tell the manager who can work."""
+        if self.state == "paused" and self.places and not self.full:
+            return f"The study is paused. Once you resume it, the pilot admits {self.places - self.taken:,} more."
         if self.state != "running" or self.places is None:
             return f"The study is {self.state}."
         if self.full:
@@ -59,7 +61,14 @@ def pause(project: Project) -> None:
     with project.write() as tx:
         if study(tx).state == "closed":
             raise InputError("The study is closed, so there is nothing to pause. Resume it first.")
+        pause_study(tx)
+
+
+def pause_study(tx: Transaction) -> bool:
+    """Pause a running study within a transaction, and say whether it was running."""
+    if running := study(tx).state == "running":
         tx.notes.set(OWNER, "state", "paused")
+    return running
 
 
 def close(project: Project) -> None:
@@ -79,21 +88,25 @@ def run(project: Project) -> None:
     """Undo a pause or a closing, if there is one."""
     with project.write() as tx:
         tx.notes.set(OWNER, "state", None)
+        tx.workers.readmit(*ENDS)
 
 
 def end_pilot(project: Project) -> None:
     """Lift a pilot's limit, if there is one."""
     with project.write() as tx:
         tx.notes.set(OWNER, "pilot", None)
+        tx.workers.readmit(FULL.reason)
 
 
 def pilot(project: Project, workers: int) -> None:
-    """Run the study for those who have begun, and for this many more."""
+    """Limit the study to those who have begun, and this many more. A paused study stays paused."""
     if not 1 <= workers <= MOST_PLACES:
         raise InputError(f"A pilot takes from 1 to {MOST_PLACES:,} workers.")
     with project.write() as tx:
-        tx.notes.set(OWNER, "state", None)
+        if study(tx).state == "closed":
+            raise InputError("The study is closed, so no pilot was started. Resume it first.")
         tx.notes.set(OWNER, "pilot", {"places": workers, "before": _begun(tx)})
+        tx.workers.readmit(FULL.reason)
 
 
 def _begun(tx: Transaction) -> int:

@@ -27,12 +27,19 @@ def batch_of(turn: Turn, number: int) -> int:
     return (number - 1) // turn.settings(Settings).size + 1
 
 
+def is_complete(turn: Turn) -> bool:
+    """Say whether the worker has answered every batch that they may do."""
+    return 0 < turn.settings(Settings).limit <= position(turn)[0]
+
+
 @hookimpl
 def admit_worker(turn: Turn) -> Offer | End | None:
+    if is_complete(turn) and (turn.halted or turn.worker.ending == COMPLETE.reason):
+        return COMPLETE
     settings, (finished, _) = turn.settings(Settings), position(turn)
     if settings.summary and finished > turn.state("batches").get("summed_up", 0):
         return Offer(ROLE, f"Batch {finished} is done", "\n\n".join(turn.summary()), note={"batch": finished})
-    return COMPLETE if 0 < settings.limit <= finished else None
+    return COMPLETE if is_complete(turn) else None
 
 
 @hookimpl

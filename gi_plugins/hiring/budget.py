@@ -57,7 +57,7 @@ def promised(tx: Transaction, but: int | None = None) -> int:
 @hookimpl
 def admit_worker(turn: Turn) -> End | None:
     """Keep a question from being resumed if the money for it has gone to others."""
-    return _refusal(turn) if turn.worker.step and _hold(turn) is None else None
+    return _refusal(turn) if turn.worker.step and not turn.halted and _hold(turn) is None else None
 
 
 @hookimpl

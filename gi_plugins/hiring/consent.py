@@ -27,6 +27,7 @@ from gated import (
     setting,
     timestamp,
 )
+from gi_plugins.hiring import batches
 
 ORDER = 2
 ROLE = "consent"
@@ -60,8 +61,10 @@ def admit_worker(turn: Turn) -> Offer | End | None:
     given, version = turn.worker.state.get(ROLE, {}), fingerprint(settings.text.split())
     if given.get("agreed") and given["version"] == version:
         return None
-    if given and not given["agreed"] and turn.tx.now < given["at"] + ASK_AGAIN_SECONDS:
+    if given and not given["agreed"] and (turn.halted or turn.tx.now < given["at"] + ASK_AGAIN_SECONDS):
         return DECLINED
+    if turn.halted or (turn.settings(batches.Settings).enabled and batches.is_complete(turn)):
+        return None  # nothing more is asked of them
     if not any(turn.peek(stage) for stage in turn.config.template.stages):
         return None  # there is nothing to consent to, and the worker is told so
     return Offer(ROLE, settings.title, settings.text, note={"version": version})

@@ -56,6 +56,8 @@ class Settings(PluginSettings):
 
 @hookimpl
 def admit_worker(turn: Turn) -> End | None:
+    if turn.halted and turn.worker.ending != NOT_ELIGIBLE.reason:
+        return None  # a study that takes nobody screens nobody out
     return NOT_ELIGIBLE if turn.worker.stage is None and _shortfall(turn.tx, turn.worker.name) else None
 
 

@@ -112,4 +112,5 @@ def payments(project: Project) -> Iterator[Record]:
                 **{name: decimal(amount) for name, amount in cents.items()},
                 "minutes": round(account.worker.seconds / 60, 1),
                 "hourly": None if account.hourly is None else decimal(account.hourly),
+                "overpaid": decimal(account.overpaid),
             }
