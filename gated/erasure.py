@@ -9,6 +9,7 @@ from typing import Final
 from gated.engine.ledger import money
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
+from gated.interfaces import advice
 from gated.managing import BY, existing
 from gated.payouts.accounts import KEPT_BASE, Account, accounts
 from gated.project import Project
@@ -36,7 +37,7 @@ def erase(project: Project, *workers: int, despite_debt: bool = False) -> str:
             raise DebtError(
                 f"Nobody was erased. {'; '.join(f'{name} is owed {debt}' for name, debt in debts.items())}, "
                 "which cannot be paid without an id. Record a payout and pay its file first, "
-                "or erase despite the debt."
+                + advice(command="or erase despite the debt (--despite-debt).", console="or tick the box to go on.")
             )
         forget(tx, found)
         twins = [twin.shown_name for own in found for twin in tx.workers.alike(own.worker.shown_name)]

@@ -8,6 +8,7 @@ from gated import limits
 from gated.engine.transaction import Transaction
 from gated.engine.workers import STOPS
 from gated.errors import InputError
+from gated.interfaces import advice
 from gated.models import Stop, Worker
 from gated.project import Project
 
@@ -24,7 +25,8 @@ def numbers_of(project: Project, *names: str) -> list[int]:
             if name not in known and len(alike := tx.workers.alike(name)) == 1:
                 known[name] = alike[0].id
     if missing := [name for name in names if name not in known]:
-        raise InputError(f"There is no worker {missing[0]!r}. List them with `gated export DIR workers`.")
+        mend = advice(command="List them with `gated export DIR workers`.", console="The Workers page lists them.")
+        raise InputError(f"There is no worker {missing[0]!r}. {mend}")
     return [known[name] for name in names]
 
 

@@ -93,10 +93,7 @@ def erase(folder: Path, workers: list[str], despite_debt: bool) -> None:
     from gated.project import Project
 
     with Project.open(folder) as project:
-        try:
-            click.echo(erasure.erase(project, *numbers_of(project, *workers), despite_debt=despite_debt))
-        except erasure.DebtError as error:
-            raise erasure.DebtError(f"{error} For that, add --despite-debt.") from error
+        click.echo(erasure.erase(project, *numbers_of(project, *workers), despite_debt=despite_debt))
 
 
 def _decide(folder: Path, name: str, done: str, act: Callable[..., int], *arguments: object) -> None:

@@ -32,13 +32,10 @@ def show(folder: Path) -> None:
 def open_(folder: Path, confirm: bool) -> None:
     """Let strangers in, and print the link to give to the platform."""
     from gated.project import Project
-    from gated.recruiting.opening import UnconfirmedError, open_recruitment, readiness
+    from gated.recruiting.opening import open_recruitment, readiness
 
     with Project.open(folder) as project:
-        try:
-            click.echo(open_recruitment(project, confirm))
-        except UnconfirmedError as error:
-            raise UnconfirmedError(f"{error} To recruit all the same, add --confirm.") from error
+        click.echo(open_recruitment(project, confirm))
         for warning in readiness(project).warnings:
             click.echo(f"Warning: {warning}", err=True)
 

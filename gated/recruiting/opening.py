@@ -9,16 +9,13 @@ from gated import links
 from gated.checks import check
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
+from gated.interfaces import advice
 from gated.models import Problem
 from gated.project import Project
 from gated.recruiting.study import OWNER, study
 
 PURPOSE: Final = "open link"
 PLACEHOLDERS: Final = ("STUDY_ID", "SESSION_ID")  # Prolific fills these in, and PROLIFIC_PID
-
-
-class UnconfirmedError(InputError):
-    """Recruiting without the manager's own gold needs their confirmation."""
 
 
 class Readiness(NamedTuple):
@@ -45,7 +42,8 @@ def open_recruitment(project: Project, confirmed: bool = False) -> str:
     if found.blockers:
         raise InputError("\n".join(["Recruitment cannot open yet.", *found.blockers]))
     if found.needs_confirmation and not confirmed:
-        raise UnconfirmedError(found.needs_confirmation)
+        how = advice(command="confirm it (--confirm)", console="tick “Recruit without gold of my own”")
+        raise InputError(f"{found.needs_confirmation} To recruit all the same, {how}.")
     with project.write() as tx:
         tx.notes.set(OWNER, "open", {"since": tx.now, "confirmed": found.needs_confirmation})
     return _address(project)
@@ -64,7 +62,7 @@ def open_link(project: Project) -> str | None:
 
 
 def is_open(tx: Transaction) -> bool:
-    """Say whether newcomers may use the link. Closing the study, or taking its consent text or contact away, shuts it."""
+    """Say whether newcomers may use the link. A closed study, or one without consent or a contact, takes none."""
     return bool(tx.notes.get(OWNER, "open")) and not any(problem.fatal for problem in _duties(tx))
 
 
@@ -96,7 +94,10 @@ def _circumstances(tx: Transaction) -> Iterator[Problem]:
 def _doubt(tx: Transaction) -> str | None:
     stages = [stage for stage in tx.config.stages.values() if stage.checked]
     gold = {number: entry for stage in stages for number, entry in tx.gold.pool(stage.name).items()}
-    mend = "Put in your own with `gated import DIR gold FILE --replace`."
+    mend = advice(
+        command="Put in your own with `gated import DIR gold FILE --replace`.",
+        console="Write your own on the Gold page, or upload it on the Corpus page.",
+    )
     if starters := sum(entry.origin == "starter" for entry in gold.values()):
         return f"Workers would be judged on {starters:,} starter gold, which is public and not from your corpus. {mend}"
     return f"There is no gold, so nothing checks the workers. {mend}" if stages and not gold else None
