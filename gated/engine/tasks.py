@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from gated.engine.part import Part
 from gated.errors import InputError
-from gated.models import Outcome, Task, Vote
+from gated.models import Outcome, Record, Task, Vote
 from gated.store.database import dump, parse
 
 COLUMNS: Final = (
@@ -40,6 +40,28 @@ class Tasks(Part):
         """Read a stage's tasks that have votes and are not closed, oldest first."""
         sql = f"SELECT {COLUMNS} FROM tasks WHERE stage = :stage AND votes > 0 AND state <> 'closed' ORDER BY id"
         return map(task_from, self.db.stream(sql, stage=stage))
+
+    def adjudicated(self, stage: str) -> list[tuple[int, Record]]:
+        """List a stage's tasks that have votes and whose items were labelled outright, each with the labelled item."""
+        rows = self.db.all(
+            """SELECT tasks.id, data, verdict FROM tasks JOIN items ON items.id = tasks.item
+               WHERE stage = :stage AND state = 'closed' AND votes > 0 AND verdict IS NOT NULL ORDER BY tasks.id""",
+            stage=stage,
+        )
+        return [(task, parse(data) | parse(verdict)) for task, data, verdict in rows]
+
+    def any_wanted(self) -> bool:
+        """Say whether any task has room for another vote. It looks at the front of each line only."""
+        return any(
+            self.db.value(f"SELECT 1 FROM tasks WHERE stage = :stage AND room > 0 AND {line} LIMIT 1", stage=stage)
+            for stage in self.tx.config.stages
+            for line in ("reopened IS NULL", "reopened IS NOT NULL")
+        )
+
+    def count_decided(self) -> int:
+        """Count the tasks that are settled or wait for the manager."""
+        count: int = self.db.value("SELECT COUNT(*) FROM tasks WHERE state IN ('settled', 'unresolved')")
+        return count
 
     def start(self, placements: Sequence[tuple[int, str]]) -> None:
         """Put items into stages, behind every task that has a priority."""
@@ -79,7 +101,9 @@ class Tasks(Part):
 
     def route(self, item: int) -> None:
         """Open the tasks of the stages that an item belongs in, and close its others."""
-        data, verdict = self.db.one("SELECT data, verdict FROM items WHERE id = :item", item=item)
+        data, verdict = self.db.one(
+            "SELECT data, verdict IS NOT NULL OR removed = 1 FROM items WHERE id = :item", item=item
+        )
         record, tasks = parse(data), self.of_item(item)
         for _ in range(len(self.tx.config.stages) + 1):  # a revived task may be settled, and lead further
             stages = () if verdict else self.tx.hook.route_item(tx=self.tx, record=record, tasks=tasks)
