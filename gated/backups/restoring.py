@@ -12,16 +12,20 @@ from datetime import datetime
 from pathlib import Path
 from typing import Final
 
+from gated.backups.keeping import keep_facts
 from gated.backups.saving import made_at, write_backup
 from gated.config import PROJECT_FILE
+from gated.engine.notes import Notes
 from gated.errors import InputError, StoreError
 from gated.files.text import replacing
 from gated.folder import STORE_FOLDER, Folder, amend_deployment, inner_folders, is_own_file, last_table
+from gated.payouts import accounts
 from gated.project import Project
 from gated.site import open_stored
 from gated.store.copying import copy_tables, last_id, skip_ids
 from gated.store.database import Database, sqlite_url
 from gated.store.link import SQLITE_FILE, Link
+from gated.store.locks import folder_lock
 from gated.store.versions import upgrade
 
 DRAFT: Final = ".restoring-"
@@ -47,11 +51,18 @@ def restore(file: Path, folder: Path, replace: bool = False) -> str:
             for saved, place in places.items()
             if _is_taken(place)
         }
-        lines = [f"Restored {folder} as it was at {made}. Answers, payouts and erasures since then are not in it."]
+        lines = [f"Restored {folder} as it was at {made}. Answers since then are not in it."]
         for saved, place in reversed(places.items()):
             if saved in live:
-                lines.append(f"What {place} held until now is in {_take_back(live[saved], saved)}.")
+                lines.append(
+                    f"{place} keeps its earnings, payouts and erasures, and any pause or closing. "
+                    f"All that it held until now is in {_take_back(live[saved], saved)}."
+                )
             else:
+                lines.append(
+                    f"{place} knows of no later payout or erasure. Erase those workers again. "
+                    f"It pays nobody until you run `gated pay confirm {place}`."
+                )
                 place.mkdir(exist_ok=True)
                 for entry in sorted(saved.iterdir(), key=lambda entry: entry.name == PROJECT_FILE):
                     entry.replace(place / entry.name)
@@ -86,6 +97,7 @@ def _make_ready(saved: Path, made: str) -> None:
         age = max(0, int(time.time() - datetime.fromisoformat(made).timestamp()))
         with database.write() as db:
             skip_ids(db, "workers", last_id(db, "workers") + SPARE_WORKER_IDS + age)
+            Notes(db).set(accounts.OWNER, accounts.RESTORED, made)
             db.run("DELETE FROM notes WHERE owner = 'mirror' AND key = 'url'")  # so that it looks at Label Studio again
     amend_deployment(saved, {"database_url": None})
 
@@ -114,8 +126,12 @@ def _take_back(project: Project, saved: Path) -> Path:
         for (name,) in jobs:
             stack.enter_context(database.claim(name, wait=True))
         backup = stack.enter_context(closing(Database(sqlite_url(saved / SQLITE_FILE))))
-        with database.write() as db, backup.read() as old:
+        stack.enter_context(folder_lock(folder))
+        with project.write() as live:
             write_backup({Path(): project}, kept)
+            with Project(backup, None, project.deployment, project.clock, None).write() as draft:
+                keep_facts(live, draft)
+            db, old = live.db, stack.enter_context(backup.read())
             version = 1 + max(last_id(db, "configs"), last_id(old, "configs"))
             copy_tables(old, db)
             db.run(  # a version that no process has met, so that each drops what it has derived

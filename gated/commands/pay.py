@@ -37,6 +37,7 @@ def show(folder: Path, worker: str | None) -> None:
         "Paid in payouts": sums.paid,
         "Owed": sums.owed,
         "  not payable now": sums.held or None,
+        "Overpaid": sums.overpaid or None,
         "For an hour" if worker else "For an hour (median)": sums.hourly,
     }
     for name, cents in figures.items():
@@ -50,7 +51,13 @@ def show(folder: Path, worker: str | None) -> None:
 @folder
 @click.option("-o", "--output", type=FILE, required=True, help="A new file for the payout.")
 @click.option("--format", "format_name", type=FORMAT, default="csv", help="A table, or Prolific's bonus lines.")
-def record(folder: Path, output: Path, format_name: str) -> None:
+@click.option(
+    "--expect",
+    type=click.FloatRange(0, 1e9),
+    metavar="AMOUNT",
+    help="Record nothing unless exactly this is due, such as 13.35.",
+)
+def record(folder: Path, output: Path, format_name: str, expect: float | None) -> None:
     """Write all that is owed to a file, and mark it as paid."""
     from gated.errors import InputError
     from gated.files.text import replacing
@@ -64,13 +71,29 @@ def record(folder: Path, output: Path, format_name: str) -> None:
         with project.read() as tx:
             warnings = totals(tx, accounts(tx)).warnings
         with replacing(output) as file:  # opened first, so that a path that cannot be written records nothing
-            payout = record_payout(project, format_name)
+            payout = record_payout(project, format_name, None if expect is None else round(100 * expect))
             click.echo(f"Recorded payout {payout.id}: {payout.describe()}.")
             write_payout(project, payout.id, file)
         with project.read() as tx:
             click.echo(f"Pay {output} once. No money has moved yet.{left_out(tx, format_name)}")
     for warning in warnings:
         click.echo(f"Warning: {warning}", err=True)
+
+
+@command.command("confirm")
+@folder
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--none", is_flag=True, help="No payout came after the backup.")
+def confirm(folder: Path, files: list[Path], none: bool) -> None:
+    """After a restore into a new folder, record the payouts' files that came after the backup."""
+    from gated.errors import InputError
+    from gated.payouts.confirming import confirm_payouts
+    from gated.project import Project
+
+    if bool(files) == none:
+        raise InputError("Give the file of every payout since the backup, or else --none.")
+    with Project.open(folder) as project:
+        click.echo(confirm_payouts(project, files))
 
 
 @command.command("list")

@@ -53,7 +53,7 @@ def shut(folder: Path) -> None:
 @folder
 @click.argument("workers", type=int)
 def pilot(folder: Path, workers: int) -> None:
-    """Admit this many more workers, then pause for newcomers."""
+    """Admit this many more workers, then pause for newcomers. It does not undo a pause or a closing."""
     from gated.recruiting import study
 
     _carry_out(folder, lambda project: study.pilot(project, workers))

@@ -14,6 +14,15 @@ class Ledger(Part):
 
     def credit(self, worker: int, key: str, kind: str, cents: int, currency: str) -> None:
         """Write the line `key`, or raise it to `cents`."""
+        self._write(worker, key, kind, cents, currency, self.tx.now)
+
+    def merge(self, worker: int, key: str, kind: str, cents: int, currency: str, created: float) -> None:
+        """Take in a line from another copy of this store, unless the line here is greater."""
+        sql = "SELECT 1 FROM ledger WHERE worker = :worker AND key = :key AND cents > :cents"
+        if not self.db.value(sql, worker=worker, key=key, cents=cents):
+            self._write(worker, key, kind, cents, currency, created)
+
+    def _write(self, worker: int, key: str, kind: str, cents: int, currency: str, created: float) -> None:
         line = {"worker": worker, "key": key}
         before = self.db.value("SELECT cents FROM ledger WHERE worker = :worker AND key = :key", **line) or 0
         cents = max(cents, before)
@@ -24,7 +33,7 @@ class Ledger(Part):
             kind=kind,
             cents=cents,
             currency=currency,
-            now=self.tx.now,
+            now=created,
         )
         if cents > before:
             self.db.run("UPDATE project SET spent = spent + :more", more=cents - before)

@@ -10,12 +10,14 @@ from typing import Final
 
 from gated.engine.ledger import money
 from gated.engine.transaction import Transaction
+from gated.interfaces import advice
 from gated.models import Record, Worker
 from gated.payouts.platform import Platform
 
 FLOORS: Final = {"USD": 800, "GBP": 600}  # Prolific's least pay for an hour
 LEAST_SECONDS: Final = 60
 MOST_NAMED: Final = 10
+OWNER, RESTORED = "payouts", "restored"  # the note of a backup's time, while later payouts are not confirmed
 KEPT_BASE: Final = "base"  # in an erased worker's state, since what it was told from is gone
 
 
@@ -114,12 +116,25 @@ def statement(tx: Transaction, worker: int) -> list[Record]:
     return [{"time": time, "what": what, "cents": cents} for time, what, cents in lines if cents]
 
 
+def payout_doubt(tx: Transaction) -> str | None:
+    """Say why the recorded payouts may not be all that were paid, if they may not."""
+    if (made := tx.notes.get(OWNER, RESTORED)) is None:
+        return None
+    return (
+        f"This project was restored from a backup of {made}, and knows of no payout since then. Nothing can be paid "
+        "until you confirm what was. "
+    ) + advice(
+        command="Give the files of later payouts to `gated pay confirm DIR FILE...`, or add --none if there were none.",
+        console="Do that under “Payouts since the backup” on the Pay page.",
+    )
+
+
 def totals(tx: Transaction, found: Sequence[Account]) -> Totals:
     """Sum accounts, and say what the manager should know before paying."""
     currency = tx.ledger.currency()
     rates = [rate for account in found if (rate := account.hourly) is not None]
     hourly, floor = median_low(rates) if rates else None, FLOORS.get(currency or "")
-    warnings = []
+    warnings = [doubt] if (doubt := payout_doubt(tx)) else []
     if hourly is not None and floor and hourly < floor:
         warnings.append(
             f"The median worker gets {money(hourly, currency)} an hour, under Prolific's floor of "
@@ -139,7 +154,8 @@ def totals(tx: Transaction, found: Sequence[Account]) -> Totals:
     if guessed := sum(bool(account.base and account.earned and not account.confirmed) for account in found):
         warnings.append(
             f"The platform's reward is taken as paid to {guessed:,} of the workers because they were shown a "
-            "completion code. To be sure, import its export: `gated import DIR submissions FILE`."
+            "completion code. To be sure, "
+            + advice(command="import its export: `gated import DIR submissions FILE`.", console="upload its export.")
         )
     return Totals(
         currency,

@@ -38,7 +38,10 @@ def end() -> Done:
 @action(blueprint, "/pilot", index)
 def pilot() -> Done:
     study.pilot(project(), places := request.form.get("places", 0, type=int))
-    return Done(f"The pilot admits {places:,} more, and then pauses for newcomers.")
+    with project().read() as tx:
+        now = study.study(tx)
+    running = f"The pilot admits {places:,} more, and then pauses for newcomers."
+    return Done(running if now.state == "running" else now.describe())
 
 
 @action(blueprint, "/invite", index)

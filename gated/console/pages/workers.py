@@ -76,8 +76,8 @@ def withdraw(number: int) -> Done:
 def undo(number: int) -> Done:
     with project().read() as tx:
         own = {str(decision.id): decision.id for decision in workers.decisions(tx, number)}
-    managing.undo_decision(project(), found(own.get(typed("decision"))))
-    return Done("The decision is undone.")
+    managing.undo_decision(project(), decision := found(own.get(typed("decision"))))
+    return Done(f"Decision {decision} is undone.")
 
 
 @action(blueprint, f"/<{ID}:number>/erase", show)

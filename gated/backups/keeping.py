@@ -1,0 +1,88 @@
+"""What a restore in place must not forget, because it happened outside the store and cannot be taken back.
+
+That is money earned or paid, the completion codes that workers were shown, erasures, and a pause or a closing.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from gated import erasure
+from gated.engine import endings
+from gated.engine.transaction import Transaction
+from gated.models import Worker
+from gated.payouts import accounts, recording
+from gated.payouts.platform import SUBMISSION
+from gated.recruiting import study
+from gated.recruiting.admission import BROWSER
+from gated.recruiting.profiles import LINK, Profiles
+
+
+def keep_facts(live: Transaction, saved: Transaction) -> None:
+    """Write those facts from the live store into the copy of a backup that is about to replace it."""
+    present = accounts.accounts(live)
+    erased = [(account, saved.workers.get(account.worker.id)) for account in present if account.worker.name is None]
+    erasure.forget(saved, [replace(account, worker=then) for account, then in erased if then and then.name])
+
+    payouts = recording.entries(live)
+    in_payouts, numbers = {line.worker for entry in payouts for line in entry.lines}, dict[int, int]()
+    for account in present:
+        now = account.worker
+        then = saved.workers.get(now.id) or (saved.workers.find(now.name) if now.name else None)
+        if then is None and (account.kinds or now.id in in_payouts or now.name is None or endings.shown(now)):
+            then = _add(saved, now)
+        if then:
+            numbers[now.id] = then.id
+            _keep_exits(now, then)
+            saved.workers.save(then)
+
+    for worker, *line in live.db.all("SELECT worker, key, kind, cents, currency, created FROM ledger"):
+        saved.ledger.merge(numbers[worker], *line)
+    _keep_payouts(saved, payouts, numbers)
+    names = {worker.name for worker in saved.workers.all()}
+    for source in (LINK, SUBMISSION):
+        Profiles(saved).put(source, {name: said for name, said in Profiles(live).all(source).items() if name in names})
+    saved.notes.set(accounts.OWNER, accounts.RESTORED, live.notes.get(accounts.OWNER, accounts.RESTORED))
+    if (state := study.study(live).state) != "running":
+        saved.notes.set(study.OWNER, "state", state)
+
+
+def _add(saved: Transaction, now: Worker) -> Worker:
+    """Add a worker who came after the backup, under the number that their link holds, with none of their work."""
+    state = {key: now.state[key] for key in (BROWSER, accounts.KEPT_BASE) if key in now.state}
+    then = replace(now, status="active", step=None, answered=0, ending=None, state=state)
+    saved.db.insert(
+        "workers",
+        ("id", "name", "status", "created", "seen", "state"),
+        [(now.id, now.name, "active", now.created, now.seen, "{}")],
+    )
+    return then
+
+
+def _keep_exits(now: Worker, then: Worker) -> None:
+    """Remember the codes that a worker was shown. Their own ending stands, and no batch is opened to them again."""
+    if end := endings.own(now):
+        endings.reach(then, end)
+        then.stage = then.stage or now.stage
+        if end.reason == "complete":
+            then.answered = now.answered
+    if shown := {*endings.shown(now), *then.state.get(endings.EARLIER, ())}:
+        then.state[endings.EARLIER] = sorted(shown)
+
+
+def _keep_payouts(saved: Transaction, payouts: list[recording.Entry], numbers: dict[int, int]) -> None:
+    """Store the live payouts under their own numbers, and after them any that only the backup has."""
+    kept = [
+        entry._replace(lines=sorted(line._replace(worker=numbers[line.worker]) for line in entry.lines))
+        for entry in payouts
+    ]
+    known = {_identity(entry) for entry in kept}
+    others = [entry for entry in recording.entries(saved) if _identity(entry) not in known]
+    saved.db.run("DELETE FROM payout_lines")
+    saved.db.run("DELETE FROM payouts")
+    for entry in [*kept, *others]:
+        recording.add_payout(saved, entry)
+
+
+def _identity(entry: recording.Entry) -> object:
+    return entry.id, tuple(line[:2] for line in entry.lines if line.cents)
