@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -20,6 +21,7 @@ class Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = catalogue.load("commands", cmd_name).command
+        _guard_outputs(command)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -31,6 +33,24 @@ class Commands(click.Group):
             raise
         except OSError as error:
             raise click.ClickException(f"{error.filename or 'The system'}: {error.strerror or error}.") from error
+
+
+def _guard_outputs(command: click.Command) -> None:
+    """Check every option that names a file to write, whichever package the command comes from."""
+    for option in command.params:
+        kind = option.type
+        if isinstance(option, click.Option) and isinstance(kind, click.Path) and not (kind.exists or option.multiple):
+            option.callback = option.callback or _free_path
+    for inner in command.commands.values() if isinstance(command, click.Group) else ():
+        _guard_outputs(inner)
+
+
+def _free_path(_: click.Context, __: click.Parameter, path: str | Path | None) -> str | Path | None:
+    if path is not None:
+        from gated.outputs import require_free
+
+        require_free(Path(path))
+    return path
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -18,7 +18,9 @@ from gated.config import PROJECT_FILE
 from gated.engine.items import fingerprint
 from gated.errors import InputError, StoreError
 from gated.files.text import read_text, replacing
+from gated.interfaces import advice
 from gated.settings import Deployment, parse_toml, validate
+from gated.store import marker
 from gated.store.database import Database, Session, sqlite_url
 from gated.store.link import SQLITE_FILE, Link, may_change, occupied, shared_url
 from gated.store.link import STORE_FOLDER as STORE_FOLDER
@@ -43,7 +45,8 @@ class Folder:
     def read(cls, path: Path, changes: Mapping[str, str] | None = None) -> Folder:
         """Read a project's files, or raise InputError. `changes` has texts, by file name, to take in their place."""
         if not (path / PROJECT_FILE).is_file():
-            raise InputError(f"{path} is not a project: it has no {PROJECT_FILE}. Make one with `gated init`.")
+            mend = advice(command="Make one with `gated init`.", console="Put that file back.")
+            raise InputError(f"{path} is not a project: it has no {PROJECT_FILE}. {mend}")
         link = Link.read(path)  # before the files, so that it never vouches for older ones
         texts = {file.name: read_text(file) for file in path.iterdir() if is_own_file(Path(file.name))}
         files = dict(sorted({**texts, **(changes or {})}.items()))
@@ -68,7 +71,10 @@ class Folder:
         if db.database.postgres:
             news = may_change(db, self.path, self.link, self.digest)
         else:
-            news = db.value("SELECT digest FROM configs WHERE id = (SELECT config FROM project)") != self.digest
+            digest = db.value("SELECT digest FROM configs WHERE id = (SELECT config FROM project)")
+            if digest is None and marker.read(self.path) is not None:
+                raise marker.lost(self.path)
+            news = digest != self.digest
         if not news:
             _keep_table(self.path, self.table)
         return news
@@ -134,9 +140,11 @@ def locate_store(path: Path, deployment: Deployment) -> sqlalchemy.URL:
 
     :raises StoreError: if following the settings would leave its data behind.
     """
-    (path / STORE_FOLDER).mkdir(mode=0o700, exist_ok=True)
     link, file = Link.read(path), path / SQLITE_FILE
     url = deployment.database_url or (None if file.exists() else last_table(path.resolve().parent).get("database_url"))
+    if not (url or link):
+        marker.require_store(path)
+    (path / STORE_FOLDER).mkdir(mode=0o700, exist_ok=True)
     if not url:
         if link:
             raise StoreError(
@@ -147,7 +155,10 @@ def locate_store(path: Path, deployment: Deployment) -> sqlalchemy.URL:
     if not link and file.exists() and _is_used(file):
         raise StoreError(
             f"{path} keeps its data in SQLite, and database_url is set. "
-            f"Move the data with `gated move {shlex.quote(str(path))} URL`."
+            + advice(
+                command=f"Move the data with `gated move {shlex.quote(str(path))} URL`.",
+                console="Ask whoever runs the server to move the data.",
+            )
         )
     return shared_url(path, url)
 
@@ -161,7 +172,11 @@ def _is_used(file: Path) -> bool:
             )
 
 
+def _is_read_only(folder: Path) -> bool:
+    return folder.exists() and not os.access(folder, os.W_OK)
+
+
 def _keep_table(path: Path, table: dict[str, Any]) -> None:
-    if table != last_table(path):
+    if table != last_table(path) and not _is_read_only(path / STORE_FOLDER):
         with replacing(path / DEPLOYMENT_FILE, mode=0o600) as file:
             file.buffer.write(orjson.dumps(table))

@@ -21,8 +21,10 @@ from gated.errors import GatedError, InputError, PluginError, StoreError, Unknow
 from gated.folder import Folder, read_deployment
 from gated.models import Reply, Step, WorkerKey
 from gated.settings import Deployment
+from gated.store import marker
 from gated.store.database import Database, Session, parse
 from gated.store.locks import folder_lock
+from gated.store.read_only import open_for_reading
 from gated.store.versions import upgrade
 
 BREAK_SECONDS: Final = 600
@@ -61,6 +63,7 @@ class Project:
         *,
         seed: int | None = None,
         durable: bool = True,
+        reading: bool = False,
     ) -> Self:
         """Open a project, taking in any change to its files.
 
@@ -68,6 +71,7 @@ class Project:
         :param clock: gives the time in seconds, for leases and answer times.
         :param seed: makes step ids, order and gold repeatable. For tests and simulations only.
         :param durable: false skips waiting for the disk. For scratch copies only.
+        :param reading: the caller only reads. No answer is followed up, and a read-only store is read from a copy.
         :raises GatedError: if its files or its store cannot be used.
         """
         if "://" in str(where):
@@ -78,9 +82,13 @@ class Project:
             return project
         with folder_lock(Path(where)), ExitStack() as on_failure:
             folder = Folder.read(Path(where))
-            database = on_failure.enter_context(closing(Database(folder.database_url(), durable=durable)))
+            connect = open_for_reading if reading else Database
+            database = on_failure.enter_context(closing(connect(folder.database_url(), durable=durable)))
             project = cls(database, folder.path, folder.deployment, clock, seed)
             project._load(folder)
+            if not reading:
+                project._catch_up()
+            marker.write(folder.path, project.id)
             on_failure.pop_all()
         return project
 
@@ -164,6 +172,7 @@ class Project:
         """Take in any change to the project's files, for every process. A refused change has no effect."""
         with folder_lock(self.folder):
             self._load(Folder.read(self.folder))
+        self._catch_up()
 
     @contextmanager
     def taking_in(self, folder: Folder, *, dry_run: bool = False) -> Iterator[None]:
@@ -237,7 +246,6 @@ class Project:
     def _load(self, folder: Folder) -> None:
         with self.taking_in(folder):
             pass
-        self._catch_up()
 
 
 class _DryRunError(Exception):

@@ -18,6 +18,8 @@ from gated.folder import STORE_FOLDER, Folder
 from gated.importing import add_items
 from gated.project import Project
 from gated.settings import Deployment, validate
+from gated.store.locks import folder_lock
+from gated.store.marker import MARKER_FILE
 from gated.template import Template
 
 
@@ -47,10 +49,15 @@ def create_project(
     files = kind.starter_files(label_set)
     public = {key: value for key, value in own.items() if key != "deployment"}
     files[PROJECT_FILE] = _annotated(own, Config(files | {PROJECT_FILE: tomlkit.dumps(public)}))
+    path.mkdir(parents=True, exist_ok=True)
+    with folder_lock(path):  # a server must not open it half made
+        _write_project(path, files)
+
+
+def _write_project(path: Path, files: Mapping[str, str]) -> None:
     if taken := [name for name in (*files, STORE_FOLDER) if (path / name).exists()]:
         raise InputError(f"{path} already has {taken[0]}. Choose another folder.")
-
-    path.mkdir(parents=True, exist_ok=True)
+    (path / MARKER_FILE).unlink(missing_ok=True)  # of a project whose files and store were all deleted
     try:
         for name, text in files.items():
             (path / name).write_text(text, "utf-8")
@@ -58,7 +65,7 @@ def create_project(
         Project.open(path).close()
     except BaseException:
         shutil.rmtree(path / STORE_FOLDER, ignore_errors=True)
-        for name in files:
+        for name in (*files, MARKER_FILE):
             (path / name).unlink(missing_ok=True)
         raise
 

@@ -17,6 +17,7 @@ from gated.errors import InputError
 from gated.exporting import timestamp
 from gated.files.text import replacing
 from gated.folder import GOLD_FILE, STORE_FOLDER, Folder, inner_folders, is_own_file
+from gated.outputs import require_free
 from gated.project import Project
 from gated.site import Site
 from gated.store import gold_files
@@ -30,7 +31,8 @@ SET_ASIDE: Final = ".not-in-force"
 
 def back_up(where: str | os.PathLike[str], file: Path) -> str:
     """Save a project and the projects inside it. `where` is its folder or its database URL."""
-    with contextlib.closing(Site(where)) as site:
+    require_free(file)
+    with contextlib.closing(Site(where, reading=True)) as site:
         projects = {_place(site, project): project for project in site.projects()}
         if site.faults:
             raise InputError("\n".join(["No backup was made, since it would lack a project.", *site.faults.values()]))

@@ -23,7 +23,7 @@ def command(folder: Path, table: str, output: Path | None, format_name: str | No
     from gated.project import Project
 
     with (
-        Project.open(folder) as project,
+        Project.open(folder, reading=True) as project,
         replacing(output) if output else click.open_file("-", "w", encoding="utf-8") as file,
     ):
         summary = export(project, table, file, format_name or format_of(output))  # type: ignore[arg-type]

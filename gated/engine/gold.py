@@ -101,7 +101,8 @@ class GoldBook(Part):
         verdict = self.tx.config.template.verdict
         rows = self.db.all(
             """SELECT gold.id, gold.data, gold.retired, items.id, items.verdict_by
-               FROM gold CROSS JOIN items WHERE items.digest = gold.digest AND gold.origin <> 'promoted'"""
+               FROM gold CROSS JOIN items
+               WHERE items.digest = gold.digest AND gold.origin <> 'promoted' AND items.removed = 0"""
         )
         due = [row for row in rows if every or (row[-1] is None and not row[2])]
         for gold, data, retired, item, verdict_by in due:

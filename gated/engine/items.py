@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import orjson
 
@@ -13,6 +14,16 @@ from gated.files import exact_json
 from gated.models import Record
 from gated.store.database import dump, parse
 from gated.template import Template
+
+UNSHOWN: Final = "NOT EXISTS (SELECT 1 FROM tasks JOIN steps ON steps.task = tasks.id WHERE tasks.item = items.id)"
+UNUSED: Final = f"removed = 0 AND author IS NULL AND COALESCE(verdict_by, 'gold') = 'gold' AND {UNSHOWN}"
+"""SQL for the items that no worker wrote or was shown, and that have no verdict of the manager's."""
+MADE_UP_ID: Final = re.compile(r"i[0-9a-f]{16}")
+
+
+def is_made_up(key: str) -> bool:
+    """Say whether an id is one that an item got from us, for lack of its own."""
+    return MADE_UP_ID.fullmatch(key) is not None
 
 
 def fingerprint(value: object) -> int:
@@ -53,7 +64,8 @@ class Items(Part):
 
     def all(self) -> Iterator[tuple[int, Record]]:
         """Read every item with its number, in the order of import."""
-        return ((item, parse(data)) for item, data in self.db.stream("SELECT id, data FROM items ORDER BY id"))
+        rows = self.db.stream("SELECT id, data FROM items WHERE removed = 0 ORDER BY id")
+        return ((item, parse(data)) for item, data in rows)
 
     def add(self, items: Sequence[NewItem]) -> int:
         """Store the items whose ids are new, start their tasks, and count them."""
@@ -96,16 +108,35 @@ class Items(Part):
         """Change fields of an item that workers do not see."""
         self.db.run("UPDATE items SET data = :data WHERE id = :item", item=item, data=dump(record))
 
+    def extend(self, item: int, fields: Record) -> None:
+        """Give an item further fields that workers do not see, among which may be an id."""
+        old, place = self.record(item), self.tx.config.template.place
+        self.update(item, new := old | fields)
+        if "id" in fields:
+            self.db.run("UPDATE items SET key = :key WHERE id = :item", item=item, key=str(new["id"]))
+        if place(new) != place(old):
+            self.tx.tasks.route(item)
+
+    def remove(self, item: int) -> bool:
+        """Take an item out of the corpus and free its id. Say whether workers had been shown it.
+
+        If so it stays in the store, marked as removed, since their answers and pay refer to it.
+        """
+        for (gold,) in self.db.all("SELECT id FROM gold WHERE item = :item AND origin = 'promoted'", item=item):
+            self.tx.gold.retire(gold)
+        if self._delete(f"id = {item:d} AND author IS NULL AND {UNSHOWN}"):
+            return False
+        self.db.run(
+            "UPDATE items SET removed = 1, key = key || :mark, verdict = NULL, verdict_by = NULL WHERE id = :item",
+            item=item,
+            mark=f" (removed, {item})",
+        )
+        self.tx.tasks.route(item)
+        return True
+
     def remove_unshown(self) -> int:
         """Delete the items that no worker wrote or was shown and that have no verdict of the manager's."""
-        removed = self.db.run(
-            """DELETE FROM items WHERE author IS NULL AND (verdict_by IS NULL OR verdict_by = 'gold') AND NOT EXISTS
-               (SELECT 1 FROM tasks JOIN steps ON steps.task = tasks.id WHERE tasks.item = items.id)"""
-        )
-        self.tx.tasks.remove("NOT EXISTS (SELECT 1 FROM items WHERE id = tasks.item)")
-        self.db.run("UPDATE gold SET item = NULL WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = gold.item)")
-        self.tx.gold.changed()
-        return removed
+        return self._delete(UNUSED)
 
     def set_verdict(self, item: int, fields: Record | None, by: str = "manager") -> None:
         """Give an item its label outright and take it out of the queue. None hands it back to its votes."""
@@ -116,3 +147,10 @@ class Items(Part):
             by=None if fields is None else by,
         )
         self.tx.tasks.route(item)
+
+    def _delete(self, condition: str) -> int:
+        if deleted := self.db.run(f"DELETE FROM items WHERE {condition}"):
+            self.tx.tasks.remove("NOT EXISTS (SELECT 1 FROM items WHERE id = tasks.item)")
+            self.db.run("UPDATE gold SET item = NULL WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = gold.item)")
+            self.tx.gold.changed()
+        return deleted

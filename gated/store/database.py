@@ -10,7 +10,9 @@ from __future__ import annotations
 import fcntl
 import functools
 import itertools
+import os
 import re
+import sqlite3
 import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -29,6 +31,7 @@ from gated.store import locks
 INNER_SCHEMA: Final = "gated_"
 ROWS_PER_FETCH: Final = 2_000
 ROWS_PER_INSERT: Final = 100
+OLDEST_SQLITE: Final = (3, 35)  # for RETURNING
 
 
 def dump(value: object) -> str | None:
@@ -148,7 +151,11 @@ class Database:
             raise StoreError(f"The store at {self} is being moved. Try again when that is done.")
         self._writer: tuple[PoolProxiedConnection, Session] | None = None
         self._writing = False
+        self.commits = 0
+        """How many write transactions have reached their commit."""
         self._claimed = threading.local()
+        self._file = Path(self.url.database or "")
+        self._inode: os.stat_result | None = None
 
     def __str__(self) -> str:
         """Say where the store is, without a password."""
@@ -164,6 +171,8 @@ class Database:
                 if claim := getattr(self._claimed, "session", None):
                     claim.run("SELECT 1")  # fails if the claim was lost with its connection
                 yield db
+                self.require_in_place()
+                self.commits += 1
                 db.commit()
             except BaseException as error:
                 self._roll_back()
@@ -226,6 +235,24 @@ class Database:
                 self._claimed.session = db
             yield held
 
+    def is_in_place(self) -> bool:
+        """Say whether a SQLite store's path still leads to the file that was opened."""
+        try:
+            return self._inode is None or os.path.samestat(self._inode, self._file.stat())
+        except OSError:
+            return False
+
+    def require_in_place(self) -> None:
+        """Raise StoreError if the file was moved, since writes would go where nobody looks for them."""
+        if not self.is_in_place():
+            raise StoreError(
+                f"The store at {self} was moved, replaced or deleted while it was open. Put it back, or start again."
+            )
+
+    def on_close(self, callback: Callable[[], object]) -> None:
+        """Have a function called when the store is closed."""
+        self._files.callback(callback)
+
     def keep_others_out(self) -> bool:
         """Become the only user of a SQLite store until it is closed, and say whether that worked."""
         return self._users is not None and locks.lock(self._users)
@@ -240,7 +267,13 @@ class Database:
             self._files.close()
 
     def _open_beside(self, suffix: str) -> BinaryIO:
-        return self._files.enter_context(Path(f"{self.url.database}-{suffix}").open("ab"))
+        try:
+            return self._files.enter_context(Path(f"{self.url.database}-{suffix}").open("ab"))
+        except OSError as error:
+            self._files.close()
+            raise StoreError(
+                f"The store at {self} cannot be written: {error.strerror}. Only exports and backups work without that."
+            ) from error
 
     def _create_engine(self, durable: bool) -> sqlalchemy.Engine:
         if self.postgres:
@@ -249,12 +282,19 @@ class Database:
             except ImportError as error:
                 raise StoreError("PostgreSQL needs a driver. Install gated-instruction[postgres].") from error
             return postgres.create_engine(self.url, self.schema, durable)
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            needed = ".".join(map(str, OLDEST_SQLITE))
+            raise StoreError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and gated needs {needed} or later. "
+                "Use a Python with a newer one."
+            )
         engine = sqlalchemy.create_engine(
             self.url, max_overflow=-1, connect_args={"isolation_level": None, "timeout": 60}
         )
 
         @sqlalchemy.event.listens_for(engine, "connect")
         def tune(connection: Any, _: object) -> None:
+            self._inode = self._inode or self._file.stat()
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
             connection.execute("PRAGMA cache_size = -32000")
             connection.execute("PRAGMA journal_size_limit = 64000000")
@@ -292,6 +332,7 @@ class Database:
                 self._writer = None
 
     def _connect(self) -> tuple[PoolProxiedConnection, Session]:
+        self.require_in_place()
         connection = self.engine.raw_connection()
         return connection, Session(self, connection.driver_connection, self._translate)
 
