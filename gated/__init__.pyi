@@ -59,6 +59,7 @@ from .hookspecs import hookspec as hookspec
 from .importing import add_items as add_items
 from .importing import import_files as import_files
 from .importing import save_gold as save_gold
+from .interfaces import advice as advice
 from .labels import Result as Result
 from .labels import exported as exported
 from .labels import results as results
