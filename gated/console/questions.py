@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +11,10 @@ from functools import cached_property
 import orjson
 from markupsafe import Markup
 
+from gated import starters
 from gated.config import Config
 from gated.engine.items import fingerprint
+from gated.engine.transaction import Transaction
 from gated.errors import AnswerError, InputError
 from gated.models import Answer, Record
 from gated.template import Option, Stage, Template
@@ -111,9 +115,34 @@ def as_gold(template: Template, answered: Record) -> Record:
 
 def wording(template: Template, record: Record) -> dict[str, str]:
     """Give the fields in which a question like this one is written: its columns of text."""
-    named = {*template.columns, *template.content(record)} - {"id", "explanation", template.answer_field}
-    row = template.flatten(record)
-    return {name: value for name, value in row.items() if name in named and isinstance(value, str)}
+    return {name: value for name, value in _columns(template, record).items() if isinstance(value, str)}
+
+
+def models(tx: Transaction, most: int) -> list[Record]:
+    """Give some items that show what this project's need, made from the sample of the nearest installed set."""
+    template, starter = tx.config.template, starters.nearest(tx.config)
+    try:
+        rows = list(itertools.islice(template.sample(starter.name), most))
+    except InputError:  # a set need not have a sample
+        rows = starter.gold[:most]
+    return [{"id": f"example-{number}"} | fitted(template, row) for number, row in enumerate(rows, 1)]
+
+
+def fitted(template: Template, fields: Record) -> Record:
+    """Make an item of a row from a label set, with a placeholder for each text that the project has added since."""
+    try:
+        record = template.parse(fields)
+    except ValueError:
+        lacking = [name for name, value in template.content(fields).items() if value == ""]
+        record = template.parse(fields | {name: f"Your {name} goes here." for name in lacking})
+    item = template.parse({name: value for name, value in _columns(template, record).items() if value is not None})
+    return {name: value for name, value in item.items() if name != "id"}
+
+
+def mentions(template: Template, record: Record, words: str) -> bool:
+    """Say whether an item's id, or a text of it that workers see, holds these words in any case or Unicode form."""
+    texts = (str(record.get("id") or ""), *template.content(record).values())
+    return any(_folded(words) in _folded(text) for text in texts if isinstance(text, str))
 
 
 def reworded(template: Template, record: Record | None, typed: Mapping[str, str]) -> Record:
@@ -126,6 +155,18 @@ def reworded(template: Template, record: Record | None, typed: Mapping[str, str]
         return template.parse({name: text for name, text in typed.items() if text})
     except ValueError as error:
         raise InputError(f"The question cannot be read: {error}.") from error
+
+
+def _columns(template: Template, record: Record) -> Record:
+    """Lay out the columns that make the question. A text that the record lacks is empty."""
+    shown, row = template.content(record), template.flatten(record)
+    roles = tuple(f"{name}_" for name, value in shown.items() if isinstance(value, dict))
+    named = {*template.columns, *shown} - {"id", "explanation", template.answer_field}
+    return {name: value for name, value in (shown | row).items() if name in named or name.startswith(roles)}
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _plain(text: str) -> list[str]:

@@ -17,6 +17,7 @@ from gated.config import PROJECT_FILE, Config
 from gated.engine.items import NewItem
 from gated.errors import InputError
 from gated.folder import GOLD_FILE, Folder
+from gated.interfaces import advice
 from gated.models import Record
 from gated.project import Project
 from gated.settings import Deployment, merged, parse_toml, preset_values
@@ -111,7 +112,8 @@ def sample(template: Template, label_set: str | None = None) -> list[Record]:
 def stand_ins(template: Template, count: int) -> list[Record]:
     """Repeat the template's sample, for a project that has no items yet."""
     if not (records := sample(template)):
-        raise InputError("There are no items to simulate. Add them with `gated import DIR items FILE`.")
+        mend = advice(command="Add them with `gated import DIR items FILE`.", console="Upload them on the Corpus page.")
+        raise InputError(f"There are no items to simulate. {mend}")
     return [record | {"id": f"sample-{n}"} for n, record in zip(range(count), itertools.cycle(records))]
 
 

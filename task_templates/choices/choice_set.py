@@ -6,8 +6,8 @@ from typing import Final, Self
 
 from pydantic import Field, model_validator
 
-from gated import Section, spelling
-from task_templates.shared.label_sets import Label
+from gated import Section, advice, spelling
+from task_templates.shared.label_sets import Label, Multiple, Title
 from task_templates.shared.own_sets import refuse_repeats
 
 TAKEN: Final = frozenset({"id", "labels", "label", "explanation", "subject", "object"})
@@ -26,13 +26,21 @@ class ChoiceSet(Section):
     as `{subject}` and `{object}`.
     """
 
-    title: str = "Choices"
-    question: str = "Which of these fits the text?"
+    title: Title = "Choices"
+    question: str = Field("Which of these fits the text?", title="Question")
     guidance: str = ""
-    multiple: bool = True
-    allow_none: bool = True
-    highlights: bool = False
-    texts: dict[str, str] = Field(default_factory=lambda: {"text": ""})
+    multiple: Multiple = True
+    allow_none: bool = Field(True, title="Offer “None of these”")
+    highlights: bool = Field(
+        False,
+        title="Highlight two terms in the text",
+        description="The question can then name them as {subject} and {object}.",
+    )
+    texts: dict[str, str] = Field(
+        default_factory=lambda: {"text": ""},
+        title="Texts that workers see",
+        description="A line for each: its column's name, a colon and any heading. One must be called text.",
+    )
     labels: list[Choice] = Field(min_length=1)
 
     @model_validator(mode="after")
@@ -43,11 +51,13 @@ class ChoiceSet(Section):
             if unknown := set(label.excludes) - (set(names) - {label.name}):
                 raise ValueError(f"{label.name} excludes {min(unknown)}, which is not another label of this set")
         if "text" not in self.texts:
-            raise ValueError("one of the [texts] must be called text. Import its column with --column text=NAME")
+            mend = advice(command="Import its column with --column text=NAME", console="Name its column at the upload")
+            raise ValueError(f"one of the texts must be called text. {mend}")
         if taken := TAKEN.intersection(map(spelling, self.texts)):
-            raise ValueError(f"none of the [texts] can be called {min(taken)}, which has another use. Rename it")
+            raise ValueError(f"none of the texts can be called {min(taken)}, which has another use. Rename it")
         if not self.highlights and ("{subject}" in self.question or "{object}" in self.question):
-            raise ValueError("the question names {subject} or {object}. Set highlights = true")
+            mend = advice(command="Set highlights = true", console="Reword it, or tick “Highlight two terms”")
+            raise ValueError(f"the question names {{subject}} or {{object}}. {mend}")
         return self
 
     @property

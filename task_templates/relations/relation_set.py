@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from gated import Section, data_files
 from task_templates.shared import label_sets
-from task_templates.shared.label_sets import Label
+from task_templates.shared.label_sets import Label, Multiple, Title
 
 
 class Relation(Label):
@@ -22,13 +22,19 @@ class Relation(Label):
 
 
 class RelationSet(Section):
-    """`subject` and `object` are what workers call the two entities, and `multiple` allows several relations."""
+    """The relations, and the words in which workers are asked about them."""
 
-    title: str = "Relations"
+    title: Title = "Relations"
+    subject: str = Field("subject", title="The first entity is called", description="Such as buyer.")
+    object: str = Field("object", title="The second entity is called", description="Such as company.")
+    question: str = Field(
+        "",
+        title="Question",
+        description="{subject} and {object} stand for the two entities. "
+        "Without a question, workers are asked what the sentence says about them.",
+    )
     guidance: str = ""
-    subject: str = "subject"
-    object: str = "object"
-    multiple: bool = True
+    multiple: Multiple = True
     relations: list[Relation] = Field(min_length=1)
 
     @model_validator(mode="after")

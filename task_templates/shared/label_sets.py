@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Final
@@ -24,19 +25,29 @@ from gated import (
 
 LABELS_FILE: Final = "labels.toml"
 NO_LABEL: Final = frozenset({"", "none", "norelation", "noneofthese"})
+NAME: Final = re.compile(r'[^\s|$;,<>"]+( [^\s|$;,<>"]+)*')
+
+# The console's form has a field for each key of a label set that has a `title`.
+Title = Annotated[str, Field(title="Name of the task", description="Workers see it above the question.")]
+Multiple = Annotated[bool, Field(title="Workers may tick several labels")]
 
 
 class Label(Section):
     """One entry of a label set."""
 
-    name: Annotated[str, Field(pattern=r"^[^\s|$;,<>\"]+( [^\s|$;,<>\"]+)*$", max_length=100)]
+    name: Annotated[str, Field(max_length=100)]
     title: str = ""
     definition: str = ""
 
     @model_validator(mode="after")
-    def _not_reserved(self) -> Label:
+    def _name_is_usable(self) -> Label:
+        if not NAME.fullmatch(self.name):
+            raise ValueError(
+                f"{self.name!r} cannot be a name, which is words with single spaces between and none of the signs "
+                '| $ ; , < > ". A title can have them'
+            )
         if spelling(self.name) in NO_LABEL:
-            raise ValueError(f"{self.name!r} stands for the empty answer, which is always offered. Remove it")
+            raise ValueError(f"{self.name!r} stands for the empty answer, “None of these”. Choose another name")
         return self
 
     @property

@@ -7,6 +7,7 @@ from typing import Any
 
 from flask import request
 
+from gated import starters
 from gated.console import questions
 from gated.console.pages.web import project, render, typed
 from gated.console.questions import Question
@@ -43,8 +44,13 @@ def answered(record: Record | None) -> Record | None:
 
 
 def _wording(record: Record | None) -> dict[str, str]:
+    """Give a record's fields, or the empty ones of a question like the project's gold."""
+    config = project().config
+    if record:
+        return questions.wording(config.template, record)
     with project().read() as tx:
-        template = tx.config.template
-        model = record or parse(tx.db.value("SELECT data FROM gold UNION ALL SELECT data FROM items LIMIT 1"))
-    fields = questions.wording(template, model) if model else {"text": ""}
-    return fields if record else dict.fromkeys(fields, "")
+        model = parse(tx.db.value("SELECT data FROM gold WHERE retired = 0 ORDER BY id LIMIT 1"))
+        if not model:
+            shipped = starters.nearest(config).gold
+            model = questions.fitted(config.template, shipped[0]) if shipped else questions.models(tx, 1)[0]
+    return dict.fromkeys(questions.wording(config.template, model), "")

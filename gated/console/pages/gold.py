@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from gated.console import adjudication, figures, gold
 from gated.console.pages import examples
 from gated.console.pages.web import ID, Done, Paged, action, found, project, render, section, url
-from gated.console.questions import as_gold
+from gated.console.questions import as_gold, mentions
 from gated.errors import InputError
 from gated.labels import Result
 from gated.managing import reinstate_worker
@@ -21,10 +21,10 @@ blueprint = section("gold")
 
 @blueprint.get("")
 def index() -> str:
-    words = request.args.get("q", "").casefold()
+    words = request.args.get("q", "")
     with project().read() as tx:
         every, known, coverage = gold.entries(tx), figures.current(tx), gold.coverage(tx)
-        matching = [entry for entry in every if words in entry.record.get("text", "").casefold()]
+        matching = [entry for entry in every if mentions(tx.config.template, entry.record, words)]
         return render(
             "gold",
             paged=Paged(matching),
