@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from gated.interfaces import advice
+
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
@@ -46,5 +48,7 @@ def explain(error: ValidationError, prefix: str = "") -> str:
     for finding in error.errors(include_url=False):
         name = ".".join(str(part) for part in (prefix, *finding["loc"]) if part != "")
         message = finding["msg"].removeprefix("Value error, ")
+        if finding["type"] == "string_pattern_mismatch":
+            message = advice(command=message, console=f"“{finding['input']}” does not have the form that this needs")
         findings.append(f"{name}: {message}" if name else message)
     return "; ".join(findings)

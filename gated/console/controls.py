@@ -13,12 +13,15 @@ from typing import Any, Final, Literal
 
 from gated.config import Config
 from gated.console.editing import change_settings
+from gated.console.messages import spoken
+from gated.errors import InputError
 from gated.project import Project
 from gated.settings import Section
 
 HARMLESS: Final = ("title", "public_url", "votes", "pay.", "recruiting.", "consent.", "completion.", "entry.locales")
 FILE_ONLY: Final = ("template", "preset", "port")
 SWITCHES: Final = ("entry.enabled", "model.enabled")  # of plugins that no preset has
+UNITS: Final = ("cents", "seconds", "minutes")
 LONG_TEXTS: Final = ("consent.text",)
 
 
@@ -27,6 +30,7 @@ class Control:
     """One setting. A `locked` one is shown and never read back."""
 
     name: str
+    title: str
     description: str
     value: Any
     kind: Literal["switch", "choice", "number", "line", "text", "list"]
@@ -65,6 +69,15 @@ def controls(config: Config) -> dict[str, Control]:
     return {control.name: control for name, section in config.sections.items() for control in _of(name, section)}
 
 
+def titles(config: Config) -> dict[str, str]:
+    """Name each setting as a message must, away from its section: "Pay: Batch cents"."""
+    found = {}
+    for name, control in controls(config).items():
+        section = spoken(control.section)
+        found[name] = control.title if control.title.startswith(section) else f"{section}: {control.title}"
+    return found
+
+
 def purpose(part: object) -> str:
     """Say what a plugin or a template does, in the first line of its docstring."""
     return (inspect.getdoc(part) or "").partition("\n")[0] if part else ""
@@ -83,9 +96,16 @@ def apply(project: Project, typed: Mapping[str, str]) -> int:
         and not control.locked
         and typed[name].strip() != typed.get(f"was.{name}", control.shown).strip()
     }
+    if changes.get("title") == "":
+        raise InputError("Give the project a title.")
     changes |= {name: True for name in SWITCHES if name not in known and typed.get(name) == "true"}
     change_settings(project, changes)
     return len(changes)
+
+
+def _title(section: str, key: str) -> str:
+    """Make a title of a key. One that is only a unit says what it measures."""
+    return spoken(f"{section} in {key}" if key in UNITS else key).replace("url", "URL").replace("Url", "URL")
 
 
 def _of(section_name: str, section: Section) -> Iterator[Control]:
@@ -102,6 +122,7 @@ def _of(section_name: str, section: Section) -> Iterator[Control]:
         locked = key in FILE_ONLY or not (kind in ("switch", "choice", "number") or name.startswith(HARMLESS))
         yield Control(
             name,
+            type(section).model_fields[key].title or _title(section_name, key),
             schema.get("description", ""),
             value,
             kind,

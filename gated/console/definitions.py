@@ -1,39 +1,70 @@
-"""The manager's work on labels.toml, for any template that lists its labels as tables with a `name`."""
+"""Reads labels.toml for a form and writes the form back, for any template that lists its labels as named tables."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 import tomlkit
 
 from gated.config import Config
-from gated.console import gold, lessons
-from gated.console.editing import editing
-from gated.console.questions import Question, label_titles
-from gated.folder import GOLD_FILE, Folder
-from gated.loading import folder_gold
+from gated.console import lessons
+from gated.console.questions import label_titles
+from gated.errors import InputError
 from gated.models import Record
-from gated.project import Project
-from gated.settings import parse_toml
+from gated.starters import LABELS_FILE, labels_table
 
-LABELS_FILE: Final = "labels.toml"
 TEXTS: Final = ("name", "title", "definition")
+REFERENCES: Final = ("excludes", "labels", "relations", "subsets")  # keys whose lists name labels
+
+
+class Key(NamedTuple):
+    """A key at the top of labels.toml, such as the question. Its `value` is a text, a switch or a table of texts."""
+
+    name: str
+    title: str
+    help: str
+    value: str | bool | dict[str, str]
+
+    @property
+    def shown(self) -> str:
+        """The value as a form holds it."""
+        if isinstance(self.value, dict):
+            return "\n".join(f"{name}: {words}" if words else name for name, words in self.value.items())
+        return str(self.value).lower() if isinstance(self.value, bool) else self.value.strip()
+
+    def read(self, text: str) -> str | bool | dict[str, str]:
+        """Turn what was typed into a value."""
+        if isinstance(self.value, dict):
+            lines = (line.partition(":") for line in text.splitlines() if line.strip())
+            return {name.strip(): words.strip() for name, _, words in lines}
+        return text == "true" if isinstance(self.value, bool) else text
+
+
+class Row(NamedTuple):
+    """What was typed for one label, by field. `was` is its name when the form was shown, and empty for a new one."""
+
+    was: str
+    typed: Mapping[str, str]
 
 
 def table(config: Config) -> tuple[str, list[Record]]:
     """Find the key under which the labels are listed, and their entries."""
     names = label_titles(config)
-    for key, entries in parse_toml(config.files.get(LABELS_FILE, ""), LABELS_FILE).items():
+    for key, entries in labels_table(config).items():
         if isinstance(entries, list) and any(isinstance(e, dict) and e.get("name") in names for e in entries):
             return key, entries
     return "", []
 
 
-def guidance(config: Config) -> str | None:
-    """Give the words that stay beside every question, or None if each stage has its own."""
-    words = parse_toml(config.files.get(LABELS_FILE, ""), LABELS_FILE).get("guidance", "")
-    return words.strip() if isinstance(words, str) else None
+def keys(config: Config) -> list[Key]:
+    """List the keys that the template gives a title, and the guidance unless each stage has its own."""
+    own = getattr(config.template, "set", None)
+    fields = type(own).model_fields if own else {}
+    found = [Key(name, f.title, f.description or "", getattr(own, name)) for name, f in fields.items() if f.title]
+    if isinstance(words := labels_table(config).get("guidance", ""), str):
+        found.append(Key("guidance", "Guidance", "Stays beside every question. Markdown.", words))
+    return found
 
 
 def list_fields(entries: Sequence[Record]) -> list[str]:
@@ -41,60 +72,71 @@ def list_fields(entries: Sequence[Record]) -> list[str]:
     return list(dict.fromkeys(name for entry in entries for name, value in entry.items() if isinstance(value, list)))
 
 
-def with_rows(config: Config, words: str, rows: Sequence[Mapping[str, str]]) -> str:
-    """Write labels.toml with a typed row for each entry and then for each new one. One without a name is removed."""
+def written(config: Config, typed: Mapping[str, str], rows: Sequence[Row]) -> tuple[str, dict[str, str]]:
+    """Write labels.toml with a form's keys and rows. A label whose name was emptied is removed.
+
+    :returns: the file, and the new name of each label that was renamed.
+    :raises InputError: if a new label has no name, or none is left.
+    """
     key, entries = table(config)
     document: Any = tomlkit.parse(config.files[LABELS_FILE])
-    if guidance(config) is not None:
-        _put(document, "guidance", words)
-    for number, row in reversed(list(enumerate(rows))):
-        if number >= len(entries) and row["name"]:
-            document[key].insert(len(entries), {})
-        if row["name"]:
-            entry = document[key][min(number, len(entries))]
-            for name, text in row.items():
-                _put(entry, name, text if name in TEXTS else [part.strip() for part in text.split(",") if part.strip()])
-        elif number < len(entries):
-            del document[key][number]
+    places = {entry["name"]: place for place, entry in enumerate(entries)}
+    names = {row.was: row.typed["name"] for row in rows if row.was in places}
+    for was, fields in rows:
+        if was not in places and fields["name"]:
+            document[key].append({})
+        elif not was and (words := next(filter(None, fields.values()), "")):
+            raise InputError(f"The new label “{words[:60]}” has no name. Give it one, or empty its other fields.")
+        if fields["name"]:
+            for name, text in fields.items():
+                listed = [part.strip() for part in text.split(",") if part.strip()]
+                _put(document[key][places.get(was, -1)], name, text if name in TEXTS else listed)
+    for place in sorted((places[was] for was, name in names.items() if not name), reverse=True):
+        del document[key][place]
+    if not document[key]:
+        raise InputError("A project needs at least one label. Add the new ones as you remove the old.")
+    _follow(document, names)
+    for one in keys(config):
+        if typed.get(one.name, one.shown) != one.shown:
+            _put(document, one.name, one.read(typed[one.name]))
+    return tomlkit.dumps(document), {was: name for was, name in names.items() if name not in ("", was)}
+
+
+def without(text: str, names: Sequence[str]) -> str:
+    """Take some keys out of labels.toml, which gives them their defaults."""
+    document = tomlkit.parse(text)
+    for name in names:
+        del document[name]
     return tomlkit.dumps(document)
 
 
-def save(project: Project, text: str, seen: str) -> int:
-    """Replace the edition `seen` of labels.toml, and count the starter gold and practice that no longer fit."""
-    with editing(project) as files:
-        files.require(LABELS_FILE, seen)
-        old = project.config
-        new = Config({**old.files, LABELS_FILE: text})
-        files[LABELS_FILE] = text
-        names = set(label_titles(new))
-        if names.issuperset(label_titles(old)):
-            return 0
-        related = any(entry["name"] in names for entry in table(old)[1])
+def _follow(document: Any, names: Mapping[str, str]) -> None:
+    """Rename labels wherever the file lists them. A group of labels goes when the last of them does."""
 
-        def fits(record: Record) -> bool:
-            return related and Question(new.template, old.template.parse_gold(record)).known is not None
+    def renamed(listed: list[Any]) -> list[Any]:
+        parts = (renamed(part) if isinstance(part, list) else names.get(part, part) for part in listed)
+        return [part for part in parts if part]
 
-        records, pages = folder_gold(Folder.read(project.folder), old), lessons.pages(old)
-        kept = [record for record in records if not record.get("starter") or fits(record)]
-        taught = [
-            page
-            | {"labels": [name for name in page.get("labels", ()) if name in names]}
-            | {"practice": [record for record in page.get("practice", ()) if fits(record)]}
-            for page in pages
-            if related and (not page.get("labels") or names.intersection(page["labels"]))
-        ]
-        files[GOLD_FILE] = gold.lines(kept)
-        files[lessons.TUTORIAL_FILE] = lessons.written(files[lessons.TUTORIAL_FILE], taught)
-        return len(records) - len(kept) + _practice(pages) - _practice(taught)
+    for key, entries in list(document.items()):
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            continue
+        for place, entry in reversed(list(enumerate(entries))):
+            for name in set(REFERENCES).intersection(entry):
+                _put(entry, name, renamed(entry[name].unwrap()))
+                if name in ("labels", "relations") and name not in entry:
+                    del entries[place]
+                    break
+        if not entries:
+            del document[key]
 
 
-def _practice(pages: Sequence[Record]) -> int:
-    return sum(len(page.get("practice", ())) for page in pages)
-
-
-def _put(entry: Any, name: str, value: str | list[str]) -> None:
+def _put(entry: Any, name: str, value: object) -> None:
     before = entry.get(name)
-    if not value:
+    if not value and value is not False:
         entry.pop(name, None)
+    elif isinstance(value, dict):
+        entry.pop(name, None)
+        entry[name] = tomlkit.inline_table()
+        entry[name].update(value)
     elif value != (before.strip() if isinstance(before, str) else before):
         entry[name] = lessons.toml_value(value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Final
+from typing import Any
 
 import tomlkit
 
@@ -14,8 +14,7 @@ from gated.engine.items import fingerprint
 from gated.models import Record
 from gated.project import Project
 from gated.settings import parse_toml
-
-TUTORIAL_FILE: Final = "tutorial.toml"
+from gated.starters import TUTORIAL_FILE
 
 
 def pages(config: Config) -> list[Record]:

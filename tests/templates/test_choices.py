@@ -13,7 +13,7 @@ from support.knowing import Knowing
 from gated import InputError, check
 from task_templates.choices import template as ChoiceTask
 
-SETS = ["medical", "events", "passages"]
+SETS = ["medical", "classify-a-text", "events", "passages"]
 ENTAILMENT = """
 question = "Does the first text imply the second?"
 multiple = false

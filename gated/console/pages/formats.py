@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-import re
+import tempfile
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Final
 
+from flask import g
 from markupsafe import Markup, escape
 
+from gated.console import controls, messages
+from gated.console.messages import spoken
 from gated.console.pages.web import url
+from gated.gateway import visitors
 
 UNKNOWN: Final = "–"
 UNITS: Final = (("s", 1, 90), ("min", 60, 90), ("h", 3600, 48))
@@ -43,22 +48,13 @@ def moment(seconds: float) -> str:
     return f"{time.day} {time:%b, %H:%M} UTC"
 
 
-def spoken(name: str) -> str:
-    """Turn a name such as `screened_out` into words."""
-    words = name.replace("_", " ").replace("-", " ")
-    return words[:1].upper() + words[1:]
-
-
-def advice(message: str) -> Markup:
-    """Show a finding that was written for the command line, with links to the upload page for its imports."""
-    pieces = [escape(piece) for piece in message.split("`")]
-    for place in range(1, len(pieces), 2):
-        if imports := re.match(r"gated import DIR (\w+) FILE", pieces[place]):
-            address = url("corpus.index", kind=imports[1])
-            pieces[place] = Markup('<a href="{}">an upload of {}</a>').format(address, imports[1])
-        else:
-            pieces[place] = Markup("<code>{}</code>").format(pieces[place])
-    return Markup().join(pieces)
+def advice(message: object) -> Markup:
+    """Show an error, a finding or a setting's description in the console's own terms."""
+    site, project = visitors.site(), g.get("project")
+    titles = project.config.derived(controls.titles) if project else {}
+    roots = [site.root.resolve(), site.root] if site.main.path else []
+    words = messages.plain(str(message), titles, [*roots, Path(tempfile.gettempdir())])
+    return messages.linked(words, lambda section: url(f"{section}.index")) if project else escape(words)
 
 
 FILTERS: Final = {write.__name__: write for write in (count, of, percent, score, duration, moment, spoken, advice)}

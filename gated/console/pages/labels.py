@@ -1,12 +1,17 @@
-"""The labels and their definitions."""
+"""The question, the labels and their definitions."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Final
 
-from gated.console import definitions
+from flask import g, request
+
+from gated.console import definitions, questions, relabelling
 from gated.console.editing import edition
 from gated.console.pages.web import Done, action, project, render, section, typed
+from gated.starters import LABELS_FILE
+from gated.store.database import parse
 
 NEW_ROWS: Final = 3
 
@@ -15,26 +20,31 @@ blueprint = section("labels")
 
 @blueprint.get("")
 def index() -> str:
-    config = project().config
-    entries = definitions.table(config)[1]
+    with project().read() as tx:
+        config = tx.config
+        first = parse(tx.db.value("SELECT data FROM items ORDER BY id LIMIT 1"))
+    entries = {entry["name"]: entry for entry in definitions.table(config)[1]}
+    names = _shown_names() or [*entries, *[""] * NEW_ROWS]  # a refused form keeps its rows, whatever has changed since
     return render(
         "labels",
-        entries=entries,
-        blank=NEW_ROWS,
-        lists=definitions.list_fields(entries),
-        guidance=definitions.guidance(config),
-        source=config.files.get(definitions.LABELS_FILE, ""),
-        edition=edition(config, definitions.LABELS_FILE),
+        rows=[(name, entries.get(name, {})) for name in names] if entries else [],
+        lists=definitions.list_fields([*entries.values()]),
+        keys=definitions.keys(config),
+        first=first and questions.Question(config.template, first),
+        source=config.files.get(LABELS_FILE, ""),
+        edition=edition(config, LABELS_FILE),
     )
 
 
 @action(blueprint, "", index)
 def save() -> Done:
     config = project().config
-    entries = definitions.table(config)[1]
-    fields = [*definitions.TEXTS, *definitions.list_fields(entries)]
-    rows = [{name: typed(f"{name}.{number}") for name in fields} for number in range(len(entries) + NEW_ROWS)]
-    return _saved(definitions.with_rows(config, typed("guidance"), rows))
+    fields = [*definitions.TEXTS, *definitions.list_fields(definitions.table(config)[1])]
+    rows = [
+        definitions.Row(was, {name: typed(f"{name}.{number}") for name in fields})
+        for number, was in enumerate(_shown_names())
+    ]
+    return _saved(*definitions.written(config, {name: typed(name) for name in request.form}, rows))
 
 
 @action(blueprint, "/file", index)
@@ -42,6 +52,13 @@ def save_file() -> Done:
     return _saved(typed("source") + "\n")
 
 
-def _saved(text: str) -> Done:
-    gone = definitions.save(project(), text, typed("edition"))
-    return Done("The labels are saved." + bool(gone) * f" {gone} starter gold and practice questions no longer fit.")
+def _shown_names() -> list[str]:
+    return [request.form[field] for field in (f"was.{n}" for n in range(len(request.form))) if field in request.form]
+
+
+def _saved(text: str, renames: Mapping[str, str] | None = None) -> Done:
+    try:
+        return Done(relabelling.save(project(), text, typed("edition"), renames, typed("consent")))
+    except relabelling.LossError as error:
+        g.loss = error
+        raise

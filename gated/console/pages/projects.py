@@ -2,49 +2,73 @@
 
 from __future__ import annotations
 
+import secrets
 import tempfile
 from pathlib import Path
 
-from flask import Blueprint, request
+from flask import Blueprint, g, request
 
 from gated import catalogue
 from gated.console import creating, figures
-from gated.console.definitions import LABELS_FILE
-from gated.console.pages.web import Done, action, render, typed, url
+from gated.console.pages.web import Done, action, project, render, typed, url
+from gated.engine.items import fingerprint
 from gated.gateway import visitors
 from gated.models import Record
 from gated.project import Project
 from gated.recruiting.study import study
+from gated.starters import LABELS_FILE
 
 blueprint = Blueprint("projects", __name__)
 
 
 @blueprint.get("/")
 def index() -> str:
-    return render("projects", projects=[_card(project) for project in visitors.site().projects()])
+    cards = [_card(one) for one in visitors.site().projects()]
+    g.project = None  # the list belongs to no project, even after one's form
+    return render("projects", projects=cards)
 
 
 @blueprint.get("/new")
 def new() -> str:
-    return render("new", kinds=creating.kinds(), presets=sorted(catalogue.data_files("presets")))
+    presets = sorted(catalogue.data_files("presets"))
+    return render("new", kinds=creating.kinds(), presets=presets, nonce=secrets.token_urlsafe(12))
 
 
 @action(blueprint, "/new", new)
 def create() -> Done:
     template, _, name = typed("kind").partition("/")
     label_set: str | Path | None = name or None
+    names = [line.strip() for line in typed("names").splitlines() if line.strip()]
     with tempfile.TemporaryDirectory() as scratch:
         if upload := request.files.get("labels"):
             upload.save(label_set := Path(scratch, LABELS_FILE))
-        project = creating.create(visitors.site(), typed("title"), template, typed("preset") or None, label_set)
-    return Done("The project is made. Now give it a corpus.", url("corpus.index", project=project.id))
+        sent = typed("nonce") and str(fingerprint([request.form.to_dict(), (upload and upload.filename) or ""]))
+        made = creating.create(
+            visitors.site(), typed("title"), template, typed("preset") or None, label_set, names, sent
+        )
+    if names:
+        return Done("The project is made. Now word its question and labels.", url("labels.index", project=made.id))
+    return Done("The project is made. Now give it a corpus.", url("corpus.index", project=made.id))
 
 
-def _card(project: Project) -> Record:
-    with project.read() as tx:
+@action(blueprint, "/<int:project>/archive", index)
+def archive() -> Done:
+    creating.archive(project())
+    return Done("The project is archived, and workers cannot work in it. Nothing is deleted.")
+
+
+@action(blueprint, "/<int:project>/restore", index)
+def restore() -> Done:
+    creating.restore(project())
+    return Done("The project is back in the list. Resume its study from its overview.")
+
+
+def _card(one: Project) -> Record:
+    with one.read() as tx:
         known = figures.current(tx)
         return {
-            "id": project.id,
+            "id": one.id,
+            "archived": creating.is_archived(tx),
             "settings": tx.config.project,
             "state": study(tx).state,
             "progress": known.progress,

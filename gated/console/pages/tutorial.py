@@ -15,13 +15,14 @@ from gated.console.pages.web import Done, action, found, project, render, sectio
 from gated.console.questions import label_titles
 from gated.errors import InputError
 from gated.models import Record
+from gated.starters import TUTORIAL_FILE
 
 blueprint = section("tutorial")
 
 
 @blueprint.context_processor
 def _edition() -> dict[str, Any]:
-    return {"edition": lambda: edition(project().config, lessons.TUTORIAL_FILE)}
+    return {"edition": lambda: edition(project().config, TUTORIAL_FILE)}
 
 
 @blueprint.get("")
@@ -51,7 +52,8 @@ def save_page(place: int) -> Done:
     with _revising() as pages:
         written = {"title": typed("title"), "text": typed("text"), "labels": request.form.getlist("labels")}
         pages[place : place + 1] = [(_at(pages, place) or {}) | written]
-    return Done("The page is saved.")
+    number = request.form.get("practice", type=int)
+    return Done("The page is saved.", None if number is None else url("tutorial.practice", place=place, number=number))
 
 
 @action(blueprint, "/<int:place>/remove", page)
