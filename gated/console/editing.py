@@ -9,8 +9,7 @@ from typing import Any
 import tomlkit
 
 from gated.config import PROJECT_FILE
-from gated.editing import editing as editing
-from gated.editing import edition as edition
+from gated.editing import editing
 from gated.project import Project
 
 

@@ -8,13 +8,10 @@ from typing import Final, NamedTuple
 
 from pydantic import BaseModel
 
-from gated.console.editing import editing
+from gated.editing import editing
 from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
-from gated.files.writing import to_json
-from gated.folder import GOLD_FILE, Folder
-from gated.loading import folder_gold
 from gated.models import Answer, Record
 from gated.project import Project
 from gated.store.database import parse
@@ -91,11 +88,14 @@ def save(project: Project, record: Record, replacing: Entry | None = None) -> in
     template = project.config.template
     digest = _digest(template, record)
     with editing(project) as files:
-        gold = _in_file(project)
-        if replacing and _digest(template, replacing.record) != digest:
-            _drop(project, gold, replacing)
-        files[GOLD_FILE] = lines([*(gold | {digest: record}).values()])
-    with project.write() as tx:  # an item that the manager had decided follows its gold from now on
+        gold = files.gold()
+        reworded = [replacing] if replacing and _digest(template, replacing.record) != digest else []
+        promoted = _drop(template, gold, reworded)
+        files.set_gold([*gold.values(), record])
+    with project.write() as tx:
+        for number in promoted:
+            tx.gold.retire(number)
+        # An item that the manager had decided follows its gold from now on.
         if tx.db.run(
             "UPDATE items SET verdict_by = 'gold' WHERE digest = :digest AND verdict_by = 'manager'", digest=digest
         ):
@@ -106,10 +106,12 @@ def save(project: Project, record: Record, replacing: Entry | None = None) -> in
 def remove(project: Project, *unwanted: Entry) -> None:
     """Stop asking and scoring some gold."""
     with editing(project) as files:
-        gold = _in_file(project)
-        for entry in unwanted:
-            _drop(project, gold, entry)
-        files[GOLD_FILE] = lines([*gold.values()])
+        gold = files.gold()
+        promoted = _drop(project.config.template, gold, unwanted)
+        files.set_gold(gold.values())
+    with project.write() as tx:
+        for number in promoted:
+            tx.gold.retire(number)
 
 
 def remove_starters(project: Project) -> int:
@@ -122,21 +124,10 @@ def remove_starters(project: Project) -> int:
     return len(starters)
 
 
-def lines(records: list[Record]) -> str:
-    """Write a gold file."""
-    return "".join(f"{to_json(record)}\n" for record in records)
-
-
 def _digest(template: Template, record: Record) -> int:
     return fingerprint(template.content(record))
 
 
-def _in_file(project: Project) -> dict[int, Record]:
-    config = project.config
-    return {_digest(config.template, record): record for record in folder_gold(Folder.read(project.folder), config)}
-
-
-def _drop(project: Project, in_file: dict[int, Record], entry: Entry) -> None:
-    if not in_file.pop(_digest(project.config.template, entry.record), None):
-        with project.write() as tx:  # promoted gold is only in the store
-            tx.gold.retire(entry.id)
+def _drop(template: Template, in_file: dict[int, Record], unwanted: Sequence[Entry]) -> list[int]:
+    """Take gold out of the file's, and give the ids of the rest: promoted gold, which is only in the store."""
+    return [entry.id for entry in unwanted if not in_file.pop(_digest(template, entry.record), None)]

@@ -9,7 +9,7 @@ from typing import Any
 import tomlkit
 
 from gated.config import Config
-from gated.console.editing import editing
+from gated.editing import editing
 from gated.engine.items import fingerprint
 from gated.models import Record
 from gated.project import Project

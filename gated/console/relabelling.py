@@ -12,13 +12,11 @@ from typing import Final
 
 from gated import starters
 from gated.config import Config
-from gated.console import definitions, gold, lessons
-from gated.console.editing import editing
+from gated.console import definitions, lessons
 from gated.console.questions import Question, label_titles
+from gated.editing import editing
 from gated.engine.items import fingerprint
 from gated.errors import AnswerError, InputError
-from gated.folder import GOLD_FILE, Folder
-from gated.loading import folder_gold
 from gated.models import Record
 from gated.project import Project
 from gated.starters import LABELS_FILE, TUTORIAL_FILE
@@ -57,6 +55,8 @@ class Change:
     def record(self, fields: Record, what: str) -> Record | None:
         """Carry a gold, a practice question or a decided item over, or note that it does not fit and give None."""
         template, field = self.old.template, self.old.template.answer_field
+        if Question(template, fields).known is None:  # no question asked it before, either
+            return fields
         record = template.parse_gold(fields)
         used = {_label(part) for part in record[field]}
         own = what == "Decision" or self._words(record) not in self._shipped
@@ -112,9 +112,9 @@ def save(project: Project, text: str, seen: str, renames: Mapping[str, str] | No
         change = Change(old, new, _likely_renames(old, new) if renames is None else renames)
         stale = [] if change.related else starters.unchanged_wording(new)
         files[LABELS_FILE] = definitions.without(text, stale)
-        records, pages = folder_gold(Folder.read(project.folder), old), lessons.pages(old)
+        records, pages = [*files.gold().values()], lessons.pages(old)
         if (kept := [one for record in records if (one := change.record(record, "Gold"))]) != records:
-            files[GOLD_FILE] = gold.lines(kept)
+            files.set_gold(kept)
         if (taught := [one for page in pages if (one := change.page(page))]) != pages:
             files[TUTORIAL_FILE] = lessons.written(files[TUTORIAL_FILE], taught)
         decided = _decided(project, change)
@@ -155,12 +155,13 @@ def _likely_renames(old: Config, new: Config) -> dict[str, str]:
 
 def _summary(change: Change, stale: list[str]) -> str:
     titles = {key.name: key.title for key in definitions.keys(change.old)}
+    reset = ", ".join(f"“{titles.get(key, key)}”" for key in stale)
     sentences = {
         "The labels are saved.": True,
         "Your gold and tutorial use the new names.": change.renames,
         f"{change.starters} starter gold, practice questions and pages no longer fit, and are gone.": change.starters,
         f"Removed from your own work, as you agreed: {len(change.losses)}.": change.losses,
-        f"These spoke of the starter's labels, and are reset: {', '.join(f'“{titles.get(k, k)}”' for k in stale)}.": stale,
+        f"These spoke of the starter's labels, and are reset: {reset}.": stale,
     }
     return " ".join(sentence for sentence, holds in sentences.items() if holds)
 
@@ -174,7 +175,7 @@ def _meaning(entry: Record) -> list[str]:
 
 
 def _label(part: str | Record) -> str:
-    return part if isinstance(part, str) else str(part["label"])
+    return part if isinstance(part, str) else str(part.get("label"))
 
 
 def _page_words(page: Record) -> int:

@@ -8,8 +8,8 @@ from typing import Final
 from flask import g, request
 
 from gated.console import definitions, questions, relabelling
-from gated.console.editing import edition
 from gated.console.pages.web import Done, action, project, render, section, typed
+from gated.editing import edition
 from gated.starters import LABELS_FILE
 from gated.store.database import parse
 
@@ -22,7 +22,7 @@ blueprint = section("labels")
 def index() -> str:
     with project().read() as tx:
         config = tx.config
-        first = parse(tx.db.value("SELECT data FROM items ORDER BY id LIMIT 1"))
+        first = parse(tx.db.value("SELECT data FROM items WHERE removed = 0 ORDER BY id LIMIT 1"))
     entries = {entry["name"]: entry for entry in definitions.table(config)[1]}
     names = _shown_names() or [*entries, *[""] * NEW_ROWS]  # a refused form keeps its rows, whatever has changed since
     return render(

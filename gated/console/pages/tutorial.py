@@ -9,10 +9,10 @@ from flask import request
 from flask.typing import ResponseReturnValue
 
 from gated.console import lessons
-from gated.console.editing import edition
 from gated.console.pages import examples
 from gated.console.pages.web import Done, action, found, project, render, section, typed, url
 from gated.console.questions import label_titles
+from gated.editing import edition
 from gated.errors import InputError
 from gated.models import Record
 from gated.starters import TUTORIAL_FILE
