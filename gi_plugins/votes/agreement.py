@@ -48,6 +48,15 @@ def agreement(votes: Votes) -> Record:
     }
 
 
+def graded_alphas(votes: Votes, values: Floats) -> Record:
+    """Compute Krippendorff's alpha with his ordinal and interval distances, for labels that are these numbers."""
+    votes = votes.only(votes.sizes[votes.item] > 1)
+    order, counts = np.argsort(values), np.bincount(votes.label, minlength=votes.n_labels)
+    ranks = np.empty(len(values))
+    ranks[order] = np.cumsum(counts[order]) - counts[order] / 2
+    return {"krippendorff_alpha_ordinal": _alpha(votes, ranks), "krippendorff_alpha_interval": _alpha(votes, values)}
+
+
 def span_agreement(candidates: Votes, pieces: Votes) -> Record:
     """Compute each of COEFFICIENTS for spans.
 
@@ -78,6 +87,18 @@ def worker_pairs(votes: Votes) -> list[tuple[int, int, int, Record]]:
 def undefined(why: str) -> Record:
     """Stand for a figure that cannot be computed."""
     return {"value": None, "low": None, "high": None, "why": why}
+
+
+def _alpha(votes: Votes, places: Floats) -> Record:
+    """Compute alpha where the distance between two labels is the square of that between their places."""
+    if not votes.n_items:
+        return undefined("No item has two votes.")
+    place, sizes, total = places[votes.label], votes.sizes, len(votes.label)
+    place = (place - place.mean()) / (np.ptp(place) or 1)
+    sums, squares = np.bincount(votes.item, place), np.bincount(votes.item, place**2)
+    within = 2 * (sizes * squares - sums**2) / (sizes * (sizes - 1))
+    by_chance = (total * squares / sizes + squares.sum()) / (total - 1)
+    return _coefficient(1 - within, 1 - by_chance, sizes / sizes.mean())
 
 
 def _own_chance(votes: Votes) -> Floats:

@@ -8,10 +8,11 @@ from typing import Any
 import polars as pl
 
 from gated import InputError, Record, load, parse
-from gi_plugins.votes import reading
+from gi_plugins.votes import joining, reading, studio
 from gi_plugins.votes.labelling import label
+from gi_plugins.votes.rows import Rows
 from gi_plugins.votes.spans import SpanLabel, SpanVotes, encode_spans, label_spans
-from gi_plugins.votes.table import VoteTable, encode
+from gi_plugins.votes.table import NONE, Question, VoteTable, choices_in, encode
 
 
 def read_votes(
@@ -32,22 +33,23 @@ def read_votes(
     :raises InputError: if a column is missing or ambiguous, or a row cannot be used.
     """
     rows = reading.read_all(source, columns or {})
-    known = rows.gold if gold is None else read_known(gold)
+    known = rows.gold if gold is None else read_known(gold, rows)
     notes = rows.notes
     if gold is None and known is not None:
         notes = [*notes, f"{known['item'].n_unique():,} items have a known answer in the file, which is their label."]
     if rows.spans:
-        return VoteTable([], notes, _spans(rows.frame, known))
+        return VoteTable([], notes, _spans(rows.frame, known), _arrows(rows.frame, known), rows.items_only())
     frame = rows.frame.select(name for name in (*reading.VOTE, "question") if name in rows.frame.columns)
     table = encode(frame, known, multiple=multiple, is_open=is_open)
-    return VoteTable(table.questions, notes + table.notes)
+    return VoteTable(table.questions, notes + table.notes, source=rows.items_only())
 
 
-def read_known(source: Any) -> pl.DataFrame:
-    """Read gold or an expert's labels."""
+def read_known(source: Any, votes: Rows | None = None) -> pl.DataFrame:
+    """Read gold or an expert's labels. With `votes`, Label Studio's tasks get the ids that they have there."""
     if isinstance(source, Mapping) and not {"item", "label"} <= source.keys():
         source = list(source.items())
-    return reading.read(source, {}, reading.KNOWN).frame
+    known = reading.read(source, {}, reading.KNOWN)
+    return (known if votes is None else joining.with_shared_items([votes, known])[1]).frame
 
 
 def aggregate(votes: Any, method: str = "auto", *, soft: bool = False, **options: Any) -> pl.DataFrame:
@@ -59,7 +61,8 @@ def aggregate(votes: Any, method: str = "auto", *, soft: bool = False, **options
     aggregator = load("aggregators", method)
     table = votes if isinstance(votes, VoteTable) else read_votes(votes, **options)
     if table.spans:
-        return _span_frame(label_spans(table.spans, aggregator), soft)
+        frame = _span_frame(label_spans(table.spans, aggregator), soft)
+        return frame.with_columns(_drawn(label(table.arrows, aggregator).frame())) if table.arrows else frame
     frames = []
     for question in table.questions:
         labels = label(question, aggregator)
@@ -95,6 +98,22 @@ def _spans(frame: pl.DataFrame, gold: pl.DataFrame | None) -> SpanVotes:
         dict(frame.select("item", "text").drop_nulls().iter_rows()) if "text" in frame.columns else None,
         None if gold is None else dict(zip(gold["item"], span_lists(gold), strict=True)),
     )
+
+
+def _arrows(frame: pl.DataFrame, gold: pl.DataFrame | None) -> Question | None:
+    """Treat the arrows of each answer as a multiple choice among written ones."""
+    if studio.ARROWS not in frame:
+        return None
+    arrows = pl.col(studio.ARROWS).fill_null(NONE).alias("label")
+    known = gold.select("item", arrows).unique() if gold is not None and studio.ARROWS in gold else None
+    votes = frame.select("item", "worker", arrows, question=pl.lit("relations"))
+    known = None if known is None else known.with_columns(question=pl.lit("relations"))
+    return encode(votes, known, multiple=True, is_open=True).questions[0]
+
+
+def _drawn(arrows: pl.DataFrame) -> pl.Series:
+    drawn = [[studio.arrow_record(one) for one in choices_in(text or "") if one != NONE] for text in arrows["label"]]
+    return pl.Series("relations", drawn, pl.Object)
 
 
 def _span_frame(labels: Mapping[Any, SpanLabel], soft: bool) -> pl.DataFrame:

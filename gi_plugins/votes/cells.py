@@ -1,4 +1,4 @@
-"""Reads any vote file as one table of text cells. A Label Studio export gets a row for each annotation."""
+"""Reads any vote file as one table of text cells. Nested exports get a row for each annotation."""
 
 from __future__ import annotations
 
@@ -10,17 +10,35 @@ from typing import Any, Final
 
 import polars as pl
 
-from gated import InputError, Record, Row, encoding_of, find_header, parse_rows, read_rows, to_json
+from gated import (
+    Document,
+    InputError,
+    Record,
+    Row,
+    Source,
+    encoding_of,
+    find_header,
+    parse_rows,
+    read_documents,
+    read_rows,
+    to_json,
+)
+from gi_plugins.votes import documents, studio
 
 ROW: Final = "\0row"
 """The column that says where each row was in its file."""
+EMPTY: Final = "[]"
+"""The cell of an answer that has no choice and no span."""
 
 
 def read_cells(path: Path, known: Sequence[str]) -> pl.DataFrame:
     """Read a file whose header has some of the `known` names."""
     if path.suffix.lower() in (".csv", ".tsv") and (frame := _regular(path, known)) is not None:
         return frame
-    rows = (row._replace(fields=row) if isinstance(row.fields, dict) else row for row in read_rows(path, known))
+    rows = read_documents(Source(path, known), _own_rows)
+    rows = (
+        row if row.fields is None or isinstance(row.fields, ValueError) else row._replace(fields=row) for row in rows
+    )
     columns: dict[str, list[Any]] = defaultdict(list)
     for count, fields in enumerate(fields for group in parse_rows(rows, _flat) for fields in group):
         for name, value in fields.items():
@@ -35,7 +53,7 @@ def read_cells(path: Path, known: Sequence[str]) -> pl.DataFrame:
 
 def spelled(value: object) -> str | None:
     """Write a value as a vote table has it: several choices with `|` between them, and anything else as JSON."""
-    if isinstance(value, list) and value and all(isinstance(part, str | int) for part in value):
+    if isinstance(value, list) and value and all(isinstance(part, str | int | float) for part in value):
         return "|".join(map(str, value))
     return value if value is None or isinstance(value, str) else to_json(value)
 
@@ -59,41 +77,20 @@ def _regular(path: Path, known: Sequence[str]) -> pl.DataFrame | None:
     return None
 
 
+def _own_rows(source: Source) -> Iterator[Row]:
+    """Read rows, and keep from the readers those that are votes as they stand: a tuple is no row to them."""
+    for row in read_rows(source.path, source.known):
+        ours = isinstance(row.fields, dict) and not row.fields.keys().isdisjoint(("worker", "annotator", "annotations"))
+        yield row._replace(fields=(row.fields,)) if ours else row
+
+
 def _flat(row: Row) -> list[Record]:
-    if not isinstance(row.fields.get("annotations"), list):
-        return [row.fields | {ROW: row.number}]
+    fields = row.fields[0] if isinstance(row.fields, tuple) else row.fields
+    if isinstance(fields, Document):
+        return [vote | {ROW: row.number} for vote in documents.vote_rows(fields)]
+    if not isinstance(fields.get("annotations"), list):
+        return [fields | {ROW: row.number}]
     try:
-        return [fields | {ROW: row.number} for fields in _annotations(row.fields)]
+        return [vote | {ROW: row.number} for vote in studio.annotation_rows(fields)]
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"it is not a task as Label Studio exports it ({error!r})") from error
-
-
-def _annotations(task: Record) -> Iterator[Record]:
-    """Give the columns of Label Studio's own CSV export, with `data.` before the task's fields."""
-    data = {f"data.{name}": value for name, value in task.get("data", {}).items()}
-    for annotation in task["annotations"]:
-        by = annotation["completed_by"]
-        answers: dict[str, list[Any]] = defaultdict(list)
-        for part in annotation["result"]:
-            if "value" in part:
-                answers[part["from_name"]] += _values(part["type"], part["value"])
-        yield (
-            answers
-            | data
-            | {
-                "id": task["id"],
-                "annotation_id": annotation.get("id"),
-                "annotator": (by.get("email") or by["id"]) if isinstance(by, dict) else by,
-                "was_cancelled": annotation.get("was_cancelled"),
-                "ground_truth": annotation.get("ground_truth"),
-            }
-        )
-
-
-def _values(kind: str, value: Record) -> list[Any]:
-    if kind == "labels":
-        return [{"start": value["start"], "end": value["end"], "label": label} for label in value["labels"]]
-    given = value.get("text" if kind == "textarea" else kind, [])
-    if kind == "taxonomy":
-        return [" > ".join(branch) for branch in given]
-    return given if isinstance(given, list) else [given]

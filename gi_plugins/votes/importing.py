@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections import Counter
-from collections.abc import Iterator
+import re
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -24,17 +24,21 @@ from gated import (
     Stage,
     Task,
     Transaction,
+    advice,
     dump,
     parse,
     parse_rows,
     spelling,
 )
 from gi_plugins._chunks import write_each
-from gi_plugins.votes import reading
+from gi_plugins.votes import reading, studio
 from gi_plugins.votes.cells import ROW
+from gi_plugins.votes.rows import Rows
 from gi_plugins.votes.table import NONE, SEPARATOR, YES_NO, choices_in, numbered, one_vote_each
 
 ITEMS_CACHED: Final = 10_000
+ERASED: Final = re.compile(r"(?i)^erased-\d+$")
+"""How another project's export names a worker who was erased. No worker here can have such an id."""
 
 
 class Given(NamedTuple):
@@ -50,16 +54,21 @@ class Given(NamedTuple):
 def import_answers(project: Project, request: ImportRequest) -> str:
     """Add every vote in the files, or none. A worker who has had an item already keeps their answer to it."""
     if request.replace:
-        raise InputError("Answers are never replaced. Leave out --replace, and withdraw a worker's votes if need be.")
+        raise InputError("Answers are never replaced. To take some out of the count, withdraw their worker's votes.")
     answers: list[Given] = []
     notes: list[str] = []
     try:
-        for path in request.paths:
-            rows = reading.read(path, request.columns, own_ids=True)
+        options = [name for stage in project.config.stages.values() for name in stage.names]
+        for rows in reading.read_each(request.paths, request.columns, own_ids=True, options=options):
             notes += rows.notes
             with project.read() as tx:
-                check = Checker(tx)
-                answers += itertools.chain.from_iterable(parse_rows(_rows(tx.config, path, rows.frame), check))
+                check, frame = Checker(tx), _whole_answers(tx.config, rows, notes)
+                if rows.tasks is not None:
+                    frame = _matched_by_text(tx, frame, rows.name)
+                found = (
+                    Row(Path(rows.name), int(fields[ROW]), fields, "row") for fields in frame.iter_rows(named=True)
+                )
+                answers += itertools.chain.from_iterable(parse_rows(found, check))
             notes += [f"{check.mixed:,} answers had `none` beside other choices, and only those count."] * bool(
                 check.mixed
             )
@@ -87,7 +96,8 @@ class Checker:
 
     def __call__(self, fields: Record) -> list[Given]:
         item, record, stage, view = self.item(fields["item"], fields.get("question"))
-        if (worker := fields["worker"]) not in self.workers:
+        worker = ERASED.sub(r"imported-\g<0>", fields["worker"])
+        if worker not in self.workers:
             self.tx.workers.find(worker)  # refuses an id that cannot be a worker's
             self.workers.add(worker)
         value = _value(stage, fields["label"])
@@ -105,9 +115,7 @@ class Checker:
     def _item(self, key: str, question: str | None) -> tuple[int, Record, Stage, Record]:
         stages, item = self.tx.config.stages, self.tx.items.find(key)
         if item is None:
-            raise ValueError(
-                f"the project has no item {key!r}. Import the items first, or name their ids with --column item=COLUMN"
-            )
+            raise ValueError(f"the project has no item {key!r}. {_import_items_first()}")
         if question is not None and question not in stages:
             raise ValueError(f"its question {question!r} is neither an option nor a stage of the project")
         record = self.tx.items.record(item)
@@ -134,31 +142,63 @@ def _spellings(options: tuple[Option, ...]) -> dict[str, str]:
     return {NONE: NONE} | {text: name for text, name in pairs if text and times[text] == 1}
 
 
-def _rows(config: Config, path: Path, frame: pl.DataFrame) -> Iterator[Row]:
-    options = {name for stage in config.stages.values() for name in stage.names}
-    if "question" in frame.columns and set(frame["question"]) <= options - config.stages.keys():
-        frame = _joined(path, frame, options)
-    return (Row(path, int(fields[ROW]), fields, "row") for fields in frame.iter_rows(named=True))
+def _import_items_first() -> str:
+    return "Import the items first" + advice(command=", or name their ids with --column item=COLUMN.", console=".")
 
 
-def _joined(path: Path, frame: pl.DataFrame, options: set[str]) -> pl.DataFrame:
-    """Make one answer of a worker's yes or no to each option."""
-    frame = frame.with_columns(yes=pl.col("label").str.to_lowercase().replace_strict(YES_NO, default=None))
+def _matched_by_text(tx: Transaction, frame: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Find the items of Label Studio's tasks by their text, since a task's number says nothing outside its project."""
+    if "text" not in frame:
+        raise InputError(
+            f"The tasks of {name} have no id or text by which to find their items. {_import_items_first()}"
+        )
+    texts, keys = set(frame["text"]), defaultdict(list)
+    for _, record in tx.items.all():
+        if record.get("text") in texts:
+            keys[record["text"]].append(str(record["id"]))
+    found = {}
+    for number, text, row in frame.select("item", "text", ROW).iter_rows():
+        if number not in keys[text] and len(keys[text]) != 1:
+            how_many = "several items" if keys[text] else "no item"
+            raise InputError(f"{name}, row {row}: the project has {how_many} with its text. {_import_items_first()}")
+        found[number] = number if number in keys[text] else keys[text][0]
+    return frame.with_columns(pl.col("item").replace(found))
+
+
+def _whole_answers(config: Config, rows: Rows, notes: list[str]) -> pl.DataFrame:
+    """Where each question is an option, make one answer of a worker's yes or no to them.
+
+    An item is left out whole if any worker's answer stays open: to count only those who said yes would skew it.
+    """
+    frame, stages = rows.frame, config.stages.values()
+    if studio.ARROWS in frame:
+        notes.append("The arrows between spans are left out.")
+    options = {name for stage in stages for name in stage.names} - config.stages.keys()
+    names = {spelling(name): name for name in options} | {name: name for name in options}
+    asked = {text: names.get(text, names.get(spelling(text))) for text in frame.get_column("question", default=[])}
+    if not asked or None in asked.values():
+        return frame
+    yes = pl.col("label").str.to_lowercase().replace_strict(YES_NO, default=None)
+    frame = frame.with_columns(pl.col("question").replace(asked), yes=yes)
     if frame["yes"].has_nulls():
         row = frame.filter(pl.col("yes").is_null()).row(0, named=True)
-        raise InputError(f"{path}, row {row[ROW]}: its label {row['label']!r} is neither yes nor no.")
+        raise InputError(f"{rows.name}, row {row[ROW]}: its label {row['label']!r} is neither yes nor no.")
     answers = frame.group_by("item", "worker", maintain_order=True).agg(
         pl.col(ROW).first(),
-        label=pl.col("question").filter("yes").str.join(SEPARATOR),
+        label=pl.col("question").filter("yes").unique().str.join(SEPARATOR),
         asked=pl.col("question").n_unique(),
-        said=pl.struct("question", "yes").n_unique(),
+        rulings=pl.struct("question", "yes").n_unique(),
     )
-    if (faulty := answers.filter((pl.col("asked") < len(options)) | (pl.col("said") > len(options)))).height:
-        raise InputError(
-            f"{path}, row {faulty[ROW][0]}: this worker's rows on this item must say yes or no, and not both, "
-            f"to each of {', '.join(sorted(options))}."
-        )
-    return answers
+    if (both := answers.filter(pl.col("rulings") > pl.col("asked"))).height:
+        raise InputError(f"{rows.name}, row {both[ROW][0]}: this worker says both yes and no on this item.")
+    one_is_enough = all(stage.shape.kind == "single" for stage in stages)
+    whole = (pl.col("asked") == len(options)) | (one_is_enough & (pl.col("label") != ""))
+    kept, listed = answers.filter(whole.all().over("item")), ", ".join(sorted(options))
+    if kept.is_empty():
+        raise InputError(f"{rows.name}: a worker's rows on an item must say yes or no to each of {listed}.")
+    if left := answers["item"].n_unique() - kept["item"].n_unique():
+        notes.append(f"{left:,} items are left out, because a worker did not say yes or no to each of {listed}.")
+    return kept
 
 
 def _one_each(answers: list[Given]) -> list[Given]:

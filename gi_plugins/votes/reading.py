@@ -3,96 +3,202 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final
 
 import numpy as np
 import polars as pl
 
-from gated import InputError
-from gi_plugins.votes import layouts
-from gi_plugins.votes.cells import ROW, read_cells, spelled
+from gated import NO_ANSWER, InputError, spelling, status_words
+from gi_plugins.votes import documents, joining, layouts, studio, wide, wrapped
+from gi_plugins.votes.cells import EMPTY, ROW, read_cells, spelled
+from gi_plugins.votes.normalising import each_distinct, normalised_ids, normalised_labels, tidied
+from gi_plugins.votes.rows import Rows
 from gi_plugins.votes.table import NONE, OPEN_ABOVE, SEPARATOR
 
 VOTE: Final = ("item", "worker", "label")
 KNOWN: Final = ("item", "label")
-EMPTY: Final = "[]"
-
-
-@dataclass(frozen=True)
-class Rows:
-    """The rows that count, with the columns item, worker and label, and perhaps question and text.
-
-    With `spans`, each label is a JSON list. `notes` tell of the rows that were left out.
-    """
-
-    frame: pl.DataFrame
-    spans: bool = False
-    gold: pl.DataFrame | None = None
-    notes: list[str] = field(default_factory=list)
+NO_VOTE: Final = [*NO_ANSWER.items(), ("partial", "rows rule on only some of their spans")]
 
 
 def read_all(source: Any, columns: Mapping[str, str]) -> Rows:
     """Read votes from one source, or from several files as if they were one."""
     if not (isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike)):
         return read(source, columns)
-    parts = [read(path, columns) for path in source]
+    parts = read_each(source, columns)
+    if len(parts) == 1:
+        return parts[0]
     if len({"question" in part.frame.columns for part in parts}) > 1:
         raise InputError("Only some of the files have a question column. Give it to all, or aggregate them apart.")
-    gold = [part.gold for part in parts if part.gold is not None]
+
+    def joined(frames: Sequence[pl.DataFrame | None]) -> pl.DataFrame | None:
+        present = [frame for frame in frames if frame is not None]
+        return pl.concat(present, how="diagonal_relaxed") if present else None
+
+    frame, tasks = pl.concat([part.frame for part in parts], how="diagonal_relaxed"), joined([p.tasks for p in parts])
+    spans = any(part.spans for part in parts)
+    if not spans and frame["label"].dtype == pl.String:  # one file alone may not show that its labels are numbers
+        frame = frame.with_columns(normalised_labels(frame["label"])).drop_nulls("label")
     return Rows(
-        pl.concat([part.frame for part in parts], how="diagonal_relaxed"),
-        any(part.spans for part in parts),
-        pl.concat(gold, how="diagonal_relaxed") if gold else None,
-        [note for part in parts for note in part.notes],
+        frame,
+        ", ".join(part.name for part in parts),
+        spans,
+        joined([part.gold for part in parts]),
+        list(dict.fromkeys(note for part in parts for note in part.notes)),
+        None if tasks is None else tasks.unique("item", keep="first", maintain_order=True),
+        any(part.flat for part in parts),
     )
 
 
-def read(source: Any, columns: Mapping[str, str], needed: Sequence[str] = VOTE, own_ids: bool = False) -> Rows:
+def read_each(paths: Sequence[Any], columns: Mapping[str, str], **options: Any) -> list[Rows]:
+    """Read files so that one id is one item, and one name one worker, in them all. `options` are those of `read`."""
+    parts = joining.with_workers([read(path, columns, worker_optional=len(paths) > 1, **options) for path in paths])
+    return joining.with_own_annotators(joining.with_shared_items(parts))
+
+
+def read(
+    source: Any,
+    columns: Mapping[str, str],
+    needed: Sequence[str] = VOTE,
+    *,
+    own_ids: bool = False,
+    worker_optional: bool = False,
+    options: Collection[str] = (),
+) -> Rows:
     """Read votes or, if only KNOWN is `needed`, an expert's labels.
 
     :param source: a path, a pandas or polars DataFrame, a mapping of columns, or rows in the order of `needed`.
     :param columns: maps a field to the column that holds it, where its name is not a usual one.
     :param own_ids: prefer the ids that items had before a platform gave them its own.
+    :param worker_optional: take a table that does not name its worker.
+    :param options: labels that are known to be meant as they are spelled.
     """
     if isinstance(source, str | os.PathLike):
-        name, cells = str(source), read_cells(Path(source), [*layouts.HEADER_NAMES, *filter(None, columns.values())])
+        name, cells = str(source), _file(Path(source), columns)
     else:
         name, cells = "The table", _frame(source, needed).with_row_index(ROW, 1)
     layout = layouts.layout_of(cells)
     if own_ids and layout is not layouts.PLAIN and layout.own_id in cells.columns:
         columns = {"item": layout.own_id, **columns}
-    found = layouts.find_columns(cells, layout, columns, needed, name)
+    cells = _with_inner_columns(cells, layout, columns.get("label", ""))
+    found = layouts.find_columns(cells, layout, columns, name)
+    notes = []
+    if "worker" in needed and "label" not in columns and (long := wide.lengthened(cells, found)):
+        cells, found = long[0], {field: field for field in layouts.FIELDS if field in long[0]}
+        notes.append(long[1])
+    for field in needed:
+        if field not in found and not (field == "worker" and worker_optional):
+            layouts.only(field, [], cells, name)
     if layout is layouts.OUR_ANSWERS and "question" in found and cells[found["question"]].n_unique() == 1:
         del found["question"]
 
-    guessed = layout.not_answers and "label" not in columns
-    notes = [f"The labels are from the column {found['label']}."] if guessed else []
-    for column, value in layout.void.items():
-        if column in cells.columns and (void := _is(cells, column, value)).any():
-            notes.append(f"{void.sum():,} rows do not count, because their {column} is {value}.")
-            cells = cells.filter(~void)
-    frame = cells.select(
-        ROW, **{ours: cells[theirs] if ours == "text" else _tidy(cells[theirs]) for ours, theirs in found.items()}
-    )
-    frame = _complete(frame, found, name).with_columns(label=_respelled(frame["label"], layout))
-    label = frame["label"]
-    is_text = label.dtype == pl.String
-    spans = is_text and bool(label.str.contains(r'^\[\s*\{.*"start"').any())
-    if spans or layout is layouts.OUR_ANSWERS or (is_text and label.str.contains(SEPARATOR, literal=True).any()):
-        label = label.fill_null(EMPTY)
-    frame = frame.with_columns(label=_folded(label).replace(EMPTY, NONE) if is_text and not spans else label)
-    if blank := frame["label"].null_count():
-        notes.append(f"{blank:,} rows do not count, because they have no label.")
-        frame = frame.drop_nulls("label")
+    cells = _counted(cells, found, notes)
+    answers = _answers(cells, layout, found["label"], name)
+    if (layout.not_answers and "label" not in columns) or answers.name != found["label"]:
+        notes.insert(0, f"The labels are from the column {answers.name}.")
+    ids = {
+        ours: normalised_ids(tidied(cells[theirs])) for ours, theirs in found.items() if ours not in ("label", "text")
+    }
+    frame = cells.select(ROW, *_carried(cells, layout, found), **ids, label=answers)
+    frame, spans = _labelled(_complete(frame, found, name), layout, options, notes)
     if frame.is_empty():
         raise InputError(" ".join([f"{name} has no labels.", *notes]))
     if "question" in found and "question" not in columns and _only_describes(frame):
         notes.append("The question column is left out, because it only describes each item.")
         frame = frame.drop("question")
-    return Rows(frame, spans, _gold(cells, frame, layout, found["label"]), notes)
+    rows = Rows(frame, name, spans, _gold(cells, frame, layout, found["label"]), notes)
+    numbered_by_studio = layout is layouts.STUDIO and "item" not in columns
+    return _with_tasks(rows, cells, found) if numbered_by_studio else rows
+
+
+def _with_inner_columns(cells: pl.DataFrame, layout: layouts.Layout, label: str) -> pl.DataFrame:
+    """Add a column for each of MTurk's groups of boxes, and for the field of a wrapped answer that the user names."""
+    if label not in cells and (outer := [name for name in cells.columns if label.startswith(f"{name}.")]):
+        return cells.with_columns(wrapped.unwrapped(tidied(cells[outer[0]])))
+    return wrapped.with_boxes_joined(cells) if layout is layouts.MTURK else cells
+
+
+def _counted(cells: pl.DataFrame, found: Mapping[str, str], notes: list[str]) -> pl.DataFrame:
+    """Leave out the rows that any status column takes out of the count."""
+    for column in (name for name in cells.columns if name not in (*found.values(), documents.STATUS)):
+        if words := status_words(column):
+            statuses = cells[column].cast(pl.String).str.strip_chars().str.to_lowercase()
+            if void := [status for status in statuses.unique().drop_nulls().sort() if spelling(status) in words]:
+                counted = ~statuses.is_in(void).fill_null(False)
+                notes.append(f"{(~counted).sum():,} rows do not count, because their {column} is {' or '.join(void)}.")
+                cells = cells.filter(counted)
+    for status, why in NO_VOTE if documents.STATUS in cells else ():
+        if count := cells[documents.STATUS].eq_missing(status).sum():
+            notes.append(f"{count:,} {why}, and do not count.")
+            cells = cells.filter(pl.col(documents.STATUS).ne_missing(status))
+    return cells
+
+
+def _answers(cells: pl.DataFrame, layout: layouts.Layout, column: str, name: str) -> pl.Series:
+    """Read the label column, with `|` between several choices however the platform lists or wraps them."""
+    answers = tidied(cells[column])
+    if answers.dtype != pl.String:
+        return answers
+    if layout is layouts.STUDIO:
+        return each_distinct(answers, lambda cell: spelled(studio.answer(column, wrapped.structure(cell))))
+    if layout is layouts.CROWDFLOWER:
+        answers = answers.str.replace_all(r"\s*\n\s*", SEPARATOR).str.replace_all(r"\]\s+\[", "]|[")
+    fields = {field.name: field for field in wrapped.unwrapped(answers)}
+    return tidied(fields[layouts.only("label", layouts.without_comments(list(fields)), cells, name)])
+
+
+def _carried(cells: pl.DataFrame, layout: layouts.Layout, found: Mapping[str, str]) -> list[pl.Expr]:
+    """Pick the columns that go with a vote as they are: its text, its arrows, and what tells its copies apart."""
+    carried = [pl.col(found["text"]).alias("text")] if "text" in found else []
+    carried += [pl.col(studio.ARROWS)] * (studio.ARROWS in cells)
+    if layout is layouts.STUDIO:
+        carried += [
+            (pl.col(name) if name in cells else pl.lit(None)).cast(pl.String).alias(name) for name in joining.STAMPS
+        ]
+    return carried
+
+
+def _labelled(
+    frame: pl.DataFrame, layout: layouts.Layout, options: Collection[str], notes: list[str]
+) -> tuple[pl.DataFrame, bool]:
+    """Normalise the labels, leave out the rows that have none, and say whether they are spans."""
+    label, spans = frame["label"], False
+    if label.dtype == pl.String:
+        spans = bool(label.str.contains(r'^\[\s*\{.*"start"').any())
+        if spans or layout is layouts.OUR_ANSWERS or label.str.contains(SEPARATOR, literal=True).any():
+            label = label.fill_null(EMPTY)
+        frame = frame.with_columns(label if spans else normalised_labels(label.replace(EMPTY, NONE), options))
+    if blank := frame["label"].null_count():
+        notes.append(f"{blank:,} rows do not count, because they have no label.")
+    return frame.drop_nulls("label"), spans
+
+
+def _with_tasks(rows: Rows, cells: pl.DataFrame, found: Mapping[str, str]) -> Rows:
+    """Add the fields of Label Studio's tasks, by which they are known in another export."""
+    nested = [name for name in cells.columns if name.startswith("data.")]
+    flat = [
+        name for name in cells.columns if not re.match(rf"\0|{layouts.STUDIO_OWN}", name) and name != found["label"]
+    ]
+    fields = {name.removeprefix("data."): name for name in nested or flat if name != "data.item"}
+    tasks = (
+        cells.select(item=tidied(cells[found["item"]]), **fields)
+        .unique("item", keep="first")
+        .sort(pl.col("item").cast(pl.Int64, strict=False))
+    )
+    return replace(rows, tasks=tasks, flat=not nested)
+
+
+def _file(path: Path, columns: Mapping[str, str]) -> pl.DataFrame:
+    try:
+        return read_cells(path, [*layouts.HEADER_NAMES, *filter(None, columns.values())])
+    except InputError:
+        with suppress(InputError):  # a wide table's header may have none of those names
+            return read_cells(path, wide.HEADER_NAMES)
+        raise
 
 
 def _frame(source: Any, needed: Sequence[str]) -> pl.DataFrame:
@@ -114,23 +220,6 @@ def _is(cells: pl.DataFrame, column: str, value: str) -> pl.Series:
     return cells[column].cast(pl.String).str.strip_chars().str.to_lowercase().eq_missing(value)
 
 
-def _tidy(values: pl.Series) -> pl.Series:
-    if values.dtype.is_float():
-        return values.fill_nan(None)
-    if values.dtype.is_nested() or values.dtype == pl.Object:
-        values = pl.Series([spelled(value) for value in values.to_list()], dtype=pl.String)
-    if values.dtype.is_integer() or values.dtype == pl.Boolean:
-        return values
-    return values.cast(pl.String).str.strip_chars().replace("", None)
-
-
-def _folded(label: pl.Series) -> pl.Series:
-    """Make one label of those that differ only in white space, padding or the encoding of accents."""
-    spelled = label.unique().drop_nulls()
-    plain = spelled.str.normalize().str.replace_all(r"[\s\x00]+", " ").str.strip_chars()
-    return label if plain.equals(spelled) else label.replace(spelled, plain)
-
-
 def _complete(frame: pl.DataFrame, found: Mapping[str, str], name: str) -> pl.DataFrame:
     """Drop empty rows and repeats of the header, and refuse a row that does not say whose vote it is, or on what."""
     keys = [key for key in ("item", "worker", "question") if key in found]
@@ -150,22 +239,12 @@ def _only_describes(frame: pl.DataFrame) -> bool:
     )
 
 
-def _respelled(label: pl.Series, layout: layouts.Layout) -> pl.Expr:
-    """Put `|` between several choices, where a platform has its own way to list them."""
-    if label.dtype == pl.String and layout is layouts.CROWDFLOWER:
-        return pl.col("label").str.replace_all(r"\s*\n\s*", SEPARATOR).str.replace_all(r"\]\s+\[", "]|[")
-    if label.dtype == pl.String and layout is layouts.STUDIO:
-        listed = pl.col("label").str.extract(r'^\{"choices": ?(\[.*\])\}$').str.json_decode(pl.List(pl.String))
-        return pl.coalesce(listed.list.join(SEPARATOR), "label")
-    return pl.col("label")
-
-
 def _gold(cells: pl.DataFrame, frame: pl.DataFrame, layout: layouts.Layout, answer: str) -> pl.DataFrame | None:
     """Find CrowdFlower's test questions that have one right answer, and Label Studio's ground truth."""
     if layout is layouts.CROWDFLOWER and {"_golden", f"{answer}_gold"} <= set(cells.columns):
         tests = cells.filter(_is(cells, "_golden", "true")).select(ROW, label=f"{answer}_gold")
         tests = tests.filter(pl.col("label").cast(pl.String).str.contains(r"^[^\n]+$"))
-        gold = frame.drop("label").join(tests, on=ROW)
+        gold = frame.drop("label").join(tests.with_columns(normalised_labels(tidied(tests["label"]))), on=ROW)
     elif layout is layouts.STUDIO and "ground_truth" in cells.columns:
         gold = frame.join(cells.filter(_is(cells, "ground_truth", "true")), on=ROW, how="semi")
     else:

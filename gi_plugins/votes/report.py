@@ -8,14 +8,16 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from gated import InputError, Project, Record, Transaction, results
-from gi_plugins.votes.agreement import agreement, span_agreement, worker_pairs
+from gi_plugins.votes.agreement import agreement, graded_alphas, span_agreement, worker_pairs
 from gi_plugins.votes.api import aggregate, read_known, read_votes, span_lists
 from gi_plugins.votes.cells import spelled
 from gi_plugins.votes.encoding import Flags, Floats, Votes
 from gi_plugins.votes.pieces import Pieces
 from gi_plugins.votes.quality import Cells, measure
+from gi_plugins.votes.rows import Rows
 from gi_plugins.votes.scoring import Answers, against, keyed
 from gi_plugins.votes.spans import SpanVotes
 from gi_plugins.votes.stages import read_stage
@@ -30,13 +32,14 @@ def metrics(votes: Any, *, expert: Any = None, method: str = "auto", **options: 
         Gold items are left out of that, since their labels were given.
     """
     table = votes if isinstance(votes, VoteTable) else read_votes(votes, **options)
-    report = _summed_up([_spans(table.spans)] if table.spans else [*map(_question, table.questions)], table.notes)
+    questions = [*table.questions, *([table.arrows] if table.arrows else [])]
+    report = _summed_up([*([_spans(table.spans)] if table.spans else []), *map(_question, questions)], table.notes)
     if expert is not None:
         labels = aggregate(table, method)
         multiple = any(question.multiple for question in table.questions)
         known = set(table.known())
         found = {key: value for key, value in keyed(labels, labels["label"]).items() if key not in known}
-        report["expert"] = against(found, _expert_answers(expert, bool(table.spans)), multiple)
+        report["expert"] = against(found, _expert_answers(expert, bool(table.spans), table.source), multiple)
     return report
 
 
@@ -88,8 +91,8 @@ def _summed_up(questions: Sequence[Record], notes: Sequence[str] = ()) -> Record
     return {"mean_pairwise_agreement": pairwise, "questions": list(questions), "notes": list(notes)}
 
 
-def _expert_answers(source: Any, spans: bool) -> Answers:
-    frame = read_known(source)
+def _expert_answers(source: Any, spans: bool, votes: Rows | None = None) -> Answers:
+    frame = read_known(source, votes)
     return keyed(frame, span_lists(frame) if spans else frame["label"])
 
 
@@ -101,7 +104,10 @@ def _question(question: Question) -> Record:
         one = votes.yes_no(choice)
         quality = crowdtruth["annotation_quality"][str(name)]
         labels[str(name)] = {"votes": int(one.label.sum()), "quality": quality, "agreement": agreement(one)}
-    return _record(question, votes, {"kind": kind, "agreement": agreement(votes), "labels": labels}, crowdtruth)
+    figures, numbers = agreement(votes), question.choices.cast(pl.Float64, strict=False)
+    if not question.multiple and len(numbers) > 2 and numbers.is_finite().fill_null(False).all():
+        figures |= graded_alphas(votes, numbers.to_numpy())
+    return _record(question, votes, {"kind": kind, "agreement": figures, "labels": labels}, crowdtruth)
 
 
 def _spans(spans: SpanVotes) -> Record:

@@ -18,7 +18,9 @@ TITLES: Final = {
     "pairwise": "Pairwise agreement",
     "fleiss_kappa": "Fleiss' kappa",
     "cohen_kappa": "Cohen's kappa",
-    "krippendorff_alpha": "Krippendorff's alpha",
+    "krippendorff_alpha": "Krippendorff's alpha, nominal",
+    "krippendorff_alpha_ordinal": "Krippendorff's alpha, ordinal",
+    "krippendorff_alpha_interval": "Krippendorff's alpha, interval",
 }
 KINDS: Final = {"single": "single choice", "multiple": "multiple choice", "spans": "spans"}
 LOWEST: Final = 5

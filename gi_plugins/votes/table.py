@@ -14,6 +14,7 @@ from gated import InputError
 from gi_plugins.votes.encoding import UNKNOWN, Ints, Votes
 
 if TYPE_CHECKING:
+    from gi_plugins.votes.rows import Rows
     from gi_plugins.votes.spans import SpanVotes
 
 NONE: Final = "none"
@@ -39,11 +40,16 @@ class Question:
 
 @dataclass(frozen=True)
 class VoteTable:
-    """Votes ready to aggregate or measure: `questions`, or else `spans`. `notes` tell of rows that do not count."""
+    """Votes ready to aggregate or measure: `questions`, or else `spans`. `notes` tell how they were read.
+
+    `arrows` are the relations drawn between the spans. `source` tells the items in another file, such as an expert's.
+    """
 
     questions: list[Question]
     notes: list[str] = field(default_factory=list)
     spans: SpanVotes | None = None
+    arrows: Question | None = None
+    source: Rows | None = None
 
     def known(self) -> Iterator[tuple[str, str | None]]:
         """Name each gold item and its question, as text."""

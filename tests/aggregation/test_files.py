@@ -72,8 +72,9 @@ def test_rejected_mturk_work_does_not_count(write):
     table = read_votes(write("\n".join(rows)))
     assert labels(table) == [("h", "glad")]
     assert table.notes[1] == "2 rows do not count, because their AssignmentStatus is rejected."
-    with pytest.raises(InputError, match=r"any of Answer.mood, Answer.comment"):
-        read_votes(write("\n".join(rows) + "Thanks"))
+    assert labels(write("\n".join(rows) + "Thanks")) == [("h", "glad")]
+    with pytest.raises(InputError, match=r"any of Answer.mood, Answer.topic"):
+        read_votes(write("\n".join(rows).replace("comment", "topic") + "food"))
 
 
 def test_crowdflower_choices_tainted_rows_and_test_questions(write):
@@ -154,9 +155,9 @@ def test_users_text_stays_text(gated, write):
 def test_metrics_prints_agreement_and_scores(gated, write):
     shown = gated("metrics", write(CLEAN), "--truth", write("item,label\n007,café\n8,café\n", "truth.csv")).stdout
     for part in (
-        "Pairwise agreement    0.667",
-        "Krippendorff's alpha",
+        "Pairwise agreement 0.667",
+        "Krippendorff's alpha, nominal",
         "CrowdTruth worker quality",
         "50.0% of 2 labels",
     ):
-        assert part in shown
+        assert part in " ".join(shown.split())
