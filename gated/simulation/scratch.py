@@ -22,6 +22,8 @@ from gated.models import Record
 from gated.project import Project
 from gated.settings import Deployment, merged, parse_toml, preset_values
 from gated.store.database import Database, parse
+from gated.store.read_only import open_for_reading
+from gated.store.versions import upgrade
 from gated.template import Template
 
 START: Final = 1_800_000_000.0
@@ -54,7 +56,8 @@ class Source:
     def read(cls, path: Path, most: int) -> Source:
         """Read a project without changing it, taking at most `most` of its items, evenly spread."""
         folder = Folder.read(path)
-        with closing(Database(folder.database_url())) as database:
+        with closing(open_for_reading(folder.database_url())) as database:
+            upgrade(database)
             items, total = _items(database, most)
         return cls(folder.files, folder.gold, items, total)
 
@@ -103,9 +106,10 @@ class Source:
 
 
 def sample(template: Template, label_set: str | None = None) -> list[Record]:
-    """Give the template's sample items with their answers, or none if it has no sample."""
-    with suppress(InputError):
-        return [template.parse(fields) for fields in template.sample(label_set)]
+    """Give the sample items of a set, or of the first whose items fit the project, with their answers. Or none."""
+    for name in (label_set,) if label_set else (None, *template.label_sets()):
+        with suppress(InputError, ValueError):
+            return [template.parse(fields) for fields in template.sample(name)]
     return []
 
 
@@ -118,10 +122,8 @@ def stand_ins(template: Template, count: int) -> list[Record]:
 
 
 def _items(database: Database, most: int) -> tuple[list[Record], int]:
-    if not sqlalchemy.inspect(database.engine).has_table("items"):
-        return [], 0
     with database.read() as db:
-        numbers = [number for (number,) in db.all("SELECT id FROM items ORDER BY id")]
+        numbers = [number for (number,) in db.all("SELECT id FROM items WHERE removed = 0 ORDER BY id")]
         count = min(most, len(numbers))
         chosen = [numbers[n * len(numbers) // count] for n in range(count)]
         rows = db.among("SELECT data FROM items WHERE id IN (:values) ORDER BY id", chosen)

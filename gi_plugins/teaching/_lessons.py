@@ -83,13 +83,14 @@ def _stage_lessons(config: Config, stage: Stage, every_page: Sequence[Page]) -> 
         known.update(page.labels)
         text = f"{page.text.strip()}\n\n{definitions(stage.among(page.labels))}".strip()
         yield Lesson(_key([page.title, text]), page.title, text)
-        options = [name for name in stage.names if name in known or not page.labels]
         for number, fields in enumerate(page.practice, 1):
             try:
                 record = config.template.parse_gold(fields)
             except (ValueError, AnswerError) as error:
                 raise InputError(f"{TUTORIAL_FILE}: page {page.title!r}, practice {number}: {error}.") from error
-            if config.template.expected(record, stage) is not None:
+            if (expected := config.template.expected(record, stage)) is not None:
+                offered = known | stage.shape.labels(expected)  # its own answer, even if a later page teaches that
+                options = [name for name in stage.names if name in offered or not page.labels]
                 yield Lesson(
                     _key([stage.name, config.template.content(record), options]),
                     record=record,

@@ -1,4 +1,4 @@
-"""`gated import DIR text`: documents become items, one for each pair of entities in a sentence."""
+"""Imports documents as items, one for each pair of entities in a sentence."""
 
 from __future__ import annotations
 

@@ -6,8 +6,7 @@ from typing import Final, Self
 
 from pydantic import Field, model_validator
 
-from gated import Section, spelling
-from gated.interfaces import advice
+from gated import Section, advice, spelling
 from task_templates.shared.label_sets import Label, Multiple, Title
 from task_templates.shared.own_sets import refuse_repeats
 
