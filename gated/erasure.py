@@ -58,9 +58,8 @@ def _forget(tx: Transaction, account: Account) -> list[str]:
     """Remove one identity, and return the words that stood for it."""
     worker, name = account.worker, account.worker.shown_name
     values = [str(value) for fields in Profiles(tx).forget(name) for value in fields.values()]
-    if worker.step and (step := tx.steps.get(worker.step)).state == "open":
-        tx.steps.release(step, "expired")
-    worker.step, worker.state[KEPT_BASE] = None, account.base
+    tx.workers.release_step(worker)
+    worker.state[KEPT_BASE] = account.base
     worker.state.pop(BROWSER, None)
     tx.workers.save(worker)
     tx.db.run("UPDATE workers SET name = NULL WHERE id = :worker", worker=worker.id)

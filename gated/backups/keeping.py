@@ -16,24 +16,25 @@ from gated.payouts.platform import SUBMISSION
 from gated.recruiting import study
 from gated.recruiting.admission import BROWSER
 from gated.recruiting.profiles import LINK, Profiles
+from gated.store.copying import last_id
 
 
 def keep_facts(live: Transaction, saved: Transaction) -> None:
     """Write those facts from the live store into the copy of a backup that is about to replace it."""
     present = accounts.accounts(live)
-    erased = [(account, saved.workers.get(account.worker.id)) for account in present if account.worker.name is None]
+    erased = [(account, _same(saved, account.worker)) for account in present if account.worker.name is None]
     erasure.forget(saved, [replace(account, worker=then) for account, then in erased if then and then.name])
 
     payouts = recording.entries(live)
     in_payouts, numbers = {line.worker for entry in payouts for line in entry.lines}, dict[int, int]()
     for account in present:
         now = account.worker
-        then = saved.workers.get(now.id) or (saved.workers.find(now.name) if now.name else None)
+        then = _same(saved, now)
         if then is None and (account.kinds or now.id in in_payouts or now.name is None or endings.shown(now)):
             then = _add(saved, now)
         if then:
             numbers[now.id] = then.id
-            _keep_exits(now, then)
+            _keep_exits(saved, now, then)
             saved.workers.save(then)
 
     for worker, *line in live.db.all("SELECT worker, key, kind, cents, currency, created FROM ledger"):
@@ -47,21 +48,29 @@ def keep_facts(live: Transaction, saved: Transaction) -> None:
         saved.notes.set(study.OWNER, "state", state)
 
 
+def _same(saved: Transaction, now: Worker) -> Worker | None:
+    """Find a live worker in the backup: by name or, where one of the two is erased, by number and time of arrival."""
+    if now.name and (then := saved.workers.find(now.name)):
+        return then
+    then = saved.workers.get(now.id)
+    return then if then and then.created == now.created and None in (then.name, now.name) else None
+
+
 def _add(saved: Transaction, now: Worker) -> Worker:
     """Add a worker who came after the backup, under the number that their link holds, with none of their work."""
+    number = now.id
+    if saved.workers.get(number):  # the backup is of a copy that went its own way
+        number = last_id(saved.db, "workers") + 1
+    row = {"id": number, "name": now.name, "status": "active", "created": now.created, "seen": now.seen, "state": "{}"}
+    saved.db.insert("workers", list(row), [list(row.values())])
     state = {key: now.state[key] for key in (BROWSER, accounts.KEPT_BASE) if key in now.state}
-    then = replace(now, status="active", step=None, answered=0, ending=None, state=state)
-    saved.db.insert(
-        "workers",
-        ("id", "name", "status", "created", "seen", "state"),
-        [(now.id, now.name, "active", now.created, now.seen, "{}")],
-    )
-    return then
+    return replace(now, id=number, status="active", step=None, answered=0, ending=None, state=state)
 
 
-def _keep_exits(now: Worker, then: Worker) -> None:
+def _keep_exits(saved: Transaction, now: Worker, then: Worker) -> None:
     """Remember the codes that a worker was shown. Their own ending stands, and no batch is opened to them again."""
     if end := endings.own(now):
+        saved.workers.release_step(then)
         endings.reach(then, end)
         then.stage = then.stage or now.stage
         if end.reason == "complete":

@@ -22,6 +22,7 @@ from gated.folder import STORE_FOLDER, Folder, amend_deployment, inner_folders, 
 from gated.payouts import accounts
 from gated.project import Project
 from gated.site import open_stored
+from gated.store import marker
 from gated.store.copying import copy_tables, last_id, skip_ids
 from gated.store.database import Database, sqlite_url
 from gated.store.link import SQLITE_FILE, Link
@@ -44,10 +45,9 @@ def restore(file: Path, folder: Path, replace: bool = False) -> str:
         _unpack(file, draft)
         places = {draft: folder} | {inner: folder / inner.name for inner in inner_folders(draft)}
         was_shared = "database_url" in Folder.read(draft).table
-        for saved in places:
-            _make_ready(saved, made)
+        numbers = {saved: _make_ready(saved, made) for saved in places}
         live = {
-            saved: stack.enter_context(_same_project(saved, place))
+            saved: stack.enter_context(_same_project(numbers[saved], place))
             for saved, place in places.items()
             if _is_taken(place)
         }
@@ -66,6 +66,7 @@ def restore(file: Path, folder: Path, replace: bool = False) -> str:
                 place.mkdir(exist_ok=True)
                 for entry in sorted(saved.iterdir(), key=lambda entry: entry.name == PROJECT_FILE):
                     entry.replace(place / entry.name)
+                marker.write(place, numbers[saved])
             if saved != draft:
                 shutil.rmtree(saved)
     if was_shared and draft not in live:
@@ -86,8 +87,8 @@ def _unpack(file: Path, draft: Path) -> None:
         raise InputError(f"{file} is damaged ({error}). Use another backup.") from error
 
 
-def _make_ready(saved: Path, made: str) -> None:
-    """Make an unpacked project stand by itself, apart from the database that it came from."""
+def _make_ready(saved: Path, made: str) -> int:
+    """Make an unpacked project stand by itself, apart from the database that it came from, and give its id."""
     (saved / STORE_FOLDER).chmod(0o700)
     with closing(Database(sqlite_url(saved / SQLITE_FILE))) as database:
         upgrade(database)
@@ -99,13 +100,13 @@ def _make_ready(saved: Path, made: str) -> None:
             skip_ids(db, "workers", last_id(db, "workers") + SPARE_WORKER_IDS + age)
             Notes(db).set(accounts.OWNER, accounts.RESTORED, made)
             db.run("DELETE FROM notes WHERE owner = 'mirror' AND key = 'url'")  # so that it looks at Label Studio again
-    amend_deployment(saved, {"database_url": None})
-
-
-def _same_project(saved: Path, place: Path) -> Project:
-    if Link.read(place) or (place / SQLITE_FILE).exists():
-        with closing(Database(sqlite_url(saved / SQLITE_FILE))) as database, database.read() as db:
             number = Link.to(db).project
+    amend_deployment(saved, {"database_url": None})
+    return number
+
+
+def _same_project(number: int, place: Path) -> Project:
+    if Link.read(place) or (place / SQLITE_FILE).exists():
         try:
             project = open_stored(place)
         except StoreError as error:

@@ -10,7 +10,7 @@ from gated import limits
 from gated.engine import endings
 from gated.engine.part import Part
 from gated.errors import InputError
-from gated.models import Stop, Worker
+from gated.models import Assignment, Stop, Worker
 from gated.store.database import dump, parse
 
 COLUMNS: Final = "id, name, status, stage, step, answered, ending, created, seen, seconds, state"
@@ -113,15 +113,22 @@ class Workers(Part):
         barred += [name for name in stages or () if name not in barred]
         if stages is None or self.tx.config.stages.keys() <= set(barred):
             worker.status = stop.kind
-        if worker.step and (step := self.tx.steps.get(worker.step)).state == "open":
-            self.tx.steps.release(step, "expired")  # it is taken up again if the stop is lifted
-        if stop.stage_only:
-            worker.step = None
+        step = self.release_step(worker)
+        if step and step.answer is None and not stop.stage_only:
+            worker.step = step.id  # it is taken up again if the stop is lifted
         if stop.withdraw_from is not None:
             self.tx.votes.withdraw(worker.id, decision, stop.withdraw_from, stages=stages)
         self.tx.hook.worker_stopped(tx=self.tx, worker=worker, stop=stop)
         self.save(worker)
         return decision
+
+    def release_step(self, worker: Worker) -> Assignment | None:
+        """Take away the step that a worker has in hand, if any, and return it. The worker is still to be saved."""
+        step = self.tx.steps.get(worker.step) if worker.step else None
+        if step and step.state == "open":
+            self.tx.steps.release(step, "expired")
+        worker.step = None
+        return step
 
     def withdraw(self, worker: Worker, by: str, reason: str, first: int = 0, last: int = 2**62) -> int:
         """Withdraw a worker's votes without stopping them, and return the decision's id."""

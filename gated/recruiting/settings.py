@@ -22,8 +22,18 @@ class Recruiting(Section):
     )
     ids_per_address: int = setting(10, "The most new ids that one network address may bring in an hour.", ge=1)
     ids_per_hour: int = setting(1000, "The most new ids that the open link takes in an hour.", ge=1, le=10_000)
-    base_cents: int = setting(0, "The reward that the platform itself pays each worker. Payouts leave it out.", ge=0)
-    screened_out_cents: int = setting(0, "What the platform pays instead to a worker who is screened out.", ge=0)
+    base_cents: int = setting(
+        0,
+        "The reward that the platform itself pays each worker. Payouts leave it out.",
+        title="The platform's reward, in cents",
+        ge=0,
+    )
+    screened_out_cents: int = setting(
+        0,
+        "What the platform pays instead to a worker who is screened out.",
+        title="The platform's screen-out reward, in cents",
+        ge=0,
+    )
 
     @property
     def contact_line(self) -> str:

@@ -20,6 +20,7 @@ from gated import (
     Record,
     Transaction,
     Turn,
+    advice,
     hookimpl,
     read_profiles,
     setting,
@@ -71,7 +72,8 @@ def check_config(config: Config) -> None:
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
     if tx.config.settings(Settings).source == "roster" and not Profiles(tx).all("roster"):
-        yield Problem("The roster is empty, so nobody can enter. Add one: `gated import DIR roster FILE`.", False)
+        mend = advice(command="Add one: `gated import DIR roster FILE`.", console="Upload one on the Corpus page.")
+        yield Problem(f"The roster is empty, so nobody can enter. {mend}", False)
 
 
 @hookimpl

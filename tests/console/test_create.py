@@ -190,6 +190,8 @@ def test_pause_pilot_and_close(manager, project):
     manager.post("overview/state", order="pause")
     assert project.next_step("a").kind == "wait"
     manager.post("recruiting/pilot", places=1)
+    assert project.next_step("a").data["reason"] == "paused"
+    manager.post("overview/state", order="resume")
     assert [project.next_step(name).kind for name in "ab"] == ["page", "wait"]
     assert "pilot is full" in manager.get("overview")
     for order in ("pause", "resume", "resume"):  # a double click must not lift the limit
