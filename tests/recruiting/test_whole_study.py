@@ -96,7 +96,8 @@ class Study:
             if name in self.own and not self.is_stopped(name) and self.own[name] == "complete":
                 assert "FINISHED1" in step.text
             if step.kind not in ("page", "question"):
-                return self.leave(name, step)
+                self.leave(name, step)
+                break
             self.own.pop(name, None)  # work came free, or they are asked for their consent again
             if manner == 1 and step.data.get("role") == "consent":
                 self.project.answer(name, step.id, {"consent": "no"})
