@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar, Literal, TextIO, TypeAlias
 
-from gated.files.rows import Row, read_rows
+from gated.files.rows import Row, answered, read_rows
 from gated.models import Answer, Record, Task
 from gated.settings import DEFAULT_PRESET, Section
 
@@ -165,8 +165,10 @@ class Template(ABC):
         return read_rows(path, self.columns, columns)
 
     def read_saved(self, path: Path) -> Iterator[Row]:
-        """Split the project's own gold file into rows."""
-        return self.read(path, {})
+        """Split the project's own gold file into rows. One with its answer stands, whatever other fields it has."""
+        rows = list(read_rows(path, self.columns))
+        is_ours = all(not isinstance(row.fields, dict) or self.answer_field in row.fields for row in rows)
+        return iter(rows) if is_ours else answered(self.read(path, {}))
 
     @abstractmethod
     def parse(self, fields: Record) -> Record:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import functools
 import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Final, NamedTuple, TypeVar
 
-from gated import Record, Section, parse_rows
+import click
+
+from gated import Record, Section, Source, answered, parse_rows, read_documents, tallied
 from ml_backend.progress import track
 from task_templates.relations.task import Relations
 from task_templates.shared.label_sets import label_list
@@ -71,20 +74,28 @@ def plain_name(name: str) -> str:
 
 @functools.cache
 def file_template() -> Relations:
-    """Give a template to read items with, outside any project. Reading does not depend on its relations."""
+    """Give a template to read items with, outside any project."""
     return Relations(Section(), Relations.starter_files(None))
 
 
-def read_items(paths: Iterable[Path], convert: Callable[[Record], T]) -> Iterator[T]:
-    """Read items in any form that `gated import` takes. `convert` may refuse one with ValueError."""
-    template = file_template()
-    rows = track((row for path in paths for row in template.read(path, {})), "Reading")
-    return parse_rows(rows, lambda fields: convert(template.parse(fields)))
+def read_items(paths: Iterable[Path], convert: Callable[[Record], T], labelled: bool = False) -> Iterator[T]:
+    """Read items in any form that `gated import` takes, and say on standard error what was left out.
+
+    :param convert: makes the result of an item, or refuses it with ValueError.
+    :param labelled: leave out the items whose answer the file does not confirm.
+    """
+    template, left_out = file_template(), Counter[str]()
+    documents = (row for path in paths for row in read_documents(Source(path, template.columns)))
+    rows = template.pair_reader(any_types=True).split(documents)
+    rows = track(tallied(answered(rows) if labelled else rows, left_out), "Reading")
+    yield from parse_rows(rows, lambda fields: convert(template.parse(fields)))
+    if left_out:
+        click.echo(f"In the files, {'; '.join(f'{n:,} {why}' for why, n in left_out.items())}.", err=True)
 
 
 def read_examples(paths: Iterable[Path], field: str) -> list[Example]:
     """Read items with the relations that `field` gives them."""
-    return list(read_items(paths, functools.partial(example_of, field=field)))
+    return list(read_items(paths, functools.partial(example_of, field=field), labelled=field != "distant"))
 
 
 def example_of(record: Record, field: str) -> Example:

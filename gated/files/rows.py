@@ -11,6 +11,7 @@ import orjson
 
 from gated import limits
 from gated.errors import AnswerError, InputError
+from gated.files import exact_json
 from gated.files.arrays import entries
 from gated.files.parquet import is_parquet, read_parquet
 from gated.files.sheets import SPREADSHEETS
@@ -132,7 +133,7 @@ def _array(path: Path) -> Iterator[Row]:
 def _fields(text: str) -> object:
     """Read one JSON object, or give the ValueError that says why not."""
     try:
-        fields = orjson.loads(text)
+        fields = exact_json.loads(text)
     except orjson.JSONDecodeError as error:
         return ValueError(f"it is not JSON ({error.msg}, at character {error.pos + 1})")
     if not isinstance(fields, dict):

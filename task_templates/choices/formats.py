@@ -1,4 +1,4 @@
-"""Items as Label Studio and CrowdTruth write them."""
+"""Writes items for Label Studio, and reads those of CrowdTruth."""
 
 from __future__ import annotations
 
@@ -10,21 +10,10 @@ from collections.abc import Iterable
 from typing import Final, TextIO
 
 from gated import Record, write_json
-from task_templates.shared import studio_tasks
 from task_templates.shared.choices import NONE
 
 TERMS: Final = {"subject": ("term1", "b1", "e1"), "object": ("term2", "b2", "e2")}
 UNIT_COLUMNS: Final = ("_unit_id", "sentence", *(name for names in TERMS.values() for name in names))
-
-
-def from_studio_task(task: Record) -> list[Record]:
-    """Give a task's data, with the choices of its annotation as `labels`."""
-    with studio_tasks.reading():
-        data, result, annotated = studio_tasks.unpack(task)
-        chosen = [part["value"]["choices"] for part in result or () if part["type"] == "choices"]
-    if annotated and len(chosen) > 1:
-        raise ValueError("its annotation answers several questions. Export one of them")
-    return [data | ({"labels": chosen[0]} if annotated and chosen else {})]
 
 
 def write_studio_tasks(records: Iterable[Record], file: TextIO) -> None:

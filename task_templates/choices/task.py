@@ -8,14 +8,14 @@ from html import escape
 from pathlib import Path
 from typing import Any, ClassVar, Final
 
-from gated import Record, Row, Stage, Writer, read_rows, validate
+from gated import Document, Record, Row, Source, Stage, Writer, read_documents, validate
 from task_templates.choices import formats
 from task_templates.choices.choice_set import ChoiceSet
 from task_templates.relations import pairs
-from task_templates.shared import label_sets, studio_tasks
+from task_templates.relations.pair_files import PairReader
+from task_templates.shared import agreeing, label_rows, label_sets
 from task_templates.shared.choices import Choices
 from task_templates.shared.own_sets import WithOwnSets
-from task_templates.shared.rows import expanded
 
 PLACEHOLDER: Final = re.compile(r"\{(subject|object)\}")
 
@@ -36,11 +36,18 @@ class ChoiceTask(WithOwnSets):
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
         marks = (*pairs.FLAT, *pairs.ROLES) if self.set.highlights else ()
-        for row in read_rows(path, (*self.columns, *self.set.texts, *marks, *formats.UNIT_COLUMNS), columns):
-            if isinstance(row.fields, dict) and studio_tasks.is_task(row.fields):
-                yield from expanded(row, formats.from_studio_task)
-            else:
+        known = (*self.columns, *self.set.texts, *marks, *formats.UNIT_COLUMNS)
+        labels = [text for option in self.stages[0].options for text in (option.name, option.title)]
+        may_be_empty = self.set.multiple and self.set.allow_none
+        for row in read_documents(Source(path, known, columns, labels)):
+            if not isinstance(row.fields, Document):
                 yield row
+            elif self.set.highlights and any(one.relations and not one.labels for one in row.fields.annotations):
+                yield from PairReader((), labels, any_types=True, field="labels").split([row])
+            else:
+                yield label_rows.labelled(
+                    agreeing.noted(row, "spans", "relations"), ("labels", "label"), labels, may_be_empty
+                )
 
     def parse(self, fields: Record) -> Record:
         record = formats.from_unit(fields) if "_unit_id" in fields else dict(fields)

@@ -121,9 +121,12 @@ class EntityCheck(WithOwnSets):
             yield record | {"verdict": label_sets.label_list(record.get("verdict", []))}
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
-        for row in read_texts(path, self.columns, columns):
+        for row in read_texts(path, self.columns, columns, any_span=True):
             if not isinstance(row.fields, dict) or mentions.names_one(row.fields) or "verdict" in row.fields:
                 yield row
+                continue
+            if row.no_answer and "spans" not in row.fields:
+                yield row._replace(fields=None, why_none=row.no_answer)
                 continue
             for one in expanded(row._replace(why_none="rows have no entity"), mentions.mentions_of):
                 wanted = not isinstance(one.fields, dict) or self.own_type(one.fields["entity"]["type"]) in self.types

@@ -8,6 +8,7 @@ from typing import Any, Final
 
 from gated import Record
 from task_templates.shared.label_sets import checked_text, label_list
+from task_templates.shared.span_fields import check_words
 
 ROLES: Final = {"subject": "e1", "object": "e2"}
 PARTS: Final = ("start", "end", "type")
@@ -110,11 +111,7 @@ def parse_entity(record: Record, role: str, text: str, marked: dict[str, int]) -
         start, end = entity["start"], entity["end"] = _whole(start, role), _whole(end, role)
     if not 0 <= start < end <= len(text):
         raise ValueError(f"its {role} runs from {start} to {end}, which is no span of its {len(text)} characters")
-    if isinstance(words, str) and words.strip() and words.strip() != text[start:end].strip():
-        raise ValueError(
-            f"its {role} is {words!r}, but {start} to {end} is {text[start:end]!r}. "
-            "Offsets count code points from 0, and the end is exclusive"
-        )
+    check_words(words, text, start, end, f"its {role}")
     if entity["type"] is not None and not isinstance(entity["type"], str):
         raise ValueError(f"its {role}'s type is not text")
     return entity
@@ -129,9 +126,10 @@ def _only_place(text: str, words: object, role: str) -> tuple[int, int]:
     if not isinstance(words, str) or not (words := words.strip()):
         marks = ", or mark it as <{0}>…</{0}>".format(ROLES[role]) if role in ROLES else ""
         raise ValueError(f"it has no {role}. Give {role}_start and {role}_end{marks}")
-    if (count := text.count(words)) != 1:
-        raise ValueError(f"its {role} {words!r} is in the text {count} times. Give offsets, or mark it")
-    return text.index(words), text.index(words) + len(words)
+    found = [match.span() for match in re.finditer(r"\s+".join(map(re.escape, words.split())), text)]
+    if len(found) != 1:
+        raise ValueError(f"its {role} {words!r} is in the text {len(found)} times. Give offsets, or mark it")
+    return found[0]
 
 
 def _whole(value: Any, role: str) -> int:

@@ -6,12 +6,25 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from gated import InputError, Record, Row, Stage, Template, Writer, data_files, parse_toml, read_text, validate
+from gated import (
+    InputError,
+    Record,
+    Row,
+    Source,
+    Stage,
+    Template,
+    Writer,
+    data_files,
+    parse_toml,
+    read_documents,
+    read_text,
+    validate,
+)
 from task_templates.relations import pairs, studio_json, tacred
+from task_templates.relations.pair_files import PairReader
 from task_templates.relations.relation_set import RelationSet, locate
-from task_templates.shared import label_sets, span_pairs, studio_tasks
+from task_templates.shared import label_sets
 from task_templates.shared.choices import Choices
-from task_templates.shared.rows import expanded
 
 
 class Relations(Template):
@@ -30,6 +43,7 @@ class Relations(Template):
             raise InputError("This relation set has clusters. Use it with --template relations-clustered.")
         self.set = validate(self.set_model, table, label_sets.LABELS_FILE)
         self.options = tuple(relation.option for relation in self.set.relations)
+        self.spellings = [text for option in self.options for text in (option.name, option.title)]
         self.shape = Choices(self.render, multiple=self.set.multiple, exclusive=self.set.exclusive)
         self.stages = self.make_stages()
 
@@ -53,13 +67,11 @@ class Relations(Template):
         return sorted(fitting, key=lambda name: name != cls.default_set)
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
-        for row in super().read(path, columns):
-            if isinstance(row.fields, dict) and studio_tasks.is_task(row.fields):
-                yield from expanded(row, studio_json.from_studio_task)
-            elif isinstance(row.fields, dict) and span_pairs.is_tagged(row.fields):
-                yield from span_pairs.pairs_of(row, self.set.relations)
-            else:
-                yield row
+        return self.pair_reader().split(read_documents(Source(path, self.columns, columns, self.spellings)))
+
+    def pair_reader(self, any_types: bool = False) -> PairReader:
+        """Give what turns a file's rows into pairs for this relation set."""
+        return PairReader(self.set.relations, self.spellings, any_types)
 
     def parse(self, fields: Record) -> Record:
         return pairs.parse_pair(tacred.from_tacred(fields) if tacred.is_tacred(fields) else fields)

@@ -16,4 +16,4 @@ def expanded(row: Row, split: Callable[[Record], Iterable[Record | None]]) -> It
         found: list[object] = [*split(row.fields)] or [None]
     except ValueError as error:
         found = [error]
-    yield from (row._replace(fields=fields) for fields in found)
+    yield from (row._replace(fields=fields, notes=() if n else row.notes) for n, fields in enumerate(found))

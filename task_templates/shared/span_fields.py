@@ -13,7 +13,7 @@ from gated import Record, spelling
 from task_templates.shared.label_sets import checked_text
 
 SPAN_FIELDS: Final = ("spans", "entities", "ents")
-TAG_FIELDS: Final = ("tags", "ner_tags")
+TAG_FIELDS: Final = ("ner_tags", "tags", "ner", "labels")
 COLUMNS: Final = ("id", "text", "sentence", "marked", *SPAN_FIELDS, "explanation")
 BRACKETS: Final = re.compile(r"\[(?P<words>[^\[\]]+)\]\((?P<label>[^()\[\]]+)\)")
 ENAMEX: Final = re.compile(r"<ENAMEX\s[^<>]{0,200}?TYPE=\"(?P<label>[^\"<>]+)\"[^<>]*>(?P<words>[^<]+)</ENAMEX>", re.I)
@@ -40,8 +40,12 @@ def parse_tagged(fields: Record) -> Record:
             record |= _unmarked(checked_text(record, "marked"), BRACKETS, str)
             del record["marked"]
         elif isinstance(record.get("tokens"), list):
-            tags = next((record.pop(name) for name in TAG_FIELDS if name in record), None)
+            if any(record.get(name) for name in SPAN_FIELDS) and not tag_field(record):
+                raise ValueError("it has `tokens` and no `text`, so its offsets may count tokens or characters")
+            tags = record.pop(name) if (name := tag_field(record)) else None
             record |= from_tokens(record.pop("tokens"), tags)
+    elif record.keys().isdisjoint(SPAN_FIELDS) and (name := tag_field(record)) and _are_tags(record[name]):
+        record |= from_tokens(record.pop("tokens"), record.pop(name), checked_text(record))
     text = checked_text(record)
     if not isinstance(record.get("spans"), list | str | None):
         raise ValueError("its `spans` is not a list")
@@ -52,6 +56,16 @@ def parse_tagged(fields: Record) -> Record:
         spans = (parse_span(span, text) for span in _listed(given, name))
         record["spans"] = sorted(spans, key=lambda span: (span["start"], span["end"]))
     return record
+
+
+def tag_field(fields: Record) -> str | None:
+    """Name the field that has a tag for each of a row's `tokens`."""
+    names = (name for name in TAG_FIELDS if isinstance(fields.get(name), list))
+    return next(names, None) if isinstance(fields.get("tokens"), list) else None
+
+
+def _are_tags(tags: Sequence[object]) -> bool:
+    return bool(tags) and all(TAG.fullmatch(str(tag)) for tag in tags)
 
 
 def parse_span(given: object, text: str) -> Record:
@@ -65,16 +79,26 @@ def parse_span(given: object, text: str) -> Record:
         raise ValueError("a span needs whole numbers for `start` and `end`, and a `label`")
     if not 0 <= start < end <= len(text):
         raise ValueError(f"a span runs from {start} to {end}, which is no span of its {len(text)} characters")
-    if isinstance(words := given.get("text"), str) and words.replace("\\n", "\n").split() != text[start:end].split():
-        raise ValueError(
-            f"a span is {words[:80]!r}, but {start} to {end} is {text[start:end][:80]!r}. "
-            "Offsets count code points from 0, and the end is exclusive"
-        )
+    check_words(given.get("text"), text, start, end)
     return given | {"label": label}
 
 
-def from_tokens(tokens: Sequence[Any], tags: Any) -> Record:
-    """Join tokens with spaces, and read their tags, if there are any, in IOB1, IOB2, BIOES or BILOU."""
+def check_words(words: object, text: str, start: int, end: int, what: str = "a span") -> None:
+    """Raise ValueError if a row gives a span's words, and they are not those at its offsets. Any space is any other."""
+    found = text[start:end]
+    if (
+        isinstance(words, str)
+        and words.strip()
+        and found.split() not in (words.split(), words.replace("\\n", " ").split())
+    ):
+        raise ValueError(
+            f"{what} is {words[:80]!r}, but {start} to {end} is {found[:80]!r}. "
+            "Offsets count code points from 0, and the end is exclusive"
+        )
+
+
+def from_tokens(tokens: Sequence[Any], tags: Any, text: str | None = None) -> Record:
+    """Join tokens with spaces, or find them in `text`, and read their tags in IOB1, IOB2, BIOES or BILOU."""
     if not all(isinstance(token, str) and token for token in tokens):
         raise ValueError("its tokens are not all text")
     if tags is None:
@@ -82,8 +106,10 @@ def from_tokens(tokens: Sequence[Any], tags: Any) -> Record:
     if not isinstance(tags, list) or len(tags) != len(tokens):
         raise ValueError("it does not have one tag for each token")
     spans: list[Record] = []
-    start, inside = 0, None
+    start, inside, text = 0, None, text or " ".join(tokens)
     for token, tag in zip(tokens, tags, strict=True):
+        if (start := text.find(token, start)) < 0:
+            raise ValueError(f"its token {token[:40]!r} is not in its text. Leave out the one or the other")
         if not (parts := TAG.fullmatch(str(tag))):
             raise ValueError(f"the tag {str(tag)[:40]!r} of {token[:40]!r} is not O, B-LABEL or I-LABEL")
         place, label = parts.groups()
@@ -92,8 +118,8 @@ def from_tokens(tokens: Sequence[Any], tags: Any) -> Record:
         elif label:
             spans.append({"start": start, "end": start + len(token), "label": label})
         inside = label if place in ("B", "I") else None
-        start += len(token) + 1
-    return {"text": " ".join(tokens), "spans": spans}
+        start += len(token)
+    return {"text": text, "spans": spans}
 
 
 def _listed(given: object, name: str) -> Iterable[object]:

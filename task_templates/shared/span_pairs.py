@@ -8,7 +8,7 @@ from typing import Final, Protocol
 
 from gated import Record, Row, spelling
 from task_templates.shared.rows import expanded
-from task_templates.shared.span_fields import entity_type, parse_tagged
+from task_templates.shared.span_fields import entity_type, parse_tagged, tag_field
 
 MOST_SPANS: Final = 100
 NO_PAIR: Final = "rows have no two spans whose types fit a relation"
@@ -27,7 +27,8 @@ class Typed(Protocol):
 
 def is_tagged(fields: Record) -> bool:
     """Tell a text with spans from a row that names its own subject and object."""
-    return "spans" in fields and fields.keys().isdisjoint({"subject", "subject_start"})
+    has_spans = "spans" in fields or tag_field(fields) is not None
+    return has_spans and fields.keys().isdisjoint({"subject", "subject_start"})
 
 
 def pairs_of(row: Row, relations: Sequence[Typed]) -> Iterator[Row]:
@@ -43,10 +44,15 @@ def _pairs(record: Record, relations: Sequence[Typed]) -> Iterator[Record]:
     entities = [{"start": span["start"], "end": span["end"], "type": entity_type(span["label"])} for span in spans]
     for (first, subject), (second, target) in itertools.permutations(enumerate(entities, 1), 2):
         apart = subject["end"] <= target["start"] or target["end"] <= subject["start"]
-        if apart and any(_fits(subject, r.subject_types) and _fits(target, r.object_types) for r in relations):
+        if apart and fits(subject["type"], target["type"], relations):
             key = None if record.get("id") in (None, "") else f"{record['id']}-{first}-{second}"
             yield rest | {"id": key, "subject": dict(subject), "object": dict(target)}
 
 
-def _fits(entity: Record, types: Sequence[str]) -> bool:
-    return not types or any(spelling(entity_type(name)) == spelling(entity["type"]) for name in types)
+def fits(subject: str, target: str, relations: Sequence[Typed]) -> bool:
+    """Say whether some relation takes a subject and an object of these types, as `entity_type` spells them."""
+    return any(_among(subject, r.subject_types) and _among(target, r.object_types) for r in relations)
+
+
+def _among(kind: str, types: Sequence[str]) -> bool:
+    return not types or any(spelling(entity_type(name)) == spelling(kind) for name in types)

@@ -1,0 +1,83 @@
+"""Label Studio's JSON-MIN, CSV and TSV: a row for each annotation, with a column for each control and no arrows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Final
+
+import orjson
+
+from gated import Annotation, Document, Record, Row, Source, converted, spelling, status_of
+from gi_plugins.readers import _studio
+from gi_plugins.readers._joining import blanks_filled, joined
+
+BOOKKEEPING: Final = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")
+ANSWER_NAMES: Final = ("labels", "label", "relations", "relation")
+
+
+def recognises(fields: Record) -> bool:
+    """Tell a row by the two columns that Label Studio adds to each."""
+    return "annotation_id" in fields and "annotator" in fields
+
+
+def convert(rows: Iterator[Row], source: Source) -> Iterator[Row]:
+    """Give a document for each task."""
+    held = list(rows)
+    controls = _controls([row.fields for row in held], source.labels)
+    documents = converted(held, lambda fields: _document(fields, controls), "a row of a Label Studio export")
+    keys = (repr([row.fields.get("id", row.number), row.fields.get("text")]) for row in held)
+    return blanks_filled(joined(zip(keys, documents, strict=True)))
+
+
+def _controls(rows: Sequence[Record], labels: Sequence[str]) -> set[str]:
+    """Tell the columns of answers from those of the task's data, which look the same when one thing was chosen.
+
+    A column holds answers if it has a control's JSON, is named as an answer is, holds the project's labels, or
+    differs between the annotations of a task.
+    """
+    spellings = set(map(spelling, labels))
+    found: set[str] = set()
+    first: dict[str, Record] = {}
+    for fields in rows:
+        earlier = first.setdefault(repr([fields.get("id", id(fields)), fields.get("text")]), fields)
+        for name in (fields.keys() | earlier.keys()) - found - {"id", "text", *BOOKKEEPING}:
+            cell = fields.get(name)
+            is_label = isinstance(cell, str) and not cell.isdecimal() and spelling(cell) in spellings
+            if name in ANSWER_NAMES or is_label or cell != earlier.get(name) or any(map(_is_value, _values(cell))):
+                found.add(name)
+    return found
+
+
+def _values(cell: Any) -> list[Any]:
+    if isinstance(cell, str) and cell.startswith(("[", "{")):
+        try:
+            cell = orjson.loads(cell)
+        except orjson.JSONDecodeError:
+            return [cell]
+    return [] if cell in (None, "") else cell if isinstance(cell, list) else [cell]
+
+
+def _is_value(value: object) -> bool:
+    return isinstance(value, dict) and not value.keys().isdisjoint(
+        ("labels", "choices", "taxonomy", "rating", "number")
+    )
+
+
+def _document(fields: Record, controls: set[str]) -> Document:
+    document = Document({name: cell for name, cell in fields.items() if name not in (*controls, *BOOKKEEPING)})
+    if fields["annotation_id"] in (None, ""):
+        return document
+    spans: list[Record] = []
+    labels: dict[str, list[str]] = {}
+    for name, value in ((key, part) for key in fields if key in controls for part in _values(fields[key])):
+        if not isinstance(value, dict):
+            labels.setdefault(name, []).append(str(value))
+        elif _studio.is_span(value):
+            spans += _studio.spans_of(value, document.data)
+        elif (chosen := _studio.choices_of(value)) is not None:
+            labels.setdefault(name, []).extend(chosen)
+        else:
+            document.notes.append(_studio.OTHER_PART)
+    by = _studio.annotator_of(fields["annotator"])
+    document.annotations.append(Annotation(spans or None, None, labels or None, by, status_of(fields)))
+    return document
