@@ -77,7 +77,7 @@ def tallied(rows: Iterable[Row], counts: Counter[str]) -> Iterator[Row]:
         if row.fields is None:
             counts[row.why_none] += 1
         if row.notes:
-            counts.update(row.notes)
+            counts.update(note for note in row.notes if note != row.why_none)
         yield row
 
 

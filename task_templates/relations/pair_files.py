@@ -15,7 +15,7 @@ from task_templates.shared.span_pairs import MOST_SPANS, Typed
 
 NO_RELATION: Final = frozenset({"na", "other", "norelation", "none"})
 """What corpora call a pair with no relation."""
-NO_ARROWS: Final = "pairs are from a file that has no arrows, such as Label Studio's JSON-MIN or CSV"
+NO_ARROWS: Final = "pairs are from a file with no arrows in it (of Label Studio's exports, only JSON has them)"
 UNNAMED: Final = "pairs have an arrow with no label"
 UNPAIRED: Final = f"rows have more than {MOST_SPANS} spans, so only their arrows were read"
 OVERLAPPING: Final = "arrows between spans that overlap were left out"
@@ -69,7 +69,9 @@ class PairReader:
         pairs = list(dict.fromkeys(places for one in shown for places in answers[id(one)]))
         row = agreeing.noted(row._replace(notes=(*row.notes, *sorted(notes))), "labels")
         if not pairs:
-            yield row._replace(fields=None, why_none=agreeing.agreed(document, lambda one: True)[1] or row.why_none)
+            why = span_pairs.NO_PAIR if any(one.spans for one in shown) else row.why_none
+            withdrawn = document.annotations and agreeing.agreed(document, lambda one: True)[1]
+            yield row._replace(fields=None, why_none=withdrawn or why)
         is_one_pair = len(pairs) == 1 and all(one.spans is None for one in shown)
         for number, places in enumerate(pairs, 1):
             key = data.get("id") if is_one_pair or data.get("id") in (None, "") else f"{data['id']}-{number}"
@@ -78,7 +80,7 @@ class PairReader:
             fields |= {"id": key, "subject": subject, "object": target}
             answer, why = _agreed(document, answers, places)
             fields |= {} if answer is None else {self.field: answer}
-            yield row._replace(fields=fields, no_answer=why, notes=row.notes if number == 1 else ())
+            yield agreeing.unanswered(row._replace(fields=fields, notes=row.notes if number == 1 else ()), why)
 
     def _named_pair(self, row: Row, names: tuple[str, ...]) -> Row:
         """Read a task whose data names its pair. Its answer is a choice, or an arrow between those two spans."""

@@ -57,4 +57,9 @@ def with_answer(row: Row, names: tuple[str, ...], answer: object, why: str) -> R
     if answer is not None:
         return row._replace(fields={name: data[name] for name in data if name not in names} | {names[0]: answer})
     is_untouched = why in (NOT_ANNOTATED, NO_ANSWER["predicted"])
-    return row._replace(fields=data, no_answer="" if is_untouched and not data.keys().isdisjoint(names) else why)
+    return unanswered(row._replace(fields=data), "" if is_untouched and not data.keys().isdisjoint(names) else why)
+
+
+def unanswered(row: Row, why: str) -> Row:
+    """Say why a row has no answer. Disagreement is noted of an item too, since its annotators' answers are lost."""
+    return row._replace(no_answer=why, notes=(*row.notes, why) if why == DISAGREE else row.notes)

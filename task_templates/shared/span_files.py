@@ -7,7 +7,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Final
 
-from gated import Annotation, Document, Record, Row, Source, lines, open_text, read_documents, read_rows, spelling
+from gated import (
+    NO_ANSWER,
+    Annotation,
+    Document,
+    Record,
+    Row,
+    Source,
+    lines,
+    open_text,
+    read_documents,
+    read_rows,
+    spelling,
+)
 from task_templates.shared import agreeing
 from task_templates.shared.span_fields import SPAN_FIELDS
 
@@ -37,7 +49,7 @@ def tagged(row: Row, any_span: bool = False) -> Row:
         places, why = None, PARTIAL
     spans = None if places is None else list(marked.values())
     found = agreeing.with_answer(agreeing.noted(row, "relations", "labels"), SPAN_FIELDS[:1], spans, why)
-    if found.no_answer and marked and (any_span or why != agreeing.DISAGREE):
+    if found.no_answer and marked and (any_span or why in (PARTIAL, NO_ANSWER["predicted"])):
         return found._replace(fields=found.fields | {"spans": list(marked.values())})
     return found
 
