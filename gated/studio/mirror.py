@@ -4,6 +4,8 @@ The store is its own outbox: ids rise in the order of commit, so a cursor over t
 what is left. An annotation carries a UUID, which Label Studio refuses to take twice. It has no such guard
 for tasks, so an import is noted before it is sent, and one that was cut short is reconciled. It may land even
 after its repeat has, so second copies are looked for at doubling intervals, for longer than a request can last.
+
+Only votes that count are annotations there, so that Label Studio's own export agrees with ours.
 """
 
 from __future__ import annotations
@@ -11,22 +13,22 @@ from __future__ import annotations
 import itertools
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
 import httpx
 from label_studio_sdk import LabelStudio
 
-from gated.engine.items import fingerprint
-from gated.engine.transaction import Transaction
-from gated.errors import StudioError
+from gated.errors import AnswerError, StudioError
+from gated.models import Answer, Record
 from gated.project import Project
 from gated.store.database import parse
 from gated.studio.address import Studio
 from gated.studio.sdk import ONCE, REQUEST_SECONDS, connected, tasks_where, unless
+from gated.studio.targets import OWNER, find_targets
+from gated.studio.targets import studio_projects as studio_projects
 from gated.template import Stage
 
-OWNER: Final = "mirror"
 TASK_KEY: Final = "gated_task"
 TASKS_PER_CALL: Final = 1_000
 ANSWERS_PER_ROUND: Final = 50
@@ -36,11 +38,18 @@ ACCOUNT_TRIES: Final = 10
 NEW_TASKS: Final = """
     SELECT tasks.id, stage, items.key, data FROM tasks JOIN items ON items.id = tasks.item
     WHERE tasks.id > :after ORDER BY tasks.id LIMIT :limit"""
-NEW_ANSWERS: Final = """
-    SELECT votes.answer, votes.task, votes.worker, stage, data, value, seconds
+ANSWERS: Final = """
+    SELECT votes.answer, votes.task, votes.worker, stage, data, value, seconds, votes.status = 'counted'
     FROM votes JOIN answers ON answers.id = votes.answer
-    JOIN tasks ON tasks.id = votes.task JOIN items ON items.id = tasks.item
-    WHERE votes.answer > :after ORDER BY votes.answer LIMIT :limit"""
+    JOIN tasks ON tasks.id = votes.task JOIN items ON items.id = tasks.item"""
+NEW_ANSWERS: Final = f"{ANSWERS} WHERE votes.answer > :after ORDER BY votes.answer LIMIT :limit"
+UNSURE, GONE = 0, 1
+"""What the mirror's table says of an `uncounted` vote's annotation. A vote that counts there has no such row."""
+CHANGED_ANSWERS: Final = f"""
+    {ANSWERS} LEFT JOIN mirror ON mirror.kind = 'uncounted' AND ours = votes.answer
+    WHERE votes.answer <= :last
+    AND CASE WHEN votes.status = 'counted' THEN theirs IS NOT NULL ELSE COALESCE(theirs, {UNSURE}) = {UNSURE} END
+    ORDER BY votes.answer LIMIT :limit"""
 ERASED: Final = """
     SELECT ours, theirs FROM mirror JOIN workers ON workers.id = ours WHERE kind = 'worker' AND name IS NULL
     AND ours NOT IN (SELECT ours FROM mirror WHERE kind = 'erased')"""
@@ -57,19 +66,13 @@ def mirror(project: Project, studio: Studio) -> None:
             or tx.db.all(NEW_ANSWERS, after=state.get("answer", 0), limit=1)
             or tx.db.all(ERASED)
             or state.get("removals", 0) != tx.notes.get("tasks", "removals", 0)
+            or state.get("changes") != tx.votes.version()[1]
             or state.get("url") != studio.url
             or ("strays" in state and state["strays"]["due"] <= tx.now)
         )
     if not idle:
         with connected(studio) as client:
             Mirror(project, client).catch_up(studio.url)
-
-
-def studio_projects(tx: Transaction) -> dict[str, int]:
-    """Map each stage that is mirrored to the id of its project in Label Studio."""
-    known = tx.notes.get(OWNER, "projects", {})
-    marks = {name: _mark(tx.db.value("SELECT id FROM project"), stage) for name, stage in tx.config.stages.items()}
-    return {name: known[mark] for name, mark in marks.items() if mark in known}
 
 
 class Mirror:
@@ -81,38 +84,12 @@ class Mirror:
 
     def catch_up(self, url: str) -> None:
         """Send tasks and answers in turn, so that a large import does not hold answers back for long."""
-        self._find_projects(url)
+        self.targets = find_targets(self.project, self.config, self.client, url)
         self._forget()
         deadline = time.monotonic() + SECONDS_PER_RUN
-        while self._send_tasks() + self._send_answers() and time.monotonic() < deadline:
+        while self._send_tasks() + self._send_answers() + self._send_changes() and time.monotonic() < deadline:
             pass
         self._sweep()
-
-    def _find_projects(self, url: str) -> None:
-        pager: Any = self.client.projects.list(include="id,description", request_options=ONCE)
-        listed = itertools.islice(pager, pager.response.count)  # past the end, Label Studio logs a traceback
-        theirs = {found.description: found.id for found in listed}
-        for name, stage in self.config.stages.items():
-            mark = _mark(self.project.id, stage)
-            if mark not in theirs:
-                self._note("projects", None)  # whatever we knew was of another Label Studio, or was deleted there
-                several = len({other.shape.labelling_config for other in self.config.stages.values()}) > 1
-                title = f"{self.config.project.title}: {stage.title}" if several else self.config.project.title
-                theirs[mark] = self.client.projects.create(
-                    title=title[:50].ljust(3, "_"),
-                    description=mark,
-                    label_config=stage.shape.labelling_config,
-                    request_options=ONCE,
-                ).id
-            self.targets[name] = theirs[mark]
-        marks = {_mark(self.project.id, stage): self.targets[name] for name, stage in self.config.stages.items()}
-        with self.project.write() as tx:
-            if tx.notes.get(OWNER, "projects") != marks:
-                tx.db.run("DELETE FROM mirror")
-                tx.db.run("DELETE FROM notes WHERE owner = :owner", owner=OWNER)
-                tx.notes.set(OWNER, "projects", marks)
-                tx.notes.set(OWNER, "unsure_from", 0)
-            tx.notes.set(OWNER, "url", url)
 
     def _forget(self) -> None:
         with self.project.read() as tx:
@@ -133,7 +110,8 @@ class Mirror:
             rows = tx.db.all(NEW_TASKS, after=tx.notes.get(OWNER, "task", 0), limit=TASKS_PER_CALL)
             unsure_from = tx.notes.get(OWNER, "unsure_from")
             newest = tx.notes.get(OWNER, "newest", 0)
-        if not rows:
+            changed = tx.config.stages.keys() != self.targets.keys()
+        if changed or not rows:  # the next run finds projects for the new stages
             return 0
         if unsure_from is None:
             self._note("unsure_from", newest)
@@ -141,7 +119,7 @@ class Mirror:
             self._reconcile(unsure_from, rows[-1][0])
         known = self._theirs("task", [row[0] for row in rows])
         for target in set(self.targets.values()):
-            if due := [row for row in rows if self.targets[row[1]] == target and row[0] not in known]:
+            if due := [row for row in rows if self.targets.get(row[1]) == target and row[0] not in known]:
                 tasks: list[Any] = [{"data": self._task_data(*row)} for row in due]
                 reply = self.client.projects.import_tasks(
                     target, request=tasks, return_task_ids=True, request_options=ONCE
@@ -191,28 +169,61 @@ class Mirror:
     def _send_answers(self) -> int:
         with self.project.read() as tx:
             rows = tx.db.all(NEW_ANSWERS, after=tx.notes.get(OWNER, "answer", 0), limit=ANSWERS_PER_ROUND)
+            last_task = tx.notes.get(OWNER, "task", 0)
+        if rows := list(itertools.takewhile(lambda row: row[1] <= last_task, rows)):
+            self._annotate(rows)
+            self._note("answer", rows[-1][0])
+        return len(rows)
+
+    def _send_changes(self) -> int:
+        """Follow the votes that were withdrawn or restored after they were sent."""
+        with self.project.read() as tx:
+            if (changes := tx.votes.version()[1]) == tx.notes.get(OWNER, "changes"):
+                return 0
+            rows = tx.db.all(CHANGED_ANSWERS, last=tx.notes.get(OWNER, "answer", 0), limit=ANSWERS_PER_ROUND)
+        if rows:
+            self._annotate(rows)
+        else:
+            self._note("changes", changes)
+        return len(rows)
+
+    def _annotate(self, rows: Sequence[Any]) -> None:
+        """Make an annotation for each of these answers that counts, and delete those of the others."""
         tasks, users = self._theirs("task", [row[1] for row in rows]), self._theirs("worker", [row[2] for row in rows])
-        sent = 0
-        for answer, task, worker, name, data, value, seconds in rows:
-            if task not in tasks:
-                break
+        uncounted, marked = {row[0] for row in rows if not row[-1]}, self._theirs("uncounted", [row[0] for row in rows])
+        self._mark_uncounted(dict.fromkeys({*uncounted, *marked}, UNSURE))
+        for answer, task, worker, name, data, value, seconds, counted in rows:
+            if task not in tasks or name not in self.config.stages:
+                continue
             if worker not in users:
                 users[worker] = self._add_user(worker)
             stage = self.config.stages[name]
+            view = self.config.template.view(parse(data), stage)
             with unless(httpx.codes.CONFLICT, httpx.codes.NOT_FOUND):  # sent before, or the manager deleted the task
+                if not counted:
+                    for found in self.client.annotations.list(tasks[task], request_options=ONCE):
+                        if found.completed_by == users[worker] and _untouched(found, stage, view, parse(value)):
+                            self.client.annotations.delete(found.id, request_options=ONCE)
+                    continue
                 self.client.annotations.create(
                     tasks[task],
-                    result=stage.shape.to_result(parse(value), self.config.template.view(parse(data), stage)),
+                    result=stage.shape.to_result(parse(value), view),
                     completed_by=users[worker],
                     ground_truth=False,
                     lead_time=seconds,
                     unique_id=str(uuid.uuid5(uuid.NAMESPACE_URL, f"gated:{self.project.id}/{tasks[task]}/{answer}")),
                     request_options=ONCE,
                 )
-            sent += 1
-        if sent:
-            self._note("answer", rows[sent - 1][0])
-        return sent
+        self._mark_uncounted(dict.fromkeys(marked) | dict.fromkeys(uncounted, GONE))
+
+    def _mark_uncounted(self, states: Mapping[int, int | None]) -> None:
+        """Note what became of these answers' annotations, so that a crash half-way is made good. None is: it counts."""
+        if states:
+            with self.project.write() as tx:
+                for answer, state in states.items():
+                    tx.db.run("DELETE FROM mirror WHERE kind = 'uncounted' AND ours = :ours", ours=answer)
+                    if state is not None:
+                        tx.db.run("INSERT INTO mirror VALUES ('uncounted', :ours, :state)", ours=answer, state=state)
 
     def _add_user(self, worker: int) -> int:
         with self.project.read() as tx:
@@ -252,5 +263,12 @@ class Mirror:
             tx.notes.set(OWNER, key, value)
 
 
-def _mark(project: int, stage: Stage) -> str:
-    return f"Mirrored from gated project {project}, form {fingerprint(stage.shape.labelling_config) % 2**32:08x}."
+def _untouched(annotation: Any, stage: Stage, view: Record, answer: Answer) -> bool:
+    """Say whether an annotation is still the worker's answer. One that the manager changed or flagged is theirs."""
+    if annotation.ground_truth:
+        return False
+    try:
+        read = stage.shape.from_result
+        return read(annotation.result) == read(stage.shape.to_result(answer, view))
+    except (AnswerError, LookupError, TypeError, AttributeError, ValueError):
+        return False
