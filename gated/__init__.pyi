@@ -94,8 +94,8 @@ from .recruiting.profiles import Profiles as Profiles
 from .recruiting.profiles import read_profiles as read_profiles
 from .scaffold import add_sample as add_sample
 from .scaffold import create_project as create_project
-from .serving.children import gunicorn as gunicorn
 from .serving.children import listen as listen
+from .serving.http import serve_http as serve_http
 from .settings import PluginSettings as PluginSettings
 from .settings import Section as Section
 from .settings import parse_toml as parse_toml

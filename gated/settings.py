@@ -81,9 +81,15 @@ class Deployment(Section):
     ml_password: str | None = setting(None, "The password of the user `gated` at our ML backend, or at another one.")
     log_format: Literal["text", "json"] = setting("text", "With `json`, each event and request is one JSON line.")
     metrics_token: str | None = setting(None, "The bearer token for `/metrics`. Without one, there is no such page.")
-    proxies: int = setting(0, "How many proxies stand before the gateway and set X-Forwarded-For.", ge=0, le=9)
+    proxies: int | None = setting(
+        None,
+        "How many proxies stand before the gateway and append to X-Forwarded-For. "
+        "Unless you say, 1 if `public_url` is https, and otherwise 0.",
+        ge=0,
+        le=9,
+    )
     requests_per_second: float = setting(
-        limits.REQUESTS_PER_SECOND, "The most that one worker or one address may keep asking of a gateway.", gt=0
+        limits.REQUESTS_PER_SECOND, "The most that one worker or one address may keep asking.", gt=0
     )
 
 

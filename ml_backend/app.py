@@ -119,11 +119,6 @@ def open_source(target: str, encoder: str | None = None) -> ModelFile | LiveMode
     return ModelFile(Path(target), encoder) if Path(target).is_file() else LiveModel(Project.open(target))
 
 
-def served() -> Flask:
-    """Make the app that `gated backend` asked for."""
-    return create_app(open_source(os.environ["GATED_ML_SOURCE"], os.environ.get("GATED_ML_ENCODER")))
-
-
 def create_app(source: ModelFile | LiveModel) -> Flask:
     """Make the app. Without a password, it answers only to loopback names, so a web page cannot reach it."""
     app = Flask(__name__, static_folder=None)

@@ -30,14 +30,19 @@ def predict(project: Project, url: str, pairs: Sequence[Pair]) -> tuple[list[Pre
     try:
         with httpx.Client(base_url=url, auth=(USER, password) if password else None, timeout=SECONDS) as client:
             client.post("/setup", json={"project": name, "schema": config}).raise_for_status()
-            for start in track(range(0, len(pairs), TASKS_PER_CALL), "Scoring"):
-                chunk = enumerate(pairs[start : start + TASKS_PER_CALL], start + 1)
-                tasks = [{"id": number, "data": _task_data(template, options, pair)} for number, pair in chunk]
+
+            def ask(tasks: list[Record]) -> list[Any]:
                 body = {"tasks": tasks, "project": name, "label_config": config, "params": {"context": None}}
                 found = client.post("/predict", json=body).raise_for_status().json()["results"]
+                if len(found) == 1 < len(tasks):  # it answers one task a call, which Label Studio allows
+                    return [entry for task in tasks for entry in ask([task])]
                 if len(found) != len(tasks):
                     raise ValueError(f"it gave {len(found)} results for {len(tasks)} tasks")
-                entries += [(entry[0] if entry and isinstance(entry, list) else entry) or {} for entry in found]
+                return [(entry[0] if entry and isinstance(entry, list) else entry) or {} for entry in found]
+
+            for start in track(range(0, len(pairs), TASKS_PER_CALL), "Scoring"):
+                chunk = enumerate(pairs[start : start + TASKS_PER_CALL], start + 1)
+                entries += ask([{"id": number, "data": _task_data(template, options, pair)} for number, pair in chunk])
         scores = np.array([entry.get("score") for entry in entries], float)
         predictions = [_prediction(template, options, entry) for entry in entries]
     except (httpx.HTTPError, ValueError, LookupError, TypeError, AttributeError) as error:

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import logging
-import os
 from typing import Final
 
 import flask
 from flask import Flask, Response, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, TooManyRequests
+from werkzeug.middleware.proxy_fix import ProxyFix
 
 from gated import limits
 from gated.console import pages as console
-from gated.errors import GatedError, InputError, UnknownStepError, UnknownWorkerError
+from gated.errors import GatedError, UnknownStepError, UnknownWorkerError
 from gated.gateway import arrival, assets, monitoring, pages, rates, stream, visitors
 from gated.markup import markdown
-from gated.serving import logs
 from gated.site import Site
-from gated.studio.address import Studio
 from gated.studio.editor import Editor
 
 HEADERS: Final = {
@@ -39,8 +37,10 @@ def create_app(site: Site, editor: Editor) -> Flask:
     app = Flask(__name__, static_url_path="/gi/static")  # /static is Label Studio's
     app.config["MAX_CONTENT_LENGTH"] = limits.ANSWER_BYTES
     app.extensions |= {"site": site, "editor": editor}
+    # The scheme shapes only the caller's own redirects, so anyone may name it. For the address, see `addresses`.
+    app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=1)  # type: ignore[method-assign]
     monitoring.install(app, site)
-    rates.install(app, site.main.deployment)
+    rates.install(app, site.main)
     app.jinja_env.filters["markdown"] = markdown
     for module in (stream, pages, arrival, assets):
         app.register_blueprint(module.blueprint)
@@ -50,16 +50,6 @@ def create_app(site: Site, editor: Editor) -> Flask:
     app.after_request(_protect)
     app.register_error_handler(Exception, _failed)
     return app
-
-
-def from_environment() -> Flask:
-    """Build the gateway that `gated serve` describes in the environment."""
-    site = Site(os.environ["GATED_FOLDER"])
-    logs.configure(site.main.deployment)
-    studio = Studio.of(site.main.deployment)
-    if studio is None:
-        raise InputError("The gateway needs GATED_STUDIO_URL and GATED_STUDIO_TOKEN. Start it with `gated serve`.")
-    return create_app(site, Editor(site.state, studio))
 
 
 def _health() -> ResponseReturnValue:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import secrets
 from typing import Final
 
@@ -13,6 +12,7 @@ from flask.typing import ResponseReturnValue
 from gated import links
 from gated.errors import UnknownWorkerError
 from gated.gateway import visitors
+from gated.gateway.addresses import caller_address
 from gated.project import Project
 from gated.recruiting import admission, opening
 from gated.recruiting.admission import AdmissionError
@@ -40,7 +40,7 @@ def arrive(number: int, token: str) -> ResponseReturnValue:
             return _page(project, name, typed=not given)
         if not (browser := request.cookies.get(BROWSER_COOKIE)):
             raise AdmissionError(422, "This study keeps your place with a cookie. Allow cookies, then start again.")
-        return visitors.sign_in(project, admission.admit(project, name, request.args, browser, _address()))
+        return visitors.sign_in(project, admission.admit(project, name, request.args, browser, caller_address()))
     except AdmissionError as refusal:
         return _page(project, name, not given, refusal)
 
@@ -56,12 +56,6 @@ def _returning(project: Project, name: str) -> bool:
     if worker and not (worker.name and (name in ("", worker.name) or worker.status != "active")):
         raise AdmissionError(409, "This browser has taken part in the study under another id, and cannot do so twice.")
     return worker is not None
-
-
-def _address() -> str:
-    """Give the caller's address. Only a proxy on our own network is believed about it."""
-    peer, forwarded = request.remote_addr or "", request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
-    return forwarded if forwarded and (not peer or ipaddress.ip_address(peer).is_private) else peer
 
 
 def _page(project: Project, name: str, typed: bool, refusal: AdmissionError | None = None) -> flask.Response:

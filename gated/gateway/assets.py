@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
 import mimetypes
 from typing import Final
 
@@ -20,13 +19,12 @@ blueprint = Blueprint("assets", __name__)
 @blueprint.get("/<any('react-app', 'static'):root>/<path:name>")
 def borrowed(root: str, name: str) -> Response:
     """Serve one of the editor's files."""
-    file = visitors.editor().file(f"{root}/{name}") or flask.abort(404)
+    compressed = bool(request.accept_encodings["gzip"])
+    file = visitors.editor().file(f"{root}/{name}", compressed) or flask.abort(404)
     kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
-    if request.accept_encodings["gzip"]:
-        response = flask.send_file(file, kind, download_name=name.rpartition("/")[2], max_age=CACHE_SECONDS)
+    response = flask.send_file(file, kind, download_name=name.rpartition("/")[2], max_age=CACHE_SECONDS)
+    if compressed:
         response.content_encoding = "gzip"
-    else:
-        response = Response(gzip.decompress(file.read_bytes()), mimetype=kind)
     response.vary.add("Accept-Encoding")
     return response
 

@@ -1,65 +1,81 @@
 """Limits how fast one caller may ask, so that a runaway script cannot crowd the others out.
 
-A worker who is signed in has an allowance of their own. Everyone else shares their network address's.
+A worker who is signed in has an allowance of their own. Everyone else shares their network address's. Requests are
+counted in fixed windows: in Redis where there is one, so that all gateways share the count, and otherwise in memory.
 """
 
 from __future__ import annotations
 
 import contextlib
-import functools
+import logging
 import math
 import time
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from typing import Final
 
 from flask import Flask, request
+from limits import RateLimitItemPerSecond
+from limits.errors import StorageError
+from limits.storage import MemoryStorage, RedisStorage
+from limits.strategies import FixedWindowRateLimiter
 from werkzeug.exceptions import TooManyRequests
-from werkzeug.middleware.proxy_fix import ProxyFix
 
-from gated import limits
 from gated.errors import UnknownWorkerError
 from gated.gateway import visitors
-from gated.settings import Deployment
+from gated.gateway.addresses import caller_address
+from gated.limits import BURST_SECONDS
+from gated.project import Project
 
-CALLERS_KEPT: Final = 100_000
+REDIS_WAIT_SECONDS: Final = 0.25
+REDIS_REST_SECONDS: Final = 30
 
-
-@dataclass(slots=True)
-class _Account:
-    paid_until: float = -math.inf
+log = logging.getLogger(__name__)
 
 
 class Allowances:
-    """The generic cell rate algorithm: each request books its share of time, and may book only so far ahead."""
+    """Counts the requests of a site's callers. While Redis fails it counts in memory, so that annotators go on."""
 
-    def __init__(self, per_second: float, clock: Callable[[], float] = time.monotonic) -> None:
-        self._share, self._clock = 1 / per_second, clock
-        self._account = functools.lru_cache(CALLERS_KEPT)(lambda _: _Account())
+    def __init__(self, main: Project) -> None:
+        per_second, url = main.deployment.requests_per_second, main.deployment.redis_url
+        amount = max(1, round(per_second * BURST_SECONDS))
+        self._limit = RateLimitItemPerSecond(amount, max(1, round(amount / per_second)), f"gated-{main.id}")
+        self._local = FixedWindowRateLimiter(MemoryStorage())
+        self._shared = FixedWindowRateLimiter(_redis(url)) if url else None
+        self._resting_until = -math.inf
 
-    def wait(self, caller: Hashable) -> float:
+    def wait(self, caller: str) -> int:
         """Count a request and give 0, or else give the seconds until the caller may make one."""
-        account, now = self._account(caller), self._clock()
-        booked = max(account.paid_until, now) + self._share
-        if (early := booked - now - max(limits.BURST_SECONDS, self._share)) > 0:
-            return early
-        account.paid_until = booked
-        return 0
+        if self._shared and time.monotonic() > self._resting_until:
+            try:
+                return self._count(self._shared, caller)
+            except StorageError as error:
+                self._resting_until = time.monotonic() + REDIS_REST_SECONDS
+                log.warning("Redis failed, so this gateway counts requests alone for now: %s", error.storage_error)
+        return self._count(self._local, caller)
+
+    def _count(self, limiter: FixedWindowRateLimiter, caller: str) -> int:
+        if limiter.hit(self._limit, caller):
+            return 0
+        return max(1, math.ceil(limiter.get_window_stats(self._limit, caller).reset_time - time.time()))
 
 
-def install(app: Flask, deployment: Deployment) -> None:
-    """Answer 429 to a caller who is past the limit."""
-    allowances = Allowances(deployment.requests_per_second)
-    if deployment.proxies:
-        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=deployment.proxies, x_proto=1)  # type: ignore[method-assign]
+def install(app: Flask, main: Project) -> None:
+    """Answer 429 to a caller who is past the limit in the settings of `main`, the site's own project."""
+    allowances = Allowances(main)
 
     @app.before_request
     def limit() -> None:
         if request.path != "/healthz" and (seconds := allowances.wait(_caller())):
-            raise TooManyRequests("Too many requests. Wait a moment and try again.", retry_after=math.ceil(seconds))
+            raise TooManyRequests("Too many requests. Wait a moment and try again.", retry_after=seconds)
 
 
-def _caller() -> Hashable:
+def _redis(url: str) -> RedisStorage:
+    from gated.serving.queues import connect
+
+    return RedisStorage(url, connect(url, REDIS_WAIT_SECONDS).connection_pool, wrap_exceptions=True)
+
+
+def _caller() -> str:
     with contextlib.suppress(UnknownWorkerError):
-        return visitors.visitor((request.view_args or {}).get("number"))
-    return request.remote_addr
+        project, worker = visitors.visitor((request.view_args or {}).get("number"))
+        return f"{project.id}/{worker}"
+    return caller_address()

@@ -41,8 +41,6 @@ def configure(deployment: Deployment) -> None:
     logging.raiseExceptions = False  # the log may be on the disk that is full
     logging.getLogger("gated").setLevel(logging.INFO)
     logging.getLogger("gated.requests").setLevel(logging.INFO if structured else logging.WARNING)
-    for own in logging.getLogger("gunicorn.error").handlers:
-        own.setFormatter(handler.formatter)
 
 
 @contextlib.contextmanager

@@ -23,14 +23,19 @@ NO_TIMEOUT: Final = -1
 KEPT_SECONDS: Final = 600
 
 
+def connect(url: str, seconds: float) -> redis.Redis:
+    """Make a client that waits at most `seconds` for Redis, or raise InputError."""
+    try:
+        return redis.Redis.from_url(url, socket_connect_timeout=seconds, socket_timeout=seconds)
+    except ValueError as error:
+        raise InputError(f"redis_url cannot be read: {error}. Write redis://:PASSWORD@HOST:6379/0.") from error
+
+
 class Queues:
     """The queues on one Redis."""
 
     def __init__(self, url: str) -> None:
-        try:
-            self._schedule: Final = redis.Redis.from_url(url, socket_connect_timeout=5, socket_timeout=5)
-        except ValueError as error:
-            raise InputError(f"redis_url cannot be read: {error}. Write redis://:PASSWORD@HOST:6379/0.") from error
+        self._schedule: Final = connect(url, 5)
         self._url: Final = url
         logging.getLogger("rq").setLevel(logging.CRITICAL)  # an outage is logged once, by `offer`
 

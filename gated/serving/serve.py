@@ -19,7 +19,7 @@ from gated.errors import GatedError
 from gated.models import Service
 from gated.project import Project
 from gated.serving import logs
-from gated.serving.children import Child, Children, gunicorn, listen
+from gated.serving.children import Child, Children, listen
 from gated.site import Site
 from gated.store import locks
 from gated.store.database import Database
@@ -27,7 +27,6 @@ from gated.studio import launcher
 from gated.studio.address import Studio, answers
 from gated.studio.editor import Editor
 
-GATEWAY_THREADS: Final = 8
 START_SECONDS: Final = 120
 
 log = logging.getLogger(__name__)
@@ -84,8 +83,7 @@ def serve(
             Editor(site.state, studio).borrow()
 
         url, addressed = _local_url(listener), set[int]()
-        options = ("--threads", str(GATEWAY_THREADS), "--keep-alive", "75")
-        command = gunicorn(listener, "gated.gateway.app:from_environment()", *options)
+        command = [sys.executable, "-P", "-m", "gated.gateway", str(listener.fileno())]
         environment = {"GATED_FOLDER": str(where), **studio.environment()}
         children.start(Child(Service("The gateway", command, environment), [listener]))
         _note_address(site, url, addressed)
@@ -118,7 +116,7 @@ def _neighbours_studio(site: Site, children: Children) -> Studio:
 
     def find() -> Studio:
         saved = json.loads(file.read_text())
-        return Studio(f"http://127.0.0.1:{saved['port']}", saved["token"])
+        return Studio(f"http://127.0.0.1:{saved['port']}", saved["token"], (saved["email"], saved["password"]))
 
     seconds = launcher.START_SECONDS
     children.wait_until(lambda: file.exists() and answers(f"{find().url}/health/"), "Label Studio", seconds)

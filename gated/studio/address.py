@@ -12,10 +12,14 @@ from gated.settings import Deployment
 
 @dataclass(frozen=True)
 class Studio:
-    """A Label Studio's URL, with a personal access token or a legacy token."""
+    """A Label Studio's URL, with a personal access token or a legacy token.
+
+    :param account: an e-mail and a password, which we have only for the private Label Studio.
+    """
 
     url: str
     token: str = field(repr=False)
+    account: tuple[str, str] | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, deployment: Deployment) -> Studio | None:
@@ -33,6 +37,15 @@ class Studio:
     def client(self, seconds: float = 30) -> httpx.Client:
         """Open a client without credentials."""
         return _client(self.url, seconds)
+
+    def sign_in(self, client: httpx.Client) -> bool:
+        """Give a client the account's session, as the sign-in page does. Say whether that worked."""
+        if not self.account:
+            return False
+        client.get("/user/login/")
+        email, password = self.account
+        form = {"email": email, "password": password, "csrfmiddlewaretoken": client.cookies.get("csrftoken")}
+        return client.post("/user/login/", data=form).is_redirect
 
 
 def answers(url: str) -> bool:

@@ -30,6 +30,10 @@ CHUNK: Final = re.compile(r"\.e\((\d+)\)")
 log = logging.getLogger(__name__)
 
 
+class _TokenTakenError(StudioError):
+    """Label Studio allows an account one personal access token, and this account has one."""
+
+
 class Editor:
     """The borrowed editor, kept under `state`."""
 
@@ -44,16 +48,17 @@ class Editor:
         return page
 
     def borrow(self) -> None:
-        """Fetch the editor. If Label Studio is down, an earlier copy will do."""
+        """Fetch the editor. If Label Studio is down or has no token to lend, an earlier copy will do."""
         try:
-            with self.studio.client() as client, _signed_in(client, self.studio.token) as headers:
+            with self.studio.client() as client, _signed_in(client, self.studio) as headers:
                 reply = client.get("/projects/1/data", headers=headers)
                 if reply.status_code != httpx.codes.OK:
                     raise _refusal(reply)
         except httpx.HTTPError as error:
-            if not (self.folder / "page.json").exists():
-                raise StudioError(f"Label Studio at {self.studio.url} cannot be reached: {error}.") from error
-            log.warning("Label Studio at %s cannot be reached. Using the editor from last time.", self.studio.url)
+            self._keep(StudioError(f"Label Studio at {self.studio.url} cannot be reached: {error}."))
+            return
+        except _TokenTakenError as error:
+            self._keep(error)
             return
         self.page = _pieces(reply.text)
         if self.page["version"] not in TESTED_VERSIONS:
@@ -70,8 +75,8 @@ class Editor:
         with replacing(self.folder / "page.json") as file:
             json.dump(self.page, file)
 
-    def file(self, path: str) -> Path | None:
-        """Give a static file of Label Studio's, gzipped, or None if it has no such file."""
+    def file(self, path: str, compressed: bool = True) -> Path | None:
+        """Give a static file of Label Studio's, gzipped or plain, or None if it has no such file."""
         if not ASSET.fullmatch(path):
             return None
         cached = self._cached(path)
@@ -86,20 +91,40 @@ class Editor:
             cached.parent.mkdir(parents=True, exist_ok=True)
             with replacing(cached) as file:
                 file.buffer.write(gzip.compress(reply.content, 6))
-        return cached
+        if compressed:
+            return cached
+        if not (plain := cached.with_suffix(".plain")).exists():
+            with replacing(plain) as file:
+                file.buffer.write(gzip.decompress(cached.read_bytes()))
+        return plain
+
+    def _keep(self, error: StudioError) -> None:
+        if not (self.folder / "page.json").exists():
+            raise error
+        log.warning("%s Using the editor from last time.", error)
 
     def _cached(self, path: str) -> Path:
         return self.folder / hashlib.sha256(f"{self.page['version']}/{path}".encode()).hexdigest()
 
 
 @contextlib.contextmanager
-def _signed_in(client: httpx.Client, token: str) -> Iterator[dict[str, str]]:
-    """Give headers that open pages. A legacy token opens none, so it takes out a personal token for a moment."""
+def _signed_in(client: httpx.Client, studio: Studio) -> Iterator[dict[str, str]]:
+    """Give headers that open pages: a session's if we have the password, or else a personal access token's.
+
+    A legacy token opens no page, so it takes out a personal token for a moment.
+    """
+    if studio.sign_in(client):
+        yield {}
+        return
+    token = studio.token
     legacy = {"Authorization": f"Token {token}"} if token.count(".") != 2 else None
     if legacy:
         reply = client.post("/api/token/", headers=legacy)
         if reply.status_code == httpx.codes.CONFLICT:
-            raise StudioError("This account has a personal access token. Give that in place of its legacy token.")
+            raise _TokenTakenError(
+                "The Label Studio account has a personal access token. Give that as deployment.studio_token, "
+                "in place of its legacy token."
+            )
         if not reply.is_success:
             raise _refusal(reply)
         token = reply.json()["token"]

@@ -11,9 +11,11 @@ import secrets
 import shutil
 import socket
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Final
+
+import httpx
 
 from gated.errors import GatedError, StudioError
 from gated.files.text import replacing
@@ -75,16 +77,33 @@ def launch(children: Children, folder: Path, stack: contextlib.ExitStack, worker
 
     listener = stack.enter_context(_listen(saved["port"]))
     port = listener.getsockname()[1]
-    with replacing(file) as text:
-        json.dump(saved | {"version": version, "port": port}, text, indent=2)
-    file.chmod(0o600)
+    saved |= {"version": version, "port": port}
+    _save(file, saved)
     options = ["--pythonpath", spec.submodule_search_locations[0], "--timeout", "300"]
     options += ["--workers", str(workers), "--threads", "4"]
     command = gunicorn(listener, "gated.studio.private:application()", *options)
     children.start(Child(Service("Label Studio", command, environment), [listener], output, background=True))
-    studio = Studio(f"http://127.0.0.1:{port}", saved["token"])
+    studio = Studio(f"http://127.0.0.1:{port}", saved["token"], (EMAIL, saved["password"]))
     children.wait_until(lambda: answers(f"{studio.url}/health/"), "Label Studio", START_SECONDS)
-    return studio, Login(EMAIL, file)
+    if (token := _current_token(studio)) != studio.token:
+        _save(file, saved | {"token": token})
+    return replace(studio, token=token), Login(EMAIL, file)
+
+
+def _current_token(studio: Studio) -> str:
+    """Ask for the account's legacy token, which the manager can reset in Label Studio."""
+    with contextlib.suppress(httpx.HTTPError), studio.client() as client:
+        if client.get("/api/current-user/whoami", headers={"Authorization": f"Token {studio.token}"}).is_success:
+            return studio.token
+        if studio.sign_in(client):
+            return str(client.get("/api/current-user/token").raise_for_status().json()["token"])
+    return studio.token
+
+
+def _save(file: Path, login: dict[str, Any]) -> None:
+    with replacing(file) as text:
+        json.dump(login, text, indent=2)
+    file.chmod(0o600)
 
 
 def _listen(port: int) -> socket.socket:

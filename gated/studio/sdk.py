@@ -28,7 +28,8 @@ def connected(studio: Studio) -> Iterator[LabelStudio]:
     """Open the SDK's client, and turn its failures into StudioError."""
     try:
         with studio.client(REQUEST_SECONDS) as http:
-            yield LabelStudio(base_url=studio.url, api_key=studio.token, httpx_client=http)  # type: ignore[no-untyped-call]
+            base = f"{studio.url}/"  # without the slash, the SDK drops a sub-path when it refreshes a token
+            yield LabelStudio(base_url=base, api_key=studio.token, httpx_client=http)  # type: ignore[no-untyped-call]
     except httpx.HTTPError as error:
         raise StudioError(f"Label Studio at {studio.url} cannot be reached. The mirror will catch up.") from error
     except ApiError as error:

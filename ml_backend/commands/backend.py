@@ -12,16 +12,13 @@ from ml_backend.commands._shared import moved_encoder
 @moved_encoder
 def command(source: str, host: str, port: int, encoder: str | None) -> None:
     """Serve a project's live model, or a model file, as a Label Studio ML backend."""
-    import os
-
-    from gated import InputError, gunicorn, listen
-    from ml_backend.app import LOOPBACK_NAMES, open_source
+    from gated import InputError, listen, serve_http
+    from ml_backend.app import LOOPBACK_NAMES, REQUEST_BYTES, create_app, open_source
 
     name = f"[{host}]" if ":" in host else host
-    if not open_source(source, encoder).password and name not in LOOPBACK_NAMES:
+    model = open_source(source, encoder)
+    if not model.password and name not in LOOPBACK_NAMES:
         raise InputError(f"Anyone who reaches {host} could use the model. Set GATED_ML_PASSWORD, or leave out --host.")
     listener = listen(host, port)
-    listener.set_inheritable(True)
     click.echo(f"ML backend: http://{name}:{listener.getsockname()[1]}")
-    arguments = gunicorn(listener, "ml_backend.app:served()", "--threads", "4", "--timeout", "120")
-    os.execve(arguments[0], arguments, os.environ | {"GATED_ML_SOURCE": source, "GATED_ML_ENCODER": encoder or ""})
+    serve_http(create_app(model), listener, threads=4, body_limit=lambda _: REQUEST_BYTES)

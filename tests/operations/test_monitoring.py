@@ -4,11 +4,10 @@ from urllib.parse import urlsplit
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from support.crowd import Annotator, Clock
+from support.crowd import Annotator
 
 from gated import invite, limits
 from gated.gateway.app import create_app
-from gated.gateway.rates import Allowances
 from gated.serving.logs import JsonLines
 from gated.site import Site
 
@@ -76,10 +75,3 @@ def test_a_forwarded_address_counts_only_behind_a_proxy(gateway, proxies, status
     client = gateway(deployment__requests_per_second=0.001, deployment__proxies=proxies)[1].test_client()
     replies = [client.get("/", headers={"X-Forwarded-For": f"192.0.2.{n}"}) for n in range(3)]
     assert replies[-1].status_code == status
-
-
-def test_an_allowance_has_a_burst_and_then_a_steady_rate():
-    allowances = Allowances(8, clock := Clock(0.0))
-    assert sum(not allowances.wait("w") for _ in range(1000)) == 8 * limits.BURST_SECONDS
-    clock.now += 2
-    assert sum(not allowances.wait("w") for _ in range(1000)) == 16

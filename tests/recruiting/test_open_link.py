@@ -35,7 +35,9 @@ def start(link, client=None, **form):
 
 
 def test_who_the_open_link_lets_in(served):
-    project, link = served(5, "base", recruiting__id_parameter="pid", recruiting__ids_per_address=3)
+    project, link = served(
+        5, "base", recruiting__id_parameter="pid", recruiting__ids_per_address=3, deployment__proxies=1
+    )
     ada = browser_without_scripts()
 
     assert "ada" in ada.get(link("ada")).text
@@ -64,7 +66,7 @@ def test_who_the_open_link_lets_in(served):
         start(unfilled, id=" bo ").status_code == start(link("cy"), cy := browser_without_scripts()).status_code == 200
     )
     assert start(link("dee")).status_code == 429
-    assert start(link("dee"), browser_without_scripts(**{"X-Forwarded-For": "203.0.113.9"})).status_code == 200
+    assert start(link("dee"), browser_without_scripts(**{"X-Forwarded-For": "203.0.113.9:50123"})).status_code == 200
 
     end_recruitment(project)
     assert start(link("late")).status_code == 403

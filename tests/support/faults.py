@@ -121,7 +121,7 @@ class Study:
         self.private = studio is None
         self.struck, self.items = Counter(), itertools.count()
         self.faults = {
-            "kill -9 the gateway": functools.partial(self._kill, "gated.gateway.app"),
+            "kill -9 the gateway": functools.partial(self._kill, "-m gated.gateway"),
             "kill -9 a job": functools.partial(self._kill, "gated worker"),
             "kill -9 Label Studio": functools.partial(self._kill, STUDIO),
             "kill -9 the ML backend": functools.partial(self._kill, "ml_backend.app"),
@@ -249,7 +249,7 @@ class Study:
             parent = psutil.Process(self.postgres.process.pid)
             writers = [parent, *parent.children()]
         else:
-            writers = self._processes("gated.gateway.app") + self._processes("gated worker")
+            writers = self._processes("-m gated.gateway") + self._processes("gated worker")
         for writer in writers:  # as their owner, since PostgreSQL has a user of its own
             command = ["prlimit", "--pid", str(writer.pid), f"--fsize={size}:"]
             done = subprocess.run(command, user=self.postgres and self.postgres.user, capture_output=True)
@@ -308,7 +308,8 @@ class Study:
 
         eventually(lambda: caught_up() and answers(f"{self.studio.url}/health/"), 500)
         with self.project.read() as tx:
-            ours = Counter(task for (task,) in tx.db.all("SELECT task FROM votes UNION ALL SELECT -id FROM tasks"))
+            sql = "SELECT task FROM votes WHERE status = 'counted' UNION ALL SELECT -id FROM tasks"
+            ours = Counter(task for (task,) in tx.db.all(sql))
         at_once = self._mirrored()
         with contextlib.suppress(AssertionError):  # an import that landed late is removed at the next look
             eventually(lambda: self._mirrored() <= ours, 60)
