@@ -53,8 +53,8 @@ def create_app(site: Site, editor: Editor) -> Flask:
 
 
 def _health() -> ResponseReturnValue:
-    with visitors.site().main.read():
-        return {"status": "ok", "label_studio": visitors.editor().page["version"]}
+    visitors.site().check()
+    return {"status": "ok", "label_studio": visitors.editor().page["version"]}
 
 
 def _protect(response: Response) -> Response:
