@@ -238,3 +238,15 @@ def test_the_model_command_trains_reports_and_writes_the_model(make_project, gat
 def test_settings_that_cannot_work_are_refused(make_project, settings, message):
     with pytest.raises(InputError, match=message):
         make_project(0, **settings)
+
+
+def test_a_backend_that_answers_one_task_a_call_scores_them_all(make_project):
+    records = [sentence(number) for number in range(3)]
+    scores = {record["text"]: score for record, score in zip(records, [0.5, 0.9, 0.1], strict=True)}
+    app = scoring(scores)
+    every = app.view_functions["predict"]
+    app.view_functions["predict"] = lambda: {"results": every()["results"][:1]}
+    with running(app) as url:
+        project = make_project(records, "base", votes=1, model__backend_url=url, model__held_out=0)
+        retrain_when_due(project)
+    assert [scores[text] for text in served(project, 9)] == [0.1, 0.5, 0.9]
