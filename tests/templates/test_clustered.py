@@ -52,7 +52,7 @@ def test_the_set_has_the_published_clusters_and_labels(make_project):
     template = make_project(0, None, "relations-clustered").config.template
     assert list(template.clusters) == CLUSTERS
     assert sum(len(c.subject_types) * len(c.object_types) for c in template.clusters.values()) == 27
-    assert [len(template.members[name]) for name in CLUSTERS] == [5, 3, 4, 3, 7, 10, 2, 6]
+    assert [len(template.members[name]) for name in CLUSTERS] == [6, 5, 4, 3, 8, 10, 2, 6]
     assert len({name for stage in template.stages for name in stage.names} - {"wrong_type"}) == 39
     for stage in template.stages:
         assert stage.names[-1] == "wrong_type"

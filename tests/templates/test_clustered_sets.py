@@ -144,10 +144,33 @@ def test_relaxed_definitions_can_be_switched_off(make_project):
     relaxed, strict = make_project(0, None, "relations-clustered"), switched_off(make_project, "relaxed")
     assert "any office" in relaxed.config.stages["org2locmulti"].options[0].definition
     assert "Other offices do not count" in strict.config.stages["org2locmulti"].options[0].definition
-    kept = [gold for gold in gold_of(relaxed, "org2locmulti") if "refinement" not in gold]
+    kept = [gold for gold in gold_of(relaxed, "org2locmulti") if gold.get("refinement") != "relaxed"]
     assert gold_of(strict, "org2locmulti") == kept != gold_of(relaxed, "org2locmulti")
 
 
 def test_the_cluster_plugins_name_the_template_that_they_need(make_project):
     with pytest.raises(InputError, match="need the template relations-clustered"):
         make_project(0, "retacred", wrong_type__enabled=True)
+
+
+@pytest.mark.parametrize(
+    ("subject", "target", "relation", "narrowed"),
+    [
+        ("ORGANIZATION", "COUNTRY", "org:members", None),
+        ("ORGANIZATION", "LOCATION", "org:members", None),
+        ("ORGANIZATION", "COUNTRY", "org:member_of", None),
+        ("ORGANIZATION", "LOCATION", "org:member_of", None),
+        ("ORGANIZATION", "STATE_OR_PROVINCE", "org:member_of", None),
+        ("ORGANIZATION", "MISC", "org:alternate_names", None),
+        ("ORGANIZATION", "LOCATION", "org:city_of_branch", "CITY"),
+        ("PERSON", "MISC", "per:identity", None),
+        ("PERSON", "LOCATION", "per:origin", None),
+        ("PERSON", "NATIONALITY", "per:countries_of_residence", None),
+    ],
+)
+def test_tacreds_rarer_pairs_of_types_can_get_their_labels(make_project, subject, target, relation, narrowed):
+    items = [ITEM | {"subject_type": subject, "object_type": target, "relations": [relation]}]
+    project = make_project(items, "base", "relations-clustered", votes=1)
+    Knowing(project, items).finish("a")
+    (row,) = table(project, "labels")
+    assert (row["relations"], row["object"]["type"]) == ([relation], narrowed or target)
