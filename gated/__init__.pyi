@@ -89,9 +89,12 @@ from .models import Task as Task
 from .models import Vote as Vote
 from .models import Worker as Worker
 from .payouts.accounts import accounts as accounts
+from .previewing import up_to_date as up_to_date
 from .project import Project as Project
 from .recruiting.profiles import Profiles as Profiles
 from .recruiting.profiles import read_profiles as read_profiles
+from .recruiting.study import pause_study as pause_study
+from .recruiting.study import study as study
 from .scaffold import add_sample as add_sample
 from .scaffold import create_project as create_project
 from .serving.children import listen as listen

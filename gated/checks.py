@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+from gated import starters
 from gated.errors import InputError
+from gated.interfaces import advice
 from gated.models import Problem
 from gated.project import Project
+from gated.status import notices
 
 
 def check(project: Project) -> list[Problem]:
     """Gather every plugin's findings, the fatal ones first."""
     with project.read() as tx:
         problems = [problem for found in tx.hook.check_project(tx=tx) for problem in found]
+        problems += [Problem(notice, fatal=False) for notice in notices(tx)]
+        problems += starters.problems(tx.config)
         for stage in tx.config.stages.values():
             if tx.hook.decide_task(tx=tx, stage=stage, votes=[]) is None:
                 votes = tx.config.project.votes
                 problems.append(Problem(f"No plugin that is switched on handles votes = {votes!r}. Give a number."))
-        if not tx.db.value("SELECT 1 FROM items LIMIT 1"):
-            problems.append(Problem("There are no items yet. Add them with `gated import DIR items FILE`.", False))
+        if not tx.db.value("SELECT 1 FROM items WHERE removed = 0 LIMIT 1"):
+            mend = advice(
+                command="Add them with `gated import DIR items FILE`.", console="Upload them on the Corpus page."
+            )
+            problems.append(Problem(f"There are no items yet. {mend}", fatal=False))
     return sorted(dict.fromkeys(problems), key=lambda problem: not problem.fatal)
 
 

@@ -11,8 +11,10 @@ from typing import Final, TextIO
 
 from gated.errors import InputError
 from gated.files.writing import TABLES, WRITERS
+from gated.interfaces import advice
 from gated.labels import exported, results
 from gated.models import Exporter, Record
+from gated.previewing import preview, up_to_date
 from gated.project import Project
 from gated.store.database import parse
 from gated.template import Writer
@@ -36,7 +38,8 @@ def export(project: Project, table: str, file: TextIO, format_name: str = "jsonl
             counts["written"] += 1
             yield record
 
-    write(counting(known[table](project)), file)
+    with preview(project) as view:
+        write(counting(known[table](view)), file)
     if table != "labels":
         return f"Wrote {counts['written']:,} rows."
     return (
@@ -82,7 +85,8 @@ def _writer(project: Project, table: str, name: str) -> Writer:
     template = project.config.template
     if name not in formats(project, table):
         choices = ", ".join(formats(project, table))
-        raise InputError(f"{table} cannot be written as {name!r}. Give --format one of: {choices}.")
+        mend = advice(command="Give --format one of", console="Choose one of")
+        raise InputError(f"{table} cannot be written as {name!r}. {mend}: {choices}.")
     if name not in TABLES:
         return {**WRITERS, **template.writers()}[name]
     if table in ITEM_TABLES:
@@ -91,8 +95,7 @@ def _writer(project: Project, table: str, name: str) -> Writer:
 
 
 def _items(project: Project, settled: bool, counts: Counter[str] | None) -> Iterator[Record]:
-    project.config.hook.refresh_labels(project=project)
-    with project.read() as tx:
+    with up_to_date(project) as tx:
         for result in results(tx):
             if counts is not None:
                 counts[result.status] += 1
@@ -103,7 +106,6 @@ def _items(project: Project, settled: bool, counts: Counter[str] | None) -> Iter
 
 
 def _answers(project: Project) -> Iterator[Record]:
-    project.config.hook.refresh_labels(project=project)
     with project.read() as tx:
         for item, worker, value, status, stage, options, suggestion, seconds, created in tx.db.stream(
             f"""SELECT items.key, {WORKER}, value, votes.status, steps.stage, options, suggestion,
@@ -153,7 +155,6 @@ def _gold_answers(project: Project) -> Iterator[Record]:
 
 
 def _workers(project: Project) -> Iterator[Record]:
-    project.config.hook.refresh_labels(project=project)
     with project.read() as tx:
         votes = dict(tx.db.all("SELECT worker, COUNT(*) FROM votes WHERE status = 'counted' GROUP BY worker"))
         reasons = dict(tx.db.all("SELECT worker, reason FROM decisions WHERE undone IS NULL ORDER BY id"))

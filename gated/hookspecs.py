@@ -48,7 +48,10 @@ hookimpl = pluggy.HookimplMarker("gated")
 
 @hookspec(firstresult=True)
 def admit_worker(turn: Turn) -> Offer | End | None:
-    """Show a page or end the visit, before any stage is chosen. It may be asked twice: change nothing."""
+    """Show a page or end the visit, before any stage is chosen. It may be asked twice: change nothing.
+
+    With `turn.halted` (the study is paused, closed or full), only an End that is the worker's own counts.
+    """
 
 
 @hookspec(firstresult=True)
@@ -138,12 +141,19 @@ def task_decided(tx: Transaction, task: Task) -> None:
 
 @hookspec
 def refresh_labels(project: Project) -> None:
-    """Bring labels up to date with every vote, before they are exported."""
+    """Bring labels up to date with every vote, before they are exported.
+
+    A reader passes a preview of the project, so what is written here is thrown away afterwards. Add a job for what
+    must last, and write nothing when there is nothing new.
+    """
 
 
 @hookspec
 def refresh_figures(project: Project) -> None:
-    """Bring the figures that a plugin keeps in notes up to date with every vote, before a report is written."""
+    """Bring the figures that a plugin keeps in notes up to date with every vote, before a report is written.
+
+    As with `refresh_labels`, what is written here is thrown away afterwards.
+    """
 
 
 @hookspec
@@ -154,6 +164,11 @@ def check_config(config: Config) -> None:
 @hookspec
 def check_project(tx: Transaction) -> Iterable[Problem] | None:
     """Find what is wrong with the project, for `gated check` and `gated serve`."""
+
+
+@hookspec
+def notices(tx: Transaction) -> Iterable[str] | None:
+    """Tell the manager what is going wrong in the study, in the overview, `gated status` and `gated check`."""
 
 
 @hookspec

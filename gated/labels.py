@@ -24,10 +24,11 @@ class Result(NamedTuple):
 
 def results(tx: Transaction, only: int | None = None) -> Iterator[Result]:
     """Give every item's result in the order of import, or that of the item with the number `only`."""
-    template, where = tx.config.template, "" if only is None else f"WHERE items.id = {only:d}"
+    template, where = tx.config.template, "" if only is None else f"AND items.id = {only:d}"
     rows = tx.db.stream(
         f"""SELECT items.id, data, verdict, verdict_by, {COLUMNS}
-            FROM items LEFT JOIN tasks ON tasks.item = items.id AND tasks.state <> 'closed' {where} ORDER BY items.id"""
+            FROM items LEFT JOIN tasks ON tasks.item = items.id AND tasks.state <> 'closed'
+            WHERE items.removed = 0 {where} ORDER BY items.id"""
     )
     for (item, data, verdict, by), group in itertools.groupby(rows, key=lambda row: row[:4]):
         record = parse(data)

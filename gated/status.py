@@ -9,10 +9,11 @@ from gated.exporting import WORKER, timestamp
 from gated.labels import results
 from gated.models import Record
 from gated.project import Project
+from gated.recruiting.study import study
 
 
 def status(project: Project) -> Record:
-    """Count items, votes, workers and pay, and list the open leases and the failing jobs."""
+    """Count items, votes, workers and pay, and list the open leases, the failing jobs and plugins' notices."""
     with project.read() as tx:
         db = tx.db
         leases = db.all(
@@ -35,12 +36,19 @@ def status(project: Project) -> Record:
             "reports": db.value("SELECT COUNT(*) FROM steps WHERE state = 'reported'"),
             "leases": [{"item": item, "worker": name, "expires": timestamp(end)} for item, name, end in leases],
             "failing_jobs": dict(db.all("SELECT name, error FROM jobs WHERE error IS NOT NULL")),
+            "study": study(tx).state,
+            "notices": notices(tx),
         }
+
+
+def notices(tx: Transaction) -> list[str]:
+    """Gather what plugins have to tell the manager about the study."""
+    return [notice for found in tx.hook.notices(tx=tx) for notice in found]
 
 
 def count_items(tx: Transaction) -> dict[str, int]:
     """Count the items that are settled, that need more votes and that need the manager."""
-    total, verdicts = tx.db.one("SELECT COUNT(*), COUNT(verdict) FROM items")
+    total, verdicts = tx.db.one("SELECT COUNT(*), COUNT(verdict) FROM items WHERE removed = 0")
     if len(tx.config.stages) > 1:  # only the template can say what several tasks come to
         counts = Counter[str](result.status for result in results(tx))
     else:

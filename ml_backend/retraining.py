@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from gated import Project, Record, Transaction, fingerprint, parse, results
+from gated import Project, Record, Transaction, fingerprint, parse, results, up_to_date
 from ml_backend import live, remote
 from ml_backend.caches import StoreCache
 from ml_backend.distant import relation_namer
@@ -46,8 +46,7 @@ class Material:
 
 def retrain(project: Project) -> str:
     """Run one turn and say what came of it. Until it has succeeded, the old model and order stay."""
-    project.config.hook.refresh_labels(project=project)
-    with project.read() as tx:
+    with up_to_date(project) as tx:
         settings, material = tx.config.settings(Settings), gather(tx)
     asked = [*material.pool, *material.gold]
     pairs = [question.pair for question in asked] + [example.pair for example in material.tests]

@@ -14,7 +14,7 @@ def command(folder: Path) -> None:
     from gated.checks import require_sound
     from gated.project import Project
 
-    with Project.open(folder) as project:
+    with Project.open(folder, reading=True) as project:
         for warning in require_sound(project):
             click.echo(f"Warning: {warning}")
     click.echo(f"{folder} can be served.")

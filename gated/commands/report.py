@@ -16,6 +16,6 @@ def command(folder: Path, output: Path) -> None:
     from gated.project import Project
     from gated.report.page import write_report
 
-    with Project.open(folder) as project, replacing(output) as file:
+    with Project.open(folder, reading=True) as project, replacing(output) as file:
         write_report(project, file)
     click.echo(f"Wrote {output}. It names no worker.")

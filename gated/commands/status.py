@@ -17,7 +17,7 @@ def command(folder: Path, as_json: bool) -> None:
     from gated.project import Project
     from gated.status import status
 
-    with Project.open(folder) as project:
+    with Project.open(folder, reading=True) as project:
         found = status(project)
     if as_json:
         click.echo(json.dumps(found, indent=2))
@@ -27,6 +27,10 @@ def command(folder: Path, as_json: bool) -> None:
         counts = ", ".join(f"{count:,} {what.replace('_', ' ')}" for what, count in found[name].items())
         click.echo(f"{name.capitalize():9}{counts or 'none'}")
     click.echo(f"{'Earned':9}{money(**found['earned'])}\n{'Reports':9}{found['reports']:,}")
+    if found["study"] != "running":
+        click.echo(f"The study is {found['study']}.")
+    for notice in found["notices"]:
+        click.echo(f"Warning: {notice}")
     for lease in found["leases"]:
         click.echo("{worker} holds {item} until {expires}".format(**lease))
     for job, error in found["failing_jobs"].items():

@@ -20,7 +20,7 @@ from gated.console.gold import Fared
 from gated.console.questions import label_titles
 from gated.engine.appeals import wronged
 from gated.engine.transaction import Transaction
-from gated.labels import results
+from gated.labels import exported, results
 from gated.models import Mark, Worker
 from gated.project import Project
 
@@ -53,6 +53,7 @@ class Figures(BaseModel):
 
     at: float | None = None
     progress: dict[str, int] = dict.fromkeys(STATUSES, 0)
+    left_out: int = 0
     labels: dict[str, int] = {}
     undecided: list[int] = []
     ties: list[int] = []
@@ -67,6 +68,11 @@ class Figures(BaseModel):
     gold: dict[int, Fared] = {}
     wronged: list[int] = []
     mends: int = 0
+
+    @property
+    def exported(self) -> int:
+        """Count the rows of the labels export: the settled items but those that the template leaves out."""
+        return self.progress["settled"] - self.left_out
 
 
 def current(tx: Transaction) -> Figures:
@@ -155,12 +161,15 @@ def _add_marks(figures: Figures, own: WorkerFigures, marks: list[Mark]) -> None:
 def _add_items(figures: Figures, tx: Transaction) -> None:
     template, titles = tx.config.template, label_titles(tx.config)
     items, labels, votes = Counter[str](), Counter[str](), Counter[str]()
-    for item, record, status, fields in results(tx):
+    for result in results(tx):
+        item, record, status, fields = result
         items[status] += 1
         votes[status] += fields.get("votes", 0)
         if status == "unresolved" and len(figures.undecided) < QUEUE_ITEMS:
             figures.undecided.append(item)
             figures.ties += [item] * bool(fields.get("tie"))
+        elif status == "settled" and not template.keeps(exported(template, result)):
+            figures.left_out += 1
         elif status == "settled" and (shape := template.question(record).shape).kind != "text":
             labels.update(
                 [titles.get(name, name) for name in shape.labels(fields[template.answer_field])] or [NO_LABEL]

@@ -46,7 +46,9 @@ def facts(tx: Transaction) -> Record:
     figures, found = work_out(tx), accounts(tx)
     workers = [account.worker for account in found if account.worker.standing != "invited"]
     first, last = tx.db.one("SELECT MIN(created), MAX(created) FROM answers")
-    verdicts = tx.db.all("SELECT verdict_by, COUNT(*) FROM items WHERE verdict IS NOT NULL GROUP BY verdict_by")
+    verdicts = tx.db.all(
+        "SELECT verdict_by, COUNT(*) FROM items WHERE verdict IS NOT NULL AND removed = 0 GROUP BY verdict_by"
+    )
     imported, suggested = tx.db.one(
         """SELECT COUNT(CASE WHEN role = 'imported' THEN 1 END), COUNT(suggestion)
            FROM steps JOIN votes ON votes.answer = steps.answer WHERE status = 'counted'"""

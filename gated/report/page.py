@@ -11,16 +11,18 @@ from gated.engine.ledger import money
 from gated.exporting import timestamp
 from gated.files.writing import to_json
 from gated.markup import markdown
+from gated.previewing import preview
 from gated.project import Project
 from gated.report.facts import facts
 
 
 def write_report(project: Project, file: TextIO) -> None:
     """Describe the data set, its protocol, workers, agreement, cost and settings, as of every acknowledged answer."""
-    project.config.hook.refresh_labels(project=project)
-    project.config.hook.refresh_figures(project=project)
-    with project.read() as tx:
-        found = facts(tx)
+    with preview(project) as view:
+        view.config.hook.refresh_labels(project=view)
+        view.config.hook.refresh_figures(project=view)
+        with view.read() as tx:
+            found = facts(tx)
     pages = jinja2.Environment(loader=jinja2.PackageLoader("gated.report", ""), autoescape=True, trim_blocks=True)
     pages.filters |= {
         "markdown": markdown,

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from statistics import fmean, stdev
 from typing import Final, NamedTuple
 
@@ -18,6 +18,9 @@ from gi_plugins.gold._gold_sets import NO_LABEL
 
 FEWEST_WORKERS: Final = 3
 FEWEST_MISSES: Final = 6
+MOST_MISSED: Final = 1 / 3
+"""A worker does well on the other labels if they miss less than this share of them."""
+
 LIKELIHOOD_RATIO: Final = 1_000
 """How much better a label's own rate of misses must explain the answers than one rate for all labels does."""
 
@@ -50,8 +53,8 @@ class Trial(NamedTuple):
 class Confusion(NamedTuple):
     """A label that `workers` workers `missed` in so many of the times that it was `asked` as gold.
 
-    `instead` is what they gave most often. In both, NO_LABEL is the empty answer. A confusion `prevails` if the
-    usual worker misses the label more often than not, so that more votes would only confirm the mistake.
+    `instead` is what they gave most often. In both, NO_LABEL is the empty answer. A confusion is `shared` if the
+    usual worker misses the label more often than not, and it `prevails` if that is beyond chance.
     """
 
     label: str
@@ -59,6 +62,7 @@ class Confusion(NamedTuple):
     missed: int
     asked: int
     workers: int
+    shared: bool
     prevails: bool
 
 
@@ -104,12 +108,7 @@ def trials(tx: Transaction, stage: Stage) -> Iterator[Trial]:
 
 def count_confusions(tx: Transaction, stage: Stage) -> list[Confusion]:
     """Find a stage's confusions, the one with most misses first."""
-    by_label: defaultdict[str, list[Trial]] = defaultdict(list)
-    overall: defaultdict[int, Rate] = defaultdict(Rate)
-    for trial in trials(tx, stage):
-        by_label[trial.label].append(trial)
-        overall[trial.worker].add(trial.missed)
-    found = (_confusion(own, overall) for own in by_label.values())
+    found = (_confusion(*judged) for judged in _by_label(tx, stage).values())
     return sorted(filter(None, found), key=lambda confusion: (-confusion.missed, confusion.label))
 
 
@@ -119,21 +118,40 @@ def confusions(tx: Transaction, stage: Stage) -> list[Confusion]:
 
 
 def excuses(tx: Transaction, stage: Stage, value: Answer, gold: Gold) -> bool:
-    """Say whether an answer to a gold is right but for a prevailing confusion, and so tells nothing of its worker."""
+    """Say whether an answer to a gold is right but for a shared confusion, and so tells nothing of its worker."""
     labels = gold.labels or {NO_LABEL}
-    shared = [found for found in confusions(tx, stage) if found.prevails and found.label in labels]
+    shared = [found for found in confusions(tx, stage) if found.shared and found.label in labels]
     forgiven = {name for found in shared for name in (found.label, found.instead)}
     return bool(shared) and forgiven.issuperset(wrong_labels(stage, value, gold))
 
 
-def _confusion(own: Sequence[Trial], overall: dict[int, Rate]) -> Confusion | None:
-    """Judge one label from its trials, given each worker's rate of misses on all labels."""
-    others = {
-        worker: Rate(overall[worker].hits - rate.hits, overall[worker].tries - rate.tries)
-        for worker, rate in _by_worker(own).items()
-    }
-    others = {worker: rate for worker, rate in others.items() if 3 * rate.hits < rate.tries}  # no guessers
-    own = [trial for trial in own if trial.worker in others]
+def misses_elsewhere(tx: Transaction, stage: Stage, gold: Gold) -> list[Rate]:
+    """For each label of a gold, count how often workers who do well on other labels miss it on other gold."""
+    judged = _by_label(tx, stage)
+    return [
+        _pooled(_by_worker(trial for trial in judged[label][0] if trial.gold != gold.id).values())
+        for label in judged.keys() & (gold.labels or {NO_LABEL})
+    ]
+
+
+def _by_label(tx: Transaction, stage: Stage) -> dict[str, tuple[list[Trial], Rate]]:
+    """Give each label's trials by workers who do well on the other labels, and those workers' misses there."""
+    every: defaultdict[str, list[Trial]] = defaultdict(list)
+    for trial in trials(tx, stage):
+        every[trial.label].append(trial)
+    overall, found = _by_worker(trial for own in every.values() for trial in own), {}
+    for label, own in every.items():
+        others = {
+            worker: Rate(overall[worker].hits - rate.hits, overall[worker].tries - rate.tries)
+            for worker, rate in _by_worker(own).items()
+        }
+        good = {worker: rate for worker, rate in others.items() if rate.hits < MOST_MISSED * rate.tries}
+        found[label] = [trial for trial in own if trial.worker in good], _pooled(good.values())
+    return found
+
+
+def _confusion(own: Sequence[Trial], usual: Rate) -> Confusion | None:
+    """Judge one label from its trials, given the same workers' misses on other labels."""
     misses = [trial for trial in own if trial.missed]
     if len(misses) < FEWEST_MISSES:
         return None
@@ -141,13 +159,14 @@ def _confusion(own: Sequence[Trial], overall: dict[int, Rate]) -> Confusion | No
     rest = _by_worker(trial for trial in own if trial.gold != worst)
     if sum(rate.hits > 0 for rate in rest.values()) < FEWEST_WORKERS:
         return None
-    if not _exceeds(_pooled(rest.values()), _pooled(others.values())):
+    if not _exceeds(_pooled(rest.values()), usual):
         return None
     given = Counter(name for trial in misses for name in sorted(trial.instead) or [NO_LABEL])
     shares = [0.5, *(rate.hits / rate.tries for rate in rest.values())]  # the first keeps a few from seeming sure
-    prevails = fmean(shares) - ONE_SIDED_95 * stdev(shares) / math.sqrt(len(shares)) > 0.5
+    share, margin = fmean(shares), ONE_SIDED_95 * stdev(shares) / math.sqrt(len(shares))
+    ((instead, _),) = given.most_common(1)
     workers = len({trial.worker for trial in misses})
-    return Confusion(own[0].label, given.most_common(1)[0][0], len(misses), len(own), workers, prevails)
+    return Confusion(own[0].label, instead, len(misses), len(own), workers, share > 0.5, share - margin > 0.5)
 
 
 def _by_worker(some: Iterable[Trial]) -> dict[int, Rate]:
@@ -157,9 +176,8 @@ def _by_worker(some: Iterable[Trial]) -> dict[int, Rate]:
     return rates
 
 
-def _pooled(rates: Iterable[Rate]) -> Rate:
-    hits, tries = zip(*((rate.hits, rate.tries) for rate in rates), strict=True)
-    return Rate(sum(hits), sum(tries))
+def _pooled(rates: Collection[Rate]) -> Rate:
+    return Rate(sum(rate.hits for rate in rates), sum(rate.tries for rate in rates))
 
 
 def _exceeds(rate: Rate, usual: Rate) -> bool:

@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 
 from gated import Config, Mark, Transaction, Worker, dump, parse
 from gi_plugins.checking._belief import Clue, clarity
-from gi_plugins.checking._confusions import wrong_labels
+from gi_plugins.checking._confusions import excuses, wrong_labels
 from gi_plugins.checking._norms import INDEPENDENT, Norms, norms
 
 BELIEFS: Final = "belief_gate"
@@ -86,7 +86,8 @@ def gather(tx: Transaction, worker: Worker, after: int, lessons: Sequence[int]) 
         steady *= 1 - (CHANGE_IN_HASTE if hasty else CHANGE)
         clue = None
         if mark := marks.get(given.id):
-            clue = _from_gold(given, mark, usual[given.stage], worker, shown[mark.gold.id] - 1)
+            if not excuses(tx, tx.config.stages[given.stage], mark.value, mark.gold):
+                clue = _from_gold(given, mark, usual[given.stage], worker, shown[mark.gold.id] - 1)
         elif given.id in peers and tx.config.stages[given.stage].shape.kind != "text":
             clue = _from_peers(given, peers[given.id], usual[given.stage])
         if clue:

@@ -1,11 +1,13 @@
 """Keeps a belief about each worker's present skill, and stops those who are almost surely under the bar.
 
 A stop needs a newly missed check, so neither speed nor ordinary disagreement alone can cause one. The votes
-since the worker probably went wrong are withdrawn. A reinstated worker starts with a clean record.
+since the worker probably went wrong are withdrawn. A worker who is reinstated after a gate's stop starts
+with a clean record. The manager's own stop leaves the record as it is.
 """
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from typing import Final
@@ -33,6 +35,7 @@ from gi_plugins.teaching import reteaching
 
 ORDER = 45
 NAME: Final = BELIEFS
+MANAGER: Final = "manager"
 STANDS: Final = 0.7
 """A stop holds while the doubt is this great: less than a stop needs, since the crowd's norms drift."""
 
@@ -57,7 +60,8 @@ class Case:
         turn = Turn(tx, worker)
         stops = [0, 0, *turn.state(NAME).get("stops", ())]
         self.tx, self.settings = tx, tx.config.settings(Settings)
-        self.evidence = gather(tx, worker, stops[-1 if worker.status == "active" else -2], reteaching.moments(turn))
+        since = stops[-2 if _is_stopped_by_gate(tx, worker) else -1]
+        self.evidence = gather(tx, worker, since, reteaching.moments(turn))
         self.beliefs = filtered(self.evidence.clues)
         self.doubt = self.beliefs[-1].doubt(self.settings.min_skill)
         self.risk = self.beliefs[-1].risk(self.settings.min_skill)
@@ -73,7 +77,8 @@ class Case:
         if safe is not None:  # the change is as likely at any one answer between two clues as at another
             start = clues[safe - 1].answer if safe else 0
             between = [given.id for given in self.evidence.answers if start < given.id <= clues[safe].answer]
-            first = between[int((len(between) - 1) * (most - risks[safe]) / (risks[safe + 1] - risks[safe]))]
+            share = (most - risks[safe]) / (risks[safe + 1] - risks[safe])
+            first = between[int((len(between) - 1) * share) if clues[safe].right else 0]  # none is kept before a miss
         return first if any(not clue.right and clue.answer >= first for clue in self.evidence.checks) else None
 
     def reason(self, first: int) -> str:
@@ -98,6 +103,17 @@ class Case:
             + ("They may have been told the gold's answers. " if self.beliefs[-1].told > 0.5 else "")
             + f"The chance that they are under the bar is {min(self.doubt, 0.99):.0%}."
         )
+
+    def explained_by(self, misread: reteaching.Misreading) -> bool:
+        """Tell a worker who misreads one label, perhaps since long ago, from one who has lately given up on all.
+
+        From their first miss of the label, the first gets most other gold right or makes only one mistake.
+        """
+        marks = (mark for mark in self.evidence.marks if mark.answer >= misread.since)
+        wrong = (frozenset(missed_labels(self.tx.config, mark)) for mark in marks)
+        since = list(itertools.dropwhile(lambda labels: misread.label not in labels, wrong))
+        rest = [not labels for labels in since if misread.label not in labels]
+        return 2 * sum(rest) > len(rest) or len(set(since)) == 1
 
     def note(self) -> Record:
         """Sum up, for the other plugins and the console."""
@@ -147,15 +163,15 @@ def judge_worker(turn: Turn) -> Stop | None:
         return None
     first = note["suspect_from"] or check
     reason = case.reason(first)
-    if misread := reteaching.unmended(turn):
+    if (misread := reteaching.unmended(turn)) and case.explained_by(misread):
         reason += f" A second lesson on {misread.label} did not help."
         first = min(first, misread.since)
     return Stop(NAME, reason, withdraw_from=first)
 
 
 @hookimpl
-def worker_stopped(tx: Transaction, worker: Worker) -> None:
-    if worker.status != "active":
+def worker_stopped(tx: Transaction, worker: Worker, stop: Stop) -> None:
+    if worker.status != "active" and stop.by != MANAGER:
         last = tx.db.value("SELECT MAX(id) FROM answers WHERE worker = :worker", worker=worker.id) or 0
         Turn(tx, worker).state(NAME).setdefault("stops", []).append(last)
         if note := latest(tx, worker.id):  # with no version of the gold, it is made anew if they are reinstated
@@ -195,6 +211,12 @@ def jobs() -> Iterator[Job]:
 def check_project(tx: Transaction) -> Iterator[Problem]:
     if tx.config.settings(gating.Settings).enabled:
         yield Problem("belief_gate and gating are both on, so either can stop a worker. Switch one off.", fatal=False)
+
+
+def _is_stopped_by_gate(tx: Transaction, worker: Worker) -> bool:
+    latest_stop = """SELECT made_by FROM decisions WHERE worker = :worker AND undone IS NULL AND kind = :kind
+                     ORDER BY id DESC LIMIT 1"""
+    return worker.status != "active" and tx.db.value(latest_stop, worker=worker.id, kind=worker.status) != MANAGER
 
 
 def _corrections(tx: Transaction) -> int:

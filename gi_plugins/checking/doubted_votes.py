@@ -1,7 +1,7 @@
 """Sets aside the latest votes of a worker who leaves under doubt, and counts them again if the doubt clears.
 
-Nobody says goodbye, so this happens when no work is left for them, when they have been away for a while, and
-before every export.
+Nobody says goodbye, so this happens when no work is left for them or they have been away for a while. An export
+of labels cannot know who will be back: it leaves out the votes of everyone in doubt, in its own preview only.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import functools
 from collections.abc import Iterator
 from typing import Final
 
-from gated import Config, InputError, Job, PluginSettings, Project, Transaction, Turn, Worker, hookimpl, setting
+from gated import Config, InputError, Job, PluginSettings, Project, Stop, Transaction, Turn, Worker, hookimpl, setting
 from gi_plugins._chunks import write_each
 from gi_plugins.checking import belief_gate
 
@@ -29,14 +29,14 @@ def judge_worker(turn: Turn) -> None:
 
 
 @hookimpl
-def worker_stopped(tx: Transaction, worker: Worker) -> None:
-    """Make the votes part of the stop, so that reinstating the worker restores them."""
+def worker_stopped(tx: Transaction, worker: Worker, stop: Stop) -> None:
+    """Make the votes part of a gate's stop, so that reinstating the worker restores them."""
     state = Turn(tx, worker).state(NAME)
-    if state and worker.status != "active":
-        stop = tx.db.value("SELECT MAX(id) FROM decisions WHERE worker = :worker", worker=worker.id)
+    if state and worker.status != "active" and stop.by != belief_gate.MANAGER:
+        latest = tx.db.value("SELECT MAX(id) FROM decisions WHERE worker = :worker", worker=worker.id)
         tx.db.run(
             "UPDATE votes SET decision = :stop WHERE worker = :worker AND decision = :decision",
-            stop=stop,
+            stop=latest,
             worker=worker.id,
             decision=state["decision"],
         )
@@ -55,6 +55,15 @@ def jobs(config: Config) -> Iterator[Job]:
 
 
 @hookimpl
+def notices(tx: Transaction) -> Iterator[str]:
+    if count := sum(first is not None for first in _due(tx, away=0).values()):
+        yield (
+            f"The latest votes of {count:,} {'worker' if count == 1 else 'workers'} are in doubt. They count here "
+            "for now, but exported labels do not rest on them, so an export may have fewer labels."
+        )
+
+
+@hookimpl
 def check_config(config: Config) -> None:
     if not config.settings(belief_gate.Settings).enabled:
         raise InputError("doubted_votes needs belief_gate. Switch that on, or set doubted_votes.enabled = false.")
@@ -62,14 +71,19 @@ def check_config(config: Config) -> None:
 
 def _sweep(project: Project, away: float) -> None:
     with project.read() as tx:
-        beliefs = tx.notes.all(belief_gate.NAME)
-        due = [
-            worker.id
-            for worker in tx.workers.all()
-            if not away or worker.seen <= tx.now - away
-            if _is_due(Turn(tx, worker), beliefs.get(str(worker.id), {}).get("suspect_from"))
-        ]
-    write_each(project, due, _set_aside)
+        due = _due(tx, away)
+    write_each(project, list(due), _set_aside)
+
+
+def _due(tx: Transaction, away: float) -> dict[int, int | None]:
+    """Map each worker who is due for review, and has been away so many seconds, to their first suspect answer."""
+    suspect = {int(worker): belief.get("suspect_from") for worker, belief in tx.notes.all(belief_gate.NAME).items()}
+    return {
+        worker.id: suspect.get(worker.id)
+        for worker in tx.workers.all()
+        if not away or worker.seen <= tx.now - away
+        if _is_due(Turn(tx, worker), suspect.get(worker.id))
+    }
 
 
 def _set_aside(tx: Transaction, number: int) -> None:

@@ -12,6 +12,7 @@ from typing import Final
 
 from gated import Assignment, End, Gold, Offer, PluginSettings, Problem, Task, Transaction, Turn, hookimpl, setting
 from gi_plugins.checking import _peer_checks, belief_gate
+from gi_plugins.checking._confusions import confusions
 from gi_plugins.gold import _gold_sets
 from gi_plugins.hiring import batches
 from gi_plugins.teaching import reteaching, screening
@@ -28,6 +29,8 @@ SETTLING_IN: Final = 10
 MOST_OFTEN: Final = 0.8
 FEWEST_GOLD: Final = 4
 """With fewer checks than this after screening, the gate could never be sure of anything."""
+
+MORE_CHECKS: Final = "Add gold, or bring in more workers, who can be checked against each other."
 
 
 class Settings(PluginSettings):
@@ -80,13 +83,45 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
         count = work.size * (work.limit or 10)
         needed = screened + round(count / (1 + tx.config.settings(Settings).gap))
         for problem in _gold_sets.shortage(tx, needed, f"a worker who gives {count} answers"):
-            yield Problem(f"{problem.message} Until then, workers may be sent home early.", fatal=False)
+            yield Problem(
+                f"{problem.message} Until then, workers may be sent home early, above all one who works alone.",
+                fatal=False,
+            )
+        yield from _alone(tx, screened, planned=count)
     if not tx.config.settings(belief_gate.Settings).enabled:
         yield Problem("spot_checks is on but belief_gate is off, so its gold may stop nobody.", fatal=False)
 
 
+@hookimpl
+def notices(tx: Transaction) -> Iterator[str]:
+    count = tx.db.value("SELECT COUNT(*) FROM workers WHERE ending = :end", end=_gold_sets.OUT_OF_GOLD.reason)
+    if count and tx.db.value("SELECT 1 FROM tasks WHERE state = 'open' LIMIT 1"):
+        peers = tx.config.settings(Settings).peer_checks
+        yield (
+            f"{count:,} {'worker was' if count == 1 else 'workers were'} sent home while items are still open, "
+            "because no gold was left to check them with"
+            + (", nor any item that another worker had settled. " if peers else ". ")
+            + MORE_CHECKS
+        )
+
+
+def _alone(tx: Transaction, screened: int, planned: int) -> Iterator[Problem]:
+    """With no limit on batches, say where gold ends a lone worker's work, if the warning of a shortage has not."""
+    (stage,) = tx.config.stages.values()
+    reach = round((len(tx.gold.pool(stage.name)) - screened) * (1 + tx.config.settings(Settings).gap))
+    if not stage.checked or tx.config.settings(batches.Settings).limit or reach < planned:
+        return
+    if (waiting := tx.db.value("SELECT COUNT(*) FROM tasks WHERE state = 'open'")) > reach:
+        yield Problem(
+            f"A worker who works alone runs out of gold after at most about {reach:,} answers and is then sent home, "
+            f"but {waiting:,} items are open. {MORE_CHECKS}",
+            fatal=False,
+        )
+
+
 def _choose(turn: Turn, unseen: Sequence[Gold], shown: dict[int, int]) -> Gold:
-    if misread := reteaching.unmended(turn):
+    shared = {found.label for found in confusions(turn.tx, turn.stage) if found.shared}
+    if (misread := reteaching.unmended(turn)) and misread.label not in shared:
         unseen = [gold for gold in unseen if misread.label in gold.labels] or unseen
     least: dict[frozenset[str], int] = {}
     for gold in unseen:

@@ -10,7 +10,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from gated import Exporter, InputError, Project, Record, Result, Transaction, decimal, exported, hookimpl, results
+from gated import (
+    Exporter,
+    InputError,
+    Project,
+    Record,
+    Result,
+    Transaction,
+    decimal,
+    exported,
+    hookimpl,
+    results,
+    up_to_date,
+)
 from task_templates.entity_check.hooks import Mention
 from task_templates.entity_check.task import NEITHER, EntityCheck
 
@@ -31,8 +43,7 @@ def exporters() -> Mapping[str, Exporter]:
 
 def report(project: Project) -> Record:
     """Score the tagger alone and then under one more filter at a time, with agreement and cost."""
-    project.config.hook.refresh_labels(project=project)
-    with project.read() as tx:
+    with up_to_date(project) as tx:
         filters, entities = _entities(tx)
         judged = [entity for entity in entities if entity.verdict]
         spent = tx.ledger.spent()
@@ -56,8 +67,7 @@ def report(project: Project) -> Record:
 
 def filtered(project: Project) -> Iterator[Record]:
     """Give every tagged entity with the filters that remove it, whether or not the crowd has seen it."""
-    project.config.hook.refresh_labels(project=project)
-    with project.read() as tx:
+    with up_to_date(project) as tx:
         for result, _, _, removed_by in _entities(tx)[1]:
             fields = result.fields | {"removed_by": removed_by}
             yield tx.config.template.flatten(exported(tx.config.template, result._replace(fields=fields)))

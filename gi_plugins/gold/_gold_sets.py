@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from gated import End, Gold, Problem, Stage, Transaction, Turn
+from gated import End, Gold, Problem, Stage, Transaction, Turn, advice
 
 NO_LABEL = ""
 OUT_OF_GOLD = End(
@@ -31,12 +31,13 @@ def draw(turn: Turn, unseen: Sequence[Gold], so_far: Sequence[Gold], size: int) 
 
 def shortage(tx: Transaction, needed: int, purpose: str) -> Iterator[Problem]:
     """Name the stages that have fewer gold than one worker needs."""
+    mend = advice(
+        command="Add more with `gated import DIR gold FILE`, or ask for less in project.toml.",
+        console="Add more on the Gold page, or ask for less on the Settings page.",
+    )
     for stage in tx.config.stages.values():
         if stage.checked and (count := len(tx.gold.pool(stage.name))) < needed:
-            yield Problem(
-                f"{subject(tx, stage)} has {count} gold, and {purpose} needs {needed}. "
-                "Add more with `gated import DIR gold FILE`, or ask for less in project.toml."
-            )
+            yield Problem(f"{subject(tx, stage)} has {count} gold, and {purpose} needs {needed}. {mend}")
 
 
 def subject(tx: Transaction, stage: Stage) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 from typing import Final
 
-from gated import Gold, PluginSettings, Problem, Record, Transaction, hookimpl, parse, setting
+from gated import Gold, PluginSettings, Problem, Record, Transaction, advice, hookimpl, parse, setting
 from gi_plugins.gold._gold_sets import subject
 
 SAMPLE: Final = 500
@@ -40,7 +40,8 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
     if starters := sum(entry.origin == "starter" for entry in gold.values()):
         yield Problem(
             f"{starters} of the {len(gold)} gold are starter gold, which is public and not from your corpus. "
-            "Before paying anyone, put your own in its place: `gated import DIR gold FILE --replace`.",
+            "Before paying anyone, put your own in its place"
+            + advice(command=": `gated import DIR gold FILE --replace`.", console=" on the Gold page."),
             fatal=False,
         )
     every = max(1, (tx.db.value("SELECT MAX(id) FROM items") or 0) // SAMPLE)

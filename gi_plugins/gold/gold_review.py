@@ -1,4 +1,8 @@
-"""Flags gold that good workers keep failing, so that it counts against nobody until the manager has looked at it."""
+"""Flags gold that good workers keep failing, so that it counts against nobody until the manager has looked at it.
+
+A gold is to blame only if it is failed more often than other gold with its labels. Where all of those are failed,
+the crowd misreads the label, and the gold stays in use as the evidence of that.
+"""
 
 from __future__ import annotations
 
@@ -20,12 +24,15 @@ from gated import (
     hookimpl,
     parse,
     setting,
-    wronged,
 )
+from gi_plugins.checking._confusions import misses_elsewhere
+from gi_plugins.gold._appeals import let_back
 from gi_plugins.gold._trust import standing
 
 NAME: Final = "gold_review"
 LATEST: Final = 20
+PRIOR_ANSWERS: Final = 2
+"""A label is taken to be missed as often as the others, with the weight of this many answers."""
 
 
 class Settings(PluginSettings):
@@ -88,7 +95,11 @@ def _doubt(tx: Transaction, stage: Stage, gold: Gold, after: int | None = None) 
     failures = len(good.keys() & failed.values())
     if failures < settings.min_failures or 2 * failures <= len(good):
         return None
-    if _at_least(failures, len(good), 1 - fmean(own.chance for own in good.values())) >= settings.by_chance:
+    usual = 1 - fmean(own.chance for own in good.values())
+    if _at_least(failures, len(good), usual) >= settings.by_chance:
+        return None
+    on_its_labels = (rate.towards(usual, PRIOR_ANSWERS) for rate in misses_elsewhere(tx, stage, gold))
+    if _at_least(failures, len(good), max(on_its_labels, default=usual)) >= settings.by_chance:
         return None
     return f"{failures} of the {len(good)} latest workers who do well on other gold failed it."
 
@@ -101,6 +112,4 @@ def _flag(tx: Transaction, gold: Gold, reason: str, in_turn: Worker | None = Non
     """Set the gold aside, and let back those who would not have been stopped without it."""
     tx.gold.flag(gold.id, reason)
     tx.notes.set(NAME, str(gold.id), tx.db.value("SELECT MAX(id) FROM answers"))
-    for worker in filter(None, map(tx.workers.get, wronged(tx, gold.id))):
-        own = in_turn if in_turn and in_turn.id == worker.id else worker  # the turn saves its own copy
-        tx.workers.reinstate(own, NAME, "A gold that counted against them was flagged, and they pass without it.")
+    let_back(tx, NAME, "A gold that counted against them was flagged, and they pass without it.", in_turn, gold.id)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from gated import Exporter, Project, Record, hookimpl, results
+from gated import Exporter, Project, Record, hookimpl, results, up_to_date
 
 
 @hookimpl
@@ -14,8 +14,7 @@ def exporters() -> Mapping[str, Exporter]:
 
 def soft_labels(project: Project) -> Iterator[Record]:
     """Give a row for each item that has all its votes, settled or not."""
-    project.config.hook.refresh_labels(project=project)
-    with project.read() as tx:
+    with up_to_date(project) as tx:
         unchosen = dict.fromkeys((name for stage in tx.config.stages.values() for name in stage.names), 0.0)
         for _, record, status, fields in results(tx):
             if isinstance(soft := fields.get("soft_label"), dict):

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from gated import Config, Exporter, Importer, Project, Record, hookimpl, results
+from gated import Config, Exporter, Importer, Project, Record, hookimpl, results, up_to_date
 from gi_plugins.routing._model_errors import import_predictions, old_labels
 from task_templates.relations.pairs import ROLES
 from task_templates.relations.tacred import NO_RELATION, SHORT
@@ -94,8 +94,7 @@ def patch(project: Project) -> Iterator[Record]:
 
 
 def _settled(project: Project) -> Iterator[Relabelled]:
-    project.config.hook.refresh_labels(project=project)
-    with project.read() as tx:
+    with up_to_date(project) as tx:
         for result in results(tx):
             if result.status == "settled":
                 yield Relabelled(result.record, old_labels(result.record), result.fields)

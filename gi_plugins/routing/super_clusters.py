@@ -6,16 +6,26 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from gated import Config, PluginSettings, Problem, Record, Stage, Task, Transaction, Turn, hookimpl, parse, setting
+from gated import (
+    Config,
+    PluginSettings,
+    Problem,
+    Record,
+    Stage,
+    Task,
+    Transaction,
+    Turn,
+    advice,
+    hookimpl,
+    parse,
+    setting,
+)
 from task_templates.relations_clustered.entity_types import pair_name, type_pair
 from task_templates.relations_clustered.passage import follow
 from task_templates.relations_clustered.task import clustered
 
 GUESSED = 'start in the nearest one. If their types are right, spare those votes with task.unmatched = "manager".'
-UNMATCHED = (
-    "wait for your decision. Add the pair to a cluster in labels.toml or, if the types may be wrong or missing, "
-    'let workers find the cluster with task.unmatched = "nearest".'
-)
+UNMATCHED = 'types may be wrong or missing, let workers find the cluster with task.unmatched = "nearest".'
 
 
 class Settings(PluginSettings):
@@ -56,9 +66,10 @@ def check_config(config: Config) -> None:
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
     template = clustered(tx.config)
-    records = (parse(data) for (data,) in tx.db.stream("SELECT data FROM items WHERE verdict IS NULL"))
+    records = (parse(data) for (data,) in tx.db.stream("SELECT data FROM items WHERE verdict IS NULL AND removed = 0"))
     for pair, count in Counter(type_pair(record) for record in records if not template.matching(record)).most_common():
-        fate = GUESSED if template.guesses(pair) else UNMATCHED
+        mend = advice(command="Add the pair to a cluster in labels.toml or, if the", console="If the")
+        fate = GUESSED if template.guesses(pair) else f"wait for your decision. {mend} {UNMATCHED}"
         yield Problem(f"The types {pair_name(pair)} have no cluster, so {count:,} items {fate}", fatal=False)
     for relation in template.set.offered.values():
         for pair in itertools.product(relation.subject_types, relation.object_types):

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Final
 
-from gated import Answer, Assignment, Exporter, Project, Record, Result, Turn, exported, hookimpl, results
+from gated import Answer, Assignment, Exporter, Project, Record, Result, Turn, exported, hookimpl, results, up_to_date
 from task_templates.elicitation.rounds import FAULTS, WRITE
 from task_templates.shared.span_fields import SPAN_FIELDS
 
@@ -34,8 +34,7 @@ def exporters() -> Mapping[str, Exporter]:
 
 def variants(project: Project) -> Iterator[Record]:
     """Give every variant, discarded ones too, with its writer and what became of it."""
-    project.config.hook.refresh_labels(project=project)
-    with project.read() as tx:
+    with up_to_date(project) as tx:
         names = {worker.id: worker.shown_name for worker in tx.workers.all()}
         for result in results(tx):
             if "scenario" in result.record:

@@ -1,8 +1,8 @@
-"""`gated import DIR facts`: known facts give the items about their entities a distant label."""
+"""Imports known facts, which give the items about their entities a distant label."""
 
 from __future__ import annotations
 
-from gated import Exporter, Importer, ImportRequest, PluginSettings, Project, hookimpl, setting
+from gated import Exporter, Importer, ImportRequest, Job, PluginSettings, Project, hookimpl, setting
 
 
 class Settings(PluginSettings):
@@ -28,6 +28,11 @@ def refresh_labels(project: Project) -> None:
     from ml_backend.distant import label_new_items
 
     label_new_items(project)
+
+
+@hookimpl
+def jobs() -> list[Job]:
+    return [Job("facts", refresh_labels, 30)]
 
 
 def _import(project: Project, request: ImportRequest) -> str:

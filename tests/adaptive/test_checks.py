@@ -2,19 +2,13 @@ import itertools
 
 import pytest
 from support.crowd import in_batch
-from support.gate import Scripted, adaptive, blunder, counted, decisions, guess
+from support.gate import Scripted, adaptive, blunder, counted, decisions, guess, keep_gold
 
-from gated import InputError, check, save_gold
+from gated import InputError, check
 
 
 def gold_places(worker):
     return [place for place, step in enumerate(worker.batch_steps) if worker.is_known(step)]
-
-
-def keep_gold(project, count):
-    with project.read() as tx:
-        gold = [entry.record for entry in tx.gold.pool("relations").values()]
-    save_gold(project, gold[:: len(gold) // count][:count])
 
 
 def test_gold_comes_at_no_fixed_place_and_never_far_apart(make_project):

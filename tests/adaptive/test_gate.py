@@ -2,8 +2,9 @@ import pytest
 from support.crowd import table
 from support.gate import Scripted, adaptive, belief, blunder, counted, decisions, guess, reinstate, turning
 
-from gated import save_gold
+from gated import Stop, save_gold
 from gated.engine.appeals import wronged
+from gated.status import status
 
 
 def test_adaptive_is_the_default(make_project):
@@ -18,8 +19,9 @@ def test_speed_alone_stops_nobody(make_project, seconds):
     assert all(counted(project, "quick"))
 
 
-def test_a_turncoat_loses_the_late_votes_and_no_pay_and_reinstating_restores_them(make_project):
-    project = adaptive(make_project)
+@pytest.mark.parametrize("seed", [1, 5, 6, 9, 10, 11])
+def test_a_turncoat_loses_the_late_votes_and_no_pay_and_reinstating_restores_them(make_project, seed):
+    project = adaptive(make_project, seed=seed)
     worker = Scripted(project, "w", turning(160))
     assert worker.run().kind == "stopped"
 
@@ -120,25 +122,31 @@ class TestLeavingUnderDoubt:
         labels = table(leaver.project, "labels")
         assert len(labels) >= 15
         assert all(row["relations"] == leaver.right(_as_step(row, leaver)) for row in labels)
-        assert decisions(leaver.project, "withdrawn")[0][1].startswith("Left under doubt.")
+        assert len(labels) < len(counted(leaver.project, "w"))
+        assert all(counted(leaver.project, "w")) and not decisions(leaver.project, "withdrawn")
+        assert "exported labels do not rest on them" in status(leaver.project)["notices"][0]
 
     def test_the_votes_count_again_once_the_doubt_clears(self, leaver):
+        go_away(leaver)
         assert not all(counted(leaver.project, "w"))
         leaver.policy = lambda worker, step: None
         leaver.work(60)
         assert all(counted(leaver.project, "w"))
 
     def test_a_later_stop_takes_them_over(self, leaver):
+        go_away(leaver)
         assert not all(counted(leaver.project, "w"))
         assert leaver.run().kind == "stopped"
         reinstate(leaver.project, "w")
         assert all(counted(leaver.project, "w"))
 
     def test_the_manager_can_overrule_it(self, leaver):
+        go_away(leaver)
         project = leaver.project
         assert not all(counted(project, "w"))
         with project.write() as tx:
             tx.workers.undo(tx.workers.find("w"), tx.db.value("SELECT id FROM decisions WHERE kind = 'withdrawn'"))
+        go_away(leaver)
         assert all(counted(project, "w"))
 
     def test_the_job_waits_until_they_are_away(self, leaver):
@@ -148,7 +156,23 @@ class TestLeavingUnderDoubt:
         assert not decisions(project, "withdrawn")
         project.clock.now += 16 * 60
         job.run(project)
-        assert decisions(project, "withdrawn")
+        assert decisions(project, "withdrawn")[0][1].startswith("Left under doubt.")
+
+    def test_the_managers_stop_and_its_undoing_leave_the_gate_as_it_was(self, leaver):
+        go_away(leaver)
+        project = leaver.project
+        before = belief(project, "w"), counted(project, "w")
+        with project.write() as tx:
+            tx.workers.stop(tx.workers.find("w"), Stop("manager", "By mistake."))
+        reinstate(project, "w")
+        assert (belief(project, "w"), counted(project, "w")) == before
+
+
+def go_away(worker):
+    project = worker.project
+    project.clock.now += 16 * 60
+    for job in project.config.plugins["doubted_votes"].jobs(project.config):
+        job.run(project)
 
 
 def _as_step(row, worker):

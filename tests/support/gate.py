@@ -2,6 +2,7 @@
 
 import random
 
+from gated import save_gold
 from support.crowd import RELATIONS, Annotator, in_batch, table
 
 ANSWERS = [[], *([name] for name in RELATIONS)]
@@ -60,3 +61,26 @@ def reinstate(project, name):
 def adaptive(make_project, items=300, **values):
     """Open an `adaptive` project without a tutorial, at one vote an item unless told otherwise."""
     return make_project(items, "adaptive", **{"votes": 1, "tutorial__enabled": False} | values)
+
+
+def keep_gold(project, count):
+    with project.read() as tx:
+        gold = [entry.record for entry in tx.gold.pool("relations").values()]
+    save_gold(project, gold[:: len(gold) // count][:count])
+
+
+def ordinary(slips):
+    """Give the policy of an honest worker who blunders on this share of questions."""
+    return lambda worker, step: blunder(worker, step) if worker.rng.random() < slips else None
+
+
+def in_turns(workers):
+    """Let workers take one step each in turn, until none has a step. Give each one's last."""
+    while True:
+        steps = []
+        for worker in workers:
+            steps.append(step := worker.next())
+            if step.id:
+                worker.do(step)
+        if not any(step.id for step in steps):
+            return steps

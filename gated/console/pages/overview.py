@@ -8,6 +8,7 @@ from gated.console import adjudication, figures, gold, reports
 from gated.console.pages.web import Done, action, project, render, section, typed
 from gated.errors import InputError
 from gated.recruiting import study
+from gated.status import notices
 
 blueprint = section("overview")
 
@@ -20,6 +21,7 @@ def index() -> str:
         return render(
             "overview",
             figures=known,
+            notices=notices(tx),
             study=study.study(tx),
             spent=tx.ledger.spent(),
             budget=tx.config.values().get("budget.cents"),

@@ -1,0 +1,68 @@
+"""Lets a reader bring labels and figures up to date without changing the study.
+
+Plugins refresh by writing, and what they write can withdraw votes or reopen items. In a preview, the first write
+copies the store to a temporary file, and everything after it happens there.
+"""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Final
+
+from gated.engine.transaction import Transaction
+from gated.project import Project
+from gated.store.copying import snapshot
+from gated.store.database import Database, sqlite_url
+
+SEED: Final = 0
+"""Two previews of one store give one result."""
+
+
+class Preview(Project):
+    """A project that reads the real store until it is first written to, and its own copy from then on."""
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project.database, project.path, project.deployment, project.clock, SEED)
+        with project.read() as tx:
+            self._loaded = tx.versions["config"], tx.config, {}
+        self._copy: Database | None = None
+        self._held = ExitStack()
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self._transaction((self._copy or self.database).read())
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        if self._copy is None:
+            file = Path(self._held.enter_context(tempfile.TemporaryDirectory(prefix="gated-preview-")), "gated.db")
+            snapshot(self.database, file)
+            self._copy = self._held.enter_context(closing(Database(sqlite_url(file), durable=False)))
+            with self._copy.outside_transaction() as db:
+                db.run("PRAGMA journal_mode = WAL")  # so that it can be written while it is being read
+        return self._transaction(self._copy.write())
+
+    def close(self) -> None:
+        """Delete the copy. The real store stays open."""
+        self._held.close()
+
+
+@contextmanager
+def up_to_date(project: Project) -> Iterator[Transaction]:
+    """Read a project with its labels brought up to date with every vote, and leave its store as it is."""
+    with preview(project) as view:
+        view.config.hook.refresh_labels(project=view)
+        with view.read() as tx:
+            yield tx
+
+
+@contextmanager
+def preview(project: Project) -> Iterator[Project]:
+    """Give a view of a project whose writes are seen through that view alone, and are thrown away afterwards."""
+    if isinstance(project, Preview):
+        yield project
+    else:
+        with Preview(project) as view:
+            view._catch_up()
+            yield view

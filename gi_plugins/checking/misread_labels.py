@@ -1,0 +1,85 @@
+"""Tells the manager of a label that the crowd misreads on gold, and pauses the study if most workers do.
+
+When good workers share a mistake, the fault is in the definition, the tutorial or the gold (Liu et al. 2016,
+section 3). More votes would confirm it, and stopping workers would only replace them with others who make it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final
+
+from gated import (
+    Assignment,
+    PluginSettings,
+    Stage,
+    Transaction,
+    Turn,
+    advice,
+    hookimpl,
+    pause_study,
+    setting,
+    study,
+)
+from gi_plugins.checking._confusions import Confusion, confusions, count_confusions, excuses, gold_answers
+from gi_plugins.gold._appeals import let_back
+
+ORDER = 44
+NAME: Final = "misread_labels"
+
+
+class Settings(PluginSettings):
+    pause: bool = setting(False, "When most workers misread a label, pause once and reinstate those stopped for it.")
+
+
+@hookimpl
+def answer_accepted(turn: Turn, step: Assignment) -> None:
+    if not (step.gold and turn.settings(Settings).pause):
+        return
+    tx, stage = turn.tx, turn.stage
+    found = confusions(tx, stage)
+    if _is_news(tx, f"shared/{stage.name}", [one.label for one in found if one.shared]):
+        excused = {given.answer for given in gold_answers(tx, stage) if excuses(tx, stage, given.value, given.gold)}
+        reason = "Most workers misread a label that counted against them, and they pass without it."
+        let_back(tx, NAME, reason, turn.worker, excused=excused)
+    if _is_news(tx, f"paused/{stage.name}", [one.label for one in found if one.prevails]):
+        pause_study(tx)
+
+
+@hookimpl
+def notices(tx: Transaction) -> Iterator[str]:
+    paused = study(tx).state == "paused"
+    for stage in tx.config.stages.values():
+        for found in count_confusions(tx, stage):
+            waiting = paused and found.label in tx.notes.get(NAME, f"paused/{stage.name}", ())
+            yield " ".join([_finding(tx, stage, found), _mend(), *([_way_on()] if waiting else [])])
+
+
+def _is_news(tx: Transaction, key: str, labels: list[str]) -> bool:
+    """Add labels to those in a note, and say whether any was not there."""
+    known = tx.notes.get(NAME, key, []) if labels else []
+    if new := [label for label in labels if label not in known]:
+        tx.notes.set(NAME, key, known + new)
+    return bool(new)
+
+
+def _finding(tx: Transaction, stage: Stage, found: Confusion) -> str:
+    label, instead = (f"`{name}`" if name else "no label" for name in (found.label, found.instead))
+    where = f" in the stage {stage.name}" if len(tx.config.stages) > 1 else ""
+    return (
+        f"Workers confuse {label} with {instead}{where}: {found.workers:,} who do well on other gold missed "
+        f"{found.missed:,} of {found.asked:,} gold with {label}, and most often gave {instead}. "
+        "Items may be mislabelled in the same way."
+    )
+
+
+def _mend() -> str:
+    return advice(
+        command="Make the definition in labels.toml and the practice in tutorial.toml clearer, or correct the gold.",
+        console="Make the label's definition and its practice clearer, or correct the gold.",
+    )
+
+
+def _way_on() -> str:
+    resume = advice(command="run `gated study resume DIR`", console="press Resume on the overview")
+    return f"The study is paused until you have looked: then {resume}. This label will not pause it again."

@@ -1,0 +1,23 @@
+"""Reinstates workers who were stopped for misses that were not their fault."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from gated import Transaction, Worker, wronged
+
+
+def let_back(
+    tx: Transaction,
+    by: str,
+    reason: str,
+    in_turn: Worker | None,
+    gold: int | None = None,
+    excused: Collection[int] = (),
+) -> None:
+    """Reinstate those whom `wronged` finds, given a changed `gold` or the ids of `excused` answers.
+
+    :param in_turn: the worker whose turn this is, if any. The turn saves its own copy of them.
+    """
+    for worker in filter(None, map(tx.workers.get, wronged(tx, gold, excused))):
+        tx.workers.reinstate(in_turn if in_turn and in_turn.id == worker.id else worker, by, reason)
