@@ -82,6 +82,7 @@ class Items(Part):
             )
             self.tx.tasks.start([(number, stage) for (number,), item in added for stage in item.stages])
             self.tx.gold.link_items()
+            self._changed()
         return len(new)
 
     def derive(self, record: Record, author: int) -> int | None:
@@ -108,14 +109,22 @@ class Items(Part):
         """Change fields of an item that workers do not see."""
         self.db.run("UPDATE items SET data = :data WHERE id = :item", item=item, data=dump(record))
 
-    def extend(self, item: int, fields: Record) -> None:
-        """Give an item further fields that workers do not see, among which may be an id."""
-        old, place = self.record(item), self.tx.config.template.place
-        self.update(item, new := old | fields)
-        if "id" in fields:
-            self.db.run("UPDATE items SET key = :key WHERE id = :item", item=item, key=str(new["id"]))
-        if place(new) != place(old):
-            self.tx.tasks.route(item)
+    def extend(self, gains: Sequence[tuple[int, Record]]) -> None:
+        """Give items, by number, further fields that workers do not see, among which may be an id."""
+        place = self.tx.config.template.place
+        for item, fields in gains:
+            old = self.record(item)
+            self.update(item, new := old | fields)
+            if "id" in fields:
+                self.db.run("UPDATE items SET key = :key WHERE id = :item", item=item, key=str(new["id"]))
+            if place(new) != place(old):
+                self.tx.tasks.route(item)
+        if gains:
+            self._changed()
+
+    def edition(self) -> int:
+        """Give a number that rises whenever the manager adds, changes or removes items."""
+        return int(self.tx.notes.get("items", "edition", 0))
 
     def remove(self, item: int) -> bool:
         """Take an item out of the corpus and free its id. Say whether workers had been shown it.
@@ -132,6 +141,7 @@ class Items(Part):
             mark=f" (removed, {item})",
         )
         self.tx.tasks.route(item)
+        self._changed()
         return True
 
     def remove_unshown(self) -> int:
@@ -153,4 +163,8 @@ class Items(Part):
             self.tx.tasks.remove("NOT EXISTS (SELECT 1 FROM items WHERE id = tasks.item)")
             self.db.run("UPDATE gold SET item = NULL WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = gold.item)")
             self.tx.gold.changed()
+            self._changed()
         return deleted
+
+    def _changed(self) -> None:
+        self.tx.notes.set("items", "edition", self.edition() + 1)

@@ -21,7 +21,7 @@ def import_gold(project: Project, request: ImportRequest, *, dry_run: bool = Fal
         records = read_gold(template, tallied(answered(requested_rows(template, request)), plan.skipped))
         if not records:
             raise plan.nothing_found()
-        plan.examples = records[:EXAMPLES]
+        plan.rows, plan.examples = len(records), records[:EXAMPLES]
         with editing(project, dry_run=dry_run) as files:
             old, new = files.gold(), files.by_question(records)
             known = files.by_question(_promoted(project)) | old

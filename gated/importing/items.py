@@ -79,7 +79,8 @@ class _Planner:
             new = self._without_same_question(self._without_same_id(chunk)) if has_items else chunk
             self.plan.added += len(new)
             self.new.keep(map(tuple, new))
-        if not self._digests:
+        self.plan.rows = len(self._digests)
+        if not self.plan.rows:
             raise self.plan.nothing_found()
         if self.replace:
             self.plan.effects["removed"] = self._db.value(f"SELECT COUNT(*) FROM items WHERE {UNUSED}")
@@ -170,8 +171,7 @@ def _store(project: Project, planner: _Planner) -> None:
                 if is_first and planner.replace:
                     plan.effects["removed"] = tx.items.remove_unshown()
                 added = tx.items.add(list(map(NewItem._make, chunk)))
-                for number, fields in gains:
-                    tx.items.extend(number, fields)
+                tx.items.extend(gains)
             stored, is_first = stored + added, False
     except GatedError as error:
         rest = f"{stored:,} of the {plan.added:,} new items are stored. Import the same files again for the rest."

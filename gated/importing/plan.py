@@ -32,6 +32,7 @@ EFFECTS: Final = {  # the words that follow each count, before the import and af
 class Plan:
     """The effects of importing some files of one `kind`.
 
+    :param rows: how many different items or gold the files hold.
     :param effects: counts by the keys of EFFECTS.
     :param skipped: what the files' reader left out or could not keep, by the words that follow each count.
     :param examples: the files' first records.
@@ -41,6 +42,7 @@ class Plan:
 
     kind: str
     answer_field: str
+    rows: int = 0
     added: int = 0
     effects: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)

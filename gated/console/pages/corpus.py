@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import functools
 import io
-from concurrent.futures import Future
+from pathlib import Path
 from typing import Final
 
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from gated.console import adjudication, corpus, errands
-from gated.console.pages.web import Done, action, attachment, found, project, render, section, typed, url
-from gated.errors import InputError
-from gated.importing import importers
-from gated.project import Project
+from gated.console import adjudication, corpus, questions, uploads
+from gated.console.pages.web import ID, Done, action, attachment, found, project, render, section, typed, url
+from gated.console.uploads import Upload
+from gated.errors import GatedError, InputError
+from gated.importing import PLANNED, importers
 
 ITEMS_SHOWN: Final = 20
 COLUMN: Final = "column."
@@ -25,17 +24,17 @@ blueprint = section("corpus")
 @blueprint.get("")
 def index() -> str:
     after = min(max(0, request.args.get("after", 0, type=int)), 2**60)
-    errand = errands.latest("import", project())
+    errand = uploads.last_import(project())
     with project().read() as tx:
-        items, more = corpus.browse(tx, request.args.get("q", "").replace("\0", ""), after, ITEMS_SHOWN)
+        items, more = corpus.browse(tx, request.args.get("q", ""), after, ITEMS_SHOWN)
         return render(
             "corpus",
             results=[adjudication.result(tx, item) for item in items],
             more=more,
-            total=tx.db.value("SELECT COUNT(*) FROM items"),
+            total=corpus.count(tx),
             kinds=list(importers(project())),
             errand=errand,
-            failure=errand and errand.done() and corpus.by_file_name(project(), str(errand.exception() or "")),
+            failure=errand and errand.done() and uploads.by_file_name(project(), str(errand.exception() or "")),
         )
 
 
@@ -43,44 +42,96 @@ def index() -> str:
 def upload() -> Done:
     if not (file := request.files.get("file")):
         raise InputError("Choose a file first.")
-    errands.require_idle("import", project())
-    corpus.keep_upload(project(), file.filename or "", file.stream)
-    return Done("", url("corpus.preview", kind=_kind()))
+    kind = _kind()
+    path = uploads.keep(project(), file.filename or "", file.stream)
+    return _to_preview(Upload(project(), path, kind, uploads.remembered_columns(project(), path, kind), False))
 
 
 @blueprint.get("/example")
 def example() -> ResponseReturnValue:
-    return attachment(io.BytesIO(corpus.example(project().config.template).encode()), "example.csv")
+    with project().read() as tx:
+        return attachment(io.BytesIO(corpus.example(tx).encode()), "example.csv")
 
 
 @blueprint.get("/preview")
 def preview() -> str:
-    path, kind, columns = found(corpus.upload(project())), _kind(), _columns()
-    looked = corpus.preview(project(), path, kind, columns)
-    return render("preview", file=path.name, size=path.stat().st_size, kind=kind, columns=columns, preview=looked)
+    if not (path := _waiting()):
+        return render("preview", upload=None)
+    waiting, plan, errors = _as_asked(path), None, []
+    seal = waiting.seal()  # before the plan, so that it never vouches for an older one
+    try:
+        plan = waiting.plan() if waiting.kind in PLANNED else None
+    except GatedError as error:
+        errors = uploads.by_file_name(project(), str(error)).splitlines()
+    return render(
+        "preview",
+        upload=waiting,
+        size=path.stat().st_size,
+        planned=waiting.kind in PLANNED,
+        plan=plan,
+        errors=errors,
+        examples=plan.examples if plan else waiting.first_records() if errors else [],
+        seal=seal,
+    )
 
 
 @action(blueprint, "/import", preview)
 def bring_in() -> Done:
-    options = [f"--column={field}={column}" for field, column in _columns().items()]
-    options += ["--replace"] * (typed("replace") == "true")
-    errand = errands.start("import", project(), _kind(), found(corpus.upload(project())), *options)
-    errand.add_done_callback(functools.partial(_tidy, project()))
-    if errand.done() and (error := errand.exception()):
-        raise InputError(corpus.by_file_name(project(), str(error)))
+    if not (path := _waiting()):
+        raise InputError("Nothing was imported this time.")
+    waiting = _as_asked(path)
+    uploads.remember_columns(waiting)
+    if typed("only") == "preview":
+        return _to_preview(waiting)
+    if typed("seal") and typed("seal") != waiting.seal():
+        raise InputError("Nothing was imported, since the choices or the project changed. Check the new preview.")
+    waiting.start_import()
     return Done("", url("corpus.index"))
 
 
-def _tidy(project: Project, errand: Future[str]) -> None:
-    if not errand.exception():
-        corpus.discard_upload(project)
+@blueprint.get(f"/<{ID}:number>")
+def item(number: int) -> str:
+    with project().read() as tx:
+        record = corpus.find(tx, number)
+        return render(
+            "item",
+            number=number,
+            record=record,
+            wording=record and questions.wording(tx.config.template, record),
+            answered=len(adjudication.ballots(tx, number)),
+        )
+
+
+@action(blueprint, f"/<{ID}:number>", item)
+def mend(number: int) -> Done:
+    wording = {name.removeprefix("field."): typed(name) for name in request.form if name.startswith("field.")}
+    mended = corpus.mend(project(), number, wording)
+    message = "Nothing was changed." if mended == number else "The item is mended, and will be labelled afresh."
+    return Done(message, url("corpus.item", number=mended))
+
+
+@action(blueprint, f"/<{ID}:number>/remove", item)
+def remove(number: int) -> Done:
+    was_shown = corpus.remove(project(), number)
+    return Done("The item is removed." + " Workers keep their pay for it." * was_shown, url("corpus.index"))
+
+
+def _waiting() -> Path | None:
+    return uploads.find(project(), request.values.get("upload"))
+
+
+def _as_asked(path: Path) -> Upload:
+    given = {field: request.values.get(COLUMN + field, "").strip() for field in project().config.template.columns}
+    columns = {field: column for field, column in given.items() if column and column.isprintable()}
+    return Upload(project(), path, _kind(), columns, request.values.get("replace") == "true")
+
+
+def _to_preview(waiting: Upload) -> Done:
+    choices = {COLUMN + field: column for field, column in waiting.columns.items()}
+    choices |= {"replace": "true"} if waiting.replace else {}
+    return Done("", url("corpus.preview", upload=waiting.token, kind=waiting.kind, **choices))
 
 
 def _kind() -> str:
     kind = request.values.get("kind", "items")
     return found(kind if kind in importers(project()) else None)
-
-
-def _columns() -> dict[str, str]:
-    given = {field: request.values.get(COLUMN + field, "").strip() for field in project().config.template.columns}
-    return {field: column for field, column in given.items() if column and column.isprintable()}
