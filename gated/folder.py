@@ -24,6 +24,7 @@ from gated.store import marker
 from gated.store.database import Database, Session, sqlite_url
 from gated.store.link import SQLITE_FILE, Link, may_change, occupied, shared_url
 from gated.store.link import STORE_FOLDER as STORE_FOLDER
+from gated.store.locks import folder_lock
 from gated.store.versions import upgrade
 
 GOLD_FILE: Final = "gold.jsonl"
@@ -110,6 +111,11 @@ def last_table(path: Path) -> dict[str, Any]:
 
 def amend_deployment(path: Path, changes: Mapping[str, Any]) -> None:
     """Set keys of `[deployment]` in project.toml, keeping its comments. None removes a key."""
+    with folder_lock(path):
+        _amend_deployment(path, changes)
+
+
+def _amend_deployment(path: Path, changes: Mapping[str, Any]) -> None:
     document: Any = tomlkit.parse(read_text(path / PROJECT_FILE))
     before = document.unwrap().get("deployment", {})
     for key, value in changes.items():

@@ -48,7 +48,7 @@ def parse_gold_file(template: Template, text: str, folder: Path) -> list[Record]
     with tempfile.TemporaryDirectory(prefix="gated-gold-") as scratch:  # templates read files
         (copy := Path(scratch, GOLD_FILE)).write_text(text, "utf-8")
         try:
-            return read_gold(template, template.read(copy, {}))
+            return read_gold(template, template.read_saved(copy))
         except InputError as error:
             raise InputError(str(error).replace(str(copy), str(folder / GOLD_FILE))) from error
 
