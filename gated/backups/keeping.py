@@ -63,7 +63,7 @@ def _add(saved: Transaction, now: Worker) -> Worker:
         number = last_id(saved.db, "workers") + 1
     row = {"id": number, "name": now.name, "status": "active", "created": now.created, "seen": now.seen, "state": "{}"}
     saved.db.insert("workers", list(row), [list(row.values())])
-    state = {key: now.state[key] for key in (BROWSER, accounts.KEPT_BASE) if key in now.state}
+    state = {key: value for key, value in now.state.items() if key in (BROWSER, accounts.KEPT_BASE)}
     return replace(now, id=number, status="active", step=None, answered=0, ending=None, state=state)
 
 

@@ -7,16 +7,20 @@ remembered, since they may have given its completion code to the platform.
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, Literal
 
 from gated.models import End, Worker
 
 NO_WORK: Final = End("finished", "no_work", "There is no more work for you here. Thank you for taking part.")
 STOPS: Final = ("stopped", "screened_out")
 IMPOSED: Final = (*STOPS, "closed")
-OWN: Final = {"complete": "finished", "no_work": "finished", "no_gold": "finished"} | dict.fromkeys(
-    ("declined", "not_eligible"), "stopped"
-)
+OWN: Final[dict[str, Literal["finished", "stopped"]]] = {  # for stores that did not keep the page
+    "complete": "finished",
+    "no_work": "finished",
+    "no_gold": "finished",
+    "declined": "stopped",
+    "not_eligible": "stopped",
+}
 PAGE, EARLIER = "own_end", "exits"  # keys of a worker's state
 
 

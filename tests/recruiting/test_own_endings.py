@@ -177,3 +177,25 @@ def test_nobody_takes_an_erased_workers_name(make_project, gated, name):
     project = make_project(1, "base")
     assert "kept for workers who were erased" in gated("invite", project.path, "ada", name, fails=True).output
     assert table(project, "workers") == []
+
+
+@pytest.mark.parametrize("note", [None, {"kind": "screened_out", "first": 1, "barred": None}])
+def test_a_reinstatement_in_an_older_store_can_be_undone(make_project, note):
+    project = make_project(3, "base")
+    Annotator(project, "w").work(2)
+    stop_worker(project, 1, withdraw=True)
+    reinstatement = reinstate_worker(project, 1)
+    with project.write() as tx:
+        tx.notes.set("reinstated", str(reinstatement), note)
+    undo_decision(project, reinstatement)
+    assert standings(project)["w"] == ("screened_out" if note else "stopped")
+    assert {row["counted"] for row in table(project, "answers")} == {not note}
+
+
+def test_an_ending_in_an_older_store_outlasts_a_closing(make_project):
+    project = make_project(2, "base")
+    Annotator(project, "w").run()
+    with project.turn("w") as turn:
+        del turn.worker.state["own_end"]
+    study.close(project)
+    assert project.next_step("w").data["reason"] == "no_work"
