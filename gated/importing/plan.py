@@ -21,7 +21,7 @@ EFFECTS: Final = {  # the words that follow each count, before the import and af
     "extended": ("of those will gain new fields", "of those gained new fields"),
     "differing": ("of those will keep earlier values that differ", "of those kept earlier values that differ"),
     "twins": ("of the new ones ask the same as an item with another id",) * 2,
-    "answers": ("answers will change", "answers were changed"),
+    "answers": ("answer{s} will change", "answer{s} changed"),
     "details": ("will keep their answer and change other fields", "kept their answer and changed other fields"),
     "repeats": ("rows repeat an earlier one",) * 2,
     "removed": ("earlier {kind} will be removed", "earlier {kind} were removed"),
@@ -55,7 +55,7 @@ class Plan:
         parts = [f"{'Imported' if done else 'Import will add'} {self.added:,} {self.kind}"]
         for name, words in EFFECTS.items():
             if count := self.effects.get(name):
-                parts.append(f"{count:,} {words[done].format(kind=self.kind)}")
+                parts.append(f"{count:,} {words[done].format(kind=self.kind, s='s' * (count > 1))}")
         parts += self._skipped()
         if self.total is not None:
             parts.append(f"the project {'now has' if done else 'will have'} {self.total:,}")

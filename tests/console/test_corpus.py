@@ -95,9 +95,9 @@ def test_gold_whose_answer_would_change_is_shown_before_and_counted_after(manage
     imported(manager, manager.upload("a.csv", sheet.format("travel"), "gold"))
     before = (manager.project.path / "gold.jsonl").read_bytes()
     page = manager.upload("a.csv", sheet.format("lived_in"), "gold")
-    assert "1 answers will change" in page and "Answers that will change" in page
+    assert "1 answer will change" in page and "Answers that will change" in page
     assert (manager.project.path / "gold.jsonl").read_bytes() == before
-    assert "1 answers were changed" in imported(manager, page)
+    assert "1 answer changed" in imported(manager, page)
 
 
 def test_messages_name_no_option_and_no_path(make_project, manage):

@@ -79,7 +79,7 @@ def test_a_gold_import_counts_what_it_changes_and_keeps_explanations(make_projec
     write_jsonl(file, [*gold([0]), *gold([1], relations=["lived_in"]), *gold([2], explanation="New."), *gold([9])])
     before = files_of(project)
     assert gated("import", project.path, "gold", file, "--replace", "--dry-run").output.startswith(
-        "Import will add 1 gold; 1 are there already; 1 answers will change; 1 will keep their answer and change "
+        "Import will add 1 gold; 1 are there already; 1 answer will change; 1 will keep their answer and change "
         "other fields; 1 earlier gold will be removed; the project will have 4."
     )
     assert files_of(project) == before and len(table(project, "gold")) == 4
