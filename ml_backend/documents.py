@@ -29,7 +29,7 @@ from ml_backend.plugins.candidates import Settings
 from ml_backend.syntax import pipeline
 from task_templates.relations.task import Relations
 
-TABLES: Final = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+TABLES: Final = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 PARAGRAPH_BREAK: Final = re.compile(r"\n\s*\n")
 SENTENCE_END: Final = re.compile(r"([\w)]{5}|\s)[.!?][\"”’)]*\s*$")
 """A full stop after a space, or after a word too long for an abbreviation such as Prof."""

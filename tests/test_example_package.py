@@ -49,3 +49,15 @@ def test_a_manager_gives_a_relation_set_as_one_file(make_project):
     project.answer("w", project.next_step("w").id, None)
     assert project.next_step("w").options == ["founded", "works_for"]
     assert '"starter"' not in (project.path / "gold.jsonl").read_text()
+
+
+def test_its_reader_brings_gold(python, tmp_path):
+    (tmp_path / "set.toml").write_text(
+        'question = "Is it good?"\n[[labels]]\nname = "good"\n[[labels]]\nname = "bad"\n'
+    )
+    (tmp_path / "train.txt").write_text("__label__good A fine soup.\nNobody labelled this.\n")
+    python("-m", "gated", "init", tmp_path / "p", "--template", "choices", "--relations", tmp_path / "set.toml")
+    assert "1 rows have no annotation" in python(
+        "-m", "gated", "import", tmp_path / "p", "gold", tmp_path / "train.txt"
+    )
+    assert '"text":"A fine soup.","labels":["good"]' in (tmp_path / "p" / "gold.jsonl").read_text()

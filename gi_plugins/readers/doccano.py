@@ -19,6 +19,8 @@ def recognises(fields: Record) -> bool:
         not fields["label"] or "Comments" in fields or isinstance(fields.get("data"), str)
     ):
         return True
+    if fields.get("labels") == [] and "Comments" in fields:
+        return True
     firsts = {name: fields[name][0] for name in SPANS if isinstance(fields.get(name), list) and fields[name]}
     if not firsts:
         return fields.get("entities") == fields.get("relations") == [] and "tokens" not in fields

@@ -104,10 +104,11 @@ def _splitter(source: Source) -> Splitter:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    """`#` is also a token, and then a tag follows it or little else does."""
+    """`#` is also a token, and then tags follow it and not words."""
     if COMMENT.match(" ".join(cells)):
         return True
-    return cells[0] == "#" and not ((len(cells) > 1 and layouts.TAG.fullmatch(cells[-1])) or set(cells) == {"#"})
+    is_prose = any(cell != cell.upper() or cell[:1].isdigit() for cell in cells[1:])
+    return cells[0] == "#" and is_prose and not any(map(layouts.TAG.fullmatch, cells[1:]))
 
 
 def _lines(source: Source) -> Iterator[tuple[int, list[str]]]:
