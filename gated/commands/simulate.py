@@ -79,7 +79,9 @@ def command(
     if as_json:
         click.echo(json.dumps(found, indent=2))
         return
-    click.echo(f"{runs} simulated runs of {found['simulated_items']:,} items, with 95% intervals. {people.describe()}")
+    name = f"fitted to {fit.name}" if fit else crowd or "mixed"
+    click.echo(f"{runs} simulated runs of {found['simulated_items']:,} items, with 95% intervals. Crowd: {name}.")
+    click.echo(people.describe())
     _table(list(found["presets"]), report.rows(found))
     click.echo("\n".join([*found["notes"], f"Wrote {plot}."]))
 

@@ -11,6 +11,7 @@ from typing import Final, get_args
 
 from gated.checks import require_sound
 from gated.config import Config
+from gated.engine.ledger import money
 from gated.errors import InputError
 from gated.folder import Folder
 from gated.models import Record
@@ -47,37 +48,38 @@ def forecast(
     written = sum(stage.votes or 1 for stage in config.stages.values() if stage.shape.kind == "text")
     items = math.ceil(items / (1 + written))
     source = Source.read(folder, items)
-    notes, found = [], {}
+    notes, found, currency = [], {}, config.values().get("pay.currency")
     if not source.items:
         source = dataclasses.replace(source, items=stand_ins(config.template, items), total=items)
         notes.append("The project has no items yet, so the template's sample stands in for them.")
     asked = presets or [config.project.preset]
     every = list(dict.fromkeys([*asked, *beside]))
     for place, preset in enumerate(every):
-        tallies = []
+        variant, tallies = source.under(preset), []
         try:
             for number in range(runs):
-                tallies.append(run_once(source.under(preset), crowd, seed * 1000 + number))
+                tallies.append(run_once(variant, crowd, seed * 1000 + number))
                 progress((place + len(tallies) / runs) / len(every))
         except InputError as error:
             if preset in asked:
                 raise
             notes.append(f"{preset} is left out. {str(error).splitlines()[0]}")
             continue
-        found[preset] = summary(tallies, source.total)
+        budget, unlimited = _budget(variant), tallies
+        if budget is not None and any(run["open"] for run in tallies):
+            free = variant.amended({"budget": {"enabled": False}})
+            unlimited = [run_once(free, crowd, seed * 1000 + number) for number in range(runs)]
+        whole = summary(unlimited, source.total)
+        found[preset] = summary(tallies, source.total, budget) | {"cost_without_budget_cents": whole["cost_cents"]}
         if not any(run["items"] for run in tallies):
             notes.append(f"Under {preset}, nothing was asked, since every item is gold. Import items that are not.")
-        if waiting := sum(run["open"] for run in tallies):
-            notes.append(
-                f"Under {preset}, {waiting / sum(run['items'] for run in tallies):.1%} of the items were still open "
-                "when the budget, the gold or the crowd ran out. Its cost covers only the work that was done."
-            )
+        notes += _shortfall(preset, found[preset], whole, currency)
     return {
         "items": source.total,
         "simulated_items": len(source.items),
         "runs": runs,
         "seed": seed,
-        "currency": config.values().get("pay.currency"),
+        "currency": currency,
         "crowd": crowd.model_dump(mode="json"),
         **{name: (found[asked[0]][name] or {}).get("value") for name in ("accuracy", "votes_per_item")},
         "presets": found,
@@ -100,22 +102,35 @@ def run_once(source: Source, crowd: Crowd, seed: int) -> Tally:
         return tally(shift) + Counter(imported=len(source.items))
 
 
-def summary(tallies: Sequence[Tally], items: int) -> Record:
-    """Pool some runs. `cost_cents` is scaled to a project into which `items` items were imported."""
+def summary(tallies: Sequence[Tally], items: int, budget: int | None = None) -> Record:
+    """Pool some runs, as a forecast for a project into which `items` items were imported.
 
-    def per(top: str, bottom: str, scale: float = 1, most: float = float("inf")) -> Record | None:
+    The runs may have had only a part of those items, and yet the whole budget. So each run's work is repeated
+    over the rest of the project as far as `budget` cents go, and the items that it does not reach are unfinished.
+    """
+    reached = [_reached(run, items, budget) for run in tallies]
+
+    def per(top: str, bottom: str, scale: float = 1, most: float = math.inf) -> Record | None:
         return intervals.ratio([run[top] * scale for run in tallies], [run[bottom] for run in tallies], most)
+
+    def overall(top: str, bottom: str, scale: float = 1, most: float = math.inf) -> Record | None:
+        tops = [run[top] * scale * share for run, share in zip(tallies, reached, strict=True)]
+        return intervals.ratio(tops, [run[bottom] for run in tallies], most)
+
+    unfinished = [run["open"] * share + run["items"] * (1 - share) for run, share in zip(tallies, reached, strict=True)]
 
     def total(name: str) -> int:
         return sum(run[name] for run in tallies)
 
     return {
-        "cost_cents": per("cents", "imported", items),
+        "cost_cents": overall("cents", "imported", items, math.inf if budget is None else budget),
+        "budget_cents": budget,
         "cents_per_label": per("cents", "settled"),
         "accuracy": per("right", "settled", most=1),
-        "settled": per("settled", "items", most=1),
-        "unresolved": per("unresolved", "items", most=1),
-        "votes_per_item": per("votes", "items"),
+        "settled": overall("settled", "items", most=1),
+        "unresolved": overall("unresolved", "items", most=1),
+        "unfinished": intervals.ratio(unfinished, [run["items"] for run in tallies], 1),
+        "votes_per_item": overall("votes", "items"),
         "paid_answers_per_label": per("paid", "settled"),
         "cheats_labels_per_1000": per("from_cheats", "settled", 1000, 1000),
         "stopped": {
@@ -125,3 +140,29 @@ def summary(tallies: Sequence[Tally], items: int) -> Record:
         },
         "answers": total("answers"),
     }
+
+
+def _budget(source: Source) -> int | None:
+    config = Config(source.files)
+    cents: int | None = config.values().get("budget.cents") if "budget" in config.plugins else None
+    return cents
+
+
+def _reached(run: Tally, items: int, budget: int | None) -> float:
+    """Give the share of a whole project that a budget pays for, at the cost of this run."""
+    whole = run["cents"] * items / run["imported"]
+    return 1 if budget is None or whole <= budget else budget / whole
+
+
+def _shortfall(preset: str, figures: Record, unlimited: Record, currency: str) -> list[str]:
+    """Say how much was left unfinished and why, given the figures of the same runs with no budget."""
+    if not (share := (figures["unfinished"] or {}).get("value")):
+        return []
+    left = f"Under {preset}, {share:.1%} of the items were still open when"
+    if figures["budget_cents"] is None or unlimited["unfinished"]["value"] >= share:
+        return [f"{left} the gold or the crowd ran out. The cost and the labels cover only the work that was done."]
+    return [
+        f"{left} the budget of {money(figures['budget_cents'], currency)} ran out. With no budget, "
+        f"{money(round(unlimited['cost_cents']['value']), currency)} would be spent, "
+        f"and {1 - unlimited['unfinished']['value']:.1%} of the items finished."
+    ]

@@ -14,6 +14,7 @@ FIGURES: Final = {
     "accuracy": ("Labels right", "{:.1%}"),
     "settled": ("Items settled", "{:.1%}"),
     "unresolved": ("Items left to you", "{:.1%}"),
+    "unfinished": ("Items never finished", "{:.1%}"),
     "cents_per_label": ("Cents a label", "{:.1f}"),
     "paid_answers_per_label": ("Paid answers a label", "{:.2f}"),
     "votes_per_item": ("Votes an item", "{:.2f}"),
@@ -38,10 +39,21 @@ def rows(found: Record) -> list[Row]:
         return money(round(cents), found["currency"])
 
     return [
-        (f"Cost of {found['items']:,} items", [cell(one["cost_cents"], cost) for one in presets]),
+        *((title, [cell(one[name], cost) for one in presets]) for name, title in cost_titles(found).items()),
         *((title, [cell(one[name], form.format) for one in presets]) for name, (title, form) in FIGURES.items()),
         *((f"Stopped: {kind}", [_stopped(one["stopped"].get(kind)) for one in presets]) for kind in kinds(found)),
     ]
+
+
+def cost_titles(found: Record) -> dict[str, str]:
+    """Title the figures of cost, by their keys. What was spent is the cost of all the items only if all were finished."""
+    short = [one for one in found["presets"].values() if one["unfinished"] and one["unfinished"]["value"]]
+    if not short:
+        return {"cost_cents": f"Cost of {found['items']:,} items"}
+    limited = any(one["budget_cents"] is not None for one in short)
+    return {"cost_cents": "Spent until work stopped"} | (
+        {"cost_without_budget_cents": "Cost with no budget"} if limited else {}
+    )
 
 
 def replay_rows(replays: Sequence[Record]) -> list[Row]:

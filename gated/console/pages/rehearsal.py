@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 import orjson
 from werkzeug import Response
 
@@ -10,8 +12,10 @@ from gated.console import errands, rehearsal
 from gated.console.pages.web import Done, action, found, project, render, section, typed
 from gated.gateway import visitors
 from gated.simulation.crowds import CROWDS
+from gated.simulation.report import cost_titles
 
 blueprint = section("rehearsal")
+_crowds: Final[dict[int, str]] = {}  # by project: the crowd of the simulation that this process began last
 
 
 @blueprint.get("")
@@ -19,7 +23,14 @@ def index() -> str:
     errand = errands.latest("simulate", project())
     forecast = orjson.loads(errand.result()) if errand and errand.done() and not errand.exception() else None
     return render(
-        "rehearsal", problems=check(project()), errand=errand, forecast=forecast, crowds=CROWDS, starts=rehearsal.STARTS
+        "rehearsal",
+        problems=check(project()),
+        errand=errand,
+        forecast=forecast,
+        costs=forecast and cost_titles(forecast),
+        crowds=CROWDS,
+        crowd=_crowds.get(project().id, "mixed"),
+        starts=rehearsal.STARTS,
     )
 
 
@@ -27,6 +38,7 @@ def index() -> str:
 def simulate() -> Done:
     crowd = found(typed("crowd") if typed("crowd") in CROWDS else None)  # any other name would be read as a file
     errands.start("simulate", project(), "--json", f"--crowd={crowd}")
+    _crowds[project().id] = crowd
     return Done("")
 
 
