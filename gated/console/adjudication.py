@@ -1,18 +1,16 @@
-"""The items that wait for the manager, the evidence on each, and the manager's verdicts."""
+"""The items that wait for the manager, and the evidence on each."""
 
 from __future__ import annotations
 
 from collections import Counter
 from typing import Final, NamedTuple
 
-from gated.console import figures
+from gated.console import decisions, figures
 from gated.console.questions import Question
 from gated.engine.transaction import Transaction
-from gated.errors import InputError
 from gated.exporting import WORKER
 from gated.labels import Result, results
 from gated.models import Answer, Record
-from gated.project import Project
 from gated.store.database import parse
 from gated.template import Stage, Template
 
@@ -86,22 +84,7 @@ def clarity(tx: Transaction, item: int) -> float | None:
 
 def recent(tx: Transaction) -> list[Result]:
     """Give the items that were decided here last, newest first."""
-    found = (result(tx, item) for item in tx.notes.get("console", "decided", []))
-    return [one for one in found if one and one.fields.get("settled_by") == "manager"]
-
-
-def decide(project: Project, item: int, answered: Record | None) -> None:
-    """Label an item with the answer that this copy of it holds. None hands it back to its votes."""
-    with project.write() as tx:
-        fields = None if answered is None else tx.config.template.verdict(answered)
-        if answered is not None and fields is None:
-            raise InputError("That answer is no label. Choose another.")
-        if tx.db.value("SELECT verdict_by FROM items WHERE id = :item", item=item) == "gold":
-            raise InputError("This item is gold, and has the gold's answer. Change that under Teaching.")
-        tx.items.set_verdict(item, fields)
-        earlier = [other for other in tx.notes.get("console", "decided", []) if other != item]
-        tx.notes.set("console", "decided", [item, *earlier][:RECENT])
-        figures.outdate(tx, "verdicts")
+    return [found for decision in decisions.standing(tx)[:RECENT] if (found := result(tx, decision.item))]
 
 
 def _still_waiting(tx: Transaction, items: list[int]) -> set[int]:

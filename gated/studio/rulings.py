@@ -18,7 +18,7 @@ WAITING: Final = "It waits for the item's other stages."
 def refused(tx: Transaction) -> dict[str, str]:
     """Say, by item id, why the manager's annotation is not its label. A verdict made here settles the matter."""
     problems = {int(item): note["problem"] for item, note in tx.notes.all(RULINGS).items() if note["problem"]}
-    sql = "SELECT id, key FROM items WHERE id IN (:values) AND COALESCE(verdict_by, '') <> 'manager'"
+    sql = "SELECT id, key FROM items WHERE id IN (:values) AND COALESCE(verdict_by, '') NOT IN ('manager', 'gold')"
     return {key: problems[item] for item, key in tx.db.among(sql, list(problems))}
 
 
@@ -43,9 +43,11 @@ def settle(tx: Transaction, item: int, rulings: dict[str, Record]) -> None:
 
 
 def settle_waiting(project: Project) -> None:
-    """Label the items whose other stages have been decided since the manager answered."""
+    """Label the items whose other stages have been decided since the manager answered, or whose gold is gone."""
     with project.read() as tx:
-        waiting = [int(item) for item, note in tx.notes.all(RULINGS).items() if note["problem"] == WAITING]
+        usable = [int(item) for item, note in tx.notes.all(RULINGS).items() if note["problem"] in (None, WAITING)]
+        unlabelled = "SELECT id FROM items WHERE id IN (:values) AND verdict IS NULL"
+        waiting = [item for (item,) in tx.db.among(unlabelled, usable)]
     for item in waiting:
         with project.write() as tx:
             if tx.db.value("SELECT 1 FROM items WHERE id = :item AND verdict IS NULL", item=item):

@@ -3,8 +3,10 @@
 import contextlib
 import os
 import shutil
+import threading
 
 from playwright.sync_api import expect, sync_playwright
+from werkzeug.serving import make_server
 
 PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
@@ -25,6 +27,17 @@ def chromium():
         browser.close()
 
 
+@contextlib.contextmanager
+def hosted(app):
+    """Serve a Flask application from this process, and give its address."""
+    with make_server("127.0.0.1", 0, app, threaded=True) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.port}"
+        finally:
+            server.shutdown()
+
+
 class Tab:
     """One person's browser. `page` is Playwright's, and `requests` lists every URL that it asked for."""
 
@@ -41,10 +54,7 @@ class Tab:
         """Wait for a step other than `before`, and give its kind: page, question, wait, finished or stopped."""
         self.page.wait_for_function(READY, arg=before)
         kind = self.page.locator("body").get_attribute("class").split()[1].removeprefix("gi-")
-        if kind != "editor":
-            return kind
-        self.page.wait_for_timeout(250)  # the editor ignores a second submit within 200 ms
-        return "question"
+        return "question" if kind == "editor" else kind
 
     @property
     def step(self):

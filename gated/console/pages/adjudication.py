@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 
 from flask import request
 
-from gated.console import adjudication, figures, gold
+from gated.console import adjudication, decisions, figures
 from gated.console.pages.web import ID, Done, action, found, project, render, section, typed, url
 from gated.console.questions import Question
 from gated.studio.rulings import refused
@@ -49,17 +49,16 @@ def decide(item: int) -> Done:
     with project().read() as tx:
         record = found(adjudication.result(tx, item)).record
     answered = Question(project().config.template, record).answered(request.form.getlist("answer"))
-    if typed("also") == "gold":
-        gold.save(project(), answered)
-    else:
-        adjudication.decide(project(), item, answered)
-    message = f"{record['id']} is labelled{', and is now gold' * (typed('also') == 'gold')}."
+    as_gold = typed("also") == "gold"
+    decisions.decide(project(), item, answered, as_gold=as_gold)
+    message = f"{record['id']} is labelled{', and is now gold' * as_gold}."
     return Done(message, url("adjudication.index", queue=request.args.get("queue"), after=item))
 
 
 @action(blueprint, f"/<{ID}:item>/undo", index)
 def undo(item: int) -> Done:
     with project().read() as tx:
-        found(adjudication.result(tx, item))
-    adjudication.decide(project(), item, None)
-    return Done("Your decision is undone. The item rests on its votes again.")
+        record = found(adjudication.result(tx, item)).record
+    undone = decisions.undo(project(), item)
+    message = f"Your decision on {record['id']} is undone{', and so is its gold' * bool(undone.gold)}."
+    return Done(message, url("adjudication.index", item=item, queue=request.args.get("queue")))

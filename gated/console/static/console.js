@@ -1,5 +1,6 @@
 // Keeps figures fresh, gives controls their keys, and asks before a step that cannot be undone.
 const REFRESH_MS = 5000;
+const DOUBLE_PRESS_MS = 700;
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
 async function refresh() {
@@ -31,8 +32,18 @@ addEventListener("keydown", (event) => {
 
 addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  if ((question && !confirm(question)) || repeats(event.submitter)) event.preventDefault();
 });
+
+// A `data-once` button leads to a page with the same button, where the second press of a double click would land.
+// Changing the answer in between makes it a press of its own.
+function repeats(button) {
+  if (!button?.matches("[data-once]")) return false;
+  const last = JSON.parse(sessionStorage.getItem("pressed"));
+  sessionStorage.setItem("pressed", JSON.stringify({ title: button.textContent, at: Date.now() }));
+  return last?.title === button.textContent && Date.now() - last.at < DOUBLE_PRESS_MS;
+}
+addEventListener("change", () => sessionStorage.removeItem("pressed"));
 
 addEventListener("change", ({ target }) => {
   // The empty answer goes with no other.

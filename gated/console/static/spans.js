@@ -10,6 +10,8 @@
   const points = (string) => [...string].length;
   let spans = JSON.parse(field.value);
 
+  const finish = () => field.form.querySelector(".primary");
+  const complain = (message) => (words.setCustomValidity(message), words.reportValidity());
   const overlaps = (one, other) => one.start < other.end && other.start < one.end;
 
   function draw(next) {
@@ -44,8 +46,7 @@
   }
 
   // The first place where the typed words stand untagged.
-  function typed() {
-    const wanted = words.value.trim();
+  function typed(wanted = words.value.trim()) {
     for (let at = text.indexOf(wanted); wanted && at >= 0; at = text.indexOf(wanted, at + 1)) {
       const start = points(text.slice(0, at));
       const place = { start, end: start + points(wanted) };
@@ -57,8 +58,11 @@
   for (const button of buttons) {
     button.onclick = () => {
       const place = selected() ?? typed();
-      if (place) add([{ ...place, label: button.dataset.tag }]);
+      if (!place) return words.value.trim() && complain("These words are not in the text, or are tagged already.");
+      add([{ ...place, label: button.dataset.tag }]);
       words.value = "";
+      words.setCustomValidity("");
+      if (document.activeElement.dataset.tag) finish().focus();
     };
   }
   // A vote takes the place of every tag that its stage asked about. Enter then decides.
@@ -66,13 +70,21 @@
     if (!target.dataset.spans) return;
     const asked = JSON.parse(target.dataset.labels);
     add(JSON.parse(target.dataset.spans), spans.filter((span) => !asked.includes(span.label)));
-    field.form.querySelector(".primary").focus();
+    finish().focus();
   });
+  // Words that are typed and not yet tagged would be lost, so they hold the form back.
+  words.oninput = () => words.setCustomValidity(words.value.trim() && "Choose a label for these words, or clear them.");
+  // A label's key tags the words, unless it carries them on, as the 1 of "Apollo 11" does.
   words.onkeydown = (event) => {
-    if (event.key === "Enter") {
-      event.preventDefault();
-      buttons[0].focus();
-    }
+    const button = buttons.find(({ dataset }) => dataset.key === event.key);
+    const tags = button && (selected() || (typed() && !typed((words.value + event.key).trim())));
+    if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (tags) button.click();
+    else if (event.key === "Escape") words.blur();
+    else if (event.key !== "Enter") return;
+    else if (words.value.trim()) buttons[0].focus();
+    else if (!event.repeat) finish().click();
+    event.preventDefault();
   };
   draw(spans);
 })();
