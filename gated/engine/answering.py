@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, NamedTuple
 
 from gated import limits
 from gated.engine.turn import Turn
 from gated.errors import AnswerError, UnknownStepError
-from gated.models import Answer, Assignment, Reply, Review, Task
+from gated.models import Answer, Assignment, Offer, Reply, Review, Task
 
 ACCEPTED: Final = Review(Reply(True))
 OVER: Final = Reply(False, "This question is over already, perhaps in another tab.", stale=True)
 REPLAY_SECONDS: Final = 2.0
 DEFERRED: Final = "deferred"
+REPORT_ROLE: Final = "report"
+
+
+class ReportTerms(NamedTuple):
+    """Why a report would not be taken, if so, and whether another question `replaces` a reported one."""
+
+    refusal: str | None
+    replaces: bool
 
 
 def answer(turn: Turn, token: object, value: object, request: str | None, defer: bool) -> Reply:
@@ -53,7 +61,10 @@ def answer(turn: Turn, token: object, value: object, request: str | None, defer:
 
 
 def skip(turn: Turn, token: object, report: str | None) -> Reply:
-    """Pass a question by, with the worker's words if they report it."""
+    """Pass a question by, with the worker's words if they report it.
+
+    The report of a question that must be answered, such as practice, is stored too, and the question stays.
+    """
     catch_up(turn)
     step = _find(turn, token)
     state = "skipped" if report is None else "reported"
@@ -63,12 +74,22 @@ def skip(turn: Turn, token: object, report: str | None) -> Reply:
         return Reply(False, "A page cannot be skipped. Read it and continue.")
     if report is not None and len(report) > limits.NOTE_CHARACTERS:
         return Reply(False, f"Please keep your report under {limits.NOTE_CHARACTERS:,} characters.")
-    if refusal := turn.tx.hook.refuse_skip(turn=turn, step=step, report=report is not None):
-        return Reply(False, refusal)
-    if report is not None:
-        step.detail["report"] = report.encode(errors="replace").decode()
+    words = None if report is None else report.encode(errors="replace").decode()
+    if refusal := turn.tx.hook.refuse_skip(turn=turn, step=step, report=words is not None):
+        if words is None or step.is_work:
+            return Reply(False, refusal)
+        return Reply(False, f"{_report_copy(turn, step, words)} {refusal}")
+    if words is not None:
+        step.detail["report"] = words
     turn.tx.steps.release(step, state)
     return ACCEPTED.reply
+
+
+def report_terms(turn: Turn, token: object) -> ReportTerms:
+    """Say what reporting a question would do. Plugins count the reports that they allow, so don't save this turn."""
+    step = _find(turn, token)
+    refusal = turn.tx.hook.refuse_skip(turn=turn, step=step, report=True)
+    return ReportTerms(refusal if step.is_work else None, replaces=not refusal)
 
 
 def catch_up(turn: Turn) -> None:
@@ -88,6 +109,23 @@ def _find(turn: Turn, token: object) -> Assignment:
         raise UnknownStepError("This worker was shown no such step. Ask for the next step and answer that.")
     turn.stage = turn.config.stages.get(step.stage or "", turn.stage)
     return step
+
+
+def _report_copy(turn: Turn, step: Assignment, words: str) -> str:
+    """Store a report on a copy of a step that stays open, and say so. Further reports are added to the same copy."""
+    steps = turn.tx.steps
+    if "copy" not in step.detail:
+        offer = Offer(REPORT_ROLE, record=steps.record(step), options=step.options)
+        step.detail["copy"] = steps.issue(step.worker, step.stage, offer).id
+        steps.save(step)
+    copy = steps.get(step.detail["copy"])
+    earlier = copy.detail.get("report", "")
+    whole = earlier if words in earlier else f"{earlier}\n{words}".strip()
+    if len(whole) > limits.NOTE_CHARACTERS:
+        return "We have your earlier report on this question, and there is no room for this one."
+    copy.detail["report"] = whole
+    steps.release(copy, "reported")
+    return "Thank you, we have your report."
 
 
 def _clean(turn: Turn, step: Assignment, value: object) -> Answer:

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from gated import links
 from gated.errors import UnknownWorkerError
-from gated.gateway import assets, visitors
+from gated.gateway import editions, visitors
 from gated.models import Step
 from gated.project import Project
 
@@ -17,8 +17,12 @@ blueprint = Blueprint("pages", __name__)
 
 @blueprint.get("/")
 def front() -> ResponseReturnValue:
-    """Resume the one project that this browser works on."""
-    return flask.redirect(visitors.home(visitors.visitor().project))
+    """Resume the project that this browser works on, or offer the choice if there are several."""
+    projects = [project for project, _ in visitors.signed_in()]
+    if len(projects) == 1:
+        return flask.redirect(visitors.home(projects[0]))
+    tasks = [(project.config.project.title, visitors.home(project)) for project in projects]
+    return flask.render_template("choose.html", tasks=tasks)
 
 
 @blueprint.get("/gi/<int:number>/join/<token>")
@@ -67,7 +71,8 @@ def editor(number: int) -> ResponseReturnValue:
         step=step,
         stage=config.stages[step.stage or ""],
         page=visitors.editor().page,
-        extras=[name for name in assets.plugin_files(config) if name.startswith("editor")],
+        edition=editions.edition(config, step.stage or ""),
+        extras=editions.editor_files(config),
     )
 
 

@@ -9,9 +9,10 @@ import flask
 import orjson
 from flask import Blueprint, Response, request
 
-from gated.engine import stepping
+from gated.engine import answering, stepping
+from gated.engine.turn import Turn
 from gated.errors import AnswerError
-from gated.gateway import visitors
+from gated.gateway import editions, visitors
 from gated.models import Record, Reply, Step
 from gated.template import Stage
 
@@ -76,7 +77,7 @@ def next_task() -> Response:
         step = stepping.next_step(turn)
     if step.kind != "question":
         return _json({"detail": step.kind}, 404, visitors.home(project))
-    return _json(_task(step, turn.stage))
+    return _json(_task(step, turn.stage, editions.edition(turn.config, turn.stage.name)))
 
 
 @blueprint.post("/tasks/<int:step>/annotations")
@@ -102,6 +103,15 @@ def submit(step: int) -> Response:
     return _json({"id": step}, 201) if reply.accepted else _refusal(reply, visitors.home(project))
 
 
+@blueprint.get("/tasks/<int:step>/report")
+def report_terms(step: int) -> Response:
+    """Say what a report would do, before the worker writes it."""
+    project, key = visitors.visitor()
+    with project.read() as tx:
+        worker = tx.workers.get(key) or flask.abort(401, visitors.NOT_SIGNED_IN)
+        return _json(answering.report_terms(Turn(tx, worker), step)._asdict())
+
+
 @blueprint.patch("/annotations/NaN")
 def submit_again() -> Response:
     """Take what the editor sends as an update, with no id, because it had tried to submit and was refused."""
@@ -115,7 +125,7 @@ def draft(_: int) -> Response:
     return _json({"id": 1}, 201 if request.method == "POST" else 200)
 
 
-def _task(step: Step, stage: Stage) -> Record:
+def _task(step: Step, stage: Stage, edition: str) -> Record:
     shape, suggested = stage.shape, step.suggestion is not None
     return {
         "id": step.id,
@@ -123,7 +133,7 @@ def _task(step: Step, stage: Stage) -> Record:
         "drafts": [],
         "predictions": [{"id": 1, "result": shape.to_result(step.suggestion, step.data)}] if suggested else [],
         "allow_postpone": False,
-        "gi": {"progress": step.progress, "stage": step.stage, "options": step.options},
+        "gi": {"progress": step.progress, "stage": step.stage, "options": step.options, "edition": edition},
     }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 import flask
@@ -18,6 +19,7 @@ from gated.studio.editor import Editor
 
 COOKIE: Final = "gated_"
 COOKIE_SECONDS: Final = 180 * 24 * 3600
+NOT_SIGNED_IN: Final = "You are not signed in. Open the link that you were given again."
 
 
 class Visitor(NamedTuple):
@@ -48,16 +50,26 @@ def visitor(number: int | None = None) -> Visitor:
     Tabs share cookies, so the editor's calls name their project. One that does not can only mean the single
     project that the caller has a cookie for.
     """
-    if number is None:
-        named = request.args.get("project") or request.headers.get("X-GI-Project")
-        own = [named] if named else [name[len(COOKIE) :] for name in request.cookies if name.startswith(COOKIE)]
-        own = [name for name in own if name.isascii() and name.isdigit() and len(name) < 12]
-        number = int(own[0]) if len(own) == 1 else 0
-    found = site().get(number)
-    worker = found and _signed_in(found, request.cookies.get(f"{COOKIE}{number}", ""))
-    if not (found and worker):
-        raise UnknownWorkerError("You are not signed in. Open the link that you were given again.")
-    return Visitor(found, worker)
+    named = (request.args.get("project") or request.headers.get("X-GI-Project")) if number is None else str(number)
+    found = signed_in([named] if named else None)
+    if len(found) > 1:
+        raise UnknownWorkerError(NOT_SIGNED_IN)
+    return found[0]
+
+
+def signed_in(numbers: Sequence[str] | None = None) -> list[Visitor]:
+    """List who this browser is in each project that it has a valid cookie for, or in those of them with these numbers.
+
+    :raises UnknownWorkerError: if there is none.
+    """
+    found = []
+    for number in numbers or [name.removeprefix(COOKIE) for name in request.cookies if name.startswith(COOKIE)]:
+        served = site().get(int(number)) if number.isascii() and number.isdigit() and len(number) < 12 else None
+        if served and (worker := _signed_in(served, request.cookies.get(f"{COOKIE}{served.id}", ""))):
+            found.append(Visitor(served, worker))
+    if not found:
+        raise UnknownWorkerError(NOT_SIGNED_IN)
+    return found
 
 
 def sign_in(project: Project, worker: int) -> Response:

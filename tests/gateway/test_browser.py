@@ -100,6 +100,7 @@ def test_reload_second_tab_skip_report_and_the_ways_out(make_project, serve, ope
     expect(tab.feedback).to_contain_text("Choose an option")
     tab.advance(tab.page.get_by_test_id("bottombar-skip-button").click)
     tab.page.get_by_role("button", name="Report", exact=True).click()
+    expect(tab.page.get_by_text("another question in its place")).to_be_visible()
     tab.page.keyboard.type("1 word is <missing>")
     assert tab.ticked() == []
     tab.advance(tab.page.get_by_role("button", name="Send report").click)

@@ -57,7 +57,8 @@ def test_practice_shows_the_right_spans_and_keeps_the_workers_own(make_project, 
     drag(tab, "Person", "Noor Haddad", inside=2)
     drag(tab, "Place", "New Zealand")
     assert tab.advance() == "question" and "Glasgow" in tab.text
-    assert tab.advance() == "page"  # with nothing marked, which is right
+    tab.page.get_by_label("Nothing to mark").check()
+    assert tab.advance() == "page"
     assert tab.errors == []
 
 

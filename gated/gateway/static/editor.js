@@ -1,11 +1,11 @@
 // Runs before Label Studio's editor: gives it its settings, and shows what the gateway says about its calls.
 // Plugins' scripts can listen on `document` for "gi:task" and "gi:refused", and for "gi:submit" to amend `detail.body`.
-// What they put in `detail.body.browser` reaches hooks as `turn.browser`.
+// What they put in `detail.body.browser` reaches hooks as `turn.browser`. Words in `detail.refusal` hold the answer back.
 (() => {
   const byId = (id) => document.getElementById(id);
-  const { project, stage, page } = JSON.parse(byId("gi-settings").textContent);
+  const { project, edition, page } = JSON.parse(byId("gi-settings").textContent);
   const home = `/gi/${project}/`;
-  const RETRY_MS = 2000;
+  const send = window.fetch.bind(window);
   let task = null;
 
   window.exports = () => {};
@@ -38,29 +38,23 @@
     return new Promise(() => {});
   }
 
-  // Every call can be sent twice without harm, so keep trying while the server is down.
-  const send = window.fetch.bind(window);
-  async function persist(request) {
-    for (;;) {
-      const reply = await send(request.clone()).catch(() => null);
-      if (reply && reply.status < 500 && reply.status !== 429) {
-        byId("gi-down").close();
-        return reply;
-      }
-      if (!byId("gi-down").open) byId("gi-down").showModal();
-      await new Promise((resume) => setTimeout(resume, RETRY_MS));
-    }
+  // The editor draws a question some time after it arrives, and its keys fail until then.
+  function whenDrawn(act) {
+    const editor = window.Htx;
+    if (editor?.task?.id === task.id && !editor.isLoading && !editor.isSubmitting && editor.annotationStore.selected) act();
+    else requestAnimationFrame(() => whenDrawn(act));
   }
 
   function show(next) {
-    task = next;
     say("");
+    byId("gi-reason").value = "";
     byId("gi-progress").textContent = next.gi.progress;
     for (const section of document.querySelectorAll("#gi-definitions [data-option]")) {
       section.hidden = !next.gi.options.includes(section.dataset.option);
     }
     document.body.dataset.step = next.id;
     document.dispatchEvent(new CustomEvent("gi:task", { detail: next }));
+    giPresses.shown();
   }
 
   window.fetch = async (input, options) => {
@@ -68,23 +62,29 @@
     const { pathname } = new URL(request.url);
     if (!pathname.startsWith("/api/")) return send(request);
     const submits = pathname.includes("/annotations");
+    let reply = null;
     if (submits) {
-      const detail = { body: await request.json() };
+      giPresses.hidden();
+      const detail = { body: await request.json(), refusal: null };
       document.dispatchEvent(new CustomEvent("gi:submit", { detail }));
       request = new Request(request, { body: JSON.stringify(detail.body) });
+      if (detail.refusal) reply = Response.json({ detail: detail.refusal, display_context: { reason: "PAUSED" } }, { status: 422 });
     }
     request.headers.set("X-GI-Project", project);
-    const reply = await persist(request);
+    reply ??= await giPersist(request);
     if (reply.headers.has("X-GI-Location")) return leave(reply.headers.get("X-GI-Location"));
     if (reply.status === 401 || (submits && reply.status === 404)) return leave(home);
     if (pathname === "/api/dm/actions" && reply.ok) {
-      const next = await reply.clone().json();
-      if (next.gi.stage !== stage) return leave(home);
-      show(next);
+      const next = (task = await reply.clone().json());
+      if (next.gi.edition !== edition) return leave(home);
+      whenDrawn(() => show(next));
     } else if (submits && !reply.ok) {
-      const refusal = await reply.clone().json();
-      say(refusal.detail);
-      document.dispatchEvent(new CustomEvent("gi:refused", { detail: refusal }));
+      const refusal = await reply.clone().json().catch(() => ({ detail: "That could not be sent. Please try again." }));
+      whenDrawn(() => {
+        say(refusal.detail);
+        document.dispatchEvent(new CustomEvent("gi:refused", { detail: refusal }));
+        giPresses.shown();
+      });
     }
     return reply;
   };
@@ -93,7 +93,12 @@
     currentTarget.setAttribute("aria-expanded", document.body.classList.toggle("gi-reading"));
   };
 
-  byId("gi-show-report").onclick = () => {
+  byId("gi-show-report").onclick = async () => {
+    const reply = task && (await fetch(`/api/tasks/${task.id}/report`));
+    if (!reply?.ok) return;
+    const { refusal, replaces } = await reply.json();
+    if (refusal) return say(refusal);
+    [byId("gi-report-replaces").hidden, byId("gi-report-stays").hidden] = [!replaces, replaces];
     byId("gi-report").returnValue = "";
     byId("gi-report").showModal();
   };

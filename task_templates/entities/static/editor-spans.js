@@ -4,10 +4,12 @@
   // Scripts that put no spaces between words are marked letter by letter.
   const LETTER = String.raw`(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}])[\p{L}\p{N}\p{M}]`;
   const [WORD_START, WORD_END] = [new RegExp(`^(?:${LETTER})*`, "u"), new RegExp(`(?:${LETTER})*$`, "u")];
-  const annotation = () => window.Htx.annotationStore.selected;
+  const annotation = () => (task && window.Htx.task?.id === task.id ? window.Htx.annotationStore.selected : null);
   const element = (name, properties) => Object.assign(document.createElement(name), properties);
   let task = null;
   let waiting = null;
+  let pressed = null;
+  let lastLabel = null;
 
   // A click takes the word under it, and a drag that stops inside a word takes all of it.
   function snap(range) {
@@ -36,34 +38,91 @@
     true,
   );
 
+  // The editor switches the label off after a mark, a removal or a second pick. Here it stays on until another is picked.
+  function keepLabel() {
+    const labels = annotation().names.get("label");
+    if (!labels.selectedLabels.length && lastLabel) labels.findLabel(lastLabel).setSelected(true);
+    lastLabel = labels.selectedLabels[0]?.alias;
+    return labels.selectedLabels[0];
+  }
+
+  addEventListener(
+    "pointerdown",
+    ({ target }) => {
+      waiting = selected()?.collapsed === false ? selected().cloneRange() : null;
+      pressed = { mark: target.closest(".htx-highlight"), marks: annotation()?.regions.length };
+    },
+    true,
+  );
+
   // The editor wants the label first. Words that were selected before it, as on a phone, are marked too.
-  addEventListener("pointerdown", () => (waiting = selected()?.collapsed === false ? selected().cloneRange() : null), true);
   addEventListener("click", ({ target, clientX, clientY }) => {
     if (!waiting || !target.closest(".gi-tagging .lsf-label")) return;
+    keepLabel();
     getSelection().setBaseAndExtent(waiting.startContainer, waiting.startOffset, waiting.endContainer, waiting.endOffset);
     document.querySelector(TEXT).dispatchEvent(new MouseEvent("mouseup", { bubbles: true, clientX, clientY }));
   });
 
-  const tools = element("p", { id: "gi-marking", className: "gi-quiet" });
-  const remove = element("button", { className: "gi-button gi-plain", textContent: "Remove mark" });
-  remove.onclick = () => {
-    const region = annotation().selectedRegions[0] ?? annotation().regions.at(-1);
-    if (region) annotation().deleteRegion(region);
-  };
-  tools.append(remove, "Pick a label, then click a word or drag over several. To remove an earlier mark, click it first.");
-  new MutationObserver(() => tools.isConnected || document.querySelector(".gi-tagging")?.append(tools)).observe(
-    document.querySelector(".app-wrapper"),
-    { childList: true, subtree: true },
+  // A click picks the mark that it began on. The editor's own handler ignores the first click after a mark is made.
+  addEventListener(
+    "click",
+    (event) => {
+      if (!event.target.closest(TEXT) || !annotation()) return;
+      event.stopPropagation();
+      const { regions } = annotation();
+      const region = pressed?.mark && regions.length === pressed.marks && regions.find((one) => one.find(pressed.mark));
+      if (region) region.onClickRegion();
+    },
+    true,
   );
 
-  document.addEventListener("gi:task", ({ detail }) => (task = detail.data));
+  const remove = element("button", { className: "gi-button gi-plain" });
+  const nothing = element("input", { type: "checkbox", id: "gi-nothing" });
+  const nothingLabel = element("label");
+  const hint = element("span", { role: "status" });
+  const tools = element("p", { id: "gi-marking", className: "gi-quiet" });
+  nothingLabel.append(nothing, "Nothing to mark", element("kbd", { textContent: "0", ariaHidden: true }));
+  tools.append(hint, nothingLabel, remove);
+
+  const removable = () => annotation().selectedRegions[0] ?? annotation().regions.at(-1);
+  const write = (node, text) => node.textContent === text || (node.textContent = text);
+  remove.onclick = () => annotation().deleteRegion(removable());
+  nothing.onchange = () => nothing.blur(); // the editor's keys don't work while a field has the focus
+  addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey }) => key === "0" && !(repeat || ctrlKey || metaKey) && nothing.click());
+
+  // The tools say what the next click on a word, or on the button, will do.
+  function update() {
+    if (!annotation()) return;
+    if (!tools.isConnected) document.querySelector(".gi-tagging")?.append(tools);
+    const [label, region] = [keepLabel(), removable()];
+    if (region) nothing.checked = false;
+    [nothingLabel.hidden, remove.hidden] = [Boolean(region), !region];
+    write(remove, `Remove mark “${region?.text ?? ""}”`);
+    if (region?.selected) write(hint, "Pick another label for this mark, or remove it.");
+    else if (!label) write(hint, "Pick a label, then click a word or drag over several.");
+    else write(hint, `Click a word or drag over several to mark them as ${label.value}.${region ? " Click a mark to change it." : ""}`);
+  }
+  new MutationObserver(update).observe(document.querySelector(".app-wrapper"), {
+    childList: true,
+    subtree: true,
+    attributeFilter: ["class"],
+  });
+
+  document.addEventListener("gi:task", ({ detail }) => {
+    [task, lastLabel, nothing.checked] = [detail, null, false];
+    update();
+  });
+  document.addEventListener("gi:submit", ({ detail }) => {
+    if (detail.body.was_cancelled || detail.body.result.length || nothing.checked) return;
+    detail.refusal = "You have marked nothing. Mark some words, or tick “Nothing to mark”.";
+  });
   document.addEventListener("gi:refused", ({ detail: { expected } }) => {
     if (!expected?.length) return;
-    const [characters, line] = [[...task.text], element("span", { className: "gi-right", dir: "auto" })];
+    const [characters, line] = [[...task.data.text], element("span", { className: "gi-right", dir: "auto" })];
     let done = 0;
     for (const { start, end, label } of expected) {
       const mark = element("mark", { textContent: characters.slice(start, end).join("") });
-      const { value, background } = task.labels.find(({ alias }) => alias === label);
+      const { value, background } = task.data.labels.find(({ alias }) => alias === label);
       mark.style.borderColor = background;
       mark.append(element("small", { textContent: value }));
       line.append(characters.slice(done, start).join(""), mark);
