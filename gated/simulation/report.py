@@ -46,7 +46,7 @@ def rows(found: Record) -> list[Row]:
 
 
 def cost_titles(found: Record) -> dict[str, str]:
-    """Title the figures of cost, by their keys. What was spent is the cost of all the items only if all were finished."""
+    """Title the figures of cost, by key. What was spent is the cost of all the items only if all were finished."""
     short = [one for one in found["presets"].values() if one["unfinished"] and one["unfinished"]["value"]]
     if not short:
         return {"cost_cents": f"Cost of {found['items']:,} items"}
