@@ -126,7 +126,7 @@ def test_an_empty_answer_must_be_meant_and_fast_keys_break_nothing(make_project,
     project = make_project(TEXTS, "base", "entities", votes=1, task__labels_per_stage=6)
     tab = visit(project)
     tab.submit()
-    expect(tab.feedback).to_contain_text("You have marked nothing")
+    expect(tab.feedback).to_contain_text("tick “Nothing to mark”")
     assert table(project, "answers") == []
 
     before = tab.step

@@ -1,7 +1,7 @@
 // Keeps a press that was meant for one step from answering the next: a held key or button, or a double click.
 // A page calls `giPresses.shown()` when a step or its feedback is on screen, and `giPresses.hidden()` when it no longer is.
 window.giPresses = (() => {
-  const LEAVING = ".lsf-bottombar, #gi-continue";
+  const LEAVING = ".lsf-bottombar, #gi-continue, #gi-show-report";
   const ANSWERING = ".lsf-main-view__annotation";
   // Longer than a double click, and shorter than reading a question.
   const SETTLE_MS = 700;
@@ -10,7 +10,7 @@ window.giPresses = (() => {
   let pressedAt = null; // when the key or button that is down went down
   let timer = null;
 
-  // Until then, Submit, Skip and Continue are dimmed and take no press.
+  // Until then, Submit, Skip, Report and Continue are dimmed and take no press.
   function settleAt(time) {
     settledAt = time;
     clearTimeout(timer);

@@ -88,7 +88,9 @@
   const write = (node, text) => node.textContent === text || (node.textContent = text);
   remove.onclick = () => annotation().deleteRegion(removable());
   nothing.onchange = () => nothing.blur(); // the editor's keys don't work while a field has the focus
-  addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey }) => key === "0" && !(repeat || ctrlKey || metaKey) && nothing.click());
+  addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey, target }) => {
+    if (key === "0" && !(repeat || ctrlKey || metaKey || nothingLabel.hidden || target.closest("dialog"))) nothing.click();
+  });
 
   // The tools say what the next click on a word, or on the button, will do.
   function update() {
@@ -114,7 +116,7 @@
   });
   document.addEventListener("gi:submit", ({ detail }) => {
     if (detail.body.was_cancelled || detail.body.result.length || nothing.checked) return;
-    detail.refusal = "You have marked nothing. Mark some words, or tick “Nothing to mark”.";
+    detail.refusal = "Before you submit, mark some words or tick “Nothing to mark”.";
   });
   document.addEventListener("gi:refused", ({ detail: { expected } }) => {
     if (!expected?.length) return;
