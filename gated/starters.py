@@ -29,6 +29,10 @@ class Starter:
     pages: list[Record]
     gold: list[Record]
 
+    def has(self, text: str) -> bool:
+        """Say whether a text, such as a definition, is one of those in its labels.toml."""
+        return text in _texts(self.table)
+
 
 def labels_table(config: Config) -> Record:
     """Parse a project's labels.toml."""

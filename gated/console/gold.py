@@ -83,13 +83,18 @@ def answers(tx: Transaction, gold: int) -> list[tuple[Stage, Answer, int]]:
     return [(tx.config.stages[stage], parse(value), count) for stage, value, count in rows]
 
 
-def save(project: Project, record: Record, replacing: Entry | None = None) -> int:
-    """Add a gold, or put it in the place of another, and give its id. A new answer rescores everyone."""
+def save(project: Project, record: Record, replacing: Entry | None = None, *, overwrite: bool = True) -> int:
+    """Add a gold, or put it in the place of another, and give its id. A new answer rescores everyone.
+
+    :param overwrite: false refuses a question that another gold asks already.
+    """
     template = project.config.template
     digest = _digest(template, record)
     with editing(project) as files:
         gold = files.gold()
         reworded = [replacing] if replacing and _digest(template, replacing.record) != digest else []
+        if not overwrite and digest in gold and (reworded or not replacing):
+            raise InputError("Another gold asks this very question. Find it on the Teaching page, and edit that one.")
         promoted = _drop(template, gold, reworded)
         files.set_gold([*gold.values(), record])
     with project.write() as tx:

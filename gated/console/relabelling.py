@@ -17,6 +17,7 @@ from gated.console.questions import Question, label_titles
 from gated.editing import editing
 from gated.engine.items import fingerprint
 from gated.errors import AnswerError, InputError
+from gated.folder import Folder
 from gated.models import Record
 from gated.project import Project
 from gated.starters import LABELS_FILE, TUTORIAL_FILE
@@ -49,6 +50,11 @@ class Change:
         self.related = not before or bool(before.keys() - self.removed - self.repurposed)
         starter = starters.nearest(old)
         practice = [record for page in starter.pages for record in page.get("practice", ())]
+        self.losses += [
+            f"Definition of {name}: {words[:120]}"
+            for name in self.removed
+            if (words := before[name].get("definition", "").strip()) and not starter.has(words)
+        ]
         self._shipped_pages = {_page_words(page) for page in starter.pages}
         self._shipped = {words for record in (*starter.gold, *practice) if (words := self._words(record))}
 
@@ -119,7 +125,8 @@ def save(project: Project, text: str, seen: str, renames: Mapping[str, str] | No
             files[TUTORIAL_FILE] = lessons.written(files[TUTORIAL_FILE], taught)
         decided = _decided(project, change)
         if change.losses and consent != (error := LossError(change.losses)).consent:
-            raise error
+            with project.taking_in(Folder.read(project.folder, files.changes), dry_run=True):
+                raise error  # only a change that the project would take is worth asking about
     with project.write() as tx:
         for item, (fields, by) in decided.items():
             tx.items.set_verdict(item, fields, by)

@@ -28,7 +28,7 @@ NO_LABEL: Final = frozenset({"", "none", "norelation", "noneofthese"})
 NAME: Final = re.compile(r'[^\s|$;,<>"]+( [^\s|$;,<>"]+)*')
 
 # The console's form has a field for each key of a label set that has a `title`.
-Title = Annotated[str, Field(title="Name of the task", description="Workers see it above the question.")]
+Title = Annotated[str, Field(title="Name of the task")]
 Multiple = Annotated[bool, Field(title="Workers may tick several labels")]
 
 

@@ -47,7 +47,7 @@ def add() -> Done | ResponseReturnValue:
     result = _source()
     if (record := examples.answered(result and result.record)) is None:
         return new()
-    gold.save(project(), record)
+    gold.save(project(), record, overwrite=False)
     return Done("The gold is added.", url("gold.index"))
 
 
@@ -56,7 +56,7 @@ def promote() -> Done:
     result = found(_source())
     if result.status != "settled":
         raise InputError("This item has no label yet, so its answer is not known.")
-    number = gold.save(project(), as_gold(project().config.template, _labelled(result)))
+    number = gold.save(project(), as_gold(project().config.template, _labelled(result)), overwrite=False)
     return Done(
         "The item is now gold. An explanation would help those who get it wrong.", url("gold.edit", number=number)
     )
@@ -75,7 +75,7 @@ def mend(number: int) -> Done | ResponseReturnValue:
     entry = _entry(number)
     if (record := examples.answered(entry.record)) is None:
         return edit(number)
-    gold.save(project(), record, entry)
+    gold.save(project(), record, entry, overwrite=False)
     return _rescored("The gold is saved, and everyone is scored against it.")
 
 
