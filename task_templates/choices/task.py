@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
-from typing import Any, ClassVar, Final
+from typing import Any, ClassVar
 
 from gated import Document, Record, Row, Source, Stage, Writer, read_documents, validate
 from task_templates.choices import formats
@@ -16,8 +15,6 @@ from task_templates.relations.pair_files import PairReader
 from task_templates.shared import agreeing, label_rows, label_sets
 from task_templates.shared.choices import Choices
 from task_templates.shared.own_sets import WithOwnSets
-
-PLACEHOLDER: Final = re.compile(r"\{(subject|object)\}")
 
 
 class ChoiceTask(WithOwnSets):
@@ -86,12 +83,7 @@ class ChoiceTask(WithOwnSets):
             parts.append(f'<p class="gi-ask">{escape(heading)}</p>' if heading else "")
             plain = f'<p class="gi-text" dir="auto">{escape(str(data[name]))}</p>'
             parts.append(pairs.highlighted(data) if marked and name == "text" else plain)
-
-        def term(found: re.Match[str]) -> str:
-            role = found[1]
-            return f'<mark class="{pairs.ROLES[role]}">{escape(data[role]["text"])}</mark>' if marked else f"its {role}"
-
-        return f'{"".join(parts)}<p class="gi-ask">{PLACEHOLDER.sub(term, escape(self.set.question))}</p>'
+        return "".join(parts) + pairs.ask(self.set.question, data if marked else None)
 
     def _has_highlights(self, record: Record) -> bool:
         return self.set.highlights and isinstance(record.get("subject"), dict)

@@ -6,7 +6,7 @@ import re
 from html import escape
 from typing import Any, Final
 
-from gated import Record
+from gated import Record, advice
 from task_templates.shared.label_sets import checked_text, label_list
 from task_templates.shared.span_fields import check_words
 
@@ -15,6 +15,7 @@ PARTS: Final = ("start", "end", "type")
 FLAT: Final = tuple(f"{role}_{part}" for role in ROLES for part in PARTS)
 COLUMNS: Final = ("id", "text", "sentence", *FLAT, *ROLES, "relations", "relation", "explanation", "distant", "spans")
 WHOLE: Final = re.compile(r"[+-]?\d{1,9}([.,]0{1,2}|([.,]\d+)?[eE]\+?\d{1,2})?")  # 1.000 might be a thousand
+PLACEHOLDER: Final = re.compile(r"\{(subject|object)\}")
 MARK: Final = re.compile(r"<(/?)(e[12])>", re.IGNORECASE)
 
 
@@ -59,13 +60,23 @@ def highlighted(data: Record) -> str:
     return f'<p class="gi-text" dir="auto">{"".join(pieces)}{escape(text[done:])}</p>'
 
 
-def question(data: Record, subject: str, target: str) -> str:
-    """Write the sentence, and under it a question that names both entities for those who see no colour."""
-    first, second = (
-        f'the {escape(word)} <mark class="{tag}">{escape(data[role]["text"])}</mark>'
-        for word, (role, tag) in zip((subject, target), ROLES.items(), strict=True)
-    )
-    return f'{highlighted(data)}<p class="gi-ask">What does the sentence say about {first} and {second}?</p>'
+def question(data: Record, subject: str, target: str, own: str = "") -> str:
+    """Write the sentence, and under it a question that names both entities for those who see no colour.
+
+    :param own: the label set's question, which takes the place of the usual one.
+    """
+    usual = f"What does the sentence say about the {subject} {{subject}} and the {target} {{object}}?"
+    return highlighted(data) + ask(own or usual, data)
+
+
+def ask(words: str, data: Record | None) -> str:
+    """Write a question as HTML, with an item's entities, if it has them, for `{subject}` and `{object}`."""
+
+    def term(found: re.Match[str]) -> str:
+        role = found[1]
+        return f'<mark class="{ROLES[role]}">{escape(data[role]["text"])}</mark>' if data else f"its {role}"
+
+    return f'<p class="gi-ask">{PLACEHOLDER.sub(term, escape(words))}</p>'
 
 
 def flatten_pair(record: Record) -> Record:
@@ -125,10 +136,18 @@ def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
 def _only_place(text: str, words: object, role: str) -> tuple[int, int]:
     if not isinstance(words, str) or not (words := words.strip()):
         marks = ", or mark it as <{0}>…</{0}>".format(ROLES[role]) if role in ROLES else ""
-        raise ValueError(f"it has no {role}. Give {role}_start and {role}_end{marks}")
+        mend = advice(command=f"Give {role}_start and {role}_end", console="Give its words as the text has them")
+        raise ValueError(f"it has no {role}. {mend}{marks}")
     found = [match.span() for match in re.finditer(r"\s+".join(map(re.escape, words.split())), text)]
     if len(found) != 1:
-        raise ValueError(f"its {role} {words!r} is in the text {len(found)} times. Give offsets, or mark it")
+        if not found:
+            mend = "Spell it as the text does"
+        elif role in ROLES:
+            by_marks = "Mark the two that you mean in the text, as <e1>subject</e1> and <e2>object</e2>"
+            mend = advice(command="Give offsets, or mark it", console=by_marks)
+        else:
+            mend = advice(command="Give offsets, or mark it", console="Shorten the text, so that it has it once")
+        raise ValueError(f"its {role} {words!r} is in the text {len(found)} times. {mend}")
     return found[0]
 
 

@@ -14,6 +14,7 @@ from gated import (
     Stage,
     Template,
     Writer,
+    advice,
     data_files,
     parse_toml,
     read_documents,
@@ -40,7 +41,11 @@ class Relations(Template):
         super().__init__(settings, files)
         table = label_sets.labels_table(files)
         if "clusters" in table and "clusters" not in self.set_model.model_fields:
-            raise InputError("This relation set has clusters. Use it with --template relations-clustered.")
+            mend = advice(
+                command="Use it with --template relations-clustered.",
+                console="Use it in a new project of the kind “Relations clustered”.",
+            )
+            raise InputError(f"This relation set has clusters. {mend}")
         self.set = validate(self.set_model, table, label_sets.LABELS_FILE)
         self.options = tuple(relation.option for relation in self.set.relations)
         self.spellings = [text for option in self.options for text in (option.name, option.title)]
@@ -92,4 +97,4 @@ class Relations(Template):
 
     def render(self, data: Record) -> str:
         """Write a question as HTML."""
-        return pairs.question(data, self.set.subject, self.set.object)
+        return pairs.question(data, self.set.subject, self.set.object, self.set.question)
