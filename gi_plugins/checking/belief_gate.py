@@ -79,7 +79,11 @@ class Case:
             between = [given.id for given in self.evidence.answers if start < given.id <= clues[safe].answer]
             share = (most - risks[safe]) / (risks[safe + 1] - risks[safe])
             first = between[int((len(between) - 1) * share) if clues[safe].right else 0]  # none is kept before a miss
-        return first if any(not clue.right and clue.answer >= first for clue in self.evidence.checks) else None
+        if not any(not clue.right and clue.answer >= first for clue in self.evidence.checks):
+            return None
+        # If they have given one answer to everything since, none is kept from that run, though a check matched it.
+        run = list(next(itertools.groupby(reversed(self.evidence.answers), lambda given: given.value))[1])
+        return min(first, run[-1].id)
 
     def reason(self, first: int) -> str:
         """Put the evidence since an answer into words for the manager."""

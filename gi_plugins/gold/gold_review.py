@@ -27,7 +27,7 @@ from gated import (
 )
 from gi_plugins.checking._confusions import misses_elsewhere
 from gi_plugins.gold._appeals import let_back
-from gi_plugins.gold._trust import standing
+from gi_plugins.gold._trust import Standing, standing
 
 NAME: Final = "gold_review"
 LATEST: Final = 20
@@ -44,9 +44,9 @@ class Settings(PluginSettings):
 
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment) -> None:
-    gold = turn.tx.gold.pool(turn.stage.name).get(step.gold or 0)
-    if gold and (reason := _doubt(turn.tx, turn.stage, gold, after=step.answer)):
-        _flag(turn.tx, gold, reason, turn.worker)
+    for gold in _newly_failed(turn) if step.gold in turn.tx.gold.pool(turn.stage.name) else ():
+        if reason := _doubt(turn.tx, turn.stage, gold):
+            _flag(turn.tx, gold, reason, turn.worker)
 
 
 @hookimpl
@@ -68,11 +68,17 @@ def refresh_labels(project: Project) -> None:
                 _flag(tx, gold, reason)
 
 
-def _doubt(tx: Transaction, stage: Stage, gold: Gold, after: int | None = None) -> str | None:
-    """Say why a gold is in doubt, if it is. Answers from before it was last flagged have been dealt with.
+def _newly_failed(turn: Turn) -> Iterator[Gold]:
+    """Give the gold that the worker has just failed or, if their last answer proved them good, failed before."""
+    settings, marks = turn.settings(Settings), turn.marks()
+    right, others = sum(mark.right for mark in marks), len(marks) - 1
+    now, before = (Standing(right - n, others - n).reaches(settings.good_accuracy, settings.good_after) for n in (0, 1))
+    proved = now and not before and marks[-1].right
+    return (mark.gold for mark in (marks if proved else marks[-1:]) if not mark.right)
 
-    :param after: look only if this answer is a failure.
-    """
+
+def _doubt(tx: Transaction, stage: Stage, gold: Gold) -> str | None:
+    """Say why a gold is in doubt, if it is. Answers from before it was last flagged have been dealt with."""
     settings = tx.config.settings(Settings)
     rows = tx.db.all(
         f"""SELECT answers.id, steps.worker, steps.options, answers.value
@@ -88,7 +94,7 @@ def _doubt(tx: Transaction, stage: Stage, gold: Gold, after: int | None = None) 
         for answer, worker, options, value in rows
         if not all(stage.shape.score(parse(value), gold.expected, parse(options)).values())
     }
-    if len(failed) < settings.min_failures or not (after is None or after in failed):
+    if len(failed) < settings.min_failures:
         return None
     records = {worker: standing(tx, worker, stage.name, without=gold.id) for _, worker, _, _ in rows}
     good = {worker: own for worker, own in records.items() if own.reaches(settings.good_accuracy, settings.good_after)}

@@ -29,7 +29,7 @@ def test_a_turncoat_loses_the_late_votes_and_no_pay_and_reinstating_restores_the
     votes = counted(project, "w")
     assert all(votes[: honest - 50]) and not any(votes[honest:])
     assert len(table(project, "labels")) == sum(votes)
-    assert float(table(project, "payments")[0]["earned"]) >= 0.025 * len(worker.batch_steps)
+    assert float(table(project, "payments")[0]["earned"]) >= 25 * len(worker.batch_steps) / 1000
     ((by, reason),) = decisions(project, "stopped")
     assert by == "belief_gate" and "gold were right" in reason and "missed" in reason
 

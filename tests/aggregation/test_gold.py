@@ -4,7 +4,7 @@ import pytest
 from support.crowd import RELATIONS, Annotator, item, made_up_truth, table
 
 from gated import save_gold
-from gi_plugins.gold import gold_promotion
+from gi_plugins.gold import gold_promotion, gold_review
 
 PROMOTING = {"gold_promotion__per_label": 2, "gold_injection__schedule": "every"}
 
@@ -103,12 +103,12 @@ def test_gold_that_good_workers_fail_is_flagged_and_counts_against_nobody(miskey
 
     with miskeyed.write() as tx:
         tx.gold.flag(tx.db.value("SELECT id FROM gold WHERE flag IS NOT NULL"), None)
-    table(miskeyed, "labels")
+    gold_review.refresh_labels(miskeyed)
     assert not flagged(miskeyed)
 
 
 def test_bad_workers_cannot_get_gold_flagged(miskeyed):
     for number in range(6):
         Annotator(miskeyed, f"bad{number}", errs=lambda step: True).run()
-    table(miskeyed, "labels")
+    gold_review.refresh_labels(miskeyed)
     assert not flagged(miskeyed)
