@@ -34,7 +34,7 @@ class Annotation:
     :param spans: each has `start` and `end`, in code points with the end exclusive, and a `label`.
     :param relations: arrows. If there are `spans` too, two that no arrow joins have no relation.
     :param labels: the choices, by the name of the question.
-    :param partial: the annotator ruled on what is listed alone, so more may be true of the document.
+    :param partial: names those of the three parts that may be incomplete, so that what they lack is not denied.
     """
 
     spans: list[Record] | None = None
@@ -42,7 +42,7 @@ class Annotation:
     labels: dict[str, list[str]] | None = None
     annotator: str | None = None
     status: Status = "accepted"
-    partial: bool = False
+    partial: set[str] = field(default_factory=set)
 
 
 @dataclass

@@ -31,7 +31,7 @@ def read_parquet(path: Path) -> Iterator[dict[str, Any]]:
     import pyarrow.parquet
 
     try:
-        with pyarrow.parquet.ParquetFile(path) as file:
+        with pyarrow.parquet.ParquetFile(path) as file:  # type: ignore[no-untyped-call]
             stored = orjson.loads((file.schema_arrow.metadata or {}).get(b"huggingface", b"{}"))
             names = class_names(stored.get("info", {}).get("features", {}))
             columns = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]

@@ -95,12 +95,20 @@ def converted(rows: Iterable[Row], convert: Callable[[Any], Document], shape: st
     """
     for row in rows:
         try:
-            found: object = convert(row.fields)
+            found: object = _withdrawn(convert(row.fields), row.fields)
         except ValueError as error:
             found = error
         except (LookupError, TypeError, AttributeError) as error:
             found = ValueError(f"it is not {shape} ({error!r})")
         yield row._replace(fields=found)
+
+
+def _withdrawn(document: Document, fields: object) -> Document:
+    """Let a status column in a document's row overrule its annotations."""
+    if isinstance(fields, dict) and (status := status_of(fields)) != "accepted":
+        for annotation in document.annotations:
+            annotation.status = status
+    return document
 
 
 def _with_status(row: Row) -> Row:

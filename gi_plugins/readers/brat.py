@@ -41,7 +41,7 @@ def read(source: Source) -> Iterator[Row]:
                 if span := _span(found, text):
                     spans[found[1]] = span
                 else:
-                    annotation.partial = True
+                    annotation.partial.add("spans")
                     document.notes.append("spans with a gap in them were left out")
             elif found := ARROW.fullmatch(line):
                 ends = (found[5], found[3]) if (found[2], found[4]) == ("Arg2", "Arg1") else (found[3], found[5])

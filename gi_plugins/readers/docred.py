@@ -35,7 +35,7 @@ def _document(fields: Record) -> Document:
     spans = {(span["start"], span["end"]): span for mentions in entities for _, span in mentions}
     data = without(fields, "sents", "vertexSet", "labels") | {"text": tokens.text}
     # Relations hold between entities, so two mentions that no arrow joins may still be related.
-    found = Annotation(list(spans.values()), relations if "labels" in fields else None, partial="labels" in fields)
+    found = Annotation(list(spans.values()), relations if "labels" in fields else None, partial={"relations"})
     return Document(data, [found])
 
 

@@ -7,7 +7,7 @@ from typing import Any, Final
 
 import orjson
 
-from gated import Annotation, Document, Record, Row, Source, converted, spelling, status_of
+from gated import Annotation, Document, Record, Row, Source, converted, spelling, status_words
 from gi_plugins.readers import _studio
 from gi_plugins.readers._joining import blanks_filled, joined
 
@@ -22,30 +22,37 @@ def recognises(fields: Record) -> bool:
 
 def convert(rows: Iterator[Row], source: Source) -> Iterator[Row]:
     """Give a document for each task."""
-    held = list(rows)
-    controls = _controls([row.fields for row in held], source.labels)
+    spellings = set(map(spelling, source.labels))
+    held = [row._replace(fields=_unmistakable(row.fields, spellings)) for row in rows]
+    controls = _controls([row.fields for row in held], spellings)
     documents = converted(held, lambda fields: _document(fields, controls), "a row of a Label Studio export")
     keys = (repr([row.fields.get("id", row.number), row.fields.get("text")]) for row in held)
     return blanks_filled(joined(zip(keys, documents, strict=True)))
 
 
-def _controls(rows: Sequence[Record], labels: Sequence[str]) -> set[str]:
+def _unmistakable(fields: Record, spellings: set[str]) -> Record:
+    """Rename a control that would pass for a status column, as `status` would in a project with the label `spam`."""
+    taken = (name for name in ("status", "state", "answer") if not spellings.isdisjoint(status_words(name)))
+    renamed = {name: f"{name} (control)" for name in taken}
+    return {renamed.get(name, name): cell for name, cell in fields.items()} if renamed else fields
+
+
+def _controls(rows: Sequence[Record], spellings: set[str]) -> set[str]:
     """Tell the columns of answers from those of the task's data, which look the same when one thing was chosen.
 
     A column holds answers if it has a control's JSON, is named as an answer is, holds the project's labels, or
     differs between the annotations of a task.
     """
-    spellings = set(map(spelling, labels))
     found: set[str] = set()
     first: dict[str, Record] = {}
     for fields in rows:
         earlier = first.setdefault(repr([fields.get("id", id(fields)), fields.get("text")]), fields)
-        for name in (fields.keys() | earlier.keys()) - found - {"id", "text", *BOOKKEEPING}:
+        for name in (fields.keys() | earlier.keys()) - found - {"id", "text", "distant", *BOOKKEEPING}:
             cell = fields.get(name)
             is_label = isinstance(cell, str) and not cell.isdecimal() and spelling(cell) in spellings
             if name in ANSWER_NAMES or is_label or cell != earlier.get(name) or any(map(_is_value, _values(cell))):
                 found.add(name)
-    return found
+    return {name for name in found if not status_words(name) or name == "answer"}
 
 
 def _values(cell: Any) -> list[Any]:
@@ -66,7 +73,7 @@ def _is_value(value: object) -> bool:
 def _document(fields: Record, controls: set[str]) -> Document:
     document = Document({name: cell for name, cell in fields.items() if name not in (*controls, *BOOKKEEPING)})
     if fields["annotation_id"] in (None, ""):
-        return document
+        return Document(document.data | {name: fields[name] for name in sorted(controls) if fields.get(name)})
     spans: list[Record] = []
     labels: dict[str, list[str]] = {}
     for name, value in ((key, part) for key in fields if key in controls for part in _values(fields[key])):
@@ -79,5 +86,5 @@ def _document(fields: Record, controls: set[str]) -> Document:
         else:
             document.notes.append(_studio.OTHER_PART)
     by = _studio.annotator_of(fields["annotator"])
-    document.annotations.append(Annotation(spans or None, None, labels or None, by, status_of(fields)))
+    document.annotations.append(Annotation(spans or None, None, labels or None, by))
     return document

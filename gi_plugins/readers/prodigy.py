@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from typing import Final
 
@@ -25,14 +26,17 @@ def recognises(fields: Record) -> bool:
 
 def convert(rows: Iterator[Row], source: Source) -> Iterator[Row]:
     """Give a document for each input, with the answers of all its annotators."""
-    held = list(rows)
-    keys = (repr([row.fields.get(name) for name in ("id", "text", "_input_hash", "subject", "object")]) for row in held)
-    return iter(joined(zip(keys, converted(held, _document, "a task as Prodigy exports it"), strict=True)))
+    ahead, behind = itertools.tee(rows)
+    keys = (
+        repr([row.fields.get(name) for name in ("id", "text", "_input_hash", "subject", "object")]) for row in ahead
+    )
+    return iter(joined(zip(keys, converted(behind, _document, "a task as Prodigy exports it"), strict=True)))
 
 
 def _is_ours(fields: Record) -> bool:
     """A cell of a table is not Prodigy's list. Such a row is read as any with a status column is."""
-    return any(isinstance(fields.get(name), str) and fields[name] for name in ("spans", "relations"))
+    cells = ("spans", "relations", *(("labels",) if fields.keys().isdisjoint(BOOKKEEPING) else ()))
+    return any(isinstance(fields.get(name), str) for name in cells)
 
 
 def _has_arrows(fields: Record) -> bool:
@@ -46,9 +50,9 @@ def _document(fields: Record) -> Document:
     if isinstance(spans := fields.get("spans"), list):
         annotation.spans = [_span(span) for span in spans if span.get("answer", "accept") == "accept"]
         # `ner.teach` asks about one span of a model's, and says nothing of the rest of the text.
-        annotation.partial = fields.get("_view_id") == "ner" and (
-            fields.get("_is_binary") or any("score" in part for part in (*spans, fields.get("meta") or {}))
-        )
+        is_guess = fields.get("_is_binary") or any("score" in part for part in (*spans, fields.get("meta") or {}))
+        if is_guess and fields.get("_view_id") == "ner":
+            annotation.partial.add("spans")
     elif fields.get("_view_id") in ("ner_manual", "spans_manual"):
         annotation.spans = []
     if _has_arrows(fields) or fields.get("relations") == [] or fields.get("_view_id") == "relations":
@@ -58,7 +62,9 @@ def _document(fields: Record) -> Document:
         chosen = fields[name] if isinstance(fields[name], list) else [fields[name]]
         titles = {option["id"]: option.get("text") for option in fields.get("options") or ()}
         names = [str(one if isinstance(one, str) else titles.get(one) or one) for one in chosen]
-        annotation.labels, annotation.partial = {"labels": names}, not isinstance(fields[name], list)
+        annotation.labels = {"labels": names}
+        if not isinstance(fields[name], list):
+            annotation.partial.add("labels")
     return Document(without(fields, "answer", *BOOKKEEPING, *INTERFACE, *ANSWERS), [annotation])
 
 

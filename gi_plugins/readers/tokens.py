@@ -15,6 +15,7 @@ from gi_plugins.readers._token_layout import Layout
 SUFFIXES: Final = (".conll", ".conllu", ".conll2003", ".iob", ".iob2", ".bio", ".bioes", ".bmes")
 LINES_LOOKED_AT: Final = 50_000
 COMMENT: Final = re.compile(r"-DOCSTART-|#(begin|end) document|#\s*[\w.:]+( \w+)? =( |$)|```")
+JSON: Final = re.compile(r'\s*\[?\s*\{\s*"')
 FULL_STOPS: Final = frozenset(".!?,。！？，")
 NESTED: Final = "sentences have names inside names, which were left out"
 
@@ -23,21 +24,23 @@ Splitter = Callable[[str], list[str]]
 
 def claims(source: Source) -> bool:
     """Tell a token file by its name, by a column of tags, or by sentences that run down a column."""
-    if source.suffix in SUFFIXES or any(line.startswith("#FORMAT=WebAnno") for line in source.head[:1]):
+    if source.suffix in SUFFIXES or _is_webanno(source):
         return True
-    if source.columns or source.suffix in (".json", ".jsonl", ".ndjson") or "".join(source.head).lstrip()[:1] == "{":
-        return bool(source.head) and source.columns.keys() & {"tokens", "tags"} != set() and not _is_json(source)
+    if source.suffix in (".json", ".jsonl", ".ndjson") or JSON.match("".join(source.head[:30])) or not source.head:
+        return False
+    if source.columns:
+        return source.columns.keys() <= {"tokens", "tags"}
     split = _splitter(source)
     found = [split(line) for line in source.head]
     filled = [cells for cells in found if cells and not _is_comment(cells)]
-    headed = len(filled) > 1 and layouts.is_header(filled[0])
     known = {*map(spelling, source.known)}
+    headed = len(filled) > 1 and layouts.is_header(filled[0]) and known.isdisjoint(layouts.WORD_NAMES)
     if not filled or (not headed and any(_names_columns(cells, known) for cells in filled[:30])):
         return False
     columns = layouts.columns_of(filled[headed:])
     if len(columns[0]) < 0.6 * len(filled[headed:]):
         return False
-    if not headed and any(layouts.mostly(lambda cell: " " in cell, column) for column in columns):
+    if any(layouts.mostly(lambda cell: cell.count(" ") > headed, column) for column in columns):
         return False
     if len(columns) > 1 and any(map(layouts.has_tags, columns)):
         return True
@@ -49,7 +52,7 @@ def claims(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Row]:
     """Give each sentence's `tokens` and, if the file has them, its `tags`."""
-    if any(line.startswith("#FORMAT=WebAnno") for line in source.head[:1]):
+    if _is_webanno(source):
         raise InputError(f"{source.path} is WebAnno TSV, which is not read. Export it as CoNLL 2002.")
     first = list(itertools.islice((cells for _, cells in _lines(source) if cells), LINES_LOOKED_AT))
     header = first.pop(0) if len(first) > 1 and layouts.is_header(first[0]) else []
@@ -77,8 +80,8 @@ def convert(rows: Iterator[Row], source: Source) -> Iterator[Row]:
     raise InputError(f"{source.path} has a token to a row. Save it as CSV, with its header in the first line.")
 
 
-def _is_json(source: Source) -> bool:
-    return "".join(source.head).lstrip().startswith(("{", "[{", "[ "))
+def _is_webanno(source: Source) -> bool:
+    return "".join(source.head[:1]).startswith("#FORMAT=WebAnno")
 
 
 def _names_columns(cells: list[str], known: set[str]) -> bool:

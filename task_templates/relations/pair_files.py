@@ -89,7 +89,8 @@ class PairReader:
             return label_rows.labelled(row, names, self.labels, may_be_empty=False)
         pair = parse_pair(document.data)
         places = _places(pair["subject"], pair["object"])
-        answers = {id(one): {places: []} | self._answers(one, {}, set()) for one in document.annotations}
+        unjoined: Answers = {places: []}
+        answers = {id(one): unjoined | self._answers(one, {}, set()) for one in document.annotations}
         return agreeing.with_answer(row, names, *_agreed(document, answers, places))
 
     def _answers(self, one: Annotation, ends: dict[Places, tuple[Record, Record]], notes: set[str]) -> Answers:
@@ -105,7 +106,7 @@ class PairReader:
             names = [name for name in labels or () if spelling(name) not in empty]
             found[places] = None if labels is None or earlier is None else list(dict.fromkeys([*earlier, *names]))
         spans = sorted(one.spans or (), key=lambda span: (span["start"], span["end"]))
-        if one.partial and one.relations is not None:
+        if "relations" in one.partial and one.relations is not None:
             return found
         if len(spans) > MOST_SPANS:
             if not found:

@@ -47,17 +47,19 @@ def noted(row: Row, *unused: str) -> Row:
     return row._replace(notes=(*row.notes, *document.notes, *lost))
 
 
-def with_answer(row: Row, names: tuple[str, ...], answer: object, why: str) -> Row:
+def with_answer(row: Row, names: tuple[str, ...], answer: object, why: str, also: tuple[str, ...] = ()) -> Row:
     """Make a document's row an item's, with the answer in the first of `names`.
 
-    If nobody annotated it, an answer that its data has under one of those names stands.
+    If nobody annotated it, an answer that its data has under one of those names, or of those in `also`, stands.
     """
     document: Document = row.fields
     data: Record = document.data
     if answer is not None:
         return row._replace(fields={name: data[name] for name in data if name not in names} | {names[0]: answer})
     is_untouched = why in (NOT_ANNOTATED, NO_ANSWER["predicted"])
-    return unanswered(row._replace(fields=data), "" if is_untouched and not data.keys().isdisjoint(names) else why)
+    return unanswered(
+        row._replace(fields=data), "" if is_untouched and not data.keys().isdisjoint(names + also) else why
+    )
 
 
 def unanswered(row: Row, why: str) -> Row:

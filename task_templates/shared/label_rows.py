@@ -22,10 +22,9 @@ def labelled(row: Row, names: tuple[str, ...], labels: Sequence[str], may_be_emp
     """
     document: Document = row.fields
     asked = {name for one in agreeing.confirmed(document) for name in one.labels or ()}
-    try:
-        question = _question(document, asked, names, labels)
-    except ValueError as error:
-        return row._replace(fields=error)
+    if (question := _question(document, asked, names[0], labels)) is None:
+        why = f"rows answer several questions ({', '.join(sorted(asked))}), so name the one for `{names[0]}`"
+        return row._replace(fields=document.data, no_answer=why, notes=(*row.notes, why))
 
     def chosen(one: Annotation) -> list[str] | None:
         return None if one.labels is None else sorted(set(one.labels.get(question, ())))
@@ -37,25 +36,25 @@ def labelled(row: Row, names: tuple[str, ...], labels: Sequence[str], may_be_emp
     return agreeing.with_answer(row._replace(notes=notes), names, answer, why)
 
 
-def _question(document: Document, asked: set[str], names: tuple[str, ...], labels: Sequence[str]) -> str:
-    if names[0] in asked or len(asked) < 2:
-        return names[0] if names[0] in asked else next(iter(asked), "")
+def _question(document: Document, asked: set[str], ours: str, labels: Sequence[str]) -> str | None:
+    """Pick the question that the user named, or the only one, or the only one answered with the project's labels."""
+    if ours in asked or len(asked) < 2:
+        return ours if ours in asked else next(iter(asked), "")
     known = {*map(spelling, labels), *NO_LABEL}
     given = [entry for one in agreeing.confirmed(document) for entry in (one.labels or {}).items()]
     fitting = asked - {name for name, chosen in given if not known.issuperset(map(spelling, chosen))}
-    if len(fitting) != 1:
-        questions = ", ".join(sorted(asked))
-        raise ValueError(f"its annotation answers several questions ({questions}). Name the one for `{names[0]}`")
-    return fitting.pop()
+    return fitting.pop() if len(fitting) == 1 else None
 
 
 def _by_annotator(document: Document, question: str) -> Document:
     """Join the labels that one annotator accepted one at a time. One that somebody denied denies the whole."""
-    single = [one for one in document.annotations if one.partial and one.labels]
+    single = [one for one in document.annotations if "labels" in one.partial and one.labels]
     accepted: dict[str | None, list[str]] = {}
     for one in (one for one in single if one.status == "accepted"):
         accepted.setdefault(one.annotator, []).extend((one.labels or {}).get(question, ()))
-    joined = [one for one in document.annotations if not (one.partial and one.labels and one.status == "accepted")]
+    joined = [
+        one for one in document.annotations if not ("labels" in one.partial and one.labels and one.status == "accepted")
+    ]
     denied = {name for one in single if one.status == "denied" for name in (one.labels or {}).get(question, ())}
     for annotator, chosen in accepted.items():
         joined.append(Annotation(labels={question: chosen}, annotator=annotator))

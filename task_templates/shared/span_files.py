@@ -21,10 +21,11 @@ from gated import (
     spelling,
 )
 from task_templates.shared import agreeing
-from task_templates.shared.span_fields import SPAN_FIELDS
+from task_templates.shared.span_fields import SPAN_FIELDS, TAG_FIELDS
 
 JSON: Final = re.compile(r'\[?\s*\{\s*"')
 LINES_LOOKED_AT: Final = 30
+OWN_ANSWERS: Final = (*SPAN_FIELDS, *TAG_FIELDS, "marked", "verdict")
 PARTIAL: Final = "rows have only some of their spans marked"
 
 
@@ -45,10 +46,10 @@ def tagged(row: Row, any_span: bool = False) -> Row:
         marked = {_place(span): span for one in agreeing.shown(document) for span in one.spans or ()}
     except (KeyError, TypeError):
         return row._replace(fields=ValueError("a span needs whole numbers for `start` and `end`, and a `label`"))
-    if places is not None and any(one.partial and one.relations is None for one in agreeing.confirmed(document)):
+    if places is not None and any("spans" in one.partial for one in agreeing.confirmed(document)):
         places, why = None, PARTIAL
     spans = None if places is None else list(marked.values())
-    found = agreeing.with_answer(agreeing.noted(row, "relations", "labels"), SPAN_FIELDS[:1], spans, why)
+    found = agreeing.with_answer(agreeing.noted(row, "relations", "labels"), SPAN_FIELDS[:1], spans, why, OWN_ANSWERS)
     if found.no_answer and marked and (any_span or why in (PARTIAL, NO_ANSWER["predicted"])):
         return found._replace(fields=found.fields | {"spans": list(marked.values())})
     return found

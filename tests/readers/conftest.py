@@ -6,6 +6,7 @@ from support.crowd import table
 SETS = {
     "single": 'question = "Which?"\nmultiple = false\n[[labels]]\nname = "good"\n[[labels]]\nname = "bad"\n',
     "multiple": 'question = "Which?"\nmultiple = true\n[[labels]]\nname = "good"\n[[labels]]\nname = "bad"\n',
+    "moderation": 'question = "Which?"\n[[labels]]\nname = "fine"\n[[labels]]\nname = "spam"\n',
     "stars": 'question = "How good?"\nmultiple = false\n' + "".join(f'[[labels]]\nname = "{n}"\n' for n in "12345"),
 }
 

@@ -149,3 +149,8 @@ def test_parquet_is_read_as_any_table(imported, tmp_path):
 def test_a_table_that_is_too_wide_is_called_so(save):
     with pytest.raises(InputError, match="line 1: it has more than 20,000 columns"):
         list(read_rows(save("a.csv", "id,text" + ",x" * 20_000 + "\n"), ["id", "text"]))
+
+
+def test_a_status_column_holds_in_any_format(save):
+    (row,) = FILES["doccano.jsonl"]
+    assert examples(save("a.jsonl", [row | {"status": "approved"}, row | {"status": "rejected"}])) == [PAIR]

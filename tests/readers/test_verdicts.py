@@ -146,3 +146,13 @@ def test_label_studios_own_exports_all_give_the_same_gold(save, imported, tmp_pa
 def test_offsets_that_miss_their_words_are_refused(save, imported):
     tasks = [task(1, {"result": [SPAN]}, data={"text": "🎉 Ada left."})]
     assert "code points" in imported("entities", save("a.json", tasks), fails=True)[0]
+
+
+def test_an_answer_in_the_data_of_a_task_that_nobody_annotated_stands(save, imported):
+    tasks = [{"data": {"text": "Ada left.", "entities": [[0, 3, "PER"]]}}]
+    assert imported("entities", save("a.json", tasks))[1] == [("Ada left.", [("Ada", "person")])]
+
+
+def test_a_control_called_status_is_no_status_column(save, imported):
+    path = save("a.csv", "id,text,status,annotator,annotation_id\n1,Buy now.,spam,1,7\n")
+    assert imported("moderation", path)[1] == [("Buy now.", ["spam"])]
