@@ -102,6 +102,8 @@ def test_companies_that_acquire_companies(console, manager):
     console.label("acquired").get_by_label("Name").first.fill("")
     console.press("Save labels")
     console.shows("Practice question: Zeta bought Omni")
+    with page.expect_navigation():
+        page.get_by_label("The first entity").press("Enter")
     assert project.config.template.stages[0].names == ["acquired", "sued"]
     console.press("Remove 1 and save")
     console.shows("as you agreed")
@@ -134,6 +136,23 @@ def test_classifying_reviews(console, manager):
     console.press("Save")
     console.shows("The gold is added")
     assert [one["labels"] for one in table(manager.site.projects()[-1], "gold")] == [["negative", "price"]]
+
+
+def test_the_example_file_and_the_search(console):
+    page = console.page
+    console.start("Choices · Passages")
+    with page.expect_download() as saved:
+        console.go("An example of a CSV file")
+    content = saved.value.path().read_bytes() + "mine,What is it?,An Éclair.\r\n".encode()
+    page.get_by_label("File").set_input_files({"name": "mine.csv", "mimeType": "text/csv", "buffer": content})
+    console.press("Upload and preview")
+    console.press("Import")
+    console.shows("Imported 6 items")
+    for words, shown in (("éclair", "An Éclair."), ("question", "No item has those words")):
+        page.get_by_role("searchbox").fill(words)
+        with page.expect_navigation():
+            console.press("Search")
+        console.shows(shown)
 
 
 def test_leaving_unsaved_text_asks_first(console):
