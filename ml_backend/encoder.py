@@ -17,7 +17,7 @@ import onnx
 import onnxruntime
 from tokenizers import Tokenizer
 
-from gated import InputError
+from gated import InputError, advice
 from ml_backend.arrays import Array
 from ml_backend.examples import Pair
 
@@ -99,9 +99,13 @@ def load_encoder(name: str) -> Encoder:
     try:
         return Encoder(find_file(name, GRAPHS), find_file(name, [TOKENIZER]))
     except Exception as error:  # the hub, ONNX and the tokenizer each have their own family of errors
+        how = advice(
+            command='`gated train --encoder none` (in a project, model.encoder = "none")',
+            console='model.encoder = "none"',
+        )
         raise InputError(
             f"The encoder {name} cannot be had: {cause_of(error)}. Name a folder with {TOKENIZER} and {GRAPHS[-1]}, "
-            'or keep to lexical features with `gated train --encoder none` (in a project, model.encoder = "none").'
+            f"or keep to lexical features with {how}."
         ) from error
 
 

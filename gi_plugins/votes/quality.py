@@ -13,7 +13,7 @@ from typing import Final
 import numpy as np
 from scipy import sparse
 
-from gated import InputError
+from gated import InputError, advice
 from gi_plugins.votes.encoding import MAX_CELLS, Floats, Ints, Votes
 
 TINY: Final = 1e-8
@@ -41,7 +41,10 @@ def measure(votes: Votes, rounds: int = MAX_ROUNDS) -> Quality:
     if pairs > MAX_CELLS and not votes.open:
         raise InputError(
             f"CrowdTruth's annotation quality would compare {pairs:,} pairs of votes, and the limit is {MAX_CELLS:,}. "
-            "Leave out the items that nearly everybody answered, or pass --open to do without that score."
+            + advice(
+                command="Leave out the items that nearly everybody answered, or pass --open to do without that score.",
+                console="The votes can still be downloaded on the Hand-over page.",
+            )
         )
     cells, ones = Cells(votes), np.ones(votes.n_workers)
     quality = Quality((votes.sizes > 1) * 1.0, ones, np.ones(votes.n_choices), ones, ones)

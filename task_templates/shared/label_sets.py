@@ -16,6 +16,7 @@ from gated import (
     Option,
     Record,
     Section,
+    advice,
     parse_toml,
     read_rows,
     read_text,
@@ -58,7 +59,8 @@ class Label(Section):
 def labels_table(files: Mapping[str, str]) -> dict[str, Any]:
     """Parse a project's labels.toml."""
     if LABELS_FILE not in files:
-        raise InputError(f"The project has no {LABELS_FILE}. Copy one from a new project made by `gated init`.")
+        mend = advice(command="Copy one from a new project made by `gated init`.", console="Restore it on the server.")
+        raise InputError(f"The project has no {LABELS_FILE}. {mend}")
     return parse_toml(files[LABELS_FILE], LABELS_FILE)
 
 
@@ -93,7 +95,8 @@ def starter_files(path: Path, shipped: bool) -> dict[str, str]:
 def sample_items(path: Path) -> Iterator[Record]:
     """Read the sample that lies beside a label set, in a JSON Lines file of the same name."""
     if not path.with_suffix(".jsonl").exists():
-        raise InputError(f"The set {path.stem} has no sample. Make a project with `gated init` and import items.")
+        mend = advice(command="Make a project with `gated init` and import items.", console="Upload items of your own.")
+        raise InputError(f"The set {path.stem} has no sample. {mend}")
     return ({"id": f"sample-{row.number}"} | row.fields for row in read_rows(path.with_suffix(".jsonl"), ()))
 
 
