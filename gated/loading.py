@@ -13,6 +13,7 @@ from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.files.rows import Row, parse_rows
 from gated.folder import GOLD_FILE, Folder
+from gated.interfaces import advice
 from gated.models import Record
 from gated.store import gold_files
 from gated.store.database import dump, parse
@@ -96,6 +97,7 @@ def _load_gold(tx: Transaction, gold: list[Record]) -> None:
         raise InputError(
             f"The gold cannot go from {had:,} to {len(gold):,} once workers have begun, since that is too little "
             f"to check them. Keep the old gold until you have enough new. {caused[0]}"
+            + advice(command=f" If {GOLD_FILE} was lost, `gated backup` saves the one in force.", console="")
         )
 
 

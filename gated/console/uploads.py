@@ -89,9 +89,13 @@ class Upload:
         """Begin the import, and delete the file once it is in. Raise GatedError if it is refused at once."""
         errand = errands.start("import", self.project, *self._arguments())
         _imports[self.project.id] = errand
-        errand.add_done_callback(lambda _: errand.exception() or _discard(self.path.parent))
+        errand.add_done_callback(self._tidy)
         if errand.done() and (error := errand.exception()):
             raise GatedError(by_file_name(self.project, str(error)))
+
+    def _tidy(self, errand: Future[str]) -> None:
+        if not errand.exception():
+            _discard(self.path.parent)
 
     def _arguments(self) -> list[str]:
         options = [f"--column={field}={column}" for field, column in self.columns.items()]
