@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from support.crowd import Annotator, item
+from support.servers import eventually
 
 from gated import invite, limits, signer
 from gated.console import access, controls
@@ -108,7 +109,8 @@ def test_names_are_never_paths(manager, tmp_path):
 
 def test_only_the_upload_may_be_large(manager, monkeypatch):
     large = "text\n" + "<e1>Ada</e1> left <e2>Rome</e2>.\n" * 40_000
-    assert "first 2,000 rows are fine" in manager.upload("large.csv", large)
+    manager.upload("large.csv", large)
+    eventually(lambda: "39,999 rows repeat an earlier one" in manager.get(manager.at))
     manager.post("settings", file=(io.BytesIO(large.encode()), "large.csv"), status=413)
     monkeypatch.setattr(limits, "UPLOAD_BYTES", 1000)
     assert "too large" in manager.upload("large.csv", large, status=413)

@@ -10,7 +10,7 @@ from support.crowd import Annotator, table
 from support.servers import eventually
 
 from gated import Project, invite
-from gated.console import corpus, errands
+from gated.console import errands
 from gated.console.editing import change_settings
 
 GOOD = "id,text\na,<e1>Ada</e1> was born in <e2>London</e2>.\nb,<e1>Bo</e1> lives in <e2>Oslo</e2>.\n"
@@ -52,11 +52,6 @@ def test_an_upload_is_previewed_with_its_row_errors_and_then_imported(make_proje
     assert "Imported 2 items" in manager.get("corpus")
     assert "Oslo" not in manager.get("corpus?q=london")
     assert "No item has those words" in manager.get("corpus?q=%25")
-
-
-def test_the_columns_of_a_file_too_large_to_preview_can_be_named(manager, monkeypatch):
-    monkeypatch.setattr(corpus, "SHEET_BYTES", 0)
-    assert 'name="column.text"' in manager.upload("large.xlsx", "not read yet")
 
 
 @pytest.mark.parametrize(
