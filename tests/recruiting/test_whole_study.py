@@ -12,7 +12,7 @@ from decimal import Decimal
 
 import pytest
 from sqlalchemy import inspect
-from support.crowd import Annotator, answer_key, table, write_jsonl
+from support.crowd import Annotator, table, write_jsonl
 
 from gated import ImportRequest, InputError, Project, export, import_files, managing
 from gated.backups.restoring import restore
@@ -65,7 +65,7 @@ class Study:
         self.names = [f"{number:024x}" for number in range(12)]  # ids of Prolific's form
         self.bank, self.submitted, self.files, self.backups = Counter(), {}, [], []
         self.own, self.moved = {}, False
-        self.known, self.tables = answer_key(project), inspect(project.database.engine).get_table_names()
+        self.tables = inspect(project.database.engine).get_table_names()
 
     def step(self):
         [name] = self.random.choices(list(STEPS), list(STEPS.values()))
@@ -102,7 +102,6 @@ class Study:
             if manner == 1 and step.data.get("role") == "consent":
                 self.project.answer(name, step.id, {"consent": "no"})
             else:
-                worker.key |= self.known
                 worker.do(step)
 
     def is_stopped(self, name):
