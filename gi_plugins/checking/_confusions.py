@@ -21,7 +21,7 @@ FEWEST_MISSES: Final = 6
 MOST_MISSED: Final = 1 / 3
 """A worker does well on the other labels if they miss less than this share of them."""
 
-LIKELIHOOD_RATIO: Final = 1_000
+LIKELIHOOD_RATIO: Final = 100
 """How much better a label's own rate of misses must explain the answers than one rate for all labels does."""
 
 LEAST_EXCESS: Final = 0.2
