@@ -93,20 +93,30 @@ def _buy(
     items: list[Record] = [{"id": number, "text": f"Item {number}"} for number in range(len(offered))]
     with Source(files, "", items, len(items)).copy(seed) as (project, _):
         background, workers, count = Background(project), dict[str, int](), 0
-        for number, given in enumerate(offered.values(), 1):
+
+        def buy(number: int, given: Sequence[tuple[str, Label]]) -> int:
+            """Give an item its next recorded votes for as long as it is open, and count them."""
             with project.write() as tx:
                 (task,) = tx.tasks.of_item(number).values()
-                for worker, label in given:
+                before = task.votes
+                for worker, label in given[before:]:
                     if task.state != "open":
                         break
                     if worker not in workers:
                         workers[worker] = tx.workers.enrol(f"w{len(workers)}").id
-                    count += tx.votes.add(task, workers[worker], [names[choice] for choice in label])
+                    tx.votes.add(task, workers[worker], [names[choice] for choice in label])
+                return task.votes - before
+
+        for number, given in enumerate(offered.values(), 1):
+            count += buy(number, given)
             background.after(count)
             progress(number / len(offered))
-        project.config.hook.refresh_labels(project=project)
-        with project.read() as tx:
-            return dict(zip(offered, tx.tasks.of_stage(task.stage), strict=True))
+        while True:  # what is learned reopens some items
+            project.config.hook.refresh_labels(project=project)
+            with project.read() as tx:
+                tasks = dict(zip(offered, tx.tasks.of_stage(project.config.template.stages[0].name), strict=True))
+            if not sum(buy(task.item, offered[key]) for key, task in tasks.items() if task.state == "open"):
+                return tasks
 
 
 def _settings(config: Config) -> dict[str, Any]:

@@ -6,7 +6,6 @@ have been shared, so it no longer counts as stock and another is promoted.
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -14,6 +13,7 @@ from gated import Job, PluginSettings, Project, Stage, Task, Transaction, hookim
 from gi_plugins._chunks import write_each
 from gi_plugins.gold._gold_sets import NO_LABEL
 from gi_plugins.gold._trust import standing
+from gi_plugins.quality.records import Scales
 
 
 class Settings(PluginSettings):
@@ -77,10 +77,15 @@ def _is_sure(tx: Transaction, task: Task) -> bool:
     settings, votes = tx.config.settings(Settings), tx.votes.of_task(task.id)
     if any(vote.value != task.label for vote in votes):
         return False
-    records = (standing(tx, vote.worker, task.stage) for vote in votes if vote.value != vote.suggestion)
-    chances = [record.chance for record in records if record.reaches(settings.trusted_accuracy, settings.trusted_after)]
-    odds_against = math.prod((1 - chance) / chance for chance in chances)
-    return len(chances) >= settings.min_votes and 1 / (1 + odds_against) >= settings.confidence
+    trusted = [
+        vote
+        for vote in votes
+        if vote.value != vote.suggestion
+        if standing(tx, vote.worker, task.stage).reaches(settings.trusted_accuracy, settings.trusted_after)
+    ]
+    if len(trusted) < settings.min_votes:
+        return False
+    return Scales(tx, tx.config.stages[task.stage]).weigh(trusted).reaches(settings.confidence)
 
 
 def _is_wanted(tx: Transaction, task: Task) -> bool:

@@ -1,17 +1,19 @@
 """`votes = "adaptive"`: buys another vote only while the label's confidence is under a target.
 
-A vote weighs what its worker's skill is: the crowd's on this work, scaled by the gate's belief about them, and
-corrected by their own record against other workers. A tie is never settled, and at the cap the manager decides.
+The model of quality weighs the votes. Each time that it has learned more, every task is decided again, so a label
+is settled only while it reaches the target. A tie is never settled, and at the cap the manager decides.
 """
 
 from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
 from gated import (
+    Answer,
+    Assignment,
     Config,
     InputError,
     Job,
@@ -20,21 +22,22 @@ from gated import (
     Project,
     Stage,
     Transaction,
+    Turn,
     Vote,
-    dump,
+    fingerprint,
     hookimpl,
     setting,
 )
 from gi_plugins._chunks import write_each
-from gi_plugins.checking import belief_gate
-from gi_plugins.checking._norms import Norms, norms, recent_votes
-from gi_plugins.labelling._confidence import MOST_SKILL, PRIOR_ANSWERS, Voice, weigh
+from gi_plugins.labelling import aggregation
+from gi_plugins.labelling._refitting import DRIFT, Change, differs, run_if_rested, write
+from gi_plugins.quality.model import best_confidence, soft_label
+from gi_plugins.quality.records import Scales, is_adaptive, learn, note_gold, votes_by_task
 
 ORDER = 48
 NAME: Final = "adaptive_votes"
-CROWD: Final = "crowd"
-TYPICAL_ON_GOLD: Final = 0.85
-RECENT_VOTES: Final = 200_000
+FEW_VOTES: Final = 500
+"""With up to this many votes a fit takes a moment, and is made as answers come in without waiting for the job."""
 
 
 class Settings(PluginSettings):
@@ -45,39 +48,34 @@ class Settings(PluginSettings):
 
 @hookimpl
 def decide_task(tx: Transaction, stage: Stage, votes: Sequence[Vote]) -> Outcome | None:
-    if not _applies(tx.config, stage):
-        return None
-    settings, count = tx.config.settings(Settings), len(votes)
-    more = count < settings.max_votes
-    unsure = Outcome("open", max(settings.min_votes, count + 1)) if more else Outcome("unresolved", count)
-    if not (voices := votes and _voices(tx, stage, votes, usual := norms(tx, stage))):
-        return unsure
-    label, confidence, tie = weigh(stage, voices, usual.frequency)
-    if confidence >= settings.confidence and not tie and len(voices) >= settings.min_votes:
-        return Outcome("settled", count, label, confidence)
-    agreed = stage.shape.consensus([voice.value for voice in voices], len(voices) // 2 + 1)
-    detail = {
-        "agreed": stage.shape.restrict(agreed.label, stage.names),
-        "open": agreed.open,
-        "tie": tie,
-        "likeliest": label,
-        "likelihood": round(confidence, 4),
-    }
-    return dataclasses.replace(unsure, detail=detail)
+    return _outcome(tx.config, Scales(tx, stage), votes) if is_adaptive(tx.config, stage) else None
+
+
+@hookimpl
+def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
+    """Keep the model current. A script has no job behind it, so its answers also bring the fits that fall due."""
+    tx = turn.tx
+    if not _is_modelled(tx.config, turn.stage):
+        return
+    if step.gold and step.attempts <= 1 and (gold := tx.gold.pool(turn.stage.name).get(step.gold)):
+        note_gold(tx, turn.stage, turn.worker.id, gold, value)
+    elif step.task:
+        votes, due = tx.notes.get(NAME, "next", (0, 0))
+        scripted = turn.browser is None
+        is_due = (step.answer or 0) >= due and (scripted or (votes <= FEW_VOTES and due > 0))
+        if is_due or (scripted and not tx.tasks.any_wanted()):
+            _refit_within(tx)
 
 
 @hookimpl
 def refresh_labels(project: Project) -> None:
-    """Bring workers' records up to date, and settle the open items that they make sure enough."""
-    config = project.config
-    for stage in config.stages.values():
-        if _applies(config, stage):
-            _refresh(project, stage)
+    """Learn from all the evidence, and settle or reopen the tasks on which that bears."""
+    _refit(project, 0)
 
 
 @hookimpl
 def jobs() -> Iterator[Job]:
-    yield Job(NAME, refresh_labels, 30)
+    yield Job(NAME, functools.partial(run_if_rested, NAME, _refit), 30)
 
 
 @hookimpl
@@ -85,60 +83,93 @@ def check_config(config: Config) -> None:
     settings = config.settings(Settings)
     if settings.min_votes > settings.max_votes:
         raise InputError("adaptive_votes.min_votes is above adaptive_votes.max_votes, so nothing could be settled.")
-    best = [Voice([], MOST_SKILL)] * settings.max_votes
-    if settings.confidence > (most := weigh(config.template.stages[0], best, lambda _: 0.5).confidence):
+    if settings.confidence > (most := best_confidence(settings.max_votes)):
         raise InputError(
             f"adaptive_votes.confidence can never be reached: {settings.max_votes} of the best workers in agreement "
             f"give {most:.4f}. Lower it, or raise adaptive_votes.max_votes."
         )
 
 
-def _applies(config: Config, stage: Stage) -> bool:
-    return config.project.votes == "adaptive" and not stage.votes
+def _is_modelled(config: Config, stage: Stage) -> bool:
+    """Say whether anything reads a stage's model."""
+    return is_adaptive(config, stage) or "gold_promotion" in config.plugins
 
 
-def _voices(tx: Transaction, stage: Stage, votes: Sequence[Vote], usual: Norms) -> list[Voice]:
-    """Weigh the votes. Those that kept one suggestion speak with one voice, and those that abstain with none."""
-    owner = f"{NAME}/{stage.name}"
-    crowd = tx.notes.get(owner, CROWD, usual.skill)  # the rougher figure serves until the job has run
-    voices: dict[object, Voice] = {}
-    for vote in votes:
-        if not stage.abstains(vote.value):
-            known, compared = tx.notes.get(owner, str(vote.worker), (0, 0))
-            skill = (known + PRIOR_ANSWERS * crowd * _standing(tx, vote.worker)) / (compared + PRIOR_ANSWERS)
-            source = dump(vote.value) if vote.value == vote.suggestion else vote.worker
-            if source not in voices or voices[source].skill < skill:
-                voices[source] = Voice(vote.value, min(skill, MOST_SKILL))
-    return list(voices.values())
+def _outcome(config: Config, scales: Scales, votes: Sequence[Vote]) -> Outcome:
+    settings, count, stage = config.settings(Settings), len(votes), scales.stage
+    more = count < settings.max_votes
+    unsure = Outcome("open", max(settings.min_votes, count + 1)) if more else Outcome("unresolved", count)
+    if not (voices := scales.independent(votes)):
+        return unsure
+    verdict = scales.weigh(voices)
+    settled = verdict.reaches(settings.confidence) and len(voices) >= settings.min_votes
+    detail = {}
+    if (settled or not more) and verdict.slots and aggregation.takes_the_models_soft_labels(config):
+        detail["soft_label"] = soft_label(scales.model.classes, verdict)
+    if settled:
+        return Outcome("settled", count, verdict.label, verdict.confidence, detail)
+    agreed = stage.shape.consensus([vote.value for vote in voices], len(voices) // 2 + 1)
+    detail |= {
+        "agreed": stage.shape.restrict(agreed.label, stage.names),
+        "open": agreed.open,
+        "tie": verdict.tie or (bool(agreed.open) and agreed.confidence == 0.5 and stage.shape.kind != "single"),
+        "likeliest": verdict.label,
+        "likelihood": round(verdict.confidence, 4),
+    }
+    return dataclasses.replace(unsure, detail=detail)
 
 
-def _standing(tx: Transaction, worker: int) -> float:
-    on_gold: float = belief_gate.latest(tx, worker).get("skill", TYPICAL_ON_GOLD)
-    return on_gold / TYPICAL_ON_GOLD
-
-
-def _refresh(project: Project, stage: Stage) -> None:
+def _refit(project: Project, drift: float) -> bool:
+    """Fit and decide again in short transactions, and say whether any evidence was new."""
     with project.read() as tx:
-        version = [*tx.votes.version(), tx.versions["config"], tx.versions["gold"]]
-        if tx.notes.get(NAME, stage.name) == version or not (votes := recent_votes(tx, stage, RECENT_VOTES)):
-            return
-        from gi_plugins.labelling._track_records import fit
-
-        crowd, records = fit(votes, norms(tx, stage).frequency, functools.partial(_standing, tx))
-    notes = [(CROWD, crowd), *((str(worker), record) for worker, record in records.items())]
-    write_each(project, notes, lambda tx, note: tx.notes.set(f"{NAME}/{stage.name}", *note))
-    with project.read() as tx:
-        waiting = tx.db.all(
-            "SELECT id FROM tasks WHERE stage = :stage AND room > 0 AND reopened IS NOT NULL AND votes > 0",
-            stage=stage.name,
-        )
-        outcomes = {task: tx.hook.decide_task(tx=tx, stage=stage, votes=tx.votes.of_task(task)) for (task,) in waiting}
-    write_each(project, [task for task, outcome in outcomes.items() if outcome.state != "open"], _settle)
+        stages = [stage for stage in tx.config.stages.values() if _is_modelled(tx.config, stage)]
+        decided = fingerprint([tx.tasks.adjudicated(stage.name) for stage in stages])
+        version = [*tx.votes.version(), tx.versions["config"], tx.versions["gold"], decided]
+        if not stages or tx.notes.get(NAME, "done") in ([version, 0], [version, drift]):
+            return False
+    count = 0
+    for stage in stages:
+        with project.read() as tx:
+            by_task = votes_by_task(tx, stage)
+            notes = learn(tx, stage, by_task)
+        write_each(project, notes, lambda tx, note: tx.notes.set(*note))
+        with project.read() as tx:
+            changes = _changes(tx, stage, by_task, drift)
+        write_each(project, changes, write)
+        count += sum(map(len, by_task.values()))
     with project.write() as tx:
-        tx.notes.set(NAME, stage.name, version)
+        tx.notes.set(NAME, "done", [version, drift])
+        _plan_next(tx, count)
+    return True
 
 
-def _settle(tx: Transaction, number: int) -> None:
-    task = tx.tasks.get(number)
-    if task.state == "open" and not task.leases:  # a vote that is on its way has been paid for
-        tx.tasks.decide(task)
+def _refit_within(tx: Transaction) -> None:
+    count = 0
+    for stage in tx.config.stages.values():
+        if _is_modelled(tx.config, stage) and (by_task := votes_by_task(tx, stage)):
+            for note in learn(tx, stage, by_task):
+                tx.notes.set(*note)
+            for change in _changes(tx, stage, by_task, DRIFT):
+                write(tx, change)
+            count += sum(map(len, by_task.values()))
+    _plan_next(tx, count)
+
+
+def _plan_next(tx: Transaction, votes: int) -> None:
+    """Note the answer at which a fit is next due. The gaps grow with the votes, so fits cost a fixed share."""
+    tx.notes.set(NAME, "next", [votes, tx.votes.version()[0] + 2 + (votes // 2 if votes <= FEW_VOTES else votes)])
+
+
+def _changes(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]], drift: float) -> list[Change]:
+    if not is_adaptive(tx.config, stage):
+        return []
+    scales, changes = Scales(tx, stage), []
+    for task in list(tx.tasks.of_stage(stage.name)):
+        votes = by_task.get(task.id, ())
+        outcome = _outcome(tx.config, scales, votes)
+        if "soft_label" in task.detail and outcome.state != "open":  # another method's stays
+            outcome = dataclasses.replace(outcome, detail={"soft_label": task.detail["soft_label"]} | outcome.detail)
+        if differs(task, outcome, drift):
+            outcome = tx.hook.decide_task(tx=tx, stage=stage, votes=votes)  # another plugin may come first
+            changes.append(Change(task.id, [vote.answer for vote in votes], tx.versions["config"], outcome))
+    return changes

@@ -1,7 +1,8 @@
-"""Refines the label and confidence of each task that has all its votes, from all that is known of its workers.
+"""Adds soft labels, and refines the label and confidence of each task that has its fixed number of votes.
 
 Another plugin decides when a task has enough votes, and gives it a first outcome. This one starts from that
-outcome each time, so the result does not depend on when it ran before.
+outcome each time, so the result does not depend on when it ran before. Adaptive votes are decided by the model of
+quality alone, and a method other than `auto` gives only their soft labels.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, Final
 
 from gated import (
     AnswerError,
@@ -28,18 +29,15 @@ from gated import (
     setting,
 )
 from gi_plugins._chunks import write_each
-from gi_plugins.labelling import adaptive_votes, redundancy
+from gi_plugins.labelling import redundancy
+from gi_plugins.labelling._refitting import Change, differs, run_if_rested, write
+from gi_plugins.quality.records import is_adaptive
 
 if TYPE_CHECKING:
     from gi_plugins.votes.stages import Estimate
 
 ORDER = 60
 NAME: Final = "aggregation"
-DRIFT: Final = 0.02
-"""The job does not rewrite a task for a smaller change of confidence. An export does."""
-
-REST: Final = 9
-"""The job rests this many times as long as the last fit took, so a large project does not keep a core busy."""
 
 
 class Settings(PluginSettings):
@@ -53,14 +51,6 @@ class Settings(PluginSettings):
     soft_labels: bool = setting(True, "Export each label's probability as `soft_label`.")
 
 
-class Change(NamedTuple):
-    """A task's new outcome, and the answers that it rests on."""
-
-    task: int
-    answers: list[int]
-    outcome: Outcome
-
-
 @hookimpl
 def refresh_labels(project: Project) -> None:
     _refine(project, 0)
@@ -68,7 +58,7 @@ def refresh_labels(project: Project) -> None:
 
 @hookimpl
 def jobs() -> Iterator[Job]:
-    yield Job(NAME, _refine_if_rested, 30)
+    yield Job(NAME, functools.partial(run_if_rested, NAME, _refine), 30)
 
 
 @hookimpl
@@ -78,26 +68,30 @@ def check_config(config: Config) -> None:
         raise InputError(f"aggregation.method cannot be {method!r}. Choose from: {', '.join(methods)}.")
 
 
-def _refine_if_rested(project: Project) -> None:
-    with project.read() as tx:
-        started, finished = tx.notes.get(NAME, "ran", (0, 0))
-        resting = 0 <= tx.now - finished < REST * (finished - started)
-    if not resting:
-        _refine(project, DRIFT)
+def takes_the_models_soft_labels(config: Config) -> bool:
+    """Say whether adaptive votes are to give their own probabilities as soft labels."""
+    settings = config.settings(Settings)
+    return settings.enabled and settings.soft_labels and settings.method == "auto"
 
 
-def _refine(project: Project, drift: float) -> None:
+def _refines(config: Config, stage: Stage) -> bool:
+    settings = config.settings(Settings)
+    return not is_adaptive(config, stage) or (settings.soft_labels and settings.method != "auto")
+
+
+def _refine(project: Project, drift: float) -> bool:
     with project.read() as tx:
-        decided = tx.db.value("SELECT COUNT(*) FROM tasks WHERE state IN ('settled', 'unresolved')")
+        decided = tx.tasks.count_decided()
         version = [*tx.votes.version(), tx.versions["config"], tx.versions["gold"], decided]
+        version.append(tx.notes.get("adaptive_votes", "done"))  # a task that is decided again loses its soft label
         if not decided or tx.notes.get(NAME, "done") in ([version, 0], [version, drift]):
-            return
-        config, started = tx.versions["config"], tx.now
-        changes = [change for stage in tx.config.stages.values() for change in _changes(tx, stage, drift)]
-    write_each(project, changes, functools.partial(_write, config=config))
+            return False
+        stages = [stage for stage in tx.config.stages.values() if _refines(tx.config, stage)]
+        changes = [change for stage in stages for change in _changes(tx, stage, drift)]
+    write_each(project, changes, write)
     with project.write() as tx:
         tx.notes.set(NAME, "done", [version, drift])
-        tx.notes.set(NAME, "ran", [started, tx.now])
+    return True
 
 
 def _changes(tx: Transaction, stage: Stage, drift: float) -> Iterator[Change]:
@@ -110,16 +104,21 @@ def _changes(tx: Transaction, stage: Stage, drift: float) -> Iterator[Change]:
         if task.state != "open" and task.id in estimates:
             votes = read.by_task[task.id]
             outcome = _refined(tx, stage, task, votes, estimates[task.id])
-            if _differs(task, outcome, drift):
-                yield Change(task.id, [vote.answer for vote in votes], outcome)
+            if differs(task, outcome, drift):
+                yield Change(task.id, [vote.answer for vote in votes], tx.versions["config"], outcome)
 
 
 def _refined(tx: Transaction, stage: Stage, task: Task, votes: Sequence[Vote], estimate: Estimate) -> Outcome:
-    first: Outcome = tx.hook.decide_task(tx=tx, stage=stage, votes=votes)
-    if first.state == "open":  # its workers' records have changed since it was decided, which does not reopen it
-        settled = task.state == "settled"
-        first = Outcome("settled" if settled else "unresolved", task.wanted, task.label, task.confidence, task.detail)
     soft = {"soft_label": estimate.soft} if tx.config.settings(Settings).soft_labels else {}
+    if is_adaptive(tx.config, stage):
+        return Outcome(
+            "settled" if task.state == "settled" else "unresolved",
+            task.wanted,
+            task.label,
+            task.confidence,
+            task.detail | soft,
+        )
+    first: Outcome = tx.hook.decide_task(tx=tx, stage=stage, votes=votes)
     first = replace(first, detail=first.detail | soft)
     confidence = round(estimate.confidence, 4)
     if first.state == "settled" and estimate.label == first.label:
@@ -134,14 +133,11 @@ def _refined(tx: Transaction, stage: Stage, task: Task, votes: Sequence[Vote], e
 def _may_overrule(tx: Transaction, stage: Stage, task: Task, first: Outcome, estimate: Estimate) -> bool:
     """Say whether an estimate may take the place of a first outcome that has another label, or none.
 
-    It never overturns unanimous votes, breaks a tie, or takes an adaptive task that reached its cap from the manager.
+    It never overturns unanimous votes or breaks a tie.
     """
-    config, settled = tx.config, first.state == "settled"
-    if config.project.votes == "adaptive" and not stage.votes:
-        allowed = settled and estimate.confidence >= config.settings(adaptive_votes.Settings).confidence
-    else:
-        sure = settled or estimate.confidence >= config.settings(Settings).confidence
-        allowed = sure and config.settings(redundancy.Settings).agreement == "majority"
+    config = tx.config
+    sure = first.state == "settled" or estimate.confidence >= config.settings(Settings).confidence
+    allowed = sure and config.settings(redundancy.Settings).agreement == "majority"
     if not (allowed and estimate.disputed) or estimate.label is None or estimate.tie:
         return False
     try:
@@ -149,18 +145,3 @@ def _may_overrule(tx: Transaction, stage: Stage, task: Task, first: Outcome, est
     except AnswerError:
         return False
     return True
-
-
-def _differs(task: Task, outcome: Outcome, drift: float) -> bool:
-    if (task.state, task.label, task.detail.keys()) != (outcome.state, outcome.label, outcome.detail.keys()):
-        return True
-    if drift:
-        return abs((task.confidence or 0) - (outcome.confidence or 0)) > drift
-    return (task.confidence, task.detail) != (outcome.confidence, outcome.detail)
-
-
-def _write(tx: Transaction, change: Change, config: int) -> None:
-    task = tx.tasks.get(change.task)
-    current = tx.versions["config"] == config and task.state in ("settled", "unresolved")
-    if current and [vote.answer for vote in tx.votes.of_task(task.id)] == change.answers:
-        tx.tasks.apply(task, change.outcome)

@@ -113,6 +113,8 @@ def _several(question: Question, votes: Votes, choice: Ints, method: ModuleType)
         no[:, column], yes[:, column] = belief.T
         picked[:, column], tie[:, column] = one.counts[:, 1] > 0, ties(one, belief)
     real = (choice != UNKNOWN) & (question.choices != NONE).to_numpy()[choice]
+    if scores is None:  # none was fitted as a choice like any other, but cannot hold beside one
+        yes = np.where(real, yes, np.minimum(yes, 1 - row_max(yes * real)[:, None]))
     sure = np.where(real, np.maximum(yes, no), 1)
     undecided = (sure == 0).any(axis=1) | (row_max(yes + no) == 0)
     chosen = real & (yes > no + EQUAL) & ~undecided[:, None]

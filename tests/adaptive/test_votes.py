@@ -5,7 +5,8 @@ from support.crowd import RELATIONS, Annotator, table
 from support.gate import Scripted, adaptive
 
 from gated import Option, Stage, Vote
-from gi_plugins.labelling._confidence import Voice, weigh
+from gi_plugins.quality.model import Crowd, Voter, weigh
+from gi_plugins.quality.slots import Classes
 from task_templates.shared.choices import Choices
 
 A, B = ["lived_in"], ["travel"]
@@ -90,13 +91,20 @@ def test_the_order_of_votes_plays_no_part_and_one_more_for_the_label_never_hurts
     stage = Stage("s", "S", Choices(str, multiple=multiple), tuple(Option(name, name) for name in RELATIONS))
     answers = st.sets(st.sampled_from(RELATIONS), max_size=3 if multiple else 1)
     values = answers.map(lambda chosen: stage.shape.restrict(chosen, RELATIONS))
-    voices = data.draw(st.lists(st.builds(Voice, values, st.floats(0.05, 0.97)), min_size=1, max_size=7))
+    classes = Classes(stage)
+    crowd = Crowd.unchecked(classes.size)
 
-    verdict = weigh(stage, voices, lambda value: 0.1)
-    shuffled = weigh(stage, data.draw(st.permutations(voices)), lambda value: 0.1)
+    def voice(value, right):
+        return value, Voter(crowd, {str(n): [right * (n == true) for true in range(6)] for n in range(6)})
+
+    def weighed(voices):
+        return weigh(classes, crowd, *zip(*voices, strict=True))
+
+    voices = data.draw(st.lists(st.builds(voice, values, st.floats(0, 20)), min_size=1, max_size=7))
+    verdict = weighed(voices)
     assert 0 < verdict.confidence <= 1
-    assert shuffled.confidence == pytest.approx(verdict.confidence)
-    assert weigh(stage, [*voices, Voice(verdict.label, 0.8)], lambda value: 0.1).confidence >= verdict.confidence - 1e-9
+    assert weighed(data.draw(st.permutations(voices))).confidence == pytest.approx(verdict.confidence)
+    assert weighed([*voices, voice(verdict.label, 5)]).confidence >= verdict.confidence - 1e-9
 
 
 @pytest.mark.parametrize("preset", ["liu2016", "zhang2012", "angeli2014", "retacred"])
