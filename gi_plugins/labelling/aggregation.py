@@ -41,7 +41,7 @@ NAME: Final = "aggregation"
 
 
 class Settings(PluginSettings):
-    method: str = setting("auto", "The aggregator, as for `gated aggregate --method`.")
+    method: str = setting("auto", "The aggregator that combines the votes.")
     confidence: float = setting(
         0.8,
         "With a fixed number of votes, how sure the method must be to settle an item that they left open.",

@@ -84,7 +84,7 @@ def fit(classes: Classes, observations: Iterable[Observation]) -> tuple[Crowd, d
     records: defaultdict[int, VoterRecord] = defaultdict(dict)
     for name, number, row in zip(voters[owner].tolist(), given.tolist(), counts.round(3).tolist(), strict=True):
         records[name][str(number)] = row
-    return Crowd(rates, shares, float(further)), records
+    return Crowd(rates, shares, float(further), int(is_work.sum())), records
 
 
 def _tabulate(classes: Classes, observations: Iterable[Observation]) -> tuple[Array, Array]:

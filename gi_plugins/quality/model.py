@@ -28,6 +28,9 @@ VOTER_PRIOR: Final = 3
 RATE_PRIOR: Final = 20
 """What is expected of a voter's answers to one true class counts as this many of them."""
 
+OVERLAP: Final = 30
+"""Gold is seldom like the work, so no lone vote is trusted until this many parts of the work have been checked."""
+
 WRITTEN_CLASSES: Final = 10
 """An answer that is no label is taken for one of this many."""
 
@@ -35,12 +38,14 @@ WRITTEN_CLASSES: Final = 10
 class Crowd(NamedTuple):
     """`rates[true, given]` is a confusion matrix, and `shares` says how common each class is.
 
-    `further` is how many more labels than one a multiple choice has, on average, if it has any.
+    `further` is how many more labels than one a multiple choice has, on average, if it has any. `checked` is
+    the number of slots of work that these were learned from.
     """
 
     rates: Array
     shares: Array
     further: float = 0.0
+    checked: int = 0
 
     @classmethod
     def unchecked(cls, size: int, may_be_empty: bool = True) -> Crowd:
@@ -83,7 +88,8 @@ class Voter:
         for given, row in record.items():
             counts[int(given)] = row
         self.logs = log_likelihoods(crowd.rates, np.arange(size), counts, counts.sum(axis=0)[None], counts.trace())
-        self.accuracy = float((counts.trace() + 2) / (counts.sum() + 3))  # the mean under a Beta(2, 1) prior
+        proof = counts * (crowd.checked >= OVERLAP)
+        self.accuracy = float((proof.trace() + 2) / (proof.sum() + 3))  # the mean under a Beta(2, 1) prior
 
 
 class Verdict(NamedTuple):

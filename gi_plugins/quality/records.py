@@ -27,7 +27,7 @@ class Quality:
         self.classes = classes = Classes(stage)
         self.crowd = Crowd.unchecked(classes.size, classes.may_be_empty)
         if note:
-            self.crowd = Crowd(np.array(note["rates"]), np.array(note["shares"]), note["further"])
+            self.crowd = Crowd(np.array(note["rates"]), np.array(note["shares"]), note["further"], note["checked"])
         self._voters: dict[int, tuple[VoterRecord, Voter]] = {}
 
     def voter(self, worker: int, record: VoterRecord) -> Voter:
@@ -93,7 +93,7 @@ def votes_by_task(tx: Transaction, stage: Stage) -> dict[int, list[Vote]]:
 def learn(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]]) -> list[tuple[str, str, object]]:
     """Fit a stage's model to all the evidence, and give the notes to store, as arguments of `tx.notes.set`."""
     crowd, records = fit(Classes(stage), _observations(tx, stage, by_task))
-    note = {"rates": crowd.rates.tolist(), "shares": crowd.shares.tolist(), "further": crowd.further}
+    note = crowd._asdict() | {"rates": crowd.rates.tolist(), "shares": crowd.shares.tolist()}
     old = tx.notes.all(_owner(stage))
     new = {str(worker): record for worker, record in records.items()} | {CROWD: note, STAMP: fingerprint(note)}
     gone = dict.fromkeys(old.keys() - new.keys())
