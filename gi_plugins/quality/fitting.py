@@ -84,7 +84,7 @@ def fit(classes: Classes, observations: Iterable[Observation]) -> tuple[Crowd, d
     records: defaultdict[int, VoterRecord] = defaultdict(dict)
     for name, number, row in zip(voters[owner].tolist(), given.tolist(), counts.round(3).tolist(), strict=True):
         records[name][str(number)] = row
-    return Crowd(rates, shares, float(further), int(is_work.sum())), records
+    return Crowd(rates, shares, float(further), int(is_work.sum() - truth[is_work].sum(axis=0).max())), records
 
 
 def _tabulate(classes: Classes, observations: Iterable[Observation]) -> tuple[Array, Array]:
@@ -115,7 +115,7 @@ def _crowd_rates(work: Array, gold: Array, start: Array) -> Array:
     kinds = np.where(right, 0, 1)
     kinds[1:, NOTHING] = 2
     kinds[NOTHING] += 3
-    counts = work + gold + start * VOTER_PRIOR
+    counts = work + start * VOTER_PRIOR
     pooled = _normalised((np.bincount(kinds.flat, counts.flat) / np.maximum(np.bincount(kinds.flat), 1))[kinds])
     on_work = _normalised(work + AGREEMENT_PRIOR * pooled)
     on_gold = _normalised(gold + GOLD_PRIOR * on_work)

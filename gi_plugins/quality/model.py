@@ -29,7 +29,7 @@ RATE_PRIOR: Final = 20
 """What is expected of a voter's answers to one true class counts as this many of them."""
 
 OVERLAP: Final = 30
-"""Gold is seldom like the work, so no lone vote is trusted until this many parts of the work have been checked."""
+"""Gold is seldom like the work, so no lone vote is trusted until this much of the work has been checked."""
 
 WRITTEN_CLASSES: Final = 10
 """An answer that is no label is taken for one of this many."""
@@ -39,7 +39,8 @@ class Crowd(NamedTuple):
     """`rates[true, given]` is a confusion matrix, and `shares` says how common each class is.
 
     `further` is how many more labels than one a multiple choice has, on average, if it has any. `checked` is
-    the number of slots of work that these were learned from.
+    the number of slots of work that these were learned from, leaving out the commonest class: those say little of
+    how often the others are overlooked.
     """
 
     rates: Array

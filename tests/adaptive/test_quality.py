@@ -33,51 +33,52 @@ def mostly_right(worker, step, share=0.95):
     return None if worker.rng.random() < share else worker.rng.choice([a for a in ANSWERS if a != worker.right(step)])
 
 
-def import_votes(project, write, rows):
+def import_votes(project, rows):
     text = "".join(f"s{number},{worker},{'|'.join(label) or 'none'}\n" for number, worker, label in rows)
-    import_files(project, "answers", ImportRequest([write("item,worker,label\n" + text)]))
+    (path := project.path.parent / "votes.csv").write_text("item,worker,label\n" + text)
+    import_files(project, "answers", ImportRequest([path]))
 
 
 @pytest.mark.parametrize("says", [lambda truth: ["travel"], lambda truth: truth])
-def test_a_voter_whom_nothing_has_checked_settles_nothing(make_project, write, says):
+def test_a_voter_whom_nothing_has_checked_settles_nothing(make_project, says):
     project = make_project(300, preset=None)
-    import_votes(project, write, [(n, "alone", says(made_up_truth(item(n)["text"]))) for n in range(300)])
+    import_votes(project, [(n, "alone", says(made_up_truth(item(n)["text"]))) for n in range(300)])
     adaptive_votes.refresh_labels(project)
     assert len(stored(project)) == 300 and table(project, "labels") == []
 
 
-def test_a_voter_who_always_says_the_same_does_not_sway_honest_ones(make_project, write):
+def test_a_voter_who_always_says_the_same_does_not_sway_honest_ones(make_project):
     project = make_project(120, preset=None)
-    import_votes(project, write, [(n, "parrot", ["travel"]) for n in range(120)])
+    import_votes(project, [(n, "parrot", ["travel"]) for n in range(120)])
     work_in_turns(project, lambda worker, step: None, 3)
     assert len(found := settled(project)) == 120 and all(task.label == truth for task, truth in found)
 
 
-def test_an_unchecked_voter_gains_nothing_from_a_good_crowd(make_project, write):
+def test_an_unchecked_voter_gains_nothing_from_a_good_crowd(make_project):
     project = make_project(90, preset=None)
     rows = [(n, who, made_up_truth(item(n)["text"])) for n in range(60) for who in "ab"]
-    import_votes(project, write, [*rows, *((n, "new", ["travel"]) for n in range(60, 90))])
+    import_votes(project, [*rows, *((n, "new", ["travel"]) for n in range(60, 90))])
     adaptive_votes.refresh_labels(project)
     assert len(settled(project)) == 60
 
 
-def test_a_label_that_falls_under_the_target_is_reopened(make_project, write):
+def test_a_label_that_falls_under_the_target_is_reopened(make_project):
     project = make_project(100, preset=None)
     truths = [made_up_truth(item(n)["text"]) for n in range(100)]
-    import_votes(project, write, [(n, who, truths[n]) for n in range(12) for who in ("a", "fickle")])
-    import_votes(project, write, [(n, "fickle", truths[n]) for n in range(12, 50)])
+    import_votes(project, [(n, who, truths[n]) for n in range(12) for who in ("a", "fickle")])
+    import_votes(project, [(n, "fickle", truths[n]) for n in range(12, 50)])
     adaptive_votes.refresh_labels(project)
     assert len(settled(project)) == 50
     later = [(n, who, truths[n - (who == "fickle")]) for n in range(50, 100) for who in ("a", "b", "fickle")]
-    import_votes(project, write, later)
+    import_votes(project, later)
     adaptive_votes.refresh_labels(project)
     assert {(task.state, task.room) for task, _ in stored(project) if task.votes == 1} == {("open", 1)}
     assert min(row["confidence"] for row in table(project, "labels")) >= 0.84
 
 
-def test_the_managers_decisions_count_against_voters_who_agree(make_project, write):
+def test_the_managers_decisions_count_against_voters_who_agree(make_project):
     project = make_project(60, preset=None)
-    import_votes(project, write, [(n, who, ["lived_in"]) for n in range(60) for who in "ab"])
+    import_votes(project, [(n, who, ["lived_in"]) for n in range(60) for who in "ab"])
     adaptive_votes.refresh_labels(project)
     assert len(settled(project)) == 60
     with project.write() as tx:
@@ -98,13 +99,7 @@ def test_a_confusion_that_gold_shows_keeps_its_labels_from_settling_wrong(make_p
     project = make_project(240, preset=None, **off, **gold)
     work_in_turns(project, misread, 14)
     found = settled(project)
-    print(
-        "R",
-        len(found),
-        sum(t.votes for t, _ in stored(project)),
-        [(t.label, t.votes) for t, truth in found if truth == ["travel"]],
-        sum(t.label == ["lived_in"] for t, _ in found),
-    )
+    with project.read() as tx: print(tx.db.all("select count(*), origin, flag from gold group by 2,3"), [[round(x,2) for x in r] for r in tx.notes.get("quality/relations","crowd")["rates"]], len(found), sum(task.label == ["lived_in"] for task, truth in found if truth == ["travel"]), [(m.value,m.gold.expected) for w in range(1,15) for m in tx.gold.marks(w) if "travel" in m.gold.labels])
     assert sum(task.label == ["lived_in"] for task, truth in found if truth == ["travel"]) <= 40 * 0.16
     others = [task.votes for task, truth in found if truth not in (["travel"], ["lived_in"])]
     assert len(others) > 150 and fmean(others) < 2.5
@@ -123,6 +118,7 @@ def test_rare_relations_are_found_more_often_than_one_worker_finds_them(make_pro
 
     project = make_project(items, preset=None)
     work_in_turns(project, overlook, 16)
+    with project.read() as tx: print([[round(x,2) for x in r] for r in tx.notes.get('quality/relations','crowd')['rates']])
     found = stored(project)
     print("R", len(found), fmean(t.votes for t, _ in found), fmean(t.label == truth for t, truth in found if truth))
     assert fmean(task.label == truth for task, truth in found if truth) >= 0.65
@@ -144,6 +140,7 @@ def test_texts_with_hundreds_of_spans_settle_in_about_three_votes(make_project):
                 busy = project.answer(worker, step.id, None if step.kind == "page" else marked).accepted
     with project.read() as tx:
         tasks = list(tx.tasks.of_stage(stage.name))
+    with project.read() as tx: print(tx.notes.get("quality/"+stage.name,"crowd"), [t.confidence for t in tasks])
     print("R", [(t.votes, t.state, len(t.label or ())) for t in tasks])
     assert [task.state for task in tasks] == ["settled"] * 12
     assert fmean(task.votes for task in tasks) < 4 and min(len(task.label) for task in tasks) >= 197
@@ -156,17 +153,17 @@ def test_none_is_no_likelier_than_any_stage_leaves_room_for():
 
 
 @pytest.mark.parametrize("votes", ["adaptive", 3])
-def test_a_soft_label_never_has_none_beside_a_sure_relation(make_project, write, votes):
+def test_a_soft_label_never_has_none_beside_a_sure_relation(make_project, votes):
     project, rng = make_project(60, preset=None, votes=votes), random.Random(0)
     rows = [(n, who, made_up_truth(item(n)["text"]) if rng.random() < 0.6 else []) for n in range(60) for who in "abc"]
-    import_votes(project, write, rows)
+    import_votes(project, rows)
     soft = [row["soft_label"] for row in table(project, "labels")]
     assert soft and all(one.get("none", 0) + max(one[name] for name in RELATIONS) <= 1.001 for one in soft)
 
 
-def test_a_refresh_with_nothing_new_writes_nothing(make_project, write):
+def test_a_refresh_with_nothing_new_writes_nothing(make_project):
     project = make_project(6, preset=None)
-    import_votes(project, write, [(n, who, ["travel"]) for n in range(6) for who in "ab"])
+    import_votes(project, [(n, who, ["travel"]) for n in range(6) for who in "ab"])
     adaptive_votes.refresh_labels(project)
     project.write = None
     adaptive_votes.refresh_labels(project)
