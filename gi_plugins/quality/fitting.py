@@ -20,7 +20,7 @@ ROUNDS: Final = 8
 AGREEMENT_PRIOR: Final = 100
 """Agreement says little of which class is the hard or the common one, so what is expected counts as this many."""
 
-GOLD_PRIOR: Final = 10
+GOLD_PRIOR: Final = 3
 """Against the manager's gold for one class, what agreement shows counts as this many answers."""
 
 MOST_SAY: Final = 20
@@ -63,7 +63,8 @@ def fit(classes: Classes, observations: Iterable[Observation]) -> tuple[Crowd, d
     truth = _normalised(_sums(slot, np.eye(size)[said], len(slots)))
     truth[is_known] = certain = np.eye(size)[known[is_known]]
     gold = _across_voters(_sums(pair[on_gold], truth[slot[on_gold]], len(pairs)), owner, given)
-    voted = _normalised(truth[is_work].sum(axis=0) + possible)
+    most = truth[is_work] == truth[is_work].max(axis=1, keepdims=True)
+    voted = _normalised(_normalised(most).sum(axis=0) + possible)
     elsewhere = _sums(pair[~on_work], truth[slot[~on_work]], len(pairs))
     slot, pair, voter, said = slot[on_work], pair[on_work], voter[on_work], said[on_work]
     for _ in range(ROUNDS):
@@ -111,15 +112,18 @@ def _crowd_rates(work: Array, gold: Array, start: Array) -> Array:
 
     The kinds are right answers, misses, and one label for another; and where nothing is true, inventions.
     """
-    right = np.eye(len(start), dtype=bool)
-    kinds = np.where(right, 0, 1)
+    kinds = 1 - np.eye(len(start), dtype=int)
     kinds[1:, NOTHING] = 2
     kinds[NOTHING] += 3
     counts = work + start * VOTER_PRIOR
     pooled = _normalised((np.bincount(kinds.flat, counts.flat) / np.maximum(np.bincount(kinds.flat), 1))[kinds])
-    on_work = _normalised(work + AGREEMENT_PRIOR * pooled)
-    on_gold = _normalised(gold + GOLD_PRIOR * on_work)
-    return _normalised(np.where(right, np.minimum(on_work, on_gold), np.maximum(on_work, on_gold)))
+    return _anchored(_normalised(work + AGREEMENT_PRIOR * _anchored(pooled, gold)), gold)
+
+
+def _anchored(rates: Array, gold: Array) -> Array:
+    """Raise each rate of mistakes to what the counts on gold show."""
+    on_gold = _normalised(gold + GOLD_PRIOR * rates)
+    return _normalised(np.where(np.eye(len(rates)), np.minimum(rates, on_gold), np.maximum(rates, on_gold)))
 
 
 def _sums(group: Array, rows: Array, groups: int) -> Array:

@@ -4,7 +4,7 @@ import random
 from statistics import fmean
 
 import pytest
-from support.crowd import RELATIONS, item, made_up_truth, table
+from support.crowd import RELATIONS, in_batch, item, made_up_truth, table
 from support.gate import ANSWERS, Scripted
 
 from gated import ImportRequest, Task, import_files
@@ -23,8 +23,20 @@ def settled(project):
     return [(task, truth) for task, truth in stored(project) if task.state == "settled"]
 
 
+class Consistent(Scripted):
+    """Follows its policy in screening too, and gives the right answer once it is refused."""
+
+    def do(self, step):
+        value = self.policy(self, step) if step.kind == "question" else None
+        if value is None or in_batch(step) or not self.project.answer(self.name, step.id, value).accepted:
+            self.project.clock.now += self.seconds
+            value = self.right(step) if step.kind == "question" and (value is None or not in_batch(step)) else value
+            assert self.project.answer(self.name, step.id, value).accepted
+        self.steps.append(step)
+
+
 def work_in_turns(project, policy, count):
-    workers = [Scripted(project, f"w{number}", policy) for number in range(count)]
+    workers = [Consistent(project, f"w{number}", policy) for number in range(count)]
     while [worker for worker in workers if worker.work(1).kind == "question"]:
         pass
 
@@ -65,8 +77,8 @@ def test_an_unchecked_voter_gains_nothing_from_a_good_crowd(make_project):
 def test_a_label_that_falls_under_the_target_is_reopened(make_project):
     project = make_project(100, preset=None)
     truths = [made_up_truth(item(n)["text"]) for n in range(100)]
-    import_votes(project, [(n, who, truths[n]) for n in range(12) for who in ("a", "fickle")])
-    import_votes(project, [(n, "fickle", truths[n]) for n in range(12, 50)])
+    import_votes(project, [(n, who, truths[n]) for n in range(42) for who in ("a", "fickle")])
+    import_votes(project, [(n, "fickle", truths[n]) for n in range(42, 50)])
     adaptive_votes.refresh_labels(project)
     assert len(settled(project)) == 50
     later = [(n, who, truths[n - (who == "fickle")]) for n in range(50, 100) for who in ("a", "b", "fickle")]
@@ -91,15 +103,17 @@ def test_the_managers_decisions_count_against_voters_who_agree(make_project):
 @pytest.mark.parametrize("share", [1.0, 0.7])
 def test_a_confusion_that_gold_shows_keeps_its_labels_from_settling_wrong(make_project, share):
     def misread(worker, step):
-        confused = worker.right(step) == ["travel"] and worker.rng.random() < share
-        return ["lived_in"] if confused else mostly_right(worker, step)
+        right = worker.right(step)
+        if "travel" in right and worker.rng.random() < share:
+            return sorted({*right, "lived_in"} - {"travel"})
+        return mostly_right(worker, step)
 
-    off = {f"{name}__enabled": False for name in ("belief_gate", "doubted_votes", "reteaching", "spot_checks")}
+    off = {f"{name}__enabled": False for name in ("belief_gate", "doubted_votes", "gold_review", "reteaching", "spot_checks")}
     gold = {"gold_injection__schedule": "every", "gold_injection__per_batch": 5}
     project = make_project(240, preset=None, **off, **gold)
     work_in_turns(project, misread, 14)
     found = settled(project)
-    with project.read() as tx: print(tx.db.all("select count(*), origin, flag from gold group by 2,3"), [[round(x,2) for x in r] for r in tx.notes.get("quality/relations","crowd")["rates"]], len(found), sum(task.label == ["lived_in"] for task, truth in found if truth == ["travel"]), [(m.value,m.gold.expected) for w in range(1,15) for m in tx.gold.marks(w) if "travel" in m.gold.labels])
+    with project.read() as tx: print(tx.db.all("select count(*), origin, flag from gold group by 2,3"), [[round(x,2) for x in r] for r in tx.notes.get("quality/relations","crowd")["rates"]], len(found), sum(task.label == ["lived_in"] for task, truth in found if truth == ["travel"]), sum(t.votes for t,_ in stored(project)))
     assert sum(task.label == ["lived_in"] for task, truth in found if truth == ["travel"]) <= 40 * 0.16
     others = [task.votes for task, truth in found if truth not in (["travel"], ["lived_in"])]
     assert len(others) > 150 and fmean(others) < 2.5
