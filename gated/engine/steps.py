@@ -143,6 +143,11 @@ class Steps(Part):
         )
         return answer
 
+    def first_answer(self, step: Assignment) -> Answer:
+        """Read the first answer that was given to a step, accepted or not."""
+        sql = "SELECT value FROM answers WHERE worker = :worker AND step = :step ORDER BY id LIMIT 1"
+        return parse(self.db.value(sql, worker=step.worker, step=step.id))
+
     def last_answer(self, step: Assignment) -> Answer:
         """Read the latest answer to a step."""
         sql = "SELECT value FROM answers WHERE worker = :worker AND step = :step ORDER BY id DESC LIMIT 1"

@@ -57,8 +57,8 @@ def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
     tx = turn.tx
     if not _is_modelled(tx.config, turn.stage):
         return
-    if step.gold and step.attempts <= 1 and (gold := tx.gold.pool(turn.stage.name).get(step.gold)):
-        note_gold(tx, turn.stage, turn.worker.id, gold, value)
+    if step.gold and (gold := tx.gold.pool(turn.stage.name).get(step.gold)):
+        note_gold(tx, turn.stage, turn.worker.id, gold, value if step.attempts <= 1 else tx.steps.first_answer(step))
     elif step.task:
         votes, due = tx.notes.get(NAME, "next", (0, 0))
         scripted = turn.browser is None

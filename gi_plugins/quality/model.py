@@ -22,13 +22,13 @@ Array: TypeAlias = NDArray[Any]
 UNCHECKED: Final = 0.8
 """How often a voter, or a whole crowd, is taken to be right before anything has checked them."""
 
-VOTER_PRIOR: Final = 3
+VOTER_PRIOR: Final = 2
 """What is expected of a voter's accuracy counts as this many of their checked answers."""
 
-RATE_PRIOR: Final = 20
+RATE_PRIOR: Final = 40
 """What is expected of a voter's answers to one true class counts as this many of them."""
 
-OVERLAP: Final = 30
+OVERLAP: Final = 20
 """Gold is seldom like the work, so no lone vote is trusted until this much of the work has been checked."""
 
 WRITTEN_CLASSES: Final = 10
@@ -66,11 +66,13 @@ def log_likelihoods(rates: Array, given: Array, same: Array, seen: Array, right:
     :param seen: how often they were checked at all, by true class.
     :param right: how many of those they had right.
     """
-    wrong = 1 - rates.diagonal()
+    wrong = np.maximum(1 - rates.diagonal(), 1e-9)
     total, expected = seen @ np.ones(len(rates)), seen @ wrong
     usual = VOTER_PRIOR * (expected + wrong.mean()) / (total + 1)
     own, typical = ((errors + usual) / (total + VOTER_PRIOR - errors - usual) for errors in (total - right, expected))
     scale = (own / typical)[:, None]  # the voter's odds of a mistake, as a multiple of the crowd's
+    # Care does not cure a misreading: the more a class's mistakes exceed the usual, the less a good voter is spared.
+    scale = np.maximum(scale, scale ** np.minimum(1, np.sort(wrong)[len(wrong) // 2] / wrong))
     is_right = given[:, None] == np.arange(len(rates))
     prior = rates.T[given] * np.where(is_right, 1, scale) / (1 - wrong + scale * wrong)
     logs: Array = np.log((np.maximum(same, 0) + RATE_PRIOR * prior) / (seen + RATE_PRIOR))

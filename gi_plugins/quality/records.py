@@ -9,6 +9,7 @@ from typing import Any, Final
 import numpy as np
 
 from gated import Answer, Config, Gold, Stage, Transaction, Vote, dump, fingerprint
+from gi_plugins.checking._confusions import gold_answers
 from gi_plugins.quality.fitting import Observation, VoterRecord, fit
 from gi_plugins.quality.model import Crowd, Verdict, Voter, weigh
 from gi_plugins.quality.slots import Classes
@@ -117,11 +118,12 @@ def _observations(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[
         if own := [vote for vote in votes if vote.value != vote.suggestion and not stage.abstains(vote.value)]:
             yield Observation("work", [vote.worker for vote in own], [vote.value for vote in own], decided.get(task))
     voters = {vote.worker for votes in by_task.values() for vote in votes}
+    first_tries = {(tried.worker, tried.gold.id): tried.value for tried in gold_answers(tx, stage)}
     for worker in sorted(voters | {worker.id for worker in tx.workers.all() if worker.status == "active"}):
         for mark in tx.gold.marks(worker, stage.name):
-            if not stage.abstains(mark.value):
+            if not stage.abstains(value := first_tries.get((worker, mark.gold.id), mark.value)):
                 anchors = mark.gold.origin != "promoted" and worker in voters
-                yield Observation("gold" if anchors else "check", [worker], [mark.value], mark.gold.expected)
+                yield Observation("gold" if anchors else "check", [worker], [value], mark.gold.expected)
 
 
 def _owner(stage: Stage) -> str:

@@ -109,7 +109,7 @@ def test_a_confusion_that_gold_shows_keeps_its_labels_from_settling_wrong(make_p
         return mostly_right(worker, step)
 
     off = {f"{name}__enabled": False for name in ("belief_gate", "doubted_votes", "gold_review", "reteaching", "spot_checks")}
-    gold = {"gold_injection__schedule": "every", "gold_injection__per_batch": 5}
+    gold = {"gold_injection__schedule": "every", "gold_injection__per_batch": 5, "misread_labels__pause": False}
     project = make_project(240, preset=None, **off, **gold)
     work_in_turns(project, misread, 14)
     found = settled(project)
