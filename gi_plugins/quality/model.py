@@ -133,9 +133,7 @@ def weigh(classes: Classes, crowd: Crowd, answers: Sequence[Answer], voters: Seq
         confidence /= 1 + further * float(missed_by_all @ crowd.shares[1:] / crowd.shares[1:].sum())
     tie = False
     if len(said) == 1:
-        logs = evidence[0].tolist()
-        rivals = [log for number, log in enumerate(logs) if number != picked[0] and crowd.shares[number]]
-        confidence = min(confidence, (1 + math.tanh((logs[picked[0]] - max(rivals, default=-math.inf)) / 2)) / 2)
+        confidence = min(confidence, _against_closest_rival(crowd, evidence[0], picked[0], len(voters)))
         tie = _is_split(said[0])
     elif classes.stage.shape.consensus([label], 1).open or not (parts or classes.may_be_empty):
         confidence = 0.0  # the parts exclude each other, or none is left where one is needed
@@ -162,6 +160,21 @@ def soft_label(classes: Classes, verdict: Verdict) -> Any:
     present = 1 - (1 - verdict.chances).prod(axis=0)
     none = {"none": round(float(verdict.chances[:, NOTHING].prod()), 4)} if classes.may_be_empty else {}
     return none | dict(zip(classes.labels, present[1:].round(4).tolist(), strict=True))
+
+
+def _against_closest_rival(crowd: Crowd, evidence: Array, picked: int, votes: int) -> float:
+    """Give a class's chance against the one that the votes rule out least, were the two equally common.
+
+    A mistake that the crowd often makes is one that its voters share, so repeating it proves less each time. The
+    square of its rate is taken as the correlation in a survey's design effect.
+    """
+    logs, rates = evidence.tolist(), crowd.rates[:, picked].tolist()
+    leads = [
+        (logs[picked] - log) / (1 + rate**2 * (votes - 1))
+        for rival, (log, rate, share) in enumerate(zip(logs, rates, crowd.shares.tolist(), strict=True))
+        if rival != picked and share
+    ]
+    return (1 + math.tanh(min(leads, default=math.inf) / 2)) / 2
 
 
 def _weigh_unlabelled(answers: Sequence[Answer]) -> Verdict:

@@ -108,12 +108,14 @@ def test_a_confusion_that_gold_shows_keeps_its_labels_from_settling_wrong(make_p
             return sorted({*right, "lived_in"} - {"travel"})
         return mostly_right(worker, step)
 
-    off = {f"{name}__enabled": False for name in ("belief_gate", "doubted_votes", "gold_review", "reteaching", "spot_checks")}
+    off = {
+        f"{name}__enabled": False
+        for name in ("belief_gate", "doubted_votes", "gold_review", "reteaching", "spot_checks")
+    }
     gold = {"gold_injection__schedule": "every", "gold_injection__per_batch": 5, "misread_labels__pause": False}
     project = make_project(240, preset=None, **off, **gold)
     work_in_turns(project, misread, 14)
     found = settled(project)
-    with project.read() as tx: print(tx.db.all("select count(*), origin, flag from gold group by 2,3"), [[round(x,2) for x in r] for r in tx.notes.get("quality/relations","crowd")["rates"]], len(found), sum(task.label == ["lived_in"] for task, truth in found if truth == ["travel"]), sum(t.votes for t,_ in stored(project)))
     assert sum(task.label == ["lived_in"] for task, truth in found if truth == ["travel"]) <= 40 * 0.16
     others = [task.votes for task, truth in found if truth not in (["travel"], ["lived_in"])]
     assert len(others) > 150 and fmean(others) < 2.5
@@ -132,9 +134,7 @@ def test_rare_relations_are_found_more_often_than_one_worker_finds_them(make_pro
 
     project = make_project(items, preset=None)
     work_in_turns(project, overlook, 16)
-    with project.read() as tx: print([[round(x,2) for x in r] for r in tx.notes.get('quality/relations','crowd')['rates']])
     found = stored(project)
-    print("R", len(found), fmean(t.votes for t, _ in found), fmean(t.label == truth for t, truth in found if truth))
     assert fmean(task.label == truth for task, truth in found if truth) >= 0.65
     assert fmean(task.label == truth for task, truth in found if task.label) > 0.9
     assert fmean(task.votes for task, _ in found) < 2.5
@@ -154,8 +154,6 @@ def test_texts_with_hundreds_of_spans_settle_in_about_three_votes(make_project):
                 busy = project.answer(worker, step.id, None if step.kind == "page" else marked).accepted
     with project.read() as tx:
         tasks = list(tx.tasks.of_stage(stage.name))
-    with project.read() as tx: print(tx.notes.get("quality/"+stage.name,"crowd"), [t.confidence for t in tasks])
-    print("R", [(t.votes, t.state, len(t.label or ())) for t in tasks])
     assert [task.state for task in tasks] == ["settled"] * 12
     assert fmean(task.votes for task in tasks) < 4 and min(len(task.label) for task in tasks) >= 197
 

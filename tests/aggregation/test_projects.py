@@ -88,6 +88,7 @@ def test_the_job_is_idempotent_and_exports_do_not_depend_on_it(voted):
     voted.add(project, votes[60:])
     job.run(project)
     assert table(project, "labels") == table(alone, "labels")
+    aggregation.refresh_labels(project)
     project.write = None
     job.run(project)
     aggregation.refresh_labels(project)
