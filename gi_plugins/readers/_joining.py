@@ -18,10 +18,12 @@ def joined(rows: Iterable[tuple[Hashable, Row]]) -> list[Row]:
     return list(found.values())
 
 
-def blanks_filled(rows: Iterable[Row]) -> Iterator[Row]:
+def blanks_filled(rows: Iterable[Row], is_whole: bool) -> Iterator[Row]:
     """Make a missing part of an annotation an empty answer, if some annotation in the file has that part.
 
     Some tools write nothing for "no spans" or "no arrows", so only the rest of the file shows that they were asked for.
+
+    :param is_whole: the format drops no answer, so a file in which nobody marked anything says "no spans".
     """
     held: list[Row] = []
     for row in rows:
@@ -29,10 +31,11 @@ def blanks_filled(rows: Iterable[Row]) -> Iterator[Row]:
             held.append(row)
         else:
             yield row
-    given = [one for row in held if isinstance(row.fields, Document) for one in row.fields.annotations]
+    documents = [row.fields for row in held if isinstance(row.fields, Document)]
+    given = [one for document in documents for one in document.annotations]
     people = [one for one in given if one.status != "predicted"]
     has_arrows, has_labels = any(one.relations for one in people), any(one.labels for one in people)
-    has_spans = any(one.spans for one in given) or not has_labels
+    has_spans = any(one.spans for one in given) or (is_whole and not has_labels and not any(d.notes for d in documents))
     for one in people:
         one.spans = one.spans or ([] if has_spans else None)
         one.relations = one.relations or ([] if has_arrows else None)

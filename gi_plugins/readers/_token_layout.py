@@ -16,6 +16,7 @@ TAG_NAMES: Final = ("tag", "tags", "label", "labels", "ner", "nertag", "nertags"
 TAG: Final = re.compile(r"O|(?P<place>[BIESLUM])(?:[-_](?P<label>\S+))?|(?P<first>\S+)[-_](?P<last>[BIES])")
 IN_MISC: Final = re.compile(r"(?:^|\|)(?:NER?|ner|name)=([^|]+)")
 NUMBER: Final = re.compile(r"\d+([-.]\d+)?")
+NUMERAL: Final = re.compile(r"[\d.,E+-]*\d")
 CAPITALS: Final = re.compile(r"[A-Z][A-Z_]*")
 PART_OF_SPEECH: Final = re.compile(r"[A-Z$.,:;()`'\"/_#|*-]+")
 PHRASES: Final = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP", "NC", "VC", "PC"}
@@ -78,7 +79,7 @@ def mostly(holds: Callable[[str], object], column: Sequence[str]) -> bool:
 
 def counts_up(column: Sequence[str]) -> bool:
     """Tell a column of token numbers."""
-    if not all(map(NUMBER.fullmatch, column)):
+    if not mostly(str.isdecimal, column):
         return False
     numbers = [int(cell) for cell in column if cell.isdecimal()]
     return 2 * sum(b == a + 1 for a, b in itertools.pairwise(numbers)) >= len(numbers) - 1
@@ -95,7 +96,7 @@ def find_layout(lines: Sequence[Sequence[str]], header: Sequence[str], named: Ma
     others = [n for n in range(len(columns)) if n not in tagged] or [tagged.pop(0)]
     word = chosen.get("tokens", next((n for n, name in enumerate(names) if name in WORD_NAMES), None))
     if word is None:
-        varied = [n for n in others if not (all(map(NUMBER.fullmatch, columns[n])) or _repeats(columns[n]))]
+        varied = [n for n in others if not (mostly(NUMERAL.fullmatch, columns[n]) or _repeats(columns[n]))]
         spelt = [n for n in varied if not all(map(PART_OF_SPEECH.fullmatch, columns[n]))]
         word = (spelt or varied or others[-1:])[0]
     before = [n for n in others if n < word]

@@ -17,7 +17,7 @@ def recognises(fields: Record) -> bool:
 def convert(rows: Iterator[Row], source: Source) -> Iterator[Row]:
     """Give a document for each task. The user's `columns` name fields of its data, or controls."""
     shape = "a Label Studio task as exported"
-    return blanks_filled(converted(rows, lambda task: _document(task, source.columns), shape))
+    return blanks_filled(converted(rows, lambda task: _document(task, source.columns), shape), is_whole=True)
 
 
 def _document(task: Record, columns: Mapping[str, str]) -> Document:

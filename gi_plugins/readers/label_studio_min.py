@@ -27,7 +27,7 @@ def convert(rows: Iterator[Row], source: Source) -> Iterator[Row]:
     controls = _controls([row.fields for row in held], spellings)
     documents = converted(held, lambda fields: _document(fields, controls), "a row of a Label Studio export")
     keys = (repr([row.fields.get("id", row.number), row.fields.get("text")]) for row in held)
-    return blanks_filled(joined(zip(keys, documents, strict=True)))
+    return blanks_filled(joined(zip(keys, documents, strict=True)), is_whole=False)
 
 
 def _unmistakable(fields: Record, spellings: set[str]) -> Record:
@@ -56,7 +56,7 @@ def _controls(rows: Sequence[Record], spellings: set[str]) -> set[str]:
 
 
 def _values(cell: Any) -> list[Any]:
-    if isinstance(cell, str) and cell.startswith(("[", "{")):
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
         try:
             cell = orjson.loads(cell)
         except orjson.JSONDecodeError:
@@ -77,6 +77,8 @@ def _document(fields: Record, controls: set[str]) -> Document:
     spans: list[Record] = []
     labels: dict[str, list[str]] = {}
     for name, value in ((key, part) for key in fields if key in controls for part in _values(fields[key])):
+        if isinstance(value, str) and value.lstrip().startswith(('[{"', '{"')):
+            raise ValueError(f"its `{name}` is not whole JSON. A spreadsheet may have cut it short")
         if not isinstance(value, dict):
             labels.setdefault(name, []).append(str(value))
         elif _studio.is_span(value):

@@ -45,6 +45,7 @@ LAYOUTS = {
     "CoNLL-2003": {"line": "{w} NN I-NP {t}", "top": "-DOCSTART- -X- -X- O\n\n"},
     "Label Studio's": {"line": "{w} -X- _ {t}", "top": "-DOCSTART- -X- O\n"},
     "numbered": {"line": "{n} {w} NN I-NP {t}"},
+    "numbered by a spreadsheet": {"line": "{n}.0\t{w}\t{t}"},
     "numbered from 0": {"line": "{z}\t{w}\t{t}"},
     "numbered with no empty lines": {"line": "{n}\t{w}\t{t}", "between": ""},
     "GermEval": {"line": "{n}\t{w}\t{t}\tO", "before": "#\thttp://example.org/a\t[2020-01-01]\n"},

@@ -156,3 +156,11 @@ def test_an_answer_in_the_data_of_a_task_that_nobody_annotated_stands(save, impo
 def test_a_control_called_status_is_no_status_column(save, imported):
     path = save("a.csv", "id,text,status,annotator,annotation_id\n1,Buy now.,spam,1,7\n")
     assert imported("moderation", path)[1] == [("Buy now.", ["spam"])]
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"), [("", "no annotation of this kind"), ('"[{""start"": 0"', "not whole JSON")]
+)
+def test_an_export_that_lost_its_spans_does_not_say_that_there_are_none(save, imported, cell, message):
+    path = save("a.csv", f"id,text,label,annotator,annotation_id\n1,Ada left.,{cell},1,7\n")
+    assert message in imported("entities", path, fails=True)[0]
