@@ -137,6 +137,17 @@ def test_an_empty_answer_must_be_meant_and_fast_keys_break_nothing(make_project,
     settled(tab)
     expect(tab.page.get_by_label("Nothing to mark")).not_to_be_checked()
     assert [row["value"] for row in table(project, "answers")] == [[]]
+
+    place = centre(tab.page.get_by_test_id("bottombar-submit-button").bounding_box())
+    for gap in (250, 600):
+        before = tab.step
+        tab.page.get_by_label("Nothing to mark").check()
+        tab.page.mouse.click(*place)
+        tab.page.wait_for_timeout(gap)
+        tab.page.mouse.click(*place)
+        tab.wait(before)
+        settled(tab)
+    assert len(table(project, "answers")) == 3
     assert tab.errors == []
 
 

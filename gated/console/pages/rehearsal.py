@@ -37,7 +37,7 @@ def index() -> str:
 @action(blueprint, "/simulate", index)
 def simulate() -> Done:
     crowd = found(typed("crowd") if typed("crowd") in CROWDS else None)  # any other name would be read as a file
-    errands.start("simulate", project(), "--json", f"--crowd={crowd}")
+    errands.start("simulate", project(), "--json", f"--crowd={crowd}", f"--preset={project().config.project.preset}")
     _crowds[project().id] = crowd
     return Done("")
 
