@@ -89,7 +89,7 @@ def recent(tx: Transaction) -> list[Result]:
 
 def _still_waiting(tx: Transaction, items: list[int]) -> set[int]:
     rows = tx.db.among(
-        """SELECT id FROM items WHERE id IN (:values) AND verdict IS NULL
+        """SELECT id FROM items WHERE id IN (:values) AND verdict IS NULL AND removed = 0
            AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id AND state = 'open')""",
         items,
     )

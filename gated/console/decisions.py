@@ -120,8 +120,8 @@ def _verdict(tx: Transaction, item: int) -> Verdict:
 
 
 def _with_same_content(tx: Transaction, item: int) -> list[int]:
-    rows = tx.db.all("SELECT id FROM items WHERE digest = (SELECT digest FROM items WHERE id = :item)", item=item)
-    return [number for (number,) in rows]
+    same = "SELECT id FROM items WHERE removed = 0 AND digest = (SELECT digest FROM items WHERE id = :item)"
+    return [number for (number,) in tx.db.all(same, item=item)]
 
 
 def _gold_of(tx: Transaction, item: int) -> gold.Entry | None:

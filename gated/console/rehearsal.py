@@ -39,7 +39,8 @@ def begin(site: Site, project: Project, start: str) -> tuple[Project, int]:
     folder = Folder.read(project.folder)
     with project.read() as tx:
         config = tx.config
-        items = [parse(data) for (data,) in tx.db.all("SELECT data FROM items ORDER BY id LIMIT :most", most=ITEMS)]
+        rows = tx.db.all("SELECT data FROM items WHERE removed = 0 ORDER BY id LIMIT :most", most=ITEMS)
+        items = [parse(data) for (data,) in rows]
     items = [] if start == "no_work" else items or list(itertools.islice(sample(config.template), ITEMS))
     off = {"entry", *(() if start == "start" else SKIPPED)} & config.plugins.keys()
     settings: dict[str, Any] = {name: {"enabled": False} for name in off} | {

@@ -18,7 +18,7 @@ WAITING: Final = "It waits for the item's other stages."
 def refused(tx: Transaction) -> dict[str, str]:
     """Say, by item id, why the manager's annotation is not its label. A verdict made here settles the matter."""
     problems = {int(item): note["problem"] for item, note in tx.notes.all(RULINGS).items() if note["problem"]}
-    sql = "SELECT id, key FROM items WHERE id IN (:values) AND COALESCE(verdict_by, '') NOT IN ('manager', 'gold')"
+    sql = "SELECT id, key FROM items WHERE id IN (:values) AND removed = 0 AND COALESCE(verdict_by, '') NOT IN ('manager', 'gold')"
     return {key: problems[item] for item, key in tx.db.among(sql, list(problems))}
 
 
@@ -29,6 +29,8 @@ def rulings_on(tx: Transaction, item: int) -> dict[str, Record]:
 
 def settle(tx: Transaction, item: int, rulings: dict[str, Record]) -> None:
     """Label an item by the manager's answers or, where they give no label, as it would be without them."""
+    if not tx.db.value("SELECT 1 FROM items WHERE id = :item AND removed = 0", item=item):
+        return
     verdict, by = tx.db.one("SELECT verdict, verdict_by FROM items WHERE id = :item", item=item)
     if verdict:
         tx.items.set_verdict(item, None)  # reopens its tasks, so that the stages without a ruling have their say
@@ -46,7 +48,7 @@ def settle_waiting(project: Project) -> None:
     """Label the items whose other stages have been decided since the manager answered, or whose gold is gone."""
     with project.read() as tx:
         usable = [int(item) for item, note in tx.notes.all(RULINGS).items() if note["problem"] in (None, WAITING)]
-        unlabelled = "SELECT id FROM items WHERE id IN (:values) AND verdict IS NULL"
+        unlabelled = "SELECT id FROM items WHERE id IN (:values) AND verdict IS NULL AND removed = 0"
         waiting = [item for (item,) in tx.db.among(unlabelled, usable)]
     for item in waiting:
         with project.write() as tx:

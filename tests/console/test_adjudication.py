@@ -144,3 +144,13 @@ def test_a_simulation_names_its_crowd_and_what_the_budget_leaves_undone(make_pro
     expect(result).to_contain_text("75.0% of the items were still open when the budget of $2.00 ran out")
     expect(result.locator(".tile", has_text="Items labelled")).to_contain_text("25.0%")
     expect(result).not_to_contain_text("Cost of 40 items")
+
+
+def test_a_removed_item_leaves_the_queues_and_the_latest_decisions(project, manager):
+    manager.post("adjudication/2", answer="travel")
+    with project.write() as tx:
+        tx.notes.set("metrics", "unclear", [{"item": 1, "clarity": 0.1}])
+        tx.items.remove(1)
+        tx.items.remove(2)
+    page = manager.get("adjudication")
+    assert "1 of 2 in the queue" in page and "/undo" not in page
