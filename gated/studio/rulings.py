@@ -18,7 +18,8 @@ WAITING: Final = "It waits for the item's other stages."
 def refused(tx: Transaction) -> dict[str, str]:
     """Say, by item id, why the manager's annotation is not its label. A verdict made here settles the matter."""
     problems = {int(item): note["problem"] for item, note in tx.notes.all(RULINGS).items() if note["problem"]}
-    sql = "SELECT id, key FROM items WHERE id IN (:values) AND removed = 0 AND COALESCE(verdict_by, '') NOT IN ('manager', 'gold')"
+    sql = """SELECT id, key FROM items WHERE id IN (:values) AND removed = 0
+             AND COALESCE(verdict_by, '') NOT IN ('manager', 'gold')"""
     return {key: problems[item] for item, key in tx.db.among(sql, list(problems))}
 
 
