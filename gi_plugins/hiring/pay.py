@@ -30,15 +30,11 @@ KINDS = ("training", "screened_out", "batch", "part_batch", "bonus")
 
 class Settings(PluginSettings):
     currency: str = setting("USD", "The ISO code of the currency.", pattern="^[A-Z]{3}$", fixed=True)
-    batch_cents: int = setting(50, "Pay for a whole batch.", title="Pay for a batch, in cents", ge=0)
-    bonus_cents: int = setting(100, "A bonus for finishing `bonus_batches` batches.", title="Bonus, in cents", ge=0)
+    batch_cents: int = setting(50, "Pay for a whole batch.", ge=0)
+    bonus_cents: int = setting(100, "A bonus for finishing `bonus_batches` batches.", ge=0)
     bonus_batches: int = setting(10, "How many batches earn the bonus.", ge=1)
-    training_cents: int = setting(
-        50, "Pay for a stage's tutorial, earned step by step.", title="Pay for a tutorial, in cents", ge=0
-    )
-    screened_out_cents: int = setting(
-        15, "Pay for a worker who fails a screening.", title="Pay if screened out, in cents", ge=0
-    )
+    training_cents: int = setting(50, "Pay for a stage's tutorial, earned step by step.", ge=0)
+    screened_out_cents: int = setting(15, "Pay for a worker who fails a screening.", ge=0)
     part_batches: bool = setting(True, "Pay for an unfinished batch in proportion, rounded up to a cent.")
 
 
