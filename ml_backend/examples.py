@@ -12,7 +12,7 @@ from typing import Final, NamedTuple, TypeVar
 
 import click
 
-from gated import Record, Section, Source, answered, parse_rows, read_documents, tallied
+from gated import NO_ANSWER, Record, Section, Source, answered, parse_rows, read_documents, tallied
 from ml_backend.progress import track
 from task_templates.relations.task import Relations
 from task_templates.shared.label_sets import label_list
@@ -78,24 +78,26 @@ def file_template() -> Relations:
     return Relations(Section(), Relations.starter_files(None))
 
 
-def read_items(paths: Iterable[Path], convert: Callable[[Record], T], labelled: bool = False) -> Iterator[T]:
+def read_items(paths: Iterable[Path], convert: Callable[[Record], T], field: str = "") -> Iterator[T]:
     """Read items in any form that `gated import` takes, and say on standard error what was left out.
 
     :param convert: makes the result of an item, or refuses it with ValueError.
-    :param labelled: leave out the items whose answer the file does not confirm.
+    :param field: the field with the true relations. Items in which the file does not confirm them are left out.
     """
     template, left_out = file_template(), Counter[str]()
     documents = (row for path in paths for row in read_documents(Source(path, template.columns)))
     rows = template.pair_reader(any_types=True).split(documents)
-    rows = track(tallied(answered(rows) if labelled else rows, left_out), "Reading")
-    yield from parse_rows(rows, lambda fields: convert(template.parse(fields)))
+    if field != template.answer_field:  # another field owes nothing to annotations, but a row's status still holds
+        rows = (row if row.no_answer in NO_ANSWER.values() else row._replace(no_answer="") for row in rows)
+    kept = track(tallied(answered(rows) if field else rows, left_out), "Reading")
+    yield from parse_rows(kept, lambda fields: convert(template.parse(fields)))
     if left_out:
         click.echo(f"In the files, {'; '.join(f'{n:,} {why}' for why, n in left_out.items())}.", err=True)
 
 
 def read_examples(paths: Iterable[Path], field: str) -> list[Example]:
     """Read items with the relations that `field` gives them."""
-    return list(read_items(paths, functools.partial(example_of, field=field), labelled=field != "distant"))
+    return list(read_items(paths, functools.partial(example_of, field=field), field))
 
 
 def example_of(record: Record, field: str) -> Example:

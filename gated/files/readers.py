@@ -4,6 +4,8 @@ A reader is a module under the `gated.readers` entry point, with one or both of 
 
 - `claims(source) -> bool` and `read(source) -> Iterator[Row]`, for a file with a syntax of its own;
 - `recognises(fields) -> bool` and `convert(rows, source) -> Iterator[Row]`, for rows of JSON or of a table.
+
+With the second pair, `FIELDS` may list names of which such a row has at least one. Other rows then cost nothing.
 """
 
 from __future__ import annotations
@@ -74,11 +76,10 @@ def read_documents(source: Source, otherwise: Callable[[Source], Iterable[Row]] 
 
 def as_documents(rows: Iterable[Row], source: Source) -> Iterator[Row]:
     """Give each run of rows to the reader that recognises it. Of other rows, read the status columns."""
-    readers = _readers("recognises")
 
     def reader_of(row: Row) -> ModuleType | None:
         if isinstance(row.fields, dict) and "settled_by" not in row.fields:
-            for reader in readers:
+            for reader in _candidates(tuple(row.fields)):
                 if reader.recognises(row.fields):
                     return reader
         return None
@@ -115,6 +116,11 @@ def _with_status(row: Row) -> Row:
     # Our own labels have `settled_by`. A status beside it came with the item, and is not about the label.
     is_theirs = isinstance(row.fields, dict) and "settled_by" not in row.fields
     return row._replace(no_answer=why) if is_theirs and (why := NO_ANSWER.get(status_of(row.fields))) else row
+
+
+@functools.lru_cache(maxsize=64)
+def _candidates(names: tuple[str, ...]) -> list[ModuleType]:
+    return [reader for reader in _readers("recognises") if not set(names).isdisjoint(getattr(reader, "FIELDS", names))]
 
 
 @functools.cache

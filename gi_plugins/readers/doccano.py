@@ -9,6 +9,7 @@ from gated import Annotation, Document, Record, Relation, Row, Source, converted
 from gi_plugins.readers._corpora import without
 
 SPANS: Final = ("label", "labels", "entities", "annotations")
+FIELDS: Final = SPANS
 
 
 def recognises(fields: Record) -> bool:

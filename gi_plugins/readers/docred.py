@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from typing import Final
 
 from gated import Annotation, Document, Record, Relation, Row, Source, converted
 from gi_plugins.readers._corpora import Tokens, without
+
+FIELDS: Final = ("vertexSet",)
 
 
 def recognises(fields: Record) -> bool:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from typing import Final
 
 from gated import Annotation, Document, Record, Relation, Row, Source, Status, converted
 from gi_plugins.readers import _studio
 from gi_plugins.readers._joining import blanks_filled
+
+FIELDS: Final = ("data",)
 
 
 def recognises(fields: Record) -> bool:

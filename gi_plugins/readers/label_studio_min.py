@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Final
 from typing import Any, Final
 
 import orjson
@@ -13,6 +14,7 @@ from gi_plugins.readers._joining import blanks_filled, joined
 
 BOOKKEEPING: Final = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")
 ANSWER_NAMES: Final = ("labels", "label", "relations", "relation")
+FIELDS: Final = ("annotation_id",)
 
 
 def recognises(fields: Record) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Final
 from pathlib import Path
 from typing import Any, Final
 
@@ -17,6 +18,7 @@ NO_NAMES: Final = (
     "a number is not O, B-LABEL or I-LABEL, and the names of these tags are not given. Put the data set's "
     "dataset_info.json, or a labels.txt with one name a line, beside the file, or give it as Parquet"
 )
+FIELDS: Final = ("tokens",)
 
 
 def recognises(fields: Record) -> bool:

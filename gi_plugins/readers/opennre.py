@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Final
 
 from gated import Document, Record, Row, Source, converted, spelling
 from gi_plugins.readers._corpora import Tokens, one_pair, without
+
+FIELDS: Final = ("h",)
 
 
 def recognises(fields: Record) -> bool:

@@ -14,6 +14,7 @@ STATUSES: Final[dict[str, Status]] = {"accept": "accepted", "reject": "denied", 
 BOOKKEEPING: Final = ("_input_hash", "_task_hash", "_view_id", "_session_id", "_annotator_id", "_timestamp")
 INTERFACE: Final = ("_is_binary", "tokens", "options", "config", "versions", "sessions", "view_id")
 ANSWERS: Final = ("spans", "accept", "label", "labels", "relations")
+FIELDS: Final = ("answer", "relations")
 
 
 def recognises(fields: Record) -> bool:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Final
 
 from gated import Annotation, Document, Record, Relation, Row, Source, converted
 from gi_plugins.readers._corpora import Tokens, without
+
+FIELDS: Final = ("tokens",)
 
 
 def recognises(fields: Record) -> bool:

@@ -20,6 +20,7 @@ FULL_STOPS: Final = frozenset(".!?,。！？，")
 NESTED: Final = "sentences have names inside names, which were left out"
 
 Splitter = Callable[[str], list[str]]
+FIELDS: Final = ("sentence",)
 
 
 def claims(source: Source) -> bool:

@@ -93,7 +93,8 @@ class Clustered(Relations):
         return data
 
     def render(self, data: Record) -> str:
-        return pairs.question(data, *(data[role].get("kind") or getattr(self.set, role) for role in pairs.ROLES))
+        subject, target = (data[role].get("kind") or getattr(self.set, role) for role in pairs.ROLES)
+        return pairs.question(data, subject, target, own=self.set.question)
 
     def question(self, record: Record) -> Stage:
         wrong = (Option(WRONG_TYPE, WRONG_TITLE),) if record.get("relations") == [WRONG_TYPE] else ()

@@ -154,3 +154,8 @@ def test_a_table_that_is_too_wide_is_called_so(save):
 def test_a_status_column_holds_in_any_format(save):
     (row,) = FILES["doccano.jsonl"]
     assert examples(save("a.jsonl", [row | {"status": "approved"}, row | {"status": "rejected"}])) == [PAIR]
+
+
+def test_training_on_another_field_needs_no_annotation(save):
+    data = {"text": TEXT, "subject": ADA, "object": BATH, "distant": [BORN]}
+    assert [names for _, names in read_examples([save("a.json", [{"data": data}])], "distant")] == [(BORN,)]
