@@ -26,7 +26,6 @@ from gated.store.database import parse
 from gated.studio.address import Studio
 from gated.studio.sdk import ONCE, REQUEST_SECONDS, connected, tasks_where, unless
 from gated.studio.targets import OWNER, find_targets
-from gated.studio.targets import studio_projects as studio_projects
 from gated.template import Stage
 
 TASK_KEY: Final = "gated_task"

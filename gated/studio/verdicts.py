@@ -20,9 +20,10 @@ from gated.models import Record, Task
 from gated.project import Project
 from gated.store.database import parse
 from gated.studio.address import Studio
-from gated.studio.mirror import TASK_KEY, studio_projects
+from gated.studio.mirror import TASK_KEY
 from gated.studio.rulings import WAITING, refused, rulings_on, settle, settle_waiting
 from gated.studio.sdk import Condition, connected, task_page, tasks_where
+from gated.studio.targets import studio_projects
 
 CURSORS: Final = "verdicts/cursors"
 START: Final = "2000-01-01T00:00:00.000000Z"

@@ -9,6 +9,7 @@ from label_studio_sdk.projects.client import ProjectsClient
 from label_studio_sdk.users.client import UsersClient
 from support.crowd import Annotator, item, table, write_jsonl
 from support.servers import mirrored, studio_api
+from support.studio import crashing_after
 
 from gated import ImportRequest, import_files
 from gated.studio.mirror import mirror
@@ -39,17 +40,10 @@ def test_answers_appear_under_each_workers_name(make_project, studio):
 @pytest.mark.parametrize(
     ("client", "call"), [(ProjectsClient, "create"), (ProjectsClient, "import_tasks"), (AnnotationsClient, "create")]
 )
-def test_a_crash_just_after_a_call_repeats_nothing(make_project, studio, monkeypatch, client, call):
+def test_a_crash_just_after_a_call_repeats_nothing(make_project, studio, client, call):
     project = make_project(3, "base")
     Annotator(project, "a").run()
-    real = getattr(client, call)
-
-    def then_crash(*arguments, **options):
-        real(*arguments, **options)
-        raise SystemExit
-
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(client, call, then_crash)
+    with crashing_after(client, call):
         mirror(project, studio)
     mirror(project, studio)
     assert votes_in(studio, project) == [(f"s{n}", [("a", False)]) for n in range(3)]

@@ -5,6 +5,7 @@ from label_studio_sdk.annotations.client import AnnotationsClient
 from label_studio_sdk.projects.client import ProjectsClient
 from support.crowd import Annotator, table
 from support.servers import mirrored, studio_api
+from support.studio import crashing_after
 
 from gated.studio.mirror import Mirror, mirror
 from gated.studio.targets import studio_projects
@@ -113,8 +114,8 @@ def test_withdrawn_votes_leave_and_come_back_and_the_managers_edit_stays(make_pr
 
 
 @pytest.mark.parametrize(("call", "expected"), [("delete", [1, 1]), ("create", [0, 0])])
-def test_a_change_that_is_undone_after_a_crash_is_undone_there(make_project, studio, api, monkeypatch, call, expected):
-    project, real = make_project(2, "base"), getattr(AnnotationsClient, call)
+def test_a_change_that_is_undone_after_a_crash_is_undone_there(make_project, studio, api, call, expected):
+    project = make_project(2, "base")
     Annotator(project, "a").run()
     mirror(project, studio)
     restand(project, "a", "withdraw")
@@ -122,12 +123,7 @@ def test_a_change_that_is_undone_after_a_crash_is_undone_there(make_project, stu
         mirror(project, studio)
         restand(project, "a", "restore")
 
-    def then_crash(*arguments, **options):
-        real(*arguments, **options)
-        raise SystemExit
-
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(AnnotationsClient, call, then_crash)
+    with crashing_after(AnnotationsClient, call):
         mirror(project, studio)
     restand(project, "a", "restore" if call == "delete" else "withdraw")
     mirror(project, studio)

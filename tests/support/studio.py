@@ -7,6 +7,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from gated.serving.children import Children
 from gated.studio.launcher import launch
 
@@ -20,6 +22,20 @@ def running_studio(folder, workers=1):
         shutil.copytree(_set_up(), folder, dirs_exist_ok=True)
     with _launched(folder, workers) as studio:
         yield studio
+
+
+@contextlib.contextmanager
+def crashing_after(client, call):
+    """Expect the block to die just after Label Studio has carried out one call of the SDK."""
+    real = getattr(client, call)
+
+    def then_crash(*arguments, **options):
+        real(*arguments, **options)
+        raise SystemExit
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(client, call, then_crash)
+        yield
 
 
 def _set_up():
