@@ -24,13 +24,14 @@ from gated import (
     Transaction,
     Turn,
     Vote,
+    dump,
     fingerprint,
     hookimpl,
     setting,
 )
 from gi_plugins._chunks import write_each
 from gi_plugins.labelling import aggregation
-from gi_plugins.labelling._refitting import DRIFT, Change, differs, run_if_rested, write
+from gi_plugins.labelling._refitting import Change, differs, run_if_rested, write
 from gi_plugins.quality.model import best_confidence, soft_label
 from gi_plugins.quality.records import Scales, is_adaptive, learn, note_gold, votes_by_task
 
@@ -144,12 +145,13 @@ def _refit(project: Project, drift: float) -> bool:
 
 
 def _refit_within(tx: Transaction) -> None:
+    """Fit as part of an answer, and rewrite only the tasks whose state or label that changes."""
     count = 0
     for stage in tx.config.stages.values():
         if _is_modelled(tx.config, stage) and (by_task := votes_by_task(tx, stage)):
             for note in learn(tx, stage, by_task):
                 tx.notes.set(*note)
-            for change in _changes(tx, stage, by_task, DRIFT):
+            for change in _changes(tx, stage, by_task, drift=1):
                 write(tx, change)
             count += sum(map(len, by_task.values()))
     _plan_next(tx, count)
@@ -163,11 +165,12 @@ def _plan_next(tx: Transaction, votes: int) -> None:
 def _changes(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]], drift: float) -> list[Change]:
     if not is_adaptive(tx.config, stage):
         return []
-    scales, changes = Scales(tx, stage), []
+    scales, changes, outcomes = Scales(tx, stage), [], dict[object, Outcome]()
     for task in list(tx.tasks.of_stage(stage.name)):
         votes = by_task.get(task.id, ())
-        outcome = _outcome(tx.config, scales, votes)
-        if "soft_label" in task.detail and outcome.state != "open":  # another method's stays
+        alike = dump([(vote.worker, vote.value, vote.suggestion) for vote in votes])
+        outcome = outcomes[alike] = outcomes.get(alike) or _outcome(tx.config, scales, votes)
+        if outcome.state != "open" and "soft_label" in task.detail.keys() - outcome.detail:  # another method's
             outcome = dataclasses.replace(outcome, detail={"soft_label": task.detail["soft_label"]} | outcome.detail)
         if differs(task, outcome, drift):
             outcome = tx.hook.decide_task(tx=tx, stage=stage, votes=votes)  # another plugin may come first

@@ -16,7 +16,9 @@ from gated import Answer
 from gi_plugins.quality.model import VOTER_PRIOR, Array, Crowd, log_likelihoods
 from gi_plugins.quality.slots import NOTHING, Classes
 
-ROUNDS: Final = 8
+ROUNDS: Final = 5
+"""Stopping early keeps the fit near the plain count of votes, from which it drifts where voters err together."""
+
 AGREEMENT_PRIOR: Final = 100
 """Agreement says little of which class is the hard or the common one, so what is expected counts as this many."""
 

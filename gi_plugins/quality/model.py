@@ -25,7 +25,7 @@ UNCHECKED: Final = 0.8
 VOTER_PRIOR: Final = 2
 """What is expected of a voter's accuracy counts as this many of their checked answers."""
 
-RATE_PRIOR: Final = 40
+RATE_PRIOR: Final = 10
 """What is expected of a voter's answers to one true class counts as this many of them."""
 
 OVERLAP: Final = 20
