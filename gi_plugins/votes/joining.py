@@ -15,7 +15,7 @@ from typing import Final
 
 import polars as pl
 
-from gated import InputError
+from gated import InputError, advice
 from gi_plugins.votes.rows import Rows
 
 UPLOADED: Final = r"^/data/upload/\d+/[0-9a-f]{8}-"
@@ -52,7 +52,8 @@ def with_shared_items(parts: Sequence[Rows]) -> list[Rows]:
     if not columns:
         raise InputError(
             f"The tasks of {' and '.join(part.name for part in exports)} have no field in common, so nothing says "
-            "which are the same. If their numbers do, add --column item=id."
+            "which are the same. "
+            + advice(command="If their numbers do, add --column item=id.", console="Give them one, such as an id.")
         )
     ids: dict[object, str] = {}
     taken: set[str] = set()
@@ -122,7 +123,7 @@ def _require_same_texts(parts: Sequence[Rows]) -> None:
         if (clash := both.filter(~_equal("text").any().over("item"))).height:
             raise InputError(
                 f"The item {clash['item'].min()!r} is one text in {one} and another in {other}. Give the items ids "
-                "that differ, or match them by their text with --column item=text."
+                f"that differ{advice(command=', or match them by their text with --column item=text', console='')}."
             )
 
 

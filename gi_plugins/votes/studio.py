@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Final
 
-from gated import InputError, Record, to_json
+from gated import InputError, Record, advice, to_json
 
 ARROWS: Final = "\0arrows"
 """The column of the relations drawn between spans, each a choice such as `0-9 22-28 born_in`."""
@@ -61,7 +61,8 @@ def _parts(control: str, value: Record) -> list[Any]:
     raise InputError(
         f"The control {control!r} ({kind}{' for each region' * (not keys.isdisjoint(WHOLE_TASK[:-2]))}) cannot be "
         "merged. Those that can are Choices, Taxonomy, Pairwise, Rating, Number, DateTime and TextArea on a whole "
-        "task, and Labels on plain text. If the file has one of them, name it with --column label=CONTROL."
+        "task, and Labels on plain text. If the file has one of them, "
+        + advice(command="name it with --column label=CONTROL.", console="export that one alone.")
     )
 
 

@@ -152,7 +152,10 @@ def test_span_labels_can_all_be_replaced(tmp_path, manage):
     assert [stage.names for stage in manager.project.config.template.stages] == [["drug", "dose"]]
 
 
-def test_the_question_is_worded_in_the_form(manager, project):
+@pytest.mark.parametrize("template", ["relations", "relations-clustered"])
+def test_the_question_is_worded_in_the_form(manager, template):
+    manager.post("/console/new", title="Firms", kind=f"{template}/", names="acquired\nsued")
+    project = manager.project = manager.site.projects()[-1]
     relabel(manager, {"question": "Did {subject} buy {object}?", "multiple": "false"})
     assert asked(project, FIRMS).endswith("Did Zeta buy Omni?")
     assert project.config.template.stages[0].shape.kind == "single"
