@@ -12,8 +12,8 @@ from benchmarks.options import data_option
 from gated import create_project
 from gated.simulation.replay import replay
 
-TABLES = ("adult", "bird", "cf", "face", "fact", "rte", "sp", "web", "zc_all")
-"""Those with five or more votes an item."""
+TABLES = ("bird", "cf", "face", "rte", "sp", "web", "zc_all", "temp")
+"""The smaller ones with five or more votes an item."""
 
 COLUMNS = {
     "majority_accuracy": ("Majority of five", ".3f"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gated import Importer, ImportRequest, Project, hookimpl
+from gi_plugins.labelling import adaptive_votes, aggregation
 
 
 @hookimpl
@@ -13,4 +14,8 @@ def importers() -> dict[str, Importer]:
 def _import_answers(project: Project, request: ImportRequest) -> str:
     from gi_plugins.votes.importing import import_answers
 
-    return import_answers(project, request)
+    summary = import_answers(project, request)
+    for plugin in (adaptive_votes, aggregation):  # the hook would also set aside the votes of workers still at work
+        if plugin.NAME in project.config.plugins:
+            plugin.refresh_labels(project)
+    return summary

@@ -6,6 +6,7 @@ of mistake, more or less often, and departs from that as far as their own checke
 
 from __future__ import annotations
 
+import functools
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -119,7 +120,8 @@ def weigh(classes: Classes, crowd: Crowd, answers: Sequence[Answer], voters: Seq
     if (slots := classes.line_up(answers)) is None:
         return _weigh_unlabelled(answers)
     said = slots.said
-    evidence = sum(voter.logs.take(given, axis=0) for voter, given in zip(voters, zip(*said, strict=True), strict=True))
+    by_voter = zip(voters, zip(*said, strict=True), strict=True)
+    evidence: Array = functools.reduce(np.add, (voter.logs.take(given, axis=0) for voter, given in by_voter))
     chances = np.exp(evidence - evidence.max(axis=1, keepdims=True)) * crowd.shares + 1e-300
     chances /= chances.sum(axis=1, keepdims=True)
     rows = chances.tolist()

@@ -55,7 +55,6 @@ def import_votes(project, rows):
 def test_a_voter_whom_nothing_has_checked_settles_nothing(make_project, says):
     project = make_project(300, preset=None)
     import_votes(project, [(n, "alone", says(made_up_truth(item(n)["text"]))) for n in range(300)])
-    adaptive_votes.refresh_labels(project)
     assert len(stored(project)) == 300 and table(project, "labels") == []
 
 
@@ -70,7 +69,6 @@ def test_an_unchecked_voter_gains_nothing_from_a_good_crowd(make_project):
     project = make_project(90, preset=None)
     rows = [(n, who, made_up_truth(item(n)["text"])) for n in range(60) for who in "ab"]
     import_votes(project, [*rows, *((n, "new", ["travel"]) for n in range(60, 90))])
-    adaptive_votes.refresh_labels(project)
     assert len(settled(project)) == 60
 
 
@@ -79,11 +77,9 @@ def test_a_label_that_falls_under_the_target_is_reopened(make_project):
     truths = [made_up_truth(item(n)["text"]) for n in range(100)]
     import_votes(project, [(n, who, truths[n]) for n in range(42) for who in ("a", "fickle")])
     import_votes(project, [(n, "fickle", truths[n]) for n in range(42, 50)])
-    adaptive_votes.refresh_labels(project)
     assert len(settled(project)) == 50
     later = [(n, who, truths[n - (who == "fickle")]) for n in range(50, 100) for who in ("a", "b", "fickle")]
     import_votes(project, later)
-    adaptive_votes.refresh_labels(project)
     assert {(task.state, task.room) for task, _ in stored(project) if task.votes == 1} == {("open", 1)}
     assert min(row["confidence"] for row in table(project, "labels")) >= 0.84
 
@@ -91,7 +87,6 @@ def test_a_label_that_falls_under_the_target_is_reopened(make_project):
 def test_the_managers_decisions_count_against_voters_who_agree(make_project):
     project = make_project(60, preset=None)
     import_votes(project, [(n, who, ["lived_in"]) for n in range(60) for who in "ab"])
-    adaptive_votes.refresh_labels(project)
     assert len(settled(project)) == 60
     with project.write() as tx:
         for number in range(1, 31):
@@ -176,7 +171,6 @@ def test_a_soft_label_never_has_none_beside_a_sure_relation(make_project, votes)
 def test_a_refresh_with_nothing_new_writes_nothing(make_project):
     project = make_project(6, preset=None)
     import_votes(project, [(n, who, ["travel"]) for n in range(6) for who in "ab"])
-    adaptive_votes.refresh_labels(project)
     project.write = None
     adaptive_votes.refresh_labels(project)
     (job,) = adaptive_votes.jobs()

@@ -27,6 +27,13 @@ def voted(make_project, write):
     return voted
 
 
+def cast(project, number, worker, label):
+    """Count one vote as a worker's answer does, without the refresh that follows an import."""
+    with project.write() as tx:
+        (task,) = tx.tasks.of_item(number + 1).values()
+        tx.votes.add(task, tx.workers.enrol(worker).id, [label])
+
+
 def truth(number):
     return "|".join(made_up_truth(item(number)["text"])) or "none"
 
@@ -95,15 +102,19 @@ def test_the_job_is_idempotent_and_exports_do_not_depend_on_it(voted):
 
 
 def test_a_task_whose_votes_change_meanwhile_is_left_alone(voted, monkeypatch):
-    project, write_each = voted([(0, "a", "travel")], votes=1), aggregation.write_each
+    project, write_each = voted([(1, "a", "travel")], votes=1), aggregation.write_each
+    cast(project, 0, "d", "travel")
 
     def interrupted(*arguments, **options):
-        voted.add(project, [(0, "b", "lived_in"), (0, "c", "lived_in")])
+        cast(project, 0, "b", "lived_in")
+        cast(project, 0, "c", "lived_in")
         write_each(*arguments, **options)
 
     with monkeypatch.context() as patch:
         patch.setattr(aggregation, "write_each", interrupted)
-        assert rows(project, "labels")["s0"]["relations"] == ["lived_in"]
+        aggregation.refresh_labels(project)
+    with project.read() as tx:
+        assert tx.tasks.get(1).label == ["lived_in"]
     assert rows(project, "labels")["s0"]["soft_label"]["lived_in"] > 0.5
 
 
@@ -219,8 +230,9 @@ def test_the_job_rests_in_proportion_to_its_last_fit_and_an_export_does_not(vote
 
     monkeypatch.setattr(aggregation, "_changes", slow_fit)
     (job,) = aggregation.jobs()
+    cast(project, 1, "b", "travel")
     job.run(project)
-    voted.add(project, [(1, "a", "travel")])
+    cast(project, 2, "c", "travel")
     clock.now += 800
     job.run(project)
     assert len(fits) == 1
