@@ -1,4 +1,4 @@
-"""`gated import DIR answers`: counts votes that were collected elsewhere on the project's items."""
+"""Imports votes that were collected elsewhere on the project's items, and counts them."""
 
 from __future__ import annotations
 
