@@ -16,7 +16,7 @@ def command(folder: Path, as_json: bool) -> None:
     from gated import Project, to_json
     from gi_plugins.routing import relabelling
 
-    with Project.open(folder) as project:
+    with Project.open(folder, reading=True) as project:
         changes, confusions = list(relabelling.changes(project)), list(relabelling.confusions(project))
     if as_json:
         click.echo(to_json({"changes": changes, "confusions": confusions}))

@@ -20,7 +20,7 @@ def command(folder: Path, as_json: bool) -> None:
     from gated import Project, to_json
     from gi_plugins.filters.entity_report import report
 
-    with Project.open(folder) as project:
+    with Project.open(folder, reading=True) as project:
         found = report(project)
     if as_json:
         click.echo(to_json(found))

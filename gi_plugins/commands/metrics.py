@@ -23,7 +23,7 @@ def command(paths: list[Path], expert: Path | None, method: str | None, as_json:
     if paths[0].is_dir():
         if paths[1:] or method or any(value not in (None, {}) for value in options.values()):
             raise InputError("A project has its own votes, gold and method. Give it only --truth and --json.")
-        with Project.open(paths[0]) as project:
+        with Project.open(paths[0], reading=True) as project:
             report = project_metrics(project, expert)
     else:
         report = metrics(paths, expert=expert, method=method or "auto", **options)

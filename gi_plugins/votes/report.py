@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from gated import InputError, Project, Record, Transaction, results
+from gated import InputError, Project, Record, Transaction, results, up_to_date
 from gi_plugins.votes.agreement import agreement, graded_alphas, span_agreement, worker_pairs
 from gi_plugins.votes.api import aggregate, read_known, read_votes, span_lists
 from gi_plugins.votes.cells import spelled
@@ -45,9 +45,7 @@ def metrics(votes: Any, *, expert: Any = None, method: str = "auto", **options: 
 
 def project_metrics(project: Project, expert: Any = None) -> Record:
     """Measure each stage of a project. With an `expert`'s labels, score the project's settled ones."""
-    if expert is not None:
-        project.config.hook.refresh_labels(project=project)
-    with project.read() as tx:
+    with project.read() if expert is None else up_to_date(project) as tx:
         stages = describe_stages(tx, named=True)
         if not stages:
             raise InputError("The project has no votes on choices or spans yet, so there is nothing to measure.")

@@ -35,7 +35,8 @@ def study(make_project, clock):
     return project
 
 
-def test_no_command_that_reads_changes_the_store(study, gated, tmp_path):
+def test_no_command_that_reads_changes_the_store(study, gated, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # where `simulate` draws its plot
     before, labels, folder = dump(study), table(study, "labels"), study.folder
     expert = write_jsonl(tmp_path / "expert.jsonl", [{"id": row["id"], "label": "travel"} for row in labels])
     for command in [
