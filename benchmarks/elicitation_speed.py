@@ -77,7 +77,7 @@ def _solve(page: bytes) -> bytes:
 
 def _gateway_seconds(pid: int) -> float:
     family = psutil.Process(pid).children(recursive=True)
-    return sum(sum(child.cpu_times()[:2]) for child in family if "gated.gateway" in child.cmdline())
+    return sum(sum(child.cpu_times()[:2]) for child in family if "gated.web" in child.cmdline())
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ import spacy
 from benchmarks.entities import SLIPS, Clock, read, staff
 from benchmarks.options import data_option
 from gated import ImportRequest, Project, Step, create_project, import_files, write_jsonl
-from gi_plugins.commands.entity_report import command as report
+from task_templates.commands.entity_report import command as report
 
 VERDICTS = {"person": "person", "corporation": "organization", "group": "organization"}
 

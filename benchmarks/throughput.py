@@ -84,7 +84,7 @@ def _ours(studio: Studio, project: Project, records: list[Record], seconds: floa
         links = iter(invite(project, *(f"w{n}" for n in range(1000))))
         measured = load.run([load.gated_annotator(links, answer) for _ in range(ANNOTATORS)], seconds)
         family = psutil.Process(server.process.pid).children(recursive=True)
-        memory = sum(child.memory_info().rss for child in family if "gated.gateway" in child.cmdline())
+        memory = sum(child.memory_info().rss for child in family if "gated.web" in child.cmdline())
     with project.read() as tx:
         labels = tx.db.value("SELECT COUNT(*) FROM votes WHERE status = 'counted'")
         over = tx.db.value(

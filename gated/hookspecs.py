@@ -1,6 +1,6 @@
 """Everything that the engine asks of plugins.
 
-Plugins are called in rising `ORDER`, a number in the plugin's module that is 50 if it is not given.
+Plugins are called in the order of their `PHASE`, `BEFORE` and `AFTER`, which `gated plugins DIR` prints.
 Where only the first result is used, a plugin with nothing to say returns None.
 """
 
@@ -16,7 +16,7 @@ import pluggy
 if TYPE_CHECKING:
     from markupsafe import Markup
 
-    from gated.config import Config
+    from gated.config.version import Config
     from gated.engine.transaction import Transaction
     from gated.engine.turn import Turn
     from gated.models import (

@@ -11,16 +11,15 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from pathlib import Path
 from typing import Any, Final, Self
 
-from gated import loading
-from gated.config import Config
-from gated.engine import answering, stepping
+from gated.config.folder import Folder, read_deployment
+from gated.config.settings import Deployment
+from gated.config.version import Config
+from gated.engine import answering, loading, stepping
 from gated.engine.notes import Notes
 from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
 from gated.errors import GatedError, InputError, PluginError, StoreError, UnknownWorkerError
-from gated.folder import Folder, read_deployment
 from gated.models import Reply, Step, WorkerKey
-from gated.settings import Deployment
 from gated.store import marker
 from gated.store.database import Database, Session, parse
 from gated.store.locks import folder_lock
@@ -178,7 +177,7 @@ class Project:
     def taking_in(self, folder: Folder, *, dry_run: bool = False) -> Iterator[None]:
         """Check a version of the files, run the block, and only then put that version in force.
 
-        The caller holds the folder's lock. To change files, use `gated.editing`.
+        The caller holds the folder's lock. To change files, use `gated.services.editing`.
         """
         with self.database.read() as db:
             news = folder.is_news(db)

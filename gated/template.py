@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal, TextIO, TypeAlias
 
 from gated.files.rows import Row, answered, read_rows
 from gated.models import Answer, Record, Task
-from gated.settings import DEFAULT_PRESET, Section
+from gated.plugins.settings import DEFAULT_PRESET, Section
 
 Writer: TypeAlias = Callable[[Iterable[Record], TextIO], None]
 

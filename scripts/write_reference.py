@@ -13,8 +13,8 @@ import click
 
 from gated import PluginSettings, Section, data_files, hookspecs, installed, load
 from gated.cli import main
-from gated.recruiting.settings import Recruiting
-from gated.settings import Deployment, ProjectSettings, preset_values
+from gated.config.recruiting import Recruiting
+from gated.config.settings import Deployment, ProjectSettings, preset_values
 
 DOCS = Path(__file__).parents[1] / "docs"
 NOTICE = "<!-- Written by `make reference`. -->\n"

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from gated.config import Config
+from gated.config.version import Config
 from gated.engine.items import fingerprint
 from gated.engine.part import Part
 from gated.models import Gold, Mark, Record

@@ -8,7 +8,7 @@ from gated.engine import answering, endings
 from gated.engine.queue import worth_waiting
 from gated.engine.turn import Turn
 from gated.models import Assignment, End, Offer, Record, Step
-from gated.recruiting.study import turn_away
+from gated.services.recruiting.study import turn_away
 from gated.template import Stage
 
 WAIT: Final = End("wait", "held", "Other people are working on the last items. One may come free in a few minutes.")

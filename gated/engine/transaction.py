@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from typing import Any, Final
 
-from gated.config import Config
+from gated.config.version import Config
 from gated.engine.gold import GoldBook
 from gated.engine.items import Items
 from gated.engine.ledger import Ledger
@@ -15,6 +15,7 @@ from gated.engine.tasks import Tasks
 from gated.engine.votes import Votes
 from gated.engine.workers import Workers
 from gated.store.database import Session
+from gated.store.state import StateRows
 
 
 class Transaction:
@@ -48,6 +49,8 @@ class Transaction:
         self.workers: Final = Workers(self)
         self.ledger: Final = Ledger(self)
         self.notes: Final = Notes(db)
+        self._db: Final = db
+        self._state: Final = StateRows(db)
 
     def bump(self, counter: str) -> int:
         """Raise one of the project's counters: `gold`, `queue` or `reopened`."""

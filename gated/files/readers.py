@@ -18,7 +18,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Final
 
-from gated import catalogue
 from gated.errors import InputError
 from gated.files.documents import Document
 from gated.files.parquet import is_parquet
@@ -26,6 +25,7 @@ from gated.files.rows import Row, read_rows
 from gated.files.sheets import SPREADSHEETS
 from gated.files.statuses import NO_ANSWER, status_of
 from gated.files.text import open_text
+from gated.plugins import catalogue
 
 HEAD_CHARACTERS: Final = 65_536
 

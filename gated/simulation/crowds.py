@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from gated.errors import InputError
 from gated.files.text import read_text
-from gated.settings import Section, parse_toml, setting, validate
+from gated.plugins.settings import Section, parse_toml, setting, validate
 
 Kind: TypeAlias = Literal["careful", "middling", "spammer", "lazy", "turncoat", "misreader", "acceptor", "colluder"]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Final
 
 from gated.project import Project
+from gated.services.status import status
 from gated.simulation.crowds import Crowd
 from gated.simulation.scratch import Clock, sample
 from gated.simulation.working import Shift
-from gated.status import status
 
 WORKERS: Final = 12
 HOURS: Final = 5

@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Final, get_args
 
-from gated.checks import require_sound
-from gated.config import Config
+from gated.config.folder import Folder
+from gated.config.version import Config
 from gated.engine.ledger import money
 from gated.errors import InputError
-from gated.folder import Folder
 from gated.models import Record
+from gated.services.checks import require_sound
 from gated.simulation import intervals
 from gated.simulation.crowds import CROWDS, Crowd, Kind
 from gated.simulation.scoring import Tally, tally

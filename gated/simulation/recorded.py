@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from gated import catalogue
 from gated.errors import InputError
+from gated.plugins import catalogue
 
 Key: TypeAlias = tuple[str, str]
 """An item, and its question if the table has that column."""

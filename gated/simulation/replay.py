@@ -10,9 +10,9 @@ from typing import Any, Final
 
 import tomlkit
 
-from gated.config import PROJECT_FILE, Config
+from gated.config.folder import Folder
+from gated.config.version import PROJECT_FILE, Config
 from gated.errors import InputError
-from gated.folder import Folder
 from gated.models import Record, Task
 from gated.simulation import intervals
 from gated.simulation.recorded import Key, Label, Recorded, majority_credit

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TypeAlias
 
+from gated.engine.labels import Result, results
 from gated.engine.transaction import Transaction
-from gated.labels import Result, results
 from gated.simulation.crowds import CHEATS
 from gated.simulation.working import Shift
 

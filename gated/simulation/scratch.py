@@ -13,14 +13,14 @@ from typing import Any, Final
 import sqlalchemy
 import tomlkit
 
-from gated.config import PROJECT_FILE, Config
+from gated.config.folder import GOLD_FILE, Folder
+from gated.config.settings import Deployment, merged, preset_values
+from gated.config.version import PROJECT_FILE, Config
 from gated.engine.items import NewItem
-from gated.errors import InputError
-from gated.folder import GOLD_FILE, Folder
-from gated.interfaces import advice
+from gated.errors import InputError, advice
 from gated.models import Record
+from gated.plugins.settings import parse_toml
 from gated.project import Project
-from gated.settings import Deployment, merged, parse_toml, preset_values
 from gated.store.database import Database, parse
 from gated.store.read_only import open_for_reading
 from gated.store.versions import upgrade

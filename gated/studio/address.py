@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import httpx
 
+from gated.config.settings import Deployment
 from gated.errors import InputError
-from gated.settings import Deployment
 
 
 @dataclass(frozen=True)

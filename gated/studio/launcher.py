@@ -20,7 +20,7 @@ import httpx
 from gated.errors import GatedError, StudioError
 from gated.files.text import replacing
 from gated.models import Service
-from gated.serving.children import Child, Children, gunicorn, listen
+from gated.processes.children import Child, Children, gunicorn, listen
 from gated.studio.address import Studio, answers
 
 EMAIL: Final = "manager@example.org"

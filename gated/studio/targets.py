@@ -13,7 +13,7 @@ from typing import Any, Final
 import httpx
 from label_studio_sdk import LabelStudio
 
-from gated.config import Config
+from gated.config.version import Config
 from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
 from gated.project import Project

@@ -8,7 +8,8 @@ from __future__ import annotations
 from gated import PluginSettings, Stop, Turn, hookimpl, setting
 from gi_plugins.hiring import batches
 
-ORDER = 45
+PHASE = "judging"
+AFTER = ("misread_labels",)
 NAME = "batch_controls"
 
 

@@ -33,7 +33,8 @@ from gi_plugins.checking._belief import SKILLS, filtered, smoothed
 from gi_plugins.checking._evidence import BELIEFS, gather, missed_labels
 from gi_plugins.teaching import reteaching
 
-ORDER = 45
+PHASE = "judging"
+AFTER = ("misread_labels", "batch_controls")
 NAME: Final = BELIEFS
 MANAGER: Final = "manager"
 STANDS: Final = 0.7

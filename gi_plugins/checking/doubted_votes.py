@@ -14,7 +14,8 @@ from gated import Config, InputError, Job, PluginSettings, Project, Stop, Transa
 from gi_plugins._chunks import write_each
 from gi_plugins.checking import belief_gate
 
-ORDER = 46
+PHASE = "judging"
+AFTER = ("belief_gate", "gating", "batch_controls", "writer_gate")
 NAME: Final = "doubted_votes"
 
 

@@ -9,7 +9,8 @@ from gated import Mark, PluginSettings, Problem, Stop, Transaction, Turn, hookim
 from gi_plugins.checking import gold_injection
 from gi_plugins.hiring import batches
 
-ORDER = 45
+PHASE = "judging"
+AFTER = ("misread_labels", "batch_controls", "belief_gate")
 
 
 class Settings(PluginSettings):

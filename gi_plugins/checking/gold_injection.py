@@ -21,7 +21,7 @@ from gi_plugins.gold import _gold_sets
 from gi_plugins.hiring import batches
 from gi_plugins.teaching import screening
 
-ORDER = 40
+PHASE = "checking"
 BATCHES_PLANNED_FOR = 10
 
 

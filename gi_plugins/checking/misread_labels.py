@@ -24,7 +24,7 @@ from gated import (
 from gi_plugins.checking._confusions import Confusion, confusions, count_confusions, excuses, gold_answers
 from gi_plugins.gold._appeals import let_back
 
-ORDER = 44
+PHASE = "judging"
 NAME: Final = "misread_labels"
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gated import Assignment, PluginSettings, Reply, Review, Turn, hookimpl, setting
 
-ORDER = 10
+PHASE = "limits"
 TOO_FAST = Review(Reply(False, "That was very quick. Please read it through, then submit again."), kept=False)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gated import Assignment, PluginSettings, Turn, hookimpl, setting
 from gi_plugins.hiring import batches
 
-ORDER = 90  # last, because saying nothing lets the skip through and so uses one up
+PHASE = "fallback"  # last, because saying nothing lets the skip through and so uses one up
 
 
 class Settings(PluginSettings):

@@ -17,7 +17,8 @@ from gi_plugins.gold import _gold_sets
 from gi_plugins.hiring import batches
 from gi_plugins.teaching import reteaching, screening
 
-ORDER = 40
+PHASE = "checking"
+AFTER = ("gold_injection",)
 NAME: Final = "spot_checks"
 URGENCY: Final = 35
 """At a risk of one in this many, checks come twice as often."""

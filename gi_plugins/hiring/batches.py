@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from gated import Assignment, End, Offer, PluginSettings, Turn, hookimpl, setting
 
-ORDER = 15
+PHASE = "limits"
+AFTER = ("budget",)
 ROLE = "summary"
 COMPLETE = End("finished", "complete", "You have finished every batch. Thank you for your careful work.")
 

@@ -28,7 +28,8 @@ from gated import (
 from gi_plugins.hiring import batches, pay
 from gi_plugins.teaching import screening, tutorial
 
-ORDER = 12
+PHASE = "limits"
+AFTER = ("pace",)
 NAME: Final = "budget"
 SPENT: Final = End("finished", "no_work", "This study has no more paid work. Thank you for taking part.")
 HELD: Final = End("wait", "held", "Every paid place is taken at the moment. One may come free within the hour.")

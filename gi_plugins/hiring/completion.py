@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from gated import Config, End, PluginSettings, Problem, Step, Transaction, Turn, hookimpl, setting
 
-ORDER = 95
+PHASE = "fallback"
 EXITS: Final = ("finished", "screened_out", "stopped", "no_work", "declined")
 BY_REASON: Final = {
     "complete": "finished",

@@ -29,7 +29,8 @@ from gated import (
 )
 from gi_plugins.hiring import batches
 
-ORDER = 2
+PHASE = "admission"
+AFTER = ("entry",)
 ROLE = "consent"
 ASK_AGAIN_SECONDS: Final = 600
 DECLINED: Final = End(

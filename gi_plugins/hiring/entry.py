@@ -26,7 +26,7 @@ from gated import (
     setting,
 )
 
-ORDER = 1
+PHASE = "admission"
 COLUMNS: Final = {
     "tasks": ("tasks", "approved tasks", "total approvals", "approvals"),
     "approval": ("approval", "approval rate", "lifetime approval rate"),

@@ -35,7 +35,6 @@ from gi_plugins.labelling._refitting import Change, differs, run_if_rested, writ
 from gi_plugins.quality.model import best_confidence, soft_label
 from gi_plugins.quality.records import Scales, is_adaptive, learn, note_gold, votes_by_task
 
-ORDER = 48
 NAME: Final = "adaptive_votes"
 FEW_VOTES: Final = 500
 """With up to this many votes a fit takes a moment, and is made as answers come in without waiting for the job."""

@@ -36,7 +36,7 @@ from gi_plugins.quality.records import is_adaptive
 if TYPE_CHECKING:
     from gi_plugins.votes.stages import Estimate
 
-ORDER = 60
+AFTER = ("adaptive_votes", "gold_review")
 NAME: Final = "aggregation"
 
 

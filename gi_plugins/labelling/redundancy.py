@@ -7,7 +7,7 @@ from typing import Literal
 
 from gated import Outcome, PluginSettings, Stage, Transaction, Vote, hookimpl, setting
 
-ORDER = 90
+PHASE = "fallback"
 
 
 class Settings(PluginSettings):

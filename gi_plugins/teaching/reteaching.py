@@ -13,7 +13,8 @@ from gi_plugins.checking._evidence import missed_labels
 from gi_plugins.teaching._feedback import review_practice
 from gi_plugins.teaching._lessons import definitions, lessons
 
-ORDER = 35
+PHASE = "teaching"
+AFTER = ("screening",)
 ROLE: Final = "reteaching"
 MENDED_AFTER: Final = 2
 """A lesson has helped once this many gold with its label are right in a row."""

@@ -24,7 +24,8 @@ from gated import (
 from gi_plugins.gold import _gold_sets
 from gi_plugins.teaching._feedback import correction
 
-ORDER = 30
+PHASE = "teaching"
+AFTER = ("tutorial", "captcha")
 ROLE = "screening"
 TRY_AGAIN = Reply(False, "That is not right. Read the definitions again and have another try.")
 

@@ -6,7 +6,7 @@ from gated import Answer, Assignment, Config, Offer, PluginSettings, Review, Tur
 from gi_plugins.teaching._feedback import review_practice
 from gi_plugins.teaching._lessons import lessons
 
-ORDER = 20
+PHASE = "teaching"
 ROLE = "tutorial"
 
 

@@ -29,7 +29,8 @@ from gated import (
     to_json,
 )
 
-ORDER = 25
+PHASE = "teaching"
+AFTER = ("tutorial",)
 ROLE: Final = "captcha"
 ALGORITHM: Final = "PBKDF2/SHA-256"
 ROUNDS: Final = 2_000

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from gated import Answer, Assignment, PluginSettings, Reply, Review, Turn, hookimpl, setting
 
-ORDER = 25
+PHASE = "teaching"
+AFTER = ("captcha",)
 PASTED = Review(
     Reply(False, "Please type your own words rather than paste them. Clear the box and start again."), False
 )

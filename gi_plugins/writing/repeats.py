@@ -10,7 +10,8 @@ import regex
 
 from gated import Answer, Assignment, PluginSettings, Reply, Review, Turn, fingerprint, hookimpl, setting
 
-ORDER = 30
+PHASE = "teaching"
+AFTER = ("paste",)
 NO_WORDING: Final = regex.compile(r"[^\p{L}\p{N}\p{M}]|\p{InCombiningDiacriticalMarks}")
 WRITTEN: Final = "written"
 LATEST: Final = "latest written"

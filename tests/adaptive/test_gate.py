@@ -4,7 +4,7 @@ from support.gate import Scripted, adaptive, belief, blunder, counted, decisions
 
 from gated import Stop, save_gold
 from gated.engine.appeals import wronged
-from gated.status import status
+from gated.services.status import status
 
 
 def test_adaptive_is_the_default(make_project):

@@ -4,7 +4,7 @@ import pytest
 from support.gate import Scripted, adaptive, in_turns, keep_gold, ordinary
 
 from gated import check
-from gated.status import status
+from gated.services.status import status
 
 
 @pytest.mark.parametrize("votes", [1, "adaptive"])

@@ -12,8 +12,8 @@ from support.crowd import Annotator, item, table, write_jsonl
 from gated import ImportRequest, StoreError, import_files
 from gated.engine.items import Items
 from gated.files import exact_json
-from gated.importing import items as item_import
-from gated.importing import preview
+from gated.services.importing import items as item_import
+from gated.services.importing import preview
 
 
 def unnamed(numbers, **fields):

@@ -90,6 +90,6 @@ def test_help_imports_nothing_heavy():
 
 
 def test_the_gateway_starts_without_the_libraries_that_only_jobs_need():
-    code = "import sys, gated.gateway.app; print(*sys.modules)"
+    code = "import sys, gated.web.app; print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"label_studio_sdk", "pandas", "polars", "matplotlib", "rq"} & set(printed.split())

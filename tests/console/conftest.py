@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 import jinja2
 import pytest
 
-from gated.console.access import sign_in_link
-from gated.gateway.app import create_app
-from gated.site import Site
+from gated.services.site import Site
+from gated.web.app import create_app
+from gated.web.console.access import sign_in_link
 
 
 class Manager:

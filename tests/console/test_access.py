@@ -9,7 +9,7 @@ from support.crowd import Annotator, item
 from support.servers import eventually
 
 from gated import invite, limits, signer
-from gated.console import access, controls
+from gated.web.console import access, controls
 
 HOSTILE = '<script>alert(1)</script>"><img src=x onerror=alert(2)>{{7*7}}'
 

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from support.browser import hosted
 from support.crowd import item, table
 
-from gated.console.access import sign_in_link
 from gated.studio import rulings
+from gated.web.console.access import sign_in_link
 
 LABELS = ["travel", "lived_in", "nationality"]
 

@@ -8,8 +8,8 @@ import time
 import pytest
 from support.crowd import Annotator, item, table
 
-from gated.console import uploads
-from gated.status import status
+from gated.services import uploads
+from gated.services.status import status
 
 SHEET = "text\n<e1>Ada</e1> was born in <e2>London</e2>.\n<e1>Bo</e1> saw <e2>Oslo</e2>.\n"
 WIDER = SHEET.replace("text\n", "text,source\n").replace(".\n", ".,news\n")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.crowd import Annotator, table
 
 from gated import check, create_project
-from gated.console.questions import Question
+from gated.services.questions import Question
 
 ADA = {"field.text": "Ada flew to London.", "field.subject": "Ada", "field.object": "London"}
 FIRMS = {"text": "<e1>Zeta</e1> bought <e2>Omni</e2>."}

@@ -11,8 +11,8 @@ from support.crowd import Annotator
 
 import gated
 from gated import check, create_project, installed
-from gated.console import errands
-from gated.console.messages import plain
+from gated.web.console import errands
+from gated.web.console.messages import plain
 
 FOREIGN = re.compile(
     r"`|(?<![\w-])--[a-z]|\bgated [a-z]+ DIR|\.toml\b|gold\.jsonl|/tmp/|\^[\[(h]|\bgive offsets|_start\b|\w\.enabled"
@@ -22,7 +22,8 @@ FOREIGN = re.compile(
 FOR_COMMANDS = re.compile(r"`gated [a-z]|(?<![\w-])--[a-z]{3}")
 # Code whose messages only an operator can meet: it runs before there is a console, or only from a command.
 OPERATORS = re.compile(
-    r"/(commands|serving|backups|store|studio)/|gated/(folder|moving|cli|gateway/app|gateway/__main__)\.py|gated/console/pages/"
+    r"/(commands|cli|jobs|processes|backups|store|studio)/|gated/(config/folder|services/moving|web/app|web/__main__)\.py"
+    r"|gated/web/console/pages/"
     r"|gated/simulation/(fitting|plot|recorded|replay)|ml_backend/(app|extractor|plugins/model)\.py"
 )
 ROOT = Path(gated.__file__).parent.parent

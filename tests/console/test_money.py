@@ -5,12 +5,12 @@ import re
 
 from support.crowd import Annotator, table
 
-from gated.backups.restoring import restore
-from gated.backups.saving import back_up
-from gated.managing import reinstate_worker
-from gated.payouts.recording import record_payout
-from gated.recruiting import study
-from gated.recruiting.opening import open_recruitment
+from gated.services.backups.restoring import restore
+from gated.services.backups.saving import back_up
+from gated.services.managing import reinstate_worker
+from gated.services.payouts.recording import record_payout
+from gated.services.recruiting import study
+from gated.services.recruiting.opening import open_recruitment
 
 WORKER = "a" * 24
 

@@ -5,8 +5,8 @@ import re
 from support.crowd import table
 from support.gate import Scripted, adaptive, blunder, in_turns
 
-from gated.console import figures
-from gated.recruiting import study
+from gated.services import figures
+from gated.services.recruiting import study
 from gi_plugins.checking import belief_gate
 
 

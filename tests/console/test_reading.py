@@ -9,7 +9,7 @@ from support.crowd import table, write_jsonl
 from support.gate import Scripted, adaptive, belief, ordinary, turning
 
 from gated import add_sample
-from gated.exporting import exporters
+from gated.services.exporting import exporters
 from gi_plugins.checking import doubted_votes
 
 

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from support.crowd import Annotator, in_batch, table
 
 from gated import invite
-from gated.console import charts, figures
-from gated.console.editing import change_settings
-from gated.status import status
+from gated.services import figures
+from gated.services.authoring.editing import change_settings
+from gated.services.status import status
+from gated.web.console import charts
 
 
 @pytest.fixture

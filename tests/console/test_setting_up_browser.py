@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from support.crowd import table
 from werkzeug.serving import make_server
 
-from gated.console.access import sign_in_link
+from gated.web.console.access import sign_in_link
 
 
 class Console:

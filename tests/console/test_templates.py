@@ -8,9 +8,9 @@ import pytest
 from support.crowd import table
 
 from gated import create_project, installed, results
-from gated.console import gold
-from gated.console.demo import make_demo
-from gated.console.questions import Question
+from gated.cli.demo import make_demo
+from gated.services.authoring import gold
+from gated.services.questions import Question
 
 
 def crawl(manager):

@@ -4,7 +4,7 @@ from collections import Counter
 
 from support.crowd import Annotator, in_batch, table
 
-from gated.status import status
+from gated.services.status import status
 
 
 def gold_by_batch(worker, size):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from support.crowd import Annotator, item, table, write_jsonl
 
 from gated import ImportRequest, InputError, Project, import_files, limits, save_gold
-from gated.console.editing import change_settings
-from gated.editing import editing
+from gated.services.authoring.editing import change_settings
+from gated.services.editing import editing
 from gated.store import gold_files
 from gated.store.database import Database, sqlite_url
 from gated.store.versions import upgrade

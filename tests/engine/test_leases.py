@@ -8,7 +8,7 @@ import pytest
 from support.crowd import Annotator, say_none_to_everything, table
 
 from gated import Project, Stop, UnknownStepError
-from gated.status import status
+from gated.services.status import status
 
 
 def counted(project):

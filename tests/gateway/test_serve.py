@@ -14,7 +14,7 @@ import pytest
 from support.servers import HttpWorker, Server, eventually, mirrored, serving, studio_api
 
 from gated import StudioError, invite
-from gated.status import status
+from gated.services.status import status
 from gated.studio import editor
 from gated.studio.address import Studio
 

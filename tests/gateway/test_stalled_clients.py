@@ -13,7 +13,7 @@ import pytest
 from support.servers import HttpWorker
 
 from gated import invite, limits
-from gated.console.access import sign_in_link
+from gated.web.console.access import sign_in_link
 
 EACH = 100
 LARGE_REPLY = "GET /react-app/main.js HTTP/1.1\r\nHost: localhost\r\n"

@@ -9,9 +9,9 @@ from support.browser import hosted
 from support.crowd import table
 
 from gated import hookimpl, invite
-from gated.gateway.app import create_app
-from gated.site import Site
+from gated.services.site import Site
 from gated.studio.editor import Editor
+from gated.web.app import create_app
 
 TEXTS = [{"text": f"Ada met Bo on day {number}"} for number in range(6)]
 WORD = """(word) => {

@@ -10,8 +10,8 @@ from pathlib import Path
 from support.crowd import Annotator, Clock, item, table
 
 from gated import Project, Row, add_items, create_project, invite
-from gated.backups.saving import back_up
-from gated.payouts.recording import record_payout
+from gated.services.backups.saving import back_up
+from gated.services.payouts.recording import record_payout
 from gated.store.versions import FORMATS
 
 RELEASES = Path(__file__).with_name("releases")

@@ -5,7 +5,7 @@ import pytest
 from support.crowd import Annotator, item, table, write_jsonl
 
 from gated import Project, create_project, invite, signer
-from gated.folder import Folder
+from gated.config.folder import Folder
 
 TABLES = ("answers", "labels", "gold-answers", "workers", "payments")
 

@@ -12,13 +12,13 @@ from rq.serializers import JSONSerializer
 from support.servers import eventually
 
 from gated import Job
-from gated.serving.jobs import run_job
+from gated.jobs.runner import run_job
 
 RUNNER = """
 import os, sys, time
 from gated import Job
-from gated.serving import jobs
-from gated.site import Site
+from gated.jobs import runner as jobs
+from gated.services.site import Site
 
 def slow(project):
     with open(sys.argv[2], "a") as log:

@@ -7,9 +7,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from support.crowd import Annotator
 
 from gated import invite, limits
-from gated.gateway.app import create_app
-from gated.serving.logs import JsonLines
-from gated.site import Site
+from gated.processes.logs import JsonLines
+from gated.services.site import Site
+from gated.web.app import create_app
 
 TOKEN = {"Authorization": "Bearer sesame"}
 

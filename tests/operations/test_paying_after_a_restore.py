@@ -4,10 +4,10 @@ import pytest
 from support.crowd import Annotator, table
 
 from gated import Project, invite
-from gated.erasure import erase
 from gated.models import WorkerKey
-from gated.payouts.recording import record_payout
-from gated.recruiting import study
+from gated.services.erasure import erase
+from gated.services.payouts.recording import record_payout
+from gated.services.recruiting import study
 
 EARLY, LATE = "a" * 24, "b" * 24
 

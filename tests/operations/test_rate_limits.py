@@ -6,11 +6,11 @@ import time
 import pytest
 from support.services import Redis
 
-from gated.gateway.addresses import caller_address
-from gated.gateway.app import create_app
-from gated.gateway.rates import Allowances
 from gated.limits import BURST_SECONDS
-from gated.site import Site
+from gated.services.site import Site
+from gated.web.addresses import caller_address
+from gated.web.app import create_app
+from gated.web.rates import Allowances
 
 ONE, TWO, HTTPS = {"deployment__proxies": 1}, {"deployment__proxies": 2}, {"public_url": "https://label.example.org"}
 PEER = "10.0.0.1"

@@ -8,7 +8,7 @@ from support.crowd import Annotator, item, table, write_jsonl
 from support.services import Postgres, free_port
 
 from gated import InputError, Project, StoreError, create_project
-from gated.site import Site
+from gated.services.site import Site
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ import pytest
 from support.crowd import Annotator, table
 
 from gated import Project, StoreError, create_project
-from gated import site as sites
-from gated.site import Site
+from gated.services import site as sites
+from gated.services.site import Site
 
 SQLITE = {"deployment__database_url": ""}
 

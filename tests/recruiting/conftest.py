@@ -2,8 +2,8 @@ import itertools
 
 import pytest
 
-from gated.recruiting.admission import admit
-from gated.recruiting.opening import open_recruitment
+from gated.services.recruiting.admission import admit
+from gated.services.recruiting.opening import open_recruitment
 
 READY = {
     "recruiting__contact": "study_team@example.org",

@@ -5,10 +5,10 @@ import pytest
 from support.crowd import Annotator, table
 
 from gated import Project, UnknownWorkerError
-from gated.erasure import erase
-from gated.managing import numbers_of, stop_worker
 from gated.models import WorkerKey
-from gated.payouts.recording import record_payout, write_payout
+from gated.services.erasure import erase
+from gated.services.managing import numbers_of, stop_worker
+from gated.services.payouts.recording import record_payout, write_payout
 
 NAME, SESSION = "5e9088a8a4b6ed018b45ba7b", "671b8e95b17f88050648883e"
 

@@ -2,7 +2,7 @@ import pytest
 from support.crowd import Annotator, in_batch, table
 
 from gated import InputError
-from gated.recruiting import study
+from gated.services.recruiting import study
 
 CODES = ("FINISHED1", "SCREENED2", "STOPPED3", "NOWORK4", "DECLINED5")
 

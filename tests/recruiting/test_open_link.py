@@ -5,9 +5,9 @@ import pytest
 from support.crowd import answer_key, table
 
 from gated import invite
-from gated.managing import numbers_of, stop_worker
-from gated.recruiting.admission import AdmissionError, admit
-from gated.recruiting.opening import end_recruitment, open_link
+from gated.services.managing import numbers_of, stop_worker
+from gated.services.recruiting.admission import AdmissionError, admit
+from gated.services.recruiting.opening import end_recruitment, open_link
 
 
 @pytest.fixture

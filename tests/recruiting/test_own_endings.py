@@ -4,12 +4,12 @@ import pytest
 from support.crowd import Annotator, table
 
 from gated import InputError, Stop, invite
-from gated.erasure import erase
-from gated.managing import numbers_of, reinstate_worker, stop_worker, undo_decision
-from gated.payouts.recording import record_payout
-from gated.recruiting import study
-from gated.recruiting.admission import AdmissionError
-from gated.recruiting.opening import open_link, open_recruitment
+from gated.services.erasure import erase
+from gated.services.managing import numbers_of, reinstate_worker, stop_worker, undo_decision
+from gated.services.payouts.recording import record_payout
+from gated.services.recruiting import study
+from gated.services.recruiting.admission import AdmissionError
+from gated.services.recruiting.opening import open_link, open_recruitment
 
 
 def standings(project):

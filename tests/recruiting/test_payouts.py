@@ -12,10 +12,10 @@ from sqlalchemy import inspect
 from support.crowd import Annotator, table
 
 from gated import InputError, Project
-from gated.managing import numbers_of, reinstate_worker, stop_worker
-from gated.payouts.accounts import accounts, statement, totals
-from gated.payouts.recording import payouts, record_payout, write_payout
-from gated.recruiting import study
+from gated.services.managing import numbers_of, reinstate_worker, stop_worker
+from gated.services.payouts.accounts import accounts, statement, totals
+from gated.services.payouts.recording import payouts, record_payout, write_payout
+from gated.services.recruiting import study
 
 
 def lines(project, number, format_name=None):

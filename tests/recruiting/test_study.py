@@ -4,8 +4,8 @@ import pytest
 from support.crowd import Annotator, table
 
 from gated import InputError, invite
-from gated.recruiting import study
-from gated.recruiting.opening import open_link, open_recruitment, readiness
+from gated.services.recruiting import study
+from gated.services.recruiting.opening import open_link, open_recruitment, readiness
 
 
 def test_a_pause_takes_the_answer_on_the_screen_and_shows_nothing_more(make_project, gated):

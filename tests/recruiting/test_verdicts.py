@@ -7,7 +7,7 @@ from support.crowd import Annotator, table
 from support.servers import eventually, mirrored, studio_api
 
 from gated import StudioError
-from gated.erasure import erase
+from gated.services.erasure import erase
 from gated.studio.mirror import mirror
 from gated.studio.verdicts import collect
 

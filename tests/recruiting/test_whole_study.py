@@ -14,18 +14,19 @@ import pytest
 from sqlalchemy import inspect
 from support.crowd import Annotator, table, write_jsonl
 
-from gated import ImportRequest, InputError, Project, export, import_files, managing
-from gated.backups.restoring import restore
-from gated.backups.saving import back_up
-from gated.checks import check
-from gated.editing import editing
+from gated import ImportRequest, InputError, Project, export, import_files
 from gated.engine.workers import STOPS
-from gated.exporting import exporters
-from gated.payouts.accounts import accounts, totals
-from gated.payouts.confirming import confirm_payouts
-from gated.payouts.recording import record_payout, write_payout
-from gated.recruiting import study
-from gated.status import status
+from gated.services import managing
+from gated.services.backups.restoring import restore
+from gated.services.backups.saving import back_up
+from gated.services.checks import check
+from gated.services.editing import editing
+from gated.services.exporting import exporters
+from gated.services.payouts.accounts import accounts, totals
+from gated.services.payouts.confirming import confirm_payouts
+from gated.services.payouts.recording import record_payout, write_payout
+from gated.services.recruiting import study
+from gated.services.status import status
 
 REWARDS = {"APPROVED": 40, "SCREENED OUT": 14}
 SETTINGS = {

@@ -6,11 +6,11 @@ import pytest
 from support.crowd import item, table, write_jsonl
 
 from gated import ImportRequest, Project, add_sample, create_project, import_files, installed
+from gated.services.status import status
 from gated.simulation import intervals
 from gated.simulation.crowds import CROWDS, Crowd
 from gated.simulation.demo import fill
 from gated.simulation.forecast import forecast
-from gated.status import status
 
 SMALL = ("--items", 40, "--runs", 2)
 

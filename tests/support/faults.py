@@ -23,7 +23,7 @@ import httpx
 import psutil
 
 from gated import GatedError, Project, Row, StoreError, add_items, create_project, invite, parse
-from gated.payouts.recording import payouts, record_payout, write_payout
+from gated.services.payouts.recording import payouts, record_payout, write_payout
 from gated.studio.address import Studio, answers
 from support.crowd import answer_key, item, made_up_truth
 from support.servers import Server, eventually, mirrored
@@ -121,7 +121,7 @@ class Study:
         self.private = studio is None
         self.struck, self.items = Counter(), itertools.count()
         self.faults = {
-            "kill -9 the gateway": functools.partial(self._kill, "-m gated.gateway"),
+            "kill -9 the gateway": functools.partial(self._kill, "-m gated.web"),
             "kill -9 a job": functools.partial(self._kill, "gated worker"),
             "kill -9 Label Studio": functools.partial(self._kill, STUDIO),
             "kill -9 the ML backend": functools.partial(self._kill, "ml_backend.app"),
@@ -249,7 +249,7 @@ class Study:
             parent = psutil.Process(self.postgres.process.pid)
             writers = [parent, *parent.children()]
         else:
-            writers = self._processes("-m gated.gateway") + self._processes("gated worker")
+            writers = self._processes("-m gated.web") + self._processes("gated worker")
         for writer in writers:  # as their owner, since PostgreSQL has a user of its own
             command = ["prlimit", "--pid", str(writer.pid), f"--fsize={size}:"]
             done = subprocess.run(command, user=self.postgres and self.postgres.user, capture_output=True)

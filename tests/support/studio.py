@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from gated.serving.children import Children
+from gated.processes.children import Children
 from gated.studio.launcher import launch
 
 CACHE = Path(__file__).parents[2] / ".pytest_cache"

@@ -5,8 +5,8 @@ from support.crowd import table, write_jsonl
 from support.scripted import Scripted, known_answers
 
 from gated import InputError, add_sample, check
-from gi_plugins.filters import filter_capitals, filter_majority, filter_verbs
 from task_templates.entity_check.hooks import Mention
+from task_templates.entity_check.plugins import filter_capitals, filter_majority, filter_verbs
 
 ONE = {"id": "e", "text": "Google bought it.", "entity": {"start": 0, "end": 6, "type": "PERSON"}}
 

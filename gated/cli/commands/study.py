@@ -1,0 +1,98 @@
+"""`gated study`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from gated.cli.commands._shared import folder
+
+if TYPE_CHECKING:
+    from gated.project import Project
+
+
+@click.group("study")
+def command() -> None:
+    """Open recruitment, run a pilot, pause, resume or close."""
+
+
+@command.command("show")
+@folder
+def show(folder: Path) -> None:
+    """Say whether the study is running, and give the open link."""
+    _carry_out(folder, lambda project: None)
+
+
+@command.command("open")
+@folder
+@click.option("--confirm", is_flag=True, help="Recruit although the gold is not your own.")
+def open_(folder: Path, confirm: bool) -> None:
+    """Let strangers in, and print the link to give to the platform."""
+    from gated.project import Project
+    from gated.services.recruiting.opening import open_recruitment, readiness
+
+    with Project.open(folder) as project:
+        click.echo(open_recruitment(project, confirm))
+        for warning in readiness(project).warnings:
+            click.echo(f"Warning: {warning}", err=True)
+
+
+@command.command("shut")
+@folder
+def shut(folder: Path) -> None:
+    """Shut the open link to newcomers. Those who have come go on."""
+    from gated.services.recruiting.opening import end_recruitment
+
+    _carry_out(folder, end_recruitment)
+
+
+@command.command("pilot")
+@folder
+@click.argument("workers", type=int)
+def pilot(folder: Path, workers: int) -> None:
+    """Admit this many more workers, then pause for newcomers. It does not undo a pause or a closing."""
+    from gated.services.recruiting import study
+
+    _carry_out(folder, lambda project: study.pilot(project, workers))
+
+
+@command.command("pause")
+@folder
+def pause(folder: Path) -> None:
+    """Ask every worker to wait."""
+    from gated.services.recruiting import study
+
+    _carry_out(folder, study.pause)
+
+
+@command.command("resume")
+@folder
+def resume(folder: Path) -> None:
+    """Undo a pause or a closing. In a running study, end the pilot."""
+    from gated.services.recruiting import study
+
+    _carry_out(folder, study.resume)
+
+
+@command.command("close")
+@folder
+def close(folder: Path) -> None:
+    """Send every worker to their exit page."""
+    from gated.services.recruiting import study
+
+    _carry_out(folder, study.close)
+
+
+def _carry_out(folder: Path, order: Callable[[Project], None]) -> None:
+    from gated.project import Project
+    from gated.services.recruiting.opening import open_link
+    from gated.services.recruiting.study import study
+
+    with Project.open(folder) as project:
+        order(project)
+        with project.read() as tx:
+            click.echo(study(tx).describe())
+        click.echo(f"The open link is {open_link(project) or 'shut.'}")

@@ -1,0 +1,1 @@
+"""A project's settings, their versions, and its folder."""

@@ -1,0 +1,141 @@
+"""Takes a new version of a project's files into the store, or refuses it with the reason."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from gated.config.folder import GOLD_FILE, Folder
+from gated.config.version import PROJECT_FILE, Config
+from gated.engine.items import fingerprint
+from gated.engine.transaction import Transaction
+from gated.errors import InputError, advice
+from gated.files.rows import Row, parse_rows
+from gated.models import Record
+from gated.store import gold_files
+from gated.store.database import dump, parse
+from gated.template import Template
+
+LAYOUT, PLACING = "(stages)", "(placing)"
+
+
+def read_gold(template: Template, rows: Iterable[Row]) -> list[Record]:
+    """Parse gold, keeping one of each question. Two answers to one question are an error."""
+    found: dict[int, Record] = {}
+
+    def parse_row(fields: Record) -> None:
+        record = template.parse_gold(fields)
+        earlier = found.setdefault(fingerprint(template.content(record)), record)
+        if earlier[template.answer_field] != record[template.answer_field]:
+            raise ValueError("an earlier row gives the same question another answer")
+
+    for _ in parse_rows(rows, parse_row):
+        pass
+    return list(found.values())
+
+
+def folder_gold(folder: Folder, config: Config) -> list[Record]:
+    """Parse the folder's gold file."""
+    return parse_gold_file(config.template, folder.gold, folder.path)
+
+
+def parse_gold_file(template: Template, text: str, folder: Path) -> list[Record]:
+    """Parse a text for a folder's gold file, which need not be on disk."""
+    if not text.strip():
+        return []
+    with tempfile.TemporaryDirectory(prefix="gated-gold-") as scratch:  # templates read files
+        (copy := Path(scratch, GOLD_FILE)).write_text(text, "utf-8")
+        try:
+            return read_gold(template, template.read_saved(copy))
+        except InputError as error:
+            raise InputError(str(error).replace(str(copy), str(folder / GOLD_FILE))) from error
+
+
+def load(tx: Transaction, folder: Folder, gold: list[Record]) -> None:
+    """Store the version that `tx.config` was built from, and bring gold and tasks into line with it."""
+    settings = tx.config.values() | {LAYOUT: {name: sorted(stage.names) for name, stage in tx.config.stages.items()}}
+    settings[PLACING] = parse(dump(tx.config.template.placing))
+    before = parse(tx.db.value("SELECT settings FROM configs WHERE id = :id", id=tx.versions["config"]))
+    if before and _has_begun(tx):
+        _refuse_unsafe(tx.config, before, settings)
+    tx.versions["config"] = tx.db.value(
+        """INSERT INTO configs (digest, files, settings, gold, created)
+           VALUES (:digest, :files, :settings, :gold, :now) RETURNING id""",
+        digest=folder.digest,
+        files=dump(folder.files),
+        settings=dump(settings),
+        gold=gold_files.save(tx.db, folder.gold),
+        now=tx.now,
+    )
+    tx.db.run("UPDATE project SET config = :version", version=tx.versions["config"])
+    if before and (before[LAYOUT].keys(), before[PLACING]) != (settings[LAYOUT].keys(), settings[PLACING]):
+        _place_again(tx)
+    _load_gold(tx, gold)
+    if before and _bears_on_labels(tx.config, before, settings):
+        tx.tasks.decide_all()
+
+
+def _has_begun(tx: Transaction) -> bool:
+    return bool(tx.db.value("SELECT 1 FROM steps WHERE options IS NOT NULL LIMIT 1"))
+
+
+def _load_gold(tx: Transaction, gold: list[Record]) -> None:
+    """Take gold in, unless a study under way would lose most of it and so be left with too little.
+
+    Smaller losses are let through, so that a bad gold can always be removed.
+    """
+    had = tx.db.value("SELECT COUNT(*) FROM gold WHERE retired = 0 AND origin <> 'promoted'")
+    if 2 * len(gold) >= had or not _has_begun(tx):
+        tx.gold.load(gold)
+        return
+    before = _fatal_problems(tx)
+    tx.gold.load(gold)
+    if caused := [problem for problem in _fatal_problems(tx) if problem not in before]:
+        raise InputError(
+            f"The gold cannot go from {had:,} to {len(gold):,} once workers have begun, since that is too little "
+            f"to check them. Keep the old gold until you have enough new. {caused[0]}"
+            + advice(command=f" If {GOLD_FILE} was lost, `gated backup` saves the one in force.", console="")
+        )
+
+
+def _fatal_problems(tx: Transaction) -> list[str]:
+    return [problem.message for found in tx.hook.check_project(tx=tx) for problem in found if problem.fatal]
+
+
+def _bears_on_labels(config: Config, before: dict[str, Any], after: dict[str, Any]) -> bool:
+    """Say whether a change needs every task decided again, which annotators must wait for."""
+    changed = {name.partition(".")[0] for name in before | after if before.get(name) != after.get(name)}
+    bystanders = {
+        name
+        for name, plugin in config.plugins.items()
+        if not (hasattr(plugin, "decide_task") or hasattr(plugin, "route_item"))
+    }
+    return bool(changed - bystanders - {"title", "lease_minutes", "shuffle", "public_url", "recruiting"})
+
+
+def _refuse_unsafe(config: Config, before: dict[str, Any], after: dict[str, Any]) -> None:
+    for name in config.fixed():
+        if before.get(name, after[name]) != after[name]:
+            raise InputError(
+                f"{PROJECT_FILE}: {name} cannot change once workers have begun, because their progress and pay "
+                f"rest on it. Set it back to {before[name]!r}, or start a new project."
+            )
+    if before[LAYOUT] != after[LAYOUT]:
+        old, new = (
+            {*layout, *(n for names in layout.values() for n in names)} for layout in (before[LAYOUT], after[LAYOUT])
+        )
+        raise InputError(
+            f"Labels and stages cannot be added, removed or moved once workers have begun "
+            f"({', '.join(sorted(old ^ new)) or 'one was moved'}), because earlier answers would be misread. "
+            "Put them back, or start a new project. Titles and definitions may change."
+        )
+
+
+def _place_again(tx: Transaction) -> None:
+    tx.tasks.remove("item NOT IN (SELECT item FROM tasks JOIN steps ON steps.task = tasks.id)")
+    unplaced = """SELECT id, data FROM items
+                  WHERE verdict IS NULL AND removed = 0 AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id)"""
+    place = tx.config.template.place
+    tx.tasks.start([(item, stage) for item, data in tx.db.stream(unplaced) for stage in place(parse(data))])

@@ -1,0 +1,1 @@
+"""Background work, run in this process or through RQ."""

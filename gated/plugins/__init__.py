@@ -1,0 +1,1 @@
+"""How plugins are found and ordered, and how they declare settings and keep state."""

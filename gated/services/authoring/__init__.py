@@ -1,0 +1,1 @@
+"""The manager's work on a project's labels, tutorial and gold."""

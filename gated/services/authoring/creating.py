@@ -1,0 +1,121 @@
+"""Makes a project in a new folder directly inside the site's, and puts one away."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import shutil
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final, NamedTuple
+
+import tomlkit
+
+from gated.config.starters import LABELS_FILE
+from gated.config.version import PROJECT_FILE, Config
+from gated.engine.transaction import Transaction
+from gated.errors import InputError
+from gated.plugins import catalogue
+from gated.project import Project
+from gated.services.authoring import definitions
+from gated.services.recruiting import study
+from gated.services.scaffold import create_project
+from gated.services.site import Site
+from gated.web.console.controls import purpose
+
+_one_at_a_time: Final = threading.Lock()
+
+
+class Kind(NamedTuple):
+    """An installed template, with its installed sets of labels."""
+
+    about: str
+    label_sets: list[str]
+
+
+def kinds() -> dict[str, Kind]:
+    """List the installed templates, the main one first."""
+    names = sorted(catalogue.installed("templates"), key=lambda name: not name.startswith("relations"))
+    templates = {name: catalogue.load("templates", name).template for name in names}
+    return {name: Kind(purpose(t), t.label_sets()) for name, t in templates.items()}
+
+
+def create(
+    site: Site,
+    title: str,
+    template: str,
+    preset: str | None,
+    label_set: str | Path | None,
+    names: Sequence[str] = (),
+    request: str = "",
+) -> Project:
+    """Make a project and serve it.
+
+    :param label_set: an uploaded file, or a name, which is never taken for a path.
+    :param names: labels that take the place of the set's own.
+    :param request: stands for the form that asked. Sent again, it gives the project that it made.
+    """
+    if not title:
+        raise InputError("Give the project a name.")
+    sets = catalogue.load("templates", template).template.label_sets()
+    if isinstance(label_set, str) and label_set not in sets:
+        raise InputError(f"The template {template} has no set {label_set!r}. Choose from: {', '.join(sets)}.")
+    stem = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:40] or "project"
+    stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    settings = {"title": title} | ({"public_url": url} if (url := site.main.config.project.public_url) else {})
+    with _one_at_a_time, tempfile.TemporaryDirectory() as scratch:
+        if request and (made := next((one for one in site.projects() if _note(one, "request") == request), None)):
+            return made
+        if names:
+            if isinstance(label_set, Path):
+                raise InputError("Type your labels or upload a label set, but not both.")
+            text, label_set = _own_set(template, names, label_set), Path(scratch, LABELS_FILE)
+            label_set.write_text(text, "utf-8")
+        folder = next(site.root / name for name in stems if not (site.root / name).exists())
+        folder.mkdir()
+        try:
+            create_project(folder, template, preset, None if label_set is None else str(label_set), settings)
+        except BaseException:
+            shutil.rmtree(folder)
+            raise
+        project = next(project for project in site.projects() if project.path == folder)
+        with project.write() as tx:
+            tx.notes.set("console", "request", request)
+    return project
+
+
+def archive(project: Project) -> None:
+    """Put a project away, and pause its study. Nothing is deleted."""
+    with project.write() as tx:
+        tx.notes.set("console", "archived", True)
+        running = study.study(tx).state == "running"
+    if running:
+        study.pause(project)
+
+
+def restore(project: Project) -> None:
+    """List an archived project again. Its study stays paused or closed."""
+    with project.write() as tx:
+        tx.notes.set("console", "archived", None)
+
+
+def is_archived(tx: Transaction) -> bool:
+    """Say whether a project is put away. One that workers can work in never is."""
+    return bool(tx.notes.get("console", "archived")) and study.study(tx).state != "running"
+
+
+def _note(project: Project, key: str) -> object:
+    with project.read() as tx:
+        return tx.notes.get("console", key)
+
+
+def _own_set(template: str, names: Sequence[str], label_set: str | None) -> str:
+    """Write a label set with these labels, and with none of an installed set's words but its form of question."""
+    files = catalogue.load("templates", template).template.starter_files(label_set)
+    config = Config(files | {PROJECT_FILE: tomlkit.dumps({"template": template})})
+    if not (key := definitions.table(config)[0]):
+        raise InputError("This kind of task has no labels to name. Leave “Your labels” empty.")
+    form = {one.name: one.value for one in definitions.keys(config) if not isinstance(one.value, str)}
+    return tomlkit.dumps(form | {key: [{"name": name} for name in names]})

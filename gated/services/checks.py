@@ -1,0 +1,35 @@
+"""`gated check`: what would go wrong if workers arrived now."""
+
+from __future__ import annotations
+
+from gated.config import starters
+from gated.errors import InputError, advice
+from gated.models import Problem
+from gated.project import Project
+from gated.services.status import notices
+
+
+def check(project: Project) -> list[Problem]:
+    """Gather every plugin's findings, the fatal ones first."""
+    with project.read() as tx:
+        problems = [problem for found in tx.hook.check_project(tx=tx) for problem in found]
+        problems += [Problem(notice, fatal=False) for notice in notices(tx)]
+        problems += starters.problems(tx.config)
+        for stage in tx.config.stages.values():
+            if tx.hook.decide_task(tx=tx, stage=stage, votes=[]) is None:
+                votes = tx.config.project.votes
+                problems.append(Problem(f"No plugin that is switched on handles votes = {votes!r}. Give a number."))
+        if not tx.db.value("SELECT 1 FROM items WHERE removed = 0 LIMIT 1"):
+            mend = advice(
+                command="Add them with `gated import DIR items FILE`.", console="Upload them on the Corpus page."
+            )
+            problems.append(Problem(f"There are no items yet. {mend}", fatal=False))
+    return sorted(dict.fromkeys(problems), key=lambda problem: not problem.fatal)
+
+
+def require_sound(project: Project) -> list[str]:
+    """Return the warnings, or raise InputError with every finding if one is fatal."""
+    problems = check(project)
+    if any(problem.fatal for problem in problems):
+        raise InputError("\n".join(f"{'' if p.fatal else 'Warning: '}{p.message}" for p in problems))
+    return [problem.message for problem in problems]

@@ -1,0 +1,46 @@
+"""`gated import`: items into the store, gold into the gold file, and whatever plugins add."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from gated.errors import InputError
+from gated.models import Importer, ImportRequest
+from gated.project import Project
+from gated.services.importing.gold import import_gold
+from gated.services.importing.gold import save_gold as save_gold
+from gated.services.importing.items import add_items as add_items
+from gated.services.importing.items import import_items
+from gated.services.importing.plan import Plan
+from gated.services.payouts.platform import import_submissions
+
+PLANNED: Final = {"items": import_items, "gold": import_gold}
+"""The kinds whose import can be previewed."""
+
+
+def importers(project: Project) -> dict[str, Importer]:
+    """List the kinds of file that this project can import."""
+    config = project.config
+    found: dict[str, Importer] = {
+        "items": lambda project, request: import_items(project, request).summary(),
+        "gold": lambda project, request: import_gold(project, request).summary(),
+        "submissions": import_submissions,
+    }
+    for added in config.hook.importers(config=config):
+        found |= added
+    return found
+
+
+def import_files(project: Project, kind: str, request: ImportRequest) -> str:
+    """Import files of one kind, and say what that did."""
+    known = importers(project)
+    if kind not in known:
+        raise InputError(f"This project cannot import {kind!r}. Choose from: {', '.join(known)}.")
+    return known[kind](project, request)
+
+
+def preview(project: Project, kind: str, request: ImportRequest) -> Plan:
+    """Run an import of items or gold up to the point of storing, and give its plan or raise its error."""
+    if kind not in PLANNED:
+        raise InputError(f"Only {' and '.join(PLANNED)} can be previewed.")
+    return PLANNED[kind](project, request, dry_run=True)

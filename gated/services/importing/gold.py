@@ -1,0 +1,60 @@
+"""Imports gold into the project's gold file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from gated.engine.loading import read_gold
+from gated.files.rows import answered, tallied
+from gated.models import ImportRequest, Record
+from gated.project import Project
+from gated.services.editing import editing
+from gated.services.importing.plan import CHANGES_SHOWN, EXAMPLES, Plan, nothing_imported, requested_rows
+from gated.store.database import parse
+
+
+def import_gold(project: Project, request: ImportRequest, *, dry_run: bool = False) -> Plan:
+    """Add gold, where a new answer takes the place of an old one. With `replace`, drop the gold that the files lack."""
+    template = project.config.template
+    plan = Plan("gold", template.answer_field)
+    with nothing_imported(dry_run):
+        records = read_gold(template, tallied(answered(requested_rows(template, request)), plan.skipped))
+        if not records:
+            raise plan.nothing_found()
+        plan.rows, plan.examples = len(records), records[:EXAMPLES]
+        with editing(project, dry_run=dry_run) as files:
+            old, new = files.gold(), files.by_question(records)
+            known = files.by_question(_promoted(project)) | old
+            new = {question: _merged(plan, known.get(question), record) for question, record in new.items()}
+            if request.replace:
+                plan.effects["removed"] = len(old.keys() - new.keys())
+            plan.total = files.set_gold((new if request.replace else old | new).values())
+    return plan
+
+
+def save_gold(project: Project, records: Iterable[Record]) -> int:
+    """Write the gold file, with the last record of each question, take it in, and count it."""
+    with editing(project) as files:
+        return files.set_gold(records)
+
+
+def _merged(plan: Plan, old: Record | None, new: Record) -> Record:
+    """Count what a record does to the gold for its question, and give what is to be stored.
+
+    An explanation stays for as long as the answer that it explains.
+    """
+    if old is None:
+        plan.added += 1
+    elif old[plan.answer_field] != new[plan.answer_field]:
+        plan.effects["answers"] += 1
+        if len(plan.changes) < CHANGES_SHOWN:
+            plan.changes.append((old, new))
+    else:
+        new = new | {name: old[name] for name in ("id", "explanation") if old.get(name) and not new.get(name)}
+        plan.effects["same" if new == old else "details"] += 1
+    return new
+
+
+def _promoted(project: Project) -> list[Record]:
+    with project.read() as tx:
+        return [parse(data) for (data,) in tx.db.all("SELECT data FROM gold WHERE origin = 'promoted' AND retired = 0")]

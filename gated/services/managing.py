@@ -1,0 +1,86 @@
+"""The manager's decisions about a worker. Each is recorded, and can be undone."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from gated import limits
+from gated.engine.transaction import Transaction
+from gated.engine.workers import STOPS
+from gated.errors import InputError, advice
+from gated.models import Stop, Worker
+from gated.project import Project
+
+BY: Final = "manager"
+UNDOABLE: Final = dict.fromkeys(STOPS, "stop") | {"withdrawn": "withdrawal", "reinstated": "reinstatement"}
+
+
+def numbers_of(project: Project, *names: str) -> list[int]:
+    """Look up workers by the names that exports show, or raise InputError. Capitals matter only between two."""
+    with project.read() as tx:
+        workers = sorted(tx.workers.all(), key=lambda worker: worker.name is not None)
+        known = {worker.shown_name: worker.id for worker in workers}
+        for name in names:
+            if name not in known and len(alike := tx.workers.alike(name)) == 1:
+                known[name] = alike[0].id
+    if missing := [name for name in names if name not in known]:
+        mend = advice(command="List them with `gated export DIR workers`.", console="The Workers page lists them.")
+        raise InputError(f"There is no worker {missing[0]!r}. {mend}")
+    return [known[name] for name in names]
+
+
+def existing(tx: Transaction, worker: int) -> Worker:
+    """Read a worker by number, or raise InputError."""
+    if found := tx.workers.get(worker):
+        return found
+    raise InputError(f"There is no worker number {worker}.")
+
+
+def stop_worker(project: Project, worker: int, reason: str = "", withdraw: bool = False) -> int:
+    """Stop a worker, and with `withdraw` their votes too. They keep what they earned."""
+    with project.write() as tx:
+        found = existing(tx, worker)
+        if found.status != "active":
+            raise InputError(f"{found.shown_name} is stopped already.")
+        return tx.workers.stop(found, Stop(BY, _reason(reason), withdraw_from=0 if withdraw else None))
+
+
+def reinstate_worker(project: Project, worker: int, reason: str = "") -> int:
+    """Let a stopped worker go on, and count the votes that were withdrawn with the stop."""
+    with project.write() as tx:
+        found = existing(tx, worker)
+        if not tx.workers.stops(found):
+            raise InputError(f"{found.shown_name} is not stopped.")
+        return tx.workers.reinstate(found, BY, _reason(reason))
+
+
+def withdraw_votes(project: Project, worker: int, reason: str = "") -> int:
+    """Stop counting the votes that a worker has given so far. They may go on, and keep what they earned."""
+    with project.write() as tx:
+        found = existing(tx, worker)
+        if not tx.db.value("SELECT 1 FROM votes WHERE worker = :worker AND status = 'counted' LIMIT 1", worker=worker):
+            raise InputError(f"{found.shown_name} has no votes that count, so there is nothing to withdraw.")
+        return tx.workers.withdraw(found, BY, _reason(reason))
+
+
+def undo_decision(project: Project, decision: int) -> int:
+    """Undo a stop, a withdrawal or a reinstatement, whoever made it. Return the decision that records this."""
+    with project.write() as tx:
+        row = tx.db.one("SELECT worker, kind, undone FROM decisions WHERE id = :id", id=decision)
+        if row is None or row[1] not in UNDOABLE or row[2] is not None:
+            raise InputError(f"Decision {decision} is not a stop, a withdrawal or a reinstatement that still stands.")
+        worker, reason = existing(tx, row[0]), f"The {UNDOABLE[row[1]]} (decision {decision}) was undone."
+        if row[1] in STOPS:
+            return tx.workers.reinstate(worker, BY, reason, only=decision)
+        if row[1] == "withdrawn":
+            tx.workers.undo(worker, decision)
+            return tx.workers.decide(worker, "restored", BY, reason)
+        if worker.status != "active":
+            raise InputError(f"{worker.shown_name} is stopped already.")
+        return tx.workers.stop_again(worker, decision, BY, reason)
+
+
+def _reason(text: str) -> str:
+    if len(text) > limits.NOTE_CHARACTERS:
+        raise InputError(f"Keep the reason under {limits.NOTE_CHARACTERS:,} characters.")
+    return text.replace("\0", "").encode(errors="replace").decode().strip() or "No reason was given."

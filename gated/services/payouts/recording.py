@@ -1,0 +1,161 @@
+"""Payouts. One is recorded before its file exists, and the file is made from the record, the same each time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Final, NamedTuple, TextIO
+
+from gated.engine.ledger import decimal, money
+from gated.engine.transaction import Transaction
+from gated.errors import InputError, advice
+from gated.files.writing import write_csv
+from gated.project import Project
+from gated.services.payouts.accounts import Account, accounts, payout_doubt
+from gated.services.payouts.platform import Platform
+from gated.store.copying import last_id
+
+FORMATS: Final = ("csv", "prolific")
+PLAIN_ID: Final = re.compile(r"[A-Za-z0-9][\w.@+-]*", re.ASCII)
+
+
+class Payout(NamedTuple):
+    """A recorded payout of `cents` to so many `workers`."""
+
+    id: int
+    created: float
+    format: str
+    currency: str
+    cents: int
+    workers: int
+
+    @property
+    def file_name(self) -> str:
+        return f"payout-{self.id}.{'csv' if self.format == 'csv' else 'txt'}"
+
+    def describe(self) -> str:
+        """Say how much it pays, and to how many."""
+        return f"{money(self.cents, self.currency)} to {self.workers:,} worker{'s' * (self.workers > 1)}"
+
+
+class Line(NamedTuple):
+    """A worker's part of a payout. `base` is what the platform was taken to have paid them by then."""
+
+    worker: int
+    cents: int
+    base: int
+
+
+class Entry(NamedTuple):
+    """A payout as it is stored."""
+
+    id: int | None
+    created: float
+    format: str
+    currency: str
+    lines: list[Line]
+
+
+def due(every: Sequence[Account], format_name: str = "csv") -> list[Account]:
+    """List the accounts that a payout would settle now. Prolific's can only hold workers who came from there."""
+    return [account for account in _ready(every, format_name) if account.owed]
+
+
+def record_payout(project: Project, format_name: str = "csv", expected: int | None = None) -> Payout:
+    """Mark all that is due as paid, so that no later payout holds it.
+
+    :param expected: the cents that the manager agreed to. If another amount is due by now, nothing is recorded.
+    """
+    with project.write() as tx:
+        if doubt := payout_doubt(tx):
+            raise InputError(doubt)
+        ready, currency = _ready(accounts(tx), format_name), tx.ledger.currency()
+        if format_name == "prolific" and not tx.config.recruiting.base_cents:
+            raise InputError(
+                "Prolific pays the study's reward by itself, and bonuses come on top. "
+                "Set recruiting.base_cents to that reward, so that it is not paid twice."
+            )
+        if not (cents := sum(account.owed for account in ready)):
+            raise InputError(f"Nothing is owed that this payout could hold.{left_out(tx, format_name)}")
+        if expected not in (None, cents):
+            raise InputError(
+                f"Nothing was recorded, because {money(cents, currency)} is due now and not "
+                f"{money(expected or 0, currency)}. Check the new amount, and record it again. "
+                "It stops changing while the study is paused."
+            )
+        lines = [Line(account.worker.id, account.owed, account.base) for account in ready if account.earned]
+        add_payout(tx, Entry(None, tx.now, format_name, currency or "", lines))
+        return payouts(tx)[0]
+
+
+def entries(tx: Transaction) -> list[Entry]:
+    """Read every payout with its lines, oldest first."""
+    rows = tx.db.all("SELECT id, created, format, currency FROM payouts ORDER BY id")
+    found = {number: Entry(number, created, name, currency, []) for number, created, name, currency in rows}
+    for number, *line in tx.db.all("SELECT payout, worker, cents, base FROM payout_lines ORDER BY worker"):
+        found[number].lines.append(Line(*line))
+    return list(found.values())
+
+
+def add_payout(tx: Transaction, entry: Entry) -> None:
+    """Store a payout under its own number or, if it has none or that is taken, under the next one."""
+    number = entry.id
+    if number is None or tx.db.value("SELECT 1 FROM payouts WHERE id = :id", id=number):
+        number = last_id(tx.db, "payouts") + 1
+    tx.db.insert("payouts", ("id", "created", "format", "currency"), [(number, *entry[1:4])])
+    tx.db.insert("payout_lines", ("payout", *Line._fields), [(number, *line) for line in entry.lines])
+
+
+def left_out(tx: Transaction, format_name: str) -> str:
+    """Say who is owed money that a payout in this format cannot hold, in sentences that each start with a space."""
+    every = accounts(tx)
+    taken = {account.worker.id for account in due(every, format_name)}
+    rest = [own.held for own in every if own.owed and own.worker.name and own.worker.id not in taken]
+    working, elsewhere = len(rest) - rest.count(None), rest.count(None)
+    notes = {
+        "Workers left out because they may still be at work, so the platform's reward is not known": working,
+        "Workers who did not come from Prolific, and need a CSV payout": elsewhere,
+    }
+    return "".join(f" {note}: {count:,}." for note, count in notes.items() if count)
+
+
+def payouts(tx: Transaction) -> list[Payout]:
+    """List the recorded payouts, newest first."""
+    rows = tx.db.all(
+        """SELECT id, created, format, currency, CAST(SUM(cents) AS BIGINT), COUNT(*)
+           FROM payouts JOIN payout_lines ON payout = id WHERE cents > 0 GROUP BY id ORDER BY id DESC"""
+    )
+    return [Payout(*row) for row in rows]
+
+
+def write_payout(project: Project, number: int, file: TextIO, format_name: str | None = None) -> None:
+    """Write a recorded payout: as a table, or as the `id,amount` lines that Prolific's bulk bonus takes."""
+    with project.read() as tx:
+        payout = next((payout for payout in payouts(tx) if payout.id == number), None)
+        if payout is None:
+            mend = advice(command="List them with `gated pay list DIR`.", console="The Pay page lists them.")
+            raise InputError(f"There is no payout {number}. {mend}")
+        cents = dict(tx.db.all("SELECT worker, cents FROM payout_lines WHERE payout = :id AND cents > 0", id=number))
+        lines, platform = [(one, decimal(cents[one.id])) for one in tx.workers.all() if one.id in cents], Platform(tx)
+    if _known(format_name or payout.format) == "csv":
+        fields = {"currency": payout.currency, "payout": number}
+        write_csv(({"worker": worker.shown_name, "amount": amount} | fields for worker, amount in lines), file)
+    elif payout.format == "prolific" or all(platform.sent(one) and _plain(one.shown_name) for one, _ in lines):
+        file.writelines(f"{worker.shown_name},{amount}\n" for worker, amount in lines)
+    else:
+        raise InputError(f"Payout {number} has workers who did not come from Prolific. Write it as csv.")
+
+
+def _ready(every: Sequence[Account], format_name: str) -> list[Account]:
+    anyone = _known(format_name) == "csv"
+    return [a for a in every if not a.held and (anyone or (a.on_platform and _plain(a.worker.shown_name)))]
+
+
+def _plain(name: str) -> bool:
+    return bool(PLAIN_ID.fullmatch(name))
+
+
+def _known(format_name: str) -> str:
+    if format_name not in FORMATS:
+        raise InputError(f"A payout cannot be written as {format_name!r}. Choose from: {', '.join(FORMATS)}.")
+    return format_name

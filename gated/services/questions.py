@@ -1,0 +1,173 @@
+"""Shows an item of any template to the manager, and reads the manager's answer to it."""
+
+from __future__ import annotations
+
+import itertools
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import orjson
+from markupsafe import Markup
+
+from gated.config import starters
+from gated.config.version import Config
+from gated.engine.items import fingerprint
+from gated.engine.transaction import Transaction
+from gated.errors import AnswerError, InputError
+from gated.models import Answer, Record
+from gated.template import Option, Stage, Template
+
+
+@dataclass(frozen=True)
+class Question:
+    """An item with the one question whose answer is its whole label."""
+
+    template: Template
+    record: Record
+
+    @cached_property
+    def stage(self) -> Stage:
+        return self.template.question(self.record)
+
+    @cached_property
+    def data(self) -> Record:
+        return self.template.view(self.record, self.stage)
+
+    @property
+    def key(self) -> str:
+        """Stands for what is shown, so that an answer is never taken for one to another wording."""
+        return str(fingerprint(self.data))
+
+    @property
+    def decidable(self) -> bool:
+        """Whether it has a right answer, which free writing does not."""
+        return self.stage.checked or self.stage.shape.kind != "text"
+
+    @property
+    def options(self) -> list[Option]:
+        return [option for option in self.stage.options if not option.abstains]
+
+    @property
+    def html(self) -> Markup:
+        """The item as workers see it. A shape's own HTML has the user's text escaped already."""
+        own = self.stage.shape.task_data(self.data, self.stage.options).get("html")
+        return Markup(own) if own else Markup('<p class="gi-text" dir="auto">{}</p>').format(self.data["text"])
+
+    @property
+    def known(self) -> Answer:
+        """The answer that a gold, a practice item or a labelled item holds, if it holds one."""
+        try:
+            return self.template.expected(self.template.parse_gold(self.record), self.stage)
+        except (ValueError, AnswerError):
+            return None
+
+    @property
+    def allows_empty(self) -> bool:
+        try:
+            return bool(self.stage.shape.clean([], self.stage.names, self.data) == [])
+        except AnswerError:
+            return False
+
+    def words(self, answer: Answer, stage: Stage | None = None) -> list[str]:
+        """Name each part of an answer that was given in a stage."""
+        stage = stage or self.stage
+        titles = {option.name: option.title for option in stage.options}
+        if stage.shape.kind == "text":
+            return [answer]
+        if stage.shape.kind == "spans":
+            text = self.data["text"]
+            return [f"{text[s['start'] : s['end']]}: {titles.get(s['label'], s['label'])}" for s in answer]
+        return [titles.get(name, name) for name in answer]
+
+    def read(self, typed: Sequence[str]) -> Answer:
+        """Read the values of a form's `answer` fields, without checking them. With none, there is no answer."""
+        if not typed:
+            return None
+        if self.stage.shape.kind == "spans":
+            try:
+                return orjson.loads(typed[0])
+            except orjson.JSONDecodeError:
+                return None
+        return typed[0] if self.stage.shape.kind == "text" else [name for name in typed if name]
+
+    def answered(self, typed: Sequence[str]) -> Record:
+        """Give the item with a form's answer, as a gold."""
+        if (value := self.read(typed)) is None:
+            raise InputError("Choose the right answer first.")
+        answer = self.stage.shape.clean(value, [option.name for option in self.options], self.data)
+        return as_gold(self.template, self.record | {self.template.answer_field: answer})
+
+
+def label_titles(config: Config) -> dict[str, str]:
+    """Give the title of every stage's labels, by name."""
+    return {option.name: option.title for stage in config.stages.values() for option in stage.options}
+
+
+def as_gold(template: Template, answered: Record) -> Record:
+    """Check an item that has its answer, or raise InputError."""
+    try:
+        return template.parse_gold(answered)
+    except ValueError as error:
+        raise InputError(f"This answer cannot be used: {error}.") from error
+
+
+def wording(template: Template, record: Record) -> dict[str, str]:
+    """Give the fields in which a question like this one is written: its columns of text."""
+    return {name: value for name, value in _columns(template, record).items() if isinstance(value, str)}
+
+
+def models(tx: Transaction, most: int) -> list[Record]:
+    """Give some items that show what this project's need, made from the sample of the nearest installed set."""
+    template, starter = tx.config.template, starters.nearest(tx.config)
+    try:
+        rows = list(itertools.islice(template.sample(starter.name), most))
+    except InputError:  # a set need not have a sample
+        rows = starter.gold[:most]
+    return [{"id": f"example-{number}"} | fitted(template, row) for number, row in enumerate(rows, 1)]
+
+
+def fitted(template: Template, fields: Record) -> Record:
+    """Make an item of a row from a label set, with a placeholder for each text that the project has added since."""
+    try:
+        record = template.parse(fields)
+    except ValueError:
+        lacking = [name for name, value in template.content(fields).items() if value == ""]
+        record = template.parse(fields | {name: f"Your {name} goes here." for name in lacking})
+    item = template.parse({name: value for name, value in _columns(template, record).items() if value is not None})
+    return {name: value for name, value in item.items() if name != "id"}
+
+
+def mentions(template: Template, record: Record, words: str) -> bool:
+    """Say whether an item's id, or a text of it that workers see, holds these words in any case or Unicode form."""
+    texts = (str(record.get("id") or ""), *template.content(record).values())
+    return any(_folded(words) in _folded(text) for text in texts if isinstance(text, str))
+
+
+def reworded(template: Template, record: Record | None, typed: Mapping[str, str]) -> Record:
+    """Give the record if its wording is what was typed, and otherwise a new item with that wording."""
+    if record and {name: _plain(text) for name, text in wording(template, record).items()} == {
+        name: _plain(text) for name, text in typed.items()
+    }:
+        return record
+    try:
+        return template.parse({name: text for name, text in typed.items() if text})
+    except ValueError as error:
+        raise InputError(f"The question cannot be read: {error}.") from error
+
+
+def _columns(template: Template, record: Record) -> Record:
+    """Lay out the columns that make the question. A text that the record lacks is empty."""
+    shown, row = template.content(record), template.flatten(record)
+    roles = tuple(f"{name}_" for name, value in shown.items() if isinstance(value, dict))
+    named = {*template.columns, *shown} - {"id", "explanation", template.answer_field}
+    return {name: value for name, value in (shown | row).items() if name in named or name.startswith(roles)}
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _plain(text: str) -> list[str]:
+    return text.split()  # a browser changes line ends

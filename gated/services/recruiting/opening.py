@@ -1,0 +1,102 @@
+"""Opens and shuts the one link by which strangers come in, once the project is fit for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+from gated.engine.transaction import Transaction
+from gated.errors import InputError, advice
+from gated.models import Problem
+from gated.project import Project
+from gated.services import links
+from gated.services.checks import check
+from gated.services.recruiting.study import OWNER, study
+
+PURPOSE: Final = "open link"
+PLACEHOLDERS: Final = ("STUDY_ID", "SESSION_ID")  # Prolific fills these in, and PROLIFIC_PID
+
+
+class Readiness(NamedTuple):
+    """What keeps the link shut, what is worth mending first, and what the manager must confirm."""
+
+    blockers: list[str]
+    warnings: list[str]
+    needs_confirmation: str | None
+
+
+def readiness(project: Project) -> Readiness:
+    """Find what stands between the project and strangers."""
+    problems = check(project)
+    with project.read() as tx:
+        problems += [*_duties(tx), *_circumstances(tx)]
+        doubt = _doubt(tx)
+    blockers, warnings = ([p.message for p in problems if p.fatal == fatal] for fatal in (True, False))
+    return Readiness(blockers, warnings, doubt)
+
+
+def open_recruitment(project: Project, confirmed: bool = False) -> str:
+    """Open the link and return it. Without the manager's own gold, that must be `confirmed`."""
+    found = readiness(project)
+    if found.blockers:
+        raise InputError("\n".join(["Recruitment cannot open yet.", *found.blockers]))
+    if found.needs_confirmation and not confirmed:
+        how = advice(command="confirm it (--confirm)", console="tick “Recruit without gold of my own”")
+        raise InputError(f"{found.needs_confirmation} To recruit all the same, {how}.")
+    with project.write() as tx:
+        tx.notes.set(OWNER, "open", {"since": tx.now, "confirmed": found.needs_confirmation})
+    return _address(project)
+
+
+def end_recruitment(project: Project) -> None:
+    """Shut the link to newcomers. It is the same link when it opens again."""
+    with project.write() as tx:
+        tx.notes.set(OWNER, "open", None)
+
+
+def open_link(project: Project) -> str | None:
+    """Give the link to paste into the platform, while it is open."""
+    with project.read() as tx:
+        return _address(project) if is_open(tx) else None
+
+
+def is_open(tx: Transaction) -> bool:
+    """Say whether newcomers may use the link. A closed study, or one without consent or a contact, takes none."""
+    return bool(tx.notes.get(OWNER, "open")) and not any(problem.fatal for problem in _duties(tx))
+
+
+def _address(project: Project) -> str:
+    settings = project.config.recruiting
+    values = {settings.id_parameter: "PROLIFIC_PID"} | {n: n for n in settings.keep_parameters if n in PLACEHOLDERS}
+    query = "&".join(f"{name}={{{{%{value}%}}}}" for name, value in values.items())
+    return f"{links.base_url(project)}/gi/{project.id}/open/{links.signer(project, PURPOSE).dumps(True)}?{query}"
+
+
+def _duties(tx: Transaction) -> Iterator[Problem]:
+    if study(tx).state == "closed":
+        yield Problem("The study is closed, so its link takes nobody. Resume it first.")
+    if not tx.config.recruiting.contact.strip():
+        yield Problem("Workers need someone to appeal to. Set recruiting.contact to an e-mail or web address.")
+    for found in tx.hook.check_opening(tx=tx):
+        yield from found
+
+
+def _circumstances(tx: Transaction) -> Iterator[Problem]:
+    if not tx.config.project.public_url:
+        yield Problem("The link only works on this machine. Set public_url to the address that workers reach.", False)
+    if not tx.config.recruiting.base_cents:
+        yield Problem("Set recruiting.base_cents to the platform's own reward, so payouts leave it out.", False)
+    if (now := study(tx)).state == "paused" or (now.state == "running" and now.full):
+        yield Problem(f"{now.describe()} Newcomers are turned away until you resume it.", False)
+
+
+def _doubt(tx: Transaction) -> str | None:
+    stages = [stage for stage in tx.config.stages.values() if stage.checked]
+    gold = {number: entry for stage in stages for number, entry in tx.gold.pool(stage.name).items()}
+    mend = advice(
+        command="Put in your own with `gated import DIR gold FILE --replace`.",
+        console="Write your own on the Gold page, or upload it on the Corpus page.",
+    )
+    if starters := sum(entry.origin == "starter" for entry in gold.values()):
+        return f"Workers would be judged on {starters:,} starter gold, which is public and not from your corpus. {mend}"
+    return f"There is no gold, so nothing checks the workers. {mend}" if stages and not gold else None

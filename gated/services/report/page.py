@@ -1,0 +1,39 @@
+"""Writes the report: one HTML file with no script, which loads nothing and prints well."""
+
+from __future__ import annotations
+
+import importlib.metadata
+from typing import TextIO
+
+import jinja2
+
+from gated.engine.ledger import money
+from gated.files.markup import markdown
+from gated.files.writing import to_json
+from gated.project import Project
+from gated.services.exporting import timestamp
+from gated.services.previewing import preview
+from gated.services.report.facts import facts
+
+
+def write_report(project: Project, file: TextIO) -> None:
+    """Describe the data set, its protocol, workers, agreement, cost and settings, as of every acknowledged answer."""
+    with preview(project) as view:
+        view.config.hook.refresh_labels(project=view)
+        view.config.hook.refresh_figures(project=view)
+        with view.read() as tx:
+            found = facts(tx)
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("gated.services.report", ""), autoescape=True, trim_blocks=True
+    )
+    pages.filters |= {
+        "markdown": markdown,
+        "json": to_json,
+        "money": lambda cents: money(round(cents), found["pay"].currency),
+        "count": "{:,.0f}".format,
+        "share": lambda part, whole: f"{part / whole:.1%}" if whole else "–",
+        "day": lambda seconds: timestamp(seconds)[:10],
+        "words": lambda name: name.replace("_", " ").capitalize(),
+    }
+    version = importlib.metadata.version("gated-instruction")
+    file.writelines(pages.get_template("report.html").generate(found, version=version))

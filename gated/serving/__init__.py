@@ -1,1 +1,0 @@
-"""The processes behind `gated serve`: the supervisor and the job runner."""

@@ -1,0 +1,64 @@
+"""The manager's walk through a project as a worker, in a scratch copy that shares nothing with its store."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from contextlib import ExitStack
+from typing import Any, Final, Literal
+
+from gated.config.folder import Folder
+from gated.errors import InputError
+from gated.models import Stop
+from gated.project import Project
+from gated.services.site import Site
+from gated.simulation.scratch import Source, sample
+from gated.store.database import parse
+
+ITEMS: Final = 300
+WORKER: Final = "you"
+STARTS: Final = {
+    "start": "From the start",
+    "work": "Straight to the work",
+    "finished": "Finished",
+    "screened_out": "Screened out",
+    "stopped": "Stopped",
+    "no_work": "No work left",
+}
+SKIPPED: Final = ("consent", "tutorial", "screening")
+STOPS: Final[dict[str, Literal["stopped", "screened_out"]]] = {"stopped": "stopped", "screened_out": "screened_out"}
+
+_lock: Final = threading.Lock()
+_open: Final[dict[int, ExitStack]] = {}
+
+
+def begin(site: Site, project: Project, start: str) -> tuple[Project, int]:
+    """Serve a new copy in the place of the project's last one, and give it with its one worker."""
+    if start not in STARTS:
+        raise InputError(f"A walk-through starts at one of: {', '.join(STARTS)}.")
+    folder = Folder.read(project.folder)
+    with project.read() as tx:
+        config = tx.config
+        rows = tx.db.all("SELECT data FROM items WHERE removed = 0 ORDER BY id LIMIT :most", most=ITEMS)
+        items = [parse(data) for (data,) in rows]
+    items = [] if start == "no_work" else items or list(itertools.islice(sample(config.template), ITEMS))
+    off = {"entry", *(() if start == "start" else SKIPPED)} & config.plugins.keys()
+    settings: dict[str, Any] = {name: {"enabled": False} for name in off} | {
+        "title": f"Walk-through: {config.project.title}"[:200]
+    }
+    if start == "finished":
+        settings["batches"] = {"summary": False}
+    source = Source(folder.files, folder.gold, items, len(items)).amended(settings)
+
+    with _lock:
+        stack = _open.setdefault(project.id, ExitStack())
+        stack.close()
+        copy = stack.enter_context(source.opened(project.clock))
+        site.scratch[copy.id] = copy
+        stack.callback(site.scratch.pop, copy.id)
+    with copy.turn(WORKER) as turn:
+        if start == "finished":
+            turn.worker.answered = config.values().get("batches.size", 0) * config.values().get("batches.limit", 0)
+        if start in STOPS:
+            turn.tx.workers.stop(turn.worker, Stop("manager", "To show the exit page.", STOPS[start]))
+        return copy, turn.worker.id

@@ -1,0 +1,1 @@
+"""The gateway: the worker's pages and the manager's console."""

@@ -1,0 +1,49 @@
+"""The gateway's process. `gated serve` starts it, with the number of a listening socket as its argument."""
+
+from __future__ import annotations
+
+import functools
+import os
+import socket
+import sys
+from collections.abc import Mapping
+from typing import Final
+
+from werkzeug.http import parse_cookie
+
+from gated import limits
+from gated.errors import InputError
+from gated.processes import logs
+from gated.processes.http import serve_http
+from gated.project import Project
+from gated.services import links
+from gated.services.site import Site
+from gated.studio.address import Studio
+from gated.studio.editor import Editor
+from gated.web.app import create_app
+
+THREADS: Final = 8
+MARGIN_BYTES: Final = 4_000_000
+"""How far past its limit a body is still read, so that the application can refuse it with a page of its own."""
+
+
+def main() -> None:
+    """Serve the site that the environment names."""
+    site = Site(os.environ["GATED_FOLDER"])
+    logs.configure(site.main.deployment)
+    studio = Studio.of(site.main.deployment)
+    if studio is None:
+        raise InputError("The gateway needs GATED_STUDIO_URL and GATED_STUDIO_TOKEN. Start it with `gated serve`.")
+    app, listener = create_app(site, Editor(site.state, studio)), socket.socket(fileno=int(sys.argv[1]))
+    serve_http(app, listener, THREADS, functools.partial(body_limit, site.main))
+
+
+def body_limit(main: Project, headers: Mapping[str, str]) -> int:
+    """Give room for an upload only to a browser that has signed in to the console, so strangers cannot fill a disk."""
+    session = parse_cookie(headers.get("COOKIE", "")).get(f"console_{main.id}")
+    manager = session and links.unsigned(main, "console-session", session)
+    return (limits.UPLOAD_BYTES if manager else limits.ANSWER_BYTES) + MARGIN_BYTES
+
+
+if __name__ == "__main__":
+    main()

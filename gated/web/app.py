@@ -1,0 +1,81 @@
+"""The Flask application: its routes, its protections and what it does when something fails."""
+
+from __future__ import annotations
+
+import logging
+from typing import Final
+
+import flask
+from flask import Flask, Response, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException, TooManyRequests
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from gated import limits
+from gated.errors import GatedError, UnknownStepError, UnknownWorkerError
+from gated.files.markup import markdown
+from gated.services.site import Site
+from gated.studio.editor import Editor
+from gated.web import monitoring, rates, visitors
+from gated.web.console import pages as console
+from gated.web.worker import arrival, assets, pages, stream
+
+HEADERS: Final = {
+    "Content-Security-Policy": (
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self' data:; "
+        "worker-src 'self' blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+log = logging.getLogger(__name__)
+
+
+def create_app(site: Site, editor: Editor) -> Flask:
+    """Build the gateway for a site's projects."""
+    app = Flask("gated.web.worker", static_url_path="/gi/static")  # /static is Label Studio's
+    app.config["MAX_CONTENT_LENGTH"] = limits.ANSWER_BYTES
+    app.extensions |= {"site": site, "editor": editor}
+    # The scheme shapes only the caller's own redirects, so anyone may name it. For the address, see `addresses`.
+    app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=1)  # type: ignore[method-assign]
+    monitoring.install(app, site)
+    rates.install(app, site.main)
+    app.jinja_env.filters["markdown"] = markdown
+    for module in (stream, pages, arrival, assets):
+        app.register_blueprint(module.blueprint)
+    console.install(app)
+    app.add_url_rule("/healthz", view_func=_health)
+    app.before_request(visitors.refuse_other_origins)
+    app.after_request(_protect)
+    app.register_error_handler(Exception, _failed)
+    return app
+
+
+def _health() -> ResponseReturnValue:
+    visitors.site().check()
+    return {"status": "ok", "label_studio": visitors.editor().page["version"]}
+
+
+def _protect(response: Response) -> Response:
+    present = {name for name, _ in response.headers}
+    response.headers.extend((name, value) for name, value in HEADERS.items() if name not in present)
+    return response
+
+
+def _failed(error: Exception) -> ResponseReturnValue:
+    if isinstance(error, HTTPException):
+        status, text = error.code or 500, error.description
+    elif isinstance(error, UnknownWorkerError | UnknownStepError):
+        status, text = (401 if isinstance(error, UnknownWorkerError) else 404), str(error)
+    else:
+        log.error(
+            "%s %s failed: %s", request.method, request.url_rule, error, exc_info=not isinstance(error, GatedError)
+        )
+        status, text = 503, "The server is down."
+    headers = {"Retry-After": str(error.retry_after)} if isinstance(error, TooManyRequests) else {}
+    if request.path.startswith("/api/") or request.path in ("/healthz", "/metrics"):
+        return {"detail": text}, status, headers
+    page = "down.html" if status == 503 else "refused.html"
+    return flask.render_template(page, status=status, text=text), status, headers

@@ -1,0 +1,64 @@
+"""The queue of items that need the manager, one item at a time."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+
+from flask import request
+
+from gated.services import adjudication, decisions, figures
+from gated.services.questions import Question
+from gated.studio.rulings import refused
+from gated.web.console.pages.web import ID, Done, action, found, project, render, section, typed, url
+
+blueprint = section("adjudication")
+
+
+@blueprint.get("")
+@blueprint.get(f"/<{ID}:item>")
+def index(item: int | None = None) -> str:
+    """Show an item, or else the first of the queue that comes `after` a number."""
+    with project().read() as tx:
+        known = figures.current(tx)
+        queues = adjudication.queues(tx, known)
+        name = asked if (asked := request.args.get("queue", "")) in queues else "all"
+        queue = queues[name]
+        context = {"queues": queues, "queue": name, "recent": adjudication.recent(tx), "refused": refused(tx)}
+        if not (item or queue):
+            return render("adjudication", result=None, figures=known, **context)
+        item = item or queue[bisect_right(queue, request.args.get("after", 0, type=int)) % len(queue)]
+        result, cast = found(adjudication.result(tx, item)), adjudication.ballots(tx, item)
+        question = Question(tx.config.template, result.record)
+        return render(
+            "adjudication",
+            result=result,
+            question=question,
+            answer=question.read(request.form.getlist("answer")) or adjudication.label_of(question, result),
+            ballots=cast,
+            tally=adjudication.tally(cast),
+            clarity=adjudication.clarity(tx, item),
+            figures=known,
+            place=queue.index(item) + 1 if item in queue else None,
+            before=queue[bisect_left(queue, item) - 1] if queue else None,
+            **context,
+        )
+
+
+@action(blueprint, f"/<{ID}:item>", index)
+def decide(item: int) -> Done:
+    with project().read() as tx:
+        record = found(adjudication.result(tx, item)).record
+    answered = Question(project().config.template, record).answered(request.form.getlist("answer"))
+    as_gold = typed("also") == "gold"
+    decisions.decide(project(), item, answered, as_gold=as_gold)
+    message = f"{record['id']} is labelled{', and is now gold' * as_gold}."
+    return Done(message, url("adjudication.index", queue=request.args.get("queue"), after=item))
+
+
+@action(blueprint, f"/<{ID}:item>/undo", index)
+def undo(item: int) -> Done:
+    with project().read() as tx:
+        record = found(adjudication.result(tx, item)).record
+    undone = decisions.undo(project(), item)
+    message = f"Your decision on {record['id']} is undone{', and so is its gold' * bool(undone.gold)}."
+    return Done(message, url("adjudication.index", item=item, queue=request.args.get("queue")))

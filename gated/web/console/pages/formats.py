@@ -1,0 +1,60 @@
+"""How the templates write numbers and times. What is not known is a dash."""
+
+from __future__ import annotations
+
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Final
+
+from flask import g
+from markupsafe import Markup, escape
+
+from gated.web import visitors
+from gated.web.console import controls, messages
+from gated.web.console.messages import spoken
+from gated.web.console.pages.web import url
+
+UNKNOWN: Final = "–"
+UNITS: Final = (("s", 1, 90), ("min", 60, 90), ("h", 3600, 48))
+
+
+def count(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:,.0f}"
+
+
+def of(number: int, noun: str) -> str:
+    """Write a number of things."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None else f"{share:.0%}"
+
+
+def score(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:.2f}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return UNKNOWN
+    fitting = (f"{seconds / size:.0f} {unit}" for unit, size, most in UNITS if seconds < size * most)
+    return next(fitting, f"{seconds / 86400:,.0f} days")
+
+
+def moment(seconds: float) -> str:
+    time = datetime.fromtimestamp(seconds, UTC)
+    return f"{time.day} {time:%b, %H:%M} UTC"
+
+
+def advice(message: object) -> Markup:
+    """Show an error, a finding or a setting's description in the console's own terms."""
+    site, project = visitors.site(), g.get("project")
+    titles = project.config.derived(controls.titles) if project else {}
+    roots = [site.root.resolve(), site.root] if site.main.path else []
+    words = messages.plain(str(message), titles, [*roots, Path(tempfile.gettempdir())])
+    return messages.linked(words, lambda section: url(f"{section}.index")) if project else escape(words)
+
+
+FILTERS: Final = {write.__name__: write for write in (count, of, percent, score, duration, moment, spoken, advice)}

@@ -1,0 +1,146 @@
+"""The gold: its coverage, how it fares, and the forms that write and mend it."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from flask import request
+from flask.typing import ResponseReturnValue
+
+from gated.engine.labels import Result
+from gated.errors import InputError
+from gated.models import Record
+from gated.services import adjudication, figures
+from gated.services.authoring import gold
+from gated.services.managing import reinstate_worker
+from gated.services.questions import as_gold, mentions
+from gated.web.console.pages import examples
+from gated.web.console.pages.web import ID, Done, Paged, action, found, project, render, section, url
+
+blueprint = section("gold")
+
+
+@blueprint.get("")
+def index() -> str:
+    words = request.args.get("q", "")
+    with project().read() as tx:
+        every, known, coverage = gold.entries(tx), figures.current(tx), gold.coverage(tx)
+        matching = [entry for entry in every if mentions(tx.config.template, entry.record, words)]
+        return render(
+            "gold",
+            paged=Paged(matching),
+            origins=Counter(entry.origin for entry in every),
+            doubtful=gold.doubtful(every, known.gold),
+            coverage=coverage,
+            widest=max((counts.total() for counts in coverage.values()), default=0),
+            figures=known,
+        )
+
+
+@blueprint.get("/new")
+def new() -> str:
+    result = _source()
+    return examples.form("gold_form", result and _labelled(result), entry=None)
+
+
+@action(blueprint, "/new", new)
+def add() -> Done | ResponseReturnValue:
+    result = _source()
+    if (record := examples.answered(result and result.record)) is None:
+        return new()
+    gold.save(project(), record, overwrite=False)
+    return Done("The gold is added.", url("gold.index"))
+
+
+@action(blueprint, "/promote", index)
+def promote() -> Done:
+    result = found(_source())
+    if result.status != "settled":
+        raise InputError("This item has no label yet, so its answer is not known.")
+    number = gold.save(project(), as_gold(project().config.template, _labelled(result)), overwrite=False)
+    return Done(
+        "The item is now gold. An explanation would help those who get it wrong.", url("gold.edit", number=number)
+    )
+
+
+@blueprint.get(f"/<{ID}:number>")
+def edit(number: int) -> str:
+    with project().read() as tx:
+        entry = found(gold.find(tx, number))
+        given = gold.answers(tx, number)
+    return examples.form("gold_form", entry.record, entry=entry, given=given)
+
+
+@action(blueprint, f"/<{ID}:number>", edit)
+def mend(number: int) -> Done | ResponseReturnValue:
+    entry = _entry(number)
+    if (record := examples.answered(entry.record)) is None:
+        return edit(number)
+    gold.save(project(), record, entry, overwrite=False)
+    return _rescored("The gold is saved, and everyone is scored against it.")
+
+
+@action(blueprint, f"/<{ID}:number>/remove", edit)
+def remove(number: int) -> Done:
+    gold.remove(project(), _entry(number))
+    return _rescored("The gold is removed, and counts against nobody.")
+
+
+@action(blueprint, f"/<{ID}:number>/keep", edit)
+def keep(number: int) -> Done:
+    with project().write() as tx:
+        tx.gold.flag(number, None)
+    return Done("The gold is back in use.")
+
+
+@action(blueprint, "/starters", index)
+def remove_starters() -> Done:
+    return _rescored(f"Removed {gold.remove_starters(project())} starter gold.")
+
+
+@blueprint.get("/wronged")
+def wronged() -> str:
+    with project().read() as tx:
+        known = figures.current(tx)
+        workers = (found(tx.workers.get(number)) for number in known.wronged)
+        return render(
+            "wronged",
+            workers=[one for one in workers if one.status != "active" or one.state.get("barred")],
+            figures=known,
+            checking=known.mends != figures.changes(tx, "mends"),
+        )
+
+
+@action(blueprint, "/wronged", wronged)
+def reinstate() -> Done:
+    chosen = request.form.getlist("worker", type=int)
+    if not chosen:
+        raise InputError("Tick the workers to reinstate.")
+    for worker in chosen:
+        reinstate_worker(project(), worker, "The gold that they were stopped on was corrected.")
+    return Done(f"Workers reinstated: {len(chosen)}. Their votes count again.", url("workers.index"))
+
+
+def _entry(number: int) -> gold.Entry:
+    with project().read() as tx:
+        return found(gold.find(tx, number))
+
+
+def _source() -> Result | None:
+    if not (item := request.values.get("item", type=int)):
+        return None
+    with project().read() as tx:
+        return found(adjudication.result(tx, min(abs(item), 2**60)))
+
+
+def _labelled(result: Result) -> Record:
+    return adjudication.labelled(project().config.template, result)
+
+
+def _rescored(message: str) -> Done:
+    with project().write() as tx:
+        figures.outdate(tx, "mends")
+    with project().read() as tx:
+        known = figures.current(tx)
+        settled = known.mends == figures.changes(tx, "mends") and not known.wronged
+    return Done(message, url("gold.index" if settled else "gold.wronged"))

@@ -1,0 +1,67 @@
+"""What workers have earned, and the payouts that settle it."""
+
+from __future__ import annotations
+
+import io
+import tempfile
+from pathlib import Path
+
+from flask import request
+from flask.typing import ResponseReturnValue
+from werkzeug.utils import secure_filename
+
+from gated.engine.ledger import money
+from gated.errors import InputError
+from gated.services.payouts import accounts, confirming, recording
+from gated.web.console.pages.web import ID, Done, Paged, action, attachment, found, project, render, section, typed
+
+blueprint = section("pay")
+
+
+@blueprint.get("")
+def index() -> str:
+    words = request.args.get("q", "").casefold()
+    with project().read() as tx:
+        every = accounts.accounts(tx)
+        matching = [one for one in every if (one.earned or one.paid) and words in one.worker.shown_name.casefold()]
+        return render(
+            "pay",
+            paged=Paged(sorted(matching, key=lambda account: (-account.overpaid, -account.owed))),
+            earners=sum(bool(account.earned) for account in every),
+            totals=accounts.totals(tx, every),
+            due={name: recording.due(every, name) for name in recording.FORMATS},
+            unconfirmed=bool(accounts.payout_doubt(tx)),
+            payouts=recording.payouts(tx),
+        )
+
+
+@action(blueprint, "", index)
+def record() -> Done:
+    payout = recording.record_payout(project(), typed("format"), request.form.get("cents", type=int))
+    return Done(
+        f"Payout {payout.id} of {money(payout.cents, payout.currency)} is recorded. Download its file and pay it."
+    )
+
+
+@action(blueprint, "/confirm", index)
+def confirm() -> Done:
+    uploads = [upload for upload in request.files.getlist("files") if upload.filename]
+    if bool(uploads) == (typed("none") == "true"):
+        raise InputError("Choose the file of every payout since the backup, or else tick that there was none.")
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = [
+            Path(scratch, str(n), secure_filename(one.filename or "")[-100:] or "payout")
+            for n, one in enumerate(uploads)
+        ]
+        for upload, path in zip(uploads, paths, strict=True):
+            path.parent.mkdir()
+            upload.save(path)
+        return Done(confirming.confirm_payouts(project(), paths))
+
+
+@blueprint.get(f"/<{ID}:number>")
+def download(number: int) -> ResponseReturnValue:
+    with project().read() as tx:
+        payout = found(next((payout for payout in recording.payouts(tx) if payout.id == number), None))
+    recording.write_payout(project(), number, file := io.StringIO(newline=""))
+    return attachment(io.BytesIO(file.getvalue().encode()), payout.file_name)

@@ -1,0 +1,79 @@
+"""The server's projects, and the way to a new one."""
+
+from __future__ import annotations
+
+import secrets
+import tempfile
+from pathlib import Path
+
+from flask import Blueprint, g, request
+
+from gated.config.starters import LABELS_FILE
+from gated.engine.items import fingerprint
+from gated.models import Record
+from gated.plugins import catalogue
+from gated.project import Project
+from gated.services import figures
+from gated.services.authoring import creating
+from gated.services.recruiting.study import study
+from gated.web import visitors
+from gated.web.console.pages.web import Done, action, project, render, typed, url
+
+blueprint = Blueprint("projects", __name__)
+
+
+@blueprint.get("/")
+def index() -> str:
+    cards = [_card(one) for one in visitors.site().projects()]
+    g.project = None  # the list belongs to no project, even after one's form
+    return render("projects", projects=cards)
+
+
+@blueprint.get("/new")
+def new() -> str:
+    presets = sorted(catalogue.data_files("presets"))
+    return render("new", kinds=creating.kinds(), presets=presets, nonce=secrets.token_urlsafe(12))
+
+
+@action(blueprint, "/new", new)
+def create() -> Done:
+    template, _, name = typed("kind").partition("/")
+    label_set: str | Path | None = name or None
+    names = [line.strip() for line in typed("names").splitlines() if line.strip()]
+    with tempfile.TemporaryDirectory() as scratch:
+        if upload := request.files.get("labels"):
+            upload.save(label_set := Path(scratch, LABELS_FILE))
+        sent = typed("nonce") and str(fingerprint([request.form.to_dict(), (upload and upload.filename) or ""]))
+        made = creating.create(
+            visitors.site(), typed("title"), template, typed("preset") or None, label_set, names, sent
+        )
+    if names:
+        return Done("The project is made. Now word its question and labels.", url("labels.index", project=made.id))
+    return Done("The project is made. Now give it a corpus.", url("corpus.index", project=made.id))
+
+
+@action(blueprint, "/<int:project>/archive", index)
+def archive() -> Done:
+    creating.archive(project())
+    return Done("The project is archived, and workers cannot work in it. Nothing is deleted.")
+
+
+@action(blueprint, "/<int:project>/restore", index)
+def restore() -> Done:
+    creating.restore(project())
+    return Done("The project is back in the list. Resume its study from its overview.")
+
+
+def _card(one: Project) -> Record:
+    with one.read() as tx:
+        known = figures.current(tx)
+        return {
+            "id": one.id,
+            "archived": creating.is_archived(tx),
+            "settings": tx.config.project,
+            "state": study(tx).state,
+            "progress": known.progress,
+            "workers": len(known.workers),
+            "spent": tx.ledger.spent(),
+            "currency": tx.config.values().get("pay.currency"),
+        }

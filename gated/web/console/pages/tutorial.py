@@ -1,0 +1,99 @@
+"""The tutorial's pages and their practice questions."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+from flask import request
+from flask.typing import ResponseReturnValue
+
+from gated.config.starters import TUTORIAL_FILE
+from gated.errors import InputError
+from gated.models import Record
+from gated.services.authoring import lessons
+from gated.services.editing import edition
+from gated.services.questions import label_titles
+from gated.web.console.pages import examples
+from gated.web.console.pages.web import Done, action, found, project, render, section, typed, url
+
+blueprint = section("tutorial")
+
+
+@blueprint.context_processor
+def _edition() -> dict[str, Any]:
+    return {"edition": lambda: edition(project().config, TUTORIAL_FILE)}
+
+
+@blueprint.get("")
+def index() -> str:
+    return render("tutorial", pages=lessons.pages(project().config))
+
+
+@action(blueprint, "/move", index)
+def move() -> Done:
+    place = request.form.get("up", 0, type=int)
+    with _revising() as pages:
+        if 0 < place < len(pages):
+            pages.insert(place - 1, pages.pop(place))
+    return Done("The page is moved.")
+
+
+@blueprint.get("/<int:place>")
+def page(place: int) -> str:
+    config = project().config
+    return render("tutorial_page", page=_at(lessons.pages(config), place), place=place, options=label_titles(config))
+
+
+@action(blueprint, "/<int:place>", page)
+def save_page(place: int) -> Done:
+    if not typed("title"):
+        raise InputError("Give the page a title.")
+    with _revising() as pages:
+        written = {"title": typed("title"), "text": typed("text"), "labels": request.form.getlist("labels")}
+        pages[place : place + 1] = [(_at(pages, place) or {}) | written]
+    number = request.form.get("practice", type=int)
+    return Done("The page is saved.", None if number is None else url("tutorial.practice", place=place, number=number))
+
+
+@action(blueprint, "/<int:place>/remove", page)
+def remove_page(place: int) -> Done:
+    with _revising() as pages:
+        del pages[place : place + 1]
+    return Done("The page is removed.", url("tutorial.index"))
+
+
+@blueprint.get("/<int:place>/<int:number>")
+def practice(place: int, number: int) -> str:
+    return examples.form("practice_form", _practice(place, number), place=place, number=number)
+
+
+@action(blueprint, "/<int:place>/<int:number>", practice)
+def save_practice(place: int, number: int) -> Done | ResponseReturnValue:
+    if (record := examples.answered(_practice(place, number))) is None:
+        return practice(place, number)
+    with _revising() as pages:
+        pages[place].setdefault("practice", [])[number : number + 1] = [record]
+    return Done("The practice question is saved.", url("tutorial.page", place=place))
+
+
+@action(blueprint, "/<int:place>/<int:number>/remove", practice)
+def remove_practice(place: int, number: int) -> Done:
+    with _revising() as pages:
+        del found(_at(pages, place)).get("practice", [])[number : number + 1]
+    return Done("The practice question is removed.", url("tutorial.page", place=place))
+
+
+def _revising() -> AbstractContextManager[list[Record]]:
+    return lessons.revising(project(), typed("edition"))
+
+
+def _at(entries: list[Record], place: int) -> Record | None:
+    """Give the entry at a place, or None at the place after the last, which stands for a new one."""
+    return None if place == len(entries) else found(entries[place] if place < len(entries) else None)
+
+
+def _practice(place: int, number: int) -> Record | None:
+    config = project().config
+    fields = _at(found(_at(lessons.pages(config), place)).get("practice", []), number)
+    return fields and config.template.parse_gold(fields)

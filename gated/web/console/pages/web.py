@@ -1,0 +1,129 @@
+"""What every page shares: its project, its address, and how a form's outcome is shown."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import IO, Any, Final, Generic, NamedTuple, TypeVar
+from urllib.parse import urlencode
+
+import flask
+from flask import Blueprint, g, request
+from flask.typing import ResponseReturnValue
+from werkzeug import Response
+
+from gated.errors import GatedError
+from gated.project import Project
+from gated.services import links
+from gated.web import visitors
+
+ROOT: Final = "/console"
+SAID_COOKIE: Final = "console_said"
+SAID_CHARACTERS: Final = 400
+PAGE_ROWS: Final = 50
+ID: Final = "int(max=9007199254740992)"
+
+T = TypeVar("T")
+View = Callable[..., ResponseReturnValue]
+
+
+class Done(NamedTuple):
+    """What an action did, and where to go if not back to its page."""
+
+    message: str
+    to: str | None = None
+
+
+class Paged(Generic[T]):
+    """The part of a long list that the address asks for."""
+
+    def __init__(self, every: Sequence[T]) -> None:
+        self.total, self.last = len(every), max(1, math.ceil(len(every) / PAGE_ROWS))
+        self.number = min(max(1, request.args.get("page", 1, type=int)), self.last)
+        self.rows = every[(self.number - 1) * PAGE_ROWS : self.number * PAGE_ROWS]
+
+
+def section(name: str) -> Blueprint:
+    """Start the pages of one section of a project."""
+    return Blueprint(name, __name__, url_prefix=f"/<int:project>/{name}")
+
+
+def project() -> Project:
+    """Give the project that the address names."""
+    found: Project = g.project
+    return found
+
+
+def url(endpoint: str, **values: Any) -> str:
+    """Give the address of a page, in this project unless another is named."""
+    return flask.url_for(f"console.{endpoint}", **values)
+
+
+def query(**changes: object) -> str:
+    """Give this page's address with some of its parameters changed."""
+    return f"{g.get('address', request.path)}?{urlencode(request.args.to_dict() | changes)}"
+
+
+def render(name: str, **context: Any) -> str:
+    """Fill one of the console's templates."""
+    return flask.render_template(f"console/{name}.html", **context)
+
+
+def typed(name: str) -> str:
+    """Read a field of the form, with plain line ends."""
+    return request.form.get(name, "").replace("\r\n", "\n").strip()
+
+
+def found(thing: T | None) -> T:
+    """Answer 404 for what is not there."""
+    return (
+        flask.abort(404, "There is no such thing in this project, or there is no longer.") if thing is None else thing
+    )
+
+
+def action(blueprint: Blueprint, rule: str, page: View) -> Callable[[Callable[..., Any]], View]:
+    """Route a form of `page`. A refusal shows that page again, with the reason and with all that was typed."""
+
+    def route(act: Callable[..., Done | ResponseReturnValue]) -> View:
+        @blueprint.post(rule)
+        @functools.wraps(act)
+        def view(**arguments: Any) -> ResponseReturnValue:
+            g.address = url(f"{blueprint.name}.{page.__name__}", **arguments)
+            try:
+                done = act(**arguments)
+            except GatedError as error:
+                g.refusal = str(error)
+                return flask.make_response(page(**arguments), 422)
+            if not isinstance(done, Done):
+                return done
+            response = flask.redirect(done.to or g.address, 303)
+            said = links.signer(visitors.site().main, SAID_COOKIE).dumps(done.message[:SAID_CHARACTERS])
+            return set_cookie(response, SAID_COOKIE, said, 60)
+
+        return view
+
+    return route
+
+
+def attachment(file: IO[bytes], name: str) -> ResponseReturnValue:
+    """Send a file to be saved, and never to be shown or cached."""
+    response = flask.send_file(file, "application/octet-stream", as_attachment=True, download_name=name)
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def said() -> object:
+    """Give the last action's message, once."""
+    if SAID_COOKIE not in request.cookies:
+        return None
+    flask.after_this_request(lambda response: set_cookie(response, SAID_COOKIE, "", 0))
+    return links.unsigned(visitors.site().main, SAID_COOKIE, request.cookies[SAID_COOKIE])
+
+
+def set_cookie(response: Any, name: str, value: str, seconds: int) -> Response:
+    """Set a cookie that only the console's addresses get."""
+    secure = links.base_url(visitors.site().main) == f"https://{request.host}"
+    response.set_cookie(name, value, max_age=seconds, path=ROOT, httponly=True, samesite="Lax", secure=secure)
+    sent: Response = response
+    return sent

@@ -1,0 +1,1 @@
+"""What a worker's browser talks to."""

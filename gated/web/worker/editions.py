@@ -1,0 +1,28 @@
+"""Tells when the editor's page is out of date. It is loaded once, and then shows many questions."""
+
+from __future__ import annotations
+
+from gated.config.version import Config
+from gated.engine.items import fingerprint
+from gated.web.worker import assets
+
+
+def editor_files(config: Config) -> list[str]:
+    """Name the scripts and styles that the template and the plugins add to the editor."""
+    return [name for name in assets.plugin_files(config) if name.startswith("editor")]
+
+
+def edition(config: Config, stage: str) -> str:
+    """Hash all that a stage's editor page takes from the project's files.
+
+    The page and each question carry it, and the browser loads the page anew when the two differ.
+    """
+    return config.derived(_editions)[stage]
+
+
+def _editions(config: Config) -> dict[str, str]:
+    shared = config.project.title, editor_files(config)
+    return {
+        name: str(fingerprint([shared, name, stage.shape.labelling_config, stage.guidance, stage.options]))
+        for name, stage in config.stages.items()
+    }

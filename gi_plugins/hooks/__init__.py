@@ -1,0 +1,1 @@
+"""The hooks through which plugins ask things of each other."""

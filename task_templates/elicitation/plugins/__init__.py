@@ -1,0 +1,1 @@
+"""The plugins that only `elicitation` needs."""
