@@ -110,6 +110,11 @@ def judge_worker(turn: Turn) -> Stop | None:
 
 
 @hookspec
+def worker_leaving(turn: Turn, end: End) -> None:
+    """Act on a worker whom no gate stopped and for whom no work is left. They may come back, and leave again."""
+
+
+@hookspec
 def worker_stopped(tx: Transaction, worker: Worker, stop: Stop) -> None:
     """Act on a stop, whether a gate or the manager made it."""
 
