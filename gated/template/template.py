@@ -1,82 +1,21 @@
-"""What a kind of task has to say: its stages, its items and the shape of its answers."""
+"""What a kind of task has to say: its stages, its items and their labels."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import Any, ClassVar, Literal, TextIO, TypeAlias
+from typing import Any, ClassVar, TextIO, TypeAlias
 
 from gated.files.rows import Row, answered, read_rows
 from gated.models import Answer, Record, Task
 from gated.plugins.settings import DEFAULT_PRESET, Section
+from gated.template.shape import Option, Shape
 
 Writer: TypeAlias = Callable[[Iterable[Record], TextIO], None]
-
-
-@dataclass(frozen=True, slots=True)
-class Option:
-    """A label that a worker can give. `definition` is Markdown. One that `abstains` is never the right answer."""
-
-    name: str
-    title: str
-    definition: str = ""
-    abstains: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Consensus:
-    """What enough answers agree on. `open` names the labels on which too few do."""
-
-    label: Answer
-    confidence: float
-    open: list[str] = field(default_factory=list)
-
-
-class Shape(ABC):
-    """One form of answer: how it is checked, scored and combined, and how Label Studio shows it."""
-
-    kind: Literal["single", "multiple", "spans", "text"]
-    labelling_config: str
-
-    @abstractmethod
-    def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
-        """Return the answer in its one spelling, or raise AnswerError. `data` is what the worker saw."""
-
-    @abstractmethod
-    def labels(self, answer: Answer) -> frozenset[str]:
-        """Name the labels that an answer uses."""
-
-    @abstractmethod
-    def restrict(self, answer: Answer, options: Sequence[str]) -> Answer:
-        """Keep the part of an answer that these options can express."""
-
-    @abstractmethod
-    def score(self, answer: Answer, expected: Answer, options: Sequence[str]) -> dict[str, bool]:
-        """Say of each part of an answer whether it is right: of each option, or of each span given or expected."""
-
-    @abstractmethod
-    def consensus(self, answers: Sequence[Answer], needed: int) -> Consensus:
-        """Find what at least `needed` of the answers agree on."""
-
-    @abstractmethod
-    def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
-        """Put an answer in plain words, for feedback."""
-
-    @abstractmethod
-    def task_data(self, data: Record, options: Sequence[Option]) -> Record:
-        """Fill the variables of the labelling config."""
-
-    @abstractmethod
-    def to_result(self, answer: Answer, data: Record) -> list[Record]:
-        """Write an answer as a Label Studio result."""
-
-    @abstractmethod
-    def from_result(self, result: list[Record]) -> object:
-        """Read a Label Studio result, for `clean` to check. The result comes from a browser: trust nothing."""
 
 
 @dataclass(frozen=True)
@@ -214,8 +153,8 @@ class Template(ABC):
         return True
 
     def static_files(self) -> Mapping[str, str]:
-        """Name files for workers' browsers, as the hook of this name does."""
-        return {}
+        """Name files for workers' browsers, as the hook of this name does. By default, those of the controls."""
+        return {name: path for stage in self.stages for name, path in stage.shape.static_files().items()}
 
     def flatten(self, record: Record) -> Record:
         """Lay out an item as a row of a table that `parse` reads back."""

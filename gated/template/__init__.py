@@ -1,0 +1,7 @@
+"""What a plugin implements to bring a new kind of task (a template) or a new kind of answer (a control)."""
+
+from gated.template.control import Control
+from gated.template.shape import Alignment, Consensus, Option, Shape
+from gated.template.template import Stage, Template, Writer
+
+__all__ = ["Alignment", "Consensus", "Control", "Option", "Shape", "Stage", "Template", "Writer"]
