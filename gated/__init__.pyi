@@ -110,7 +110,9 @@ from .services.scaffold import add_sample as add_sample
 from .services.scaffold import create_project as create_project
 from .store.database import dump as dump
 from .store.database import parse as parse
+from .template import Alignment as Alignment
 from .template import Consensus as Consensus
+from .template import Control as Control
 from .template import Option as Option
 from .template import Shape as Shape
 from .template import Stage as Stage

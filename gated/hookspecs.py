@@ -129,6 +129,11 @@ def summary_lines(turn: Turn, end: End | None) -> Iterable[str] | None:
     """Add Markdown paragraphs to a batch summary or, if `end` is given, to an exit page."""
 
 
+@hookspec
+def fast_forward(turn: Turn) -> None:
+    """Act as if the worker had done all the work that they may do, for a walk-through that shows the last page."""
+
+
 @hookspec(firstresult=True)
 def decide_task(tx: Transaction, stage: Stage, votes: Sequence[Vote]) -> Outcome | None:
     """Say what a task's votes come to and whether it needs more. Asked with no votes for new tasks."""
