@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Final, TextIO
 
 from gated import Record, write_json
-from task_templates.shared.choices import NONE
+from task_templates.controls import NONE
 
 TERMS: Final = {"subject": ("term1", "b1", "e1"), "object": ("term2", "b2", "e2")}
 UNIT_COLUMNS: Final = ("_unit_id", "sentence", *(name for names in TERMS.values() for name in names))

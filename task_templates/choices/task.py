@@ -10,10 +10,10 @@ from typing import Any, ClassVar
 from gated import Document, Record, Row, Source, Stage, Writer, read_documents, validate
 from task_templates.choices import formats
 from task_templates.choices.choice_set import ChoiceSet
+from task_templates.controls import MultipleChoice, SingleChoice
 from task_templates.relations import pairs
 from task_templates.relations.pair_files import PairReader
 from task_templates.shared import agreeing, label_rows, label_sets
-from task_templates.shared.choices import Choices
 from task_templates.shared.own_sets import WithOwnSets
 
 
@@ -28,7 +28,8 @@ class ChoiceTask(WithOwnSets):
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         super().__init__(settings, files)
         own = self.set = validate(ChoiceSet, label_sets.labels_table(files), label_sets.LABELS_FILE)
-        shape = Choices(self.render, multiple=own.multiple, allow_none=own.allow_none, exclusive=own.exclusive)
+        control = MultipleChoice if own.multiple else SingleChoice
+        shape = control(self.render, allow_none=own.allow_none, exclusive=own.exclusive)
         self.stages = [Stage("choices", own.title, shape, tuple(label.option for label in own.labels), own.guidance)]
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:

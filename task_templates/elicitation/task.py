@@ -13,14 +13,13 @@ from typing import Any, ClassVar, Final, Literal
 from pydantic import Field
 
 from gated import Answer, Record, Row, Section, Stage, Task, setting, validate
+from task_templates.controls import MultipleChoice, SingleChoice, Written
 from task_templates.elicitation import dictionary, rounds
 from task_templates.elicitation.rounds import SPELLING, VALIDATE, WRITE
 from task_templates.shared import label_sets
-from task_templates.shared.choices import Choices
 from task_templates.shared.own_sets import WithOwnSets
 from task_templates.shared.soft_labels import joined_soft_label
 from task_templates.shared.span_files import read_texts
-from task_templates.shared.written import Written
 
 PLUGINS: Final = ("variants", "own_text", "repeats", "paste", "captcha", "spelling", "writer_gate", "spread_workers")
 
@@ -66,7 +65,7 @@ class Elicitation(WithOwnSets):
         reworded = {label.option.name: label.option for label in self.wording.labels}
         options = {name: tuple(reworded.get(o.name, o) for o in pair) for name, pair in rounds.OPTIONS.items()}
         written = Written(self._render_scenario, settings.max_characters)
-        either = Choices(self._render_variant, multiple=False, allow_none=False)
+        either = SingleChoice(self._render_variant, allow_none=False)
         self.stages = [
             Stage(WRITE, "Writing", written, (), guidance.get(WRITE, ""), checked=False, votes=settings.variants),
             Stage(VALIDATE, "Checking the meaning", either, options[VALIDATE], guidance.get(VALIDATE, "")),
@@ -76,7 +75,7 @@ class Elicitation(WithOwnSets):
                 Stage(SPELLING, "Checking the spelling", either, options[SPELLING], guidance.get(SPELLING, ""))
             )
         opposites = [(first.name, second.name) for first, second in options.values()]
-        both = Choices(self._render_variant, allow_none=False, exclusive=opposites)
+        both = MultipleChoice(self._render_variant, allow_none=False, exclusive=opposites)
         self._whole = Stage("", self.wording.title, both, options[VALIDATE] + options[SPELLING])
 
     def question(self, record: Record) -> Stage:

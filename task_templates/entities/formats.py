@@ -10,7 +10,7 @@ from typing import Final, TextIO
 import regex
 
 from gated import Record, write_json, write_jsonl
-from task_templates.shared.spans import Span, Spans
+from task_templates.controls.spans import Span, Spans
 
 LONE_PUNCTUATION: Final = regex.compile(r"(?<!\S)[.,;:!?]+(?!\S)")
 WORD_IN_PUNCTUATION: Final = regex.compile(r"([(\[\"“‘«¿¡]*+)(.*[\w%])([)\]\"”’».,;:!?…]*)")

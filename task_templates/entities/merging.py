@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gated import Record, Task
-from task_templates.shared.spans import Apart, Span
+from task_templates.controls.spans import Apart, Span
 
 
 def merge(tasks: Sequence[Task], names: Sequence[str]) -> tuple[list[Record], list[Record]]:

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from gated import Answer, InputError, Record, Row, Section, Stage, Task, Writer, setting, spelling, validate
+from task_templates.controls.spans import Spans
 from task_templates.entities import formats
 from task_templates.entities.merging import merge
 from task_templates.entities.tag_set import TagSet
 from task_templates.shared import label_sets, span_fields
 from task_templates.shared.own_sets import WithOwnSets
 from task_templates.shared.span_files import read_texts
-from task_templates.shared.spans import Spans
 
 
 class Settings(Section):

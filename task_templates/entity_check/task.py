@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Final, Self
 from pydantic import Field, model_validator
 
 from gated import Answer, Consensus, InputError, Option, Record, Row, Section, Stage, Task, setting, spelling, validate
+from task_templates.controls import NONE, SingleChoice
 from task_templates.entity_check import hooks, mentions
 from task_templates.shared import label_sets
-from task_templates.shared.choices import NONE, Choices
 from task_templates.shared.own_sets import WithOwnSets, refuse_repeats
 from task_templates.shared.rows import expanded
 from task_templates.shared.span_fields import entity_type
@@ -54,7 +54,7 @@ class TypeSet(Section):
         return self
 
 
-class Verdict(Choices):
+class TypeChoice(SingleChoice):
     """One type, "neither" or "don't know". Workers who do not know decide nothing."""
 
     def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
@@ -100,7 +100,7 @@ class EntityCheck(WithOwnSets):
         self.types = [label.name for label in checked]
         neither = Option(NEITHER, "Neither" if len(checked) == 2 else "None of these", NEITHER_MEANS)
         options = (*(label.option for label in checked), neither, DONT_KNOW)
-        shape = Verdict(self.render, multiple=False, allow_none=False)
+        shape = TypeChoice(self.render, allow_none=False)
         self.stages = [Stage("check", type_set.title, shape, options, type_set.guidance)]
 
     def own_type(self, tag: str | None) -> str | None:

@@ -21,11 +21,11 @@ from gated import (
     read_text,
     validate,
 )
+from task_templates.controls import Choices, MultipleChoice, SingleChoice
 from task_templates.relations import pairs, studio_json, tacred
 from task_templates.relations.pair_files import PairReader
 from task_templates.relations.relation_set import RelationSet, locate
 from task_templates.shared import label_sets
-from task_templates.shared.choices import Choices
 
 
 class Relations(Template):
@@ -49,8 +49,12 @@ class Relations(Template):
         self.set = validate(self.set_model, table, label_sets.LABELS_FILE)
         self.options = tuple(relation.option for relation in self.set.relations)
         self.spellings = [text for option in self.options for text in (option.name, option.title)]
-        self.shape = Choices(self.render, multiple=self.set.multiple, exclusive=self.set.exclusive)
+        self.shape = self.control(self.set.exclusive)
         self.stages = self.make_stages()
+
+    def control(self, exclusive: Iterable[tuple[str, str]]) -> Choices:
+        """Make the control in which relations are chosen, given the pairs that cannot both hold."""
+        return (MultipleChoice if self.set.multiple else SingleChoice)(self.render, exclusive=exclusive)
 
     def make_stages(self) -> Sequence[Stage]:
         """Divide the relations among stages."""

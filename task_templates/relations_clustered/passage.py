@@ -33,6 +33,6 @@ def follow(subsets: Sequence[Stage], tasks: Mapping[str, Task]) -> Passage:
         if WRONG_TYPE in task.label:
             return Passage(stages, found or [WRONG_TYPE])
         found += task.label
-        if found and subset.shape.kind == "single":
+        if found and not subset.shape.multiple:
             break
     return Passage(stages, found)

@@ -14,7 +14,6 @@ from task_templates.relations_clustered.entity_types import fits, implied, misfi
 from task_templates.relations_clustered.passage import Passage, follow
 from task_templates.relations_clustered.refinements import Refinements
 from task_templates.shared import label_sets
-from task_templates.shared.choices import Choices
 from task_templates.shared.soft_labels import joined_soft_label
 from task_templates.shared.span_pairs import Typed
 
@@ -166,7 +165,7 @@ class Clustered(Relations):
             yield Stage(
                 cluster.name if number == 1 else f"{cluster.name}/{number}",
                 cluster.title or self.set.title,
-                Choices(self.render, multiple=self.set.multiple, exclusive=exclusive),
+                self.control(exclusive),
                 (*(self.set.offered[name].option for name in names), wrong),
                 guidance,
                 group=cluster.name,

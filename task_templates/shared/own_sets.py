@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import ClassVar
 
@@ -30,9 +30,6 @@ class WithOwnSets(Template):
     @classmethod
     def label_sets(cls) -> list[str]:
         return sorted(cls._installed(), key=lambda name: (name != cls.default_set.stem, name))
-
-    def static_files(self) -> Mapping[str, str]:
-        return {path.name: str(path) for path in self.default_set.parents[1].glob("static/*")}
 
     @classmethod
     def _installed(cls) -> dict[str, Path]:

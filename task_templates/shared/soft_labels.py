@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gated import Record, Task
-from task_templates.shared.choices import NONE
+from task_templates.controls import NONE
 
 
 def joined_soft_label(tasks: Sequence[Task]) -> Record:

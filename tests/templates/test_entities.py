@@ -7,7 +7,7 @@ from support.crowd import table
 from support.scripted import Scripted, known_answers
 
 from gated import AnswerError, InputError, add_sample, check
-from task_templates.shared.spans import Spans
+from task_templates.controls import Spans
 
 TEXT = "Ada joined Bank of England in May"
 NAMES = ["person", "location"]

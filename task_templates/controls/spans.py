@@ -1,20 +1,36 @@
-"""The shape of an answer that marks stretches of a text with labels."""
+"""The control that marks stretches of a text with labels."""
 
 from __future__ import annotations
 
 import bisect
 import itertools
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import random
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Final, NamedTuple
 
-from gated import Answer, AnswerError, Consensus, Option, Record, Shape
+from gated import Alignment, Answer, AnswerError, Consensus, Option, Record
+from task_templates.controls._lists import ListControl, f1, static
 
 COLOURS: Final = ("#1f6fd0", "#c2610a", "#23845a", "#9c3fbf", "#c0304f", "#0c7f8c", "#7a6a00", "#5b6272")
 CONFIG: Final = """<View className="gi-tagging">
   <Labels name="label" toName="text" value="$labels"/>
   <View className="gi-text"><Text name="text" value="$text" showLabels="true"/></View>
 </View>"""
+FORM: Final = """<div class="item large">
+  <p id="spans-text" class="gi-text" dir="auto" data-text="{{ data.text | tojson | forceescape }}"></p>
+</div>
+<input type="hidden" id="spans" name="answer" value="{{ (answer or []) | tojson | forceescape }}">
+<div class="row">
+  <input class="grow" id="spans-words" placeholder="Select words above, or type them here" aria-label="Words to tag">
+  {% for option in options %}
+  <button type="button" data-tag="{{ option.name }}" data-title="{{ option.title }}"
+          {% if loop.index < 10 %}data-key="{{ loop.index }}"{% endif %}>
+    {{- option.title }} {% if loop.index < 10 %}<kbd>{{ loop.index }}</kbd>{% endif %}</button>
+  {% endfor %}
+</div>
+<p><small>Choose a tag in the text to remove it.</small></p>"""
 
 
 class Span(NamedTuple):
@@ -51,11 +67,13 @@ class Apart:
         return [span._asdict() for span in self.spans]
 
 
-class Spans(Shape):
+class Spans(ListControl):
     """A list of `{"start", "end", "label"}` in the order of the text. No two overlap, and none ends in a space."""
 
-    kind = "spans"
     labelling_config = CONFIG
+    form = FORM
+    kind = "spans"
+    multiple = allow_none = has_regions = True
 
     def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
         if not isinstance(value, list | tuple):
@@ -88,6 +106,9 @@ class Spans(Shape):
             )
         return scores or dict.fromkeys(options, True)
 
+    def nearness(self, one: Answer, other: Answer) -> float:
+        return f1({*map(Span.of, one)}, {*map(Span.of, other)})
+
     def consensus(self, answers: Sequence[Answer], needed: int) -> Consensus:
         total, kept = len(answers), Apart()
         votes = Counter(Span.of(span) for answer in answers for span in answer)
@@ -101,10 +122,49 @@ class Spans(Shape):
         confidence = min((max(count, total - count) for count in votes.values()), default=total) / total
         return Consensus(kept.answer, confidence, sorted({span.label for span in undecided}))
 
+    def merge(self, answers: Sequence[Answer], weights: Sequence[float]) -> Answer:
+        """Keep each span that has over half of the weight. No two of those can overlap."""
+        support = defaultdict[Span, float](float)
+        for answer, weight in zip(answers, weights, strict=True):
+            for span in map(Span.of, answer):
+                support[span] += weight
+        return [span._asdict() for span in sorted(support) if support[span] > sum(weights) / 2]
+
+    def align(self, answers: Sequence[Answer]) -> Alignment:
+        """Give a part for each stretch of the text that anybody marked."""
+        marks = [{(span["start"], span["end"]): span["label"] for span in answer} for answer in answers]
+        places = sorted({place for marked in marks for place in marked})
+        labels = [[marked.get(place) for marked in marks] for place in places]
+        return Alignment(labels or [[None] * len(answers)], [{"start": start, "end": end} for start, end in places])
+
+    def drop_clashes(
+        self, alignment: Alignment, picked: Sequence[str | None], chances: Sequence[float]
+    ) -> Sequence[str | None]:
+        kept, last = list(picked), None
+        for part, region in enumerate(alignment.regions):
+            if kept[part] and last is not None and region["start"] < alignment.regions[last]["end"]:
+                loser, last = sorted((last, part), key=chances.__getitem__)
+                kept[loser] = None
+            elif kept[part]:
+                last = part
+        return kept
+
+    def assemble(
+        self, alignment: Alignment, picked: Sequence[str | None], answers: Sequence[Answer], weights: Sequence[float]
+    ) -> Answer:
+        return [region | {"label": name} for region, name in zip(alignment.regions, picked, strict=False) if name]
+
+    def intervals(self, answer: Answer) -> Sequence[Record]:
+        return list(answer)
+
     def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
         titles = {option.name: option.title for option in options}
         marks = [f"{_quoted(Span.of(span), data['text'])} as {titles[span['label']]}" for span in answer]
         return f"to mark {', '.join(marks)}, and nothing else" if marks else "to mark nothing"
+
+    def describe_parts(self, answer: Answer, options: Sequence[Option], data: Record) -> list[str]:
+        titles = {option.name: option.title for option in options}
+        return [f"{data['text'][start:end]}: {titles.get(name, name)}" for start, end, name in map(Span.of, answer)]
 
     def task_data(self, data: Record, options: Sequence[Option]) -> Record:
         # The editor would expand `$word` in a title, so that gets a full-width sign.
@@ -134,6 +194,14 @@ class Spans(Shape):
             if part["type"] == "labels"
             for label in part["value"]["labels"]
         ]
+
+    def static_files(self) -> Mapping[str, str]:
+        return static("editor-spans.css", "editor-spans.js", "form-spans.js")
+
+    def random_parts(self, rng: random.Random, count: int, options: Sequence[str], data: Record) -> list[object]:
+        labels = rng.choices(options, k=count)
+        words = rng.choices(list(re.finditer(r"\S+", data["text"])), k=count)
+        return [Span(*word.span(), label)._asdict() for word, label in zip(words, labels, strict=True)]
 
 
 def _checked(span: object, options: Sequence[str], text: str) -> Span:
