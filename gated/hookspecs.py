@@ -186,6 +186,16 @@ def check_opening(tx: Transaction) -> Iterable[Problem] | None:
     """Find what is missing before strangers come in by the open link. A fatal problem keeps it shut."""
 
 
+@hookspec(firstresult=True)
+def pay_currency(config: Config) -> str | None:
+    """Name the currency in which workers are paid, by its ISO code."""
+
+
+@hookspec(firstresult=True)
+def budget_cents(config: Config) -> int | None:
+    """Give the most that workers may earn in all."""
+
+
 @hookspec
 def importers(config: Config) -> Mapping[str, Importer]:
     """Add kinds of file to `gated import`."""
