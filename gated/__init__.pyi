@@ -79,6 +79,14 @@ from .plugins.catalogue import data_file as data_file
 from .plugins.catalogue import data_files as data_files
 from .plugins.catalogue import installed as installed
 from .plugins.catalogue import load as load
+from .plugins.console import Bar as Bar
+from .plugins.console import ConsolePage as ConsolePage
+from .plugins.console import DataTable as DataTable
+from .plugins.console import Figure as Figure
+from .plugins.console import LineChart as LineChart
+from .plugins.console import Panel as Panel
+from .plugins.console import SettingsCard as SettingsCard
+from .plugins.console import WorkerScore as WorkerScore
 from .plugins.settings import PluginSettings as PluginSettings
 from .plugins.settings import Section as Section
 from .plugins.settings import parse_toml as parse_toml
