@@ -39,6 +39,7 @@ if TYPE_CHECKING:
         Vote,
         Worker,
     )
+    from gated.plugins.console import ConsolePage, Panel, Point, WorkerScore
     from gated.project import Project
     from gated.template import Stage
 
@@ -224,3 +225,38 @@ def page_widget(config: Config, step: Step) -> Markup | None:
 @hookspec
 def static_files(config: Config) -> Mapping[str, str]:
     """Serve files to workers' browsers at `/gi/PROJECT/files/NAME`: a map from each name to a path."""
+
+
+@hookspec
+def overview_panels(tx: Transaction) -> Iterable[Panel] | None:
+    """Add panels to the console's overview. It is read every few seconds, so give figures that a job has stored."""
+
+
+@hookspec
+def worker_panels(tx: Transaction, worker: Worker) -> Iterable[Panel] | None:
+    """Add panels to a worker's record in the console."""
+
+
+@hookspec
+def item_panels(tx: Transaction, item: int) -> Iterable[Panel] | None:
+    """Add panels beside an item that the manager is adjudicating."""
+
+
+@hookspec
+def console_pages(config: Config) -> Mapping[str, ConsolePage] | None:
+    """Add pages to the console, by the name in their address."""
+
+
+@hookspec
+def worker_scores(tx: Transaction) -> Iterable[WorkerScore] | None:
+    """Add columns to the console's table of workers."""
+
+
+@hookspec
+def accuracy_curves(tx: Transaction, worker: Worker) -> Mapping[str, Sequence[Point]] | None:
+    """Add named lines of (time, accuracy) to the chart on a worker's record."""
+
+
+@hookspec
+def adjudication_queues(tx: Transaction) -> Mapping[str, Iterable[int]] | None:
+    """Name items that the manager should look at, by queue. Those that are decided or still open are left out."""
