@@ -206,9 +206,9 @@ class History(Queries):
     def sample_items(self, size: int) -> list[Record]:
         """Read up to `size` items, evenly spaced through the corpus."""
         rows = self._db.all(
-            """WITH RECURSIVE places (place) AS (SELECT 0 UNION ALL SELECT place + 1 FROM places WHERE place + 1 < :size)
+            """WITH RECURSIVE places (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM places WHERE n + 1 < :size)
                SELECT data FROM items WHERE removed = 0
-                 AND id IN (SELECT 1 + place * (SELECT MAX(id) FROM items) / :size FROM places) ORDER BY id""",
+                 AND id IN (SELECT 1 + n * (SELECT MAX(id) FROM items) / :size FROM places) ORDER BY id""",
             size=size,
         )
         return [parse(data) for (data,) in rows]
