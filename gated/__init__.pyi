@@ -118,6 +118,8 @@ from .services.scaffold import add_sample as add_sample
 from .services.scaffold import create_project as create_project
 from .store.database import dump as dump
 from .store.database import parse as parse
+from .store.history import History as History
+from .store.history import PastAnswer as PastAnswer
 from .template import Alignment as Alignment
 from .template import Consensus as Consensus
 from .template import Control as Control
