@@ -1,4 +1,4 @@
-"""What a worker is told after a wrong answer to a question that teaches."""
+"""Feedback on a wrong answer to a practice or screening question."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ def correction(turn: Turn, step: Assignment, value: Answer) -> Reply | None:
     if whole is None:  # the manager changed it while it was on screen
         return None
     expected = stage.shape.restrict(whole, options)
-    if all(stage.shape.score(value, expected, options).values()):
+    if stage.shape.is_right(value, expected, options):
         return None
     right = stage.shape.describe(expected, stage.among(options), template.view(record, stage))
     return Reply(False, f"{record.get('explanation') or ''} The right answer is {right}.".strip(), expected)

@@ -3,29 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 from gated import (
     Answer,
     Assignment,
+    Config,
     End,
     Mark,
     Offer,
     PluginSettings,
     Problem,
+    Record,
     Reply,
     Review,
+    Stage,
     Stop,
     Transaction,
     Turn,
+    Worker,
+    WorkerState,
     hookimpl,
     setting,
 )
 from gi_plugins.gold import _gold_sets
+from gi_plugins.hooks import prerequisites, teaching
 from gi_plugins.teaching._feedback import correction
 
 PHASE = "teaching"
 AFTER = ("tutorial", "captcha")
+HOOKSPECS = (prerequisites, teaching)
 ROLE = "screening"
 TRY_AGAIN = Reply(False, "That is not right. Read the definitions again and have another try.")
 
@@ -37,9 +45,16 @@ class Settings(PluginSettings):
     scope: Literal["project", "stage"] = setting("project", "What a worker who fails is kept out of.")
 
 
+@dataclass
+class Screening(WorkerState, name="screening"):
+    """Whether a worker's screening in one stage is over, passed or not."""
+
+    judged: bool = False
+
+
 @hookimpl
 def next_step(turn: Turn) -> Offer | End | None:
-    if not turn.stage.checked or turn.state("screening", turn.stage.name).get("judged"):
+    if not _is_due(turn.worker, turn.stage):
         return None
     questions, marks = turn.settings(Settings).questions, _marks(turn)
     unseen = turn.tx.gold.unseen(turn.worker.id, turn.stage.name)
@@ -68,11 +83,9 @@ def refuse_skip(step: Assignment) -> str | None:
 
 @hookimpl
 def judge_worker(turn: Turn) -> Stop | None:
-    if not turn.stage.checked or (state := turn.state("screening", turn.stage.name)).get("judged"):
+    if not _is_due(turn.worker, turn.stage) or len(_marks(turn)) < turn.settings(Settings).questions:
         return None
-    if len(_marks(turn)) < turn.settings(Settings).questions:
-        return None
-    state["judged"] = True
+    Screening.of(turn.worker, turn.stage.name).judged = True
     return _failure(turn)
 
 
@@ -84,6 +97,25 @@ def stop_stands(turn: Turn, by: str) -> bool | None:
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
     return _gold_sets.shortage(tx, tx.config.settings(Settings).questions, "screening")
+
+
+@hookimpl
+def prerequisite(worker: Worker | None, stage: Stage) -> prerequisites.Prerequisite | None:
+    return "screening" if _is_due(worker, stage) else None
+
+
+@hookimpl
+def gold_before_work(config: Config) -> int:
+    return config.settings(Settings).questions
+
+
+@hookimpl
+def walkthrough_settings(start: str) -> Record | None:
+    return None if start == "start" else {"screening": {"enabled": False}}
+
+
+def _is_due(worker: Worker | None, stage: Stage) -> bool:
+    return stage.checked and not (worker and Screening.of(worker, stage.name).judged)
 
 
 def _marks(turn: Turn) -> list[Mark]:

@@ -2,11 +2,31 @@
 
 from __future__ import annotations
 
-from gated import Answer, Assignment, Config, Offer, PluginSettings, Review, Turn, hookimpl, setting
+from dataclasses import dataclass, field
+
+from gated import (
+    Answer,
+    Assignment,
+    Config,
+    Offer,
+    PluginSettings,
+    Record,
+    Review,
+    SettingsCard,
+    Stage,
+    Turn,
+    Worker,
+    WorkerState,
+    hookimpl,
+    setting,
+)
+from gi_plugins.hooks import prerequisites
 from gi_plugins.teaching._feedback import review_practice
 from gi_plugins.teaching._lessons import lessons
 
 PHASE = "teaching"
+HOOKSPECS = (prerequisites,)
+SETTINGS_CARD = SettingsCard(page="tutorial")
 ROLE = "tutorial"
 
 
@@ -14,15 +34,24 @@ class Settings(PluginSettings):
     practice: bool = setting(True, "Ask the practice questions. Without them, workers only read the pages.")
 
 
+@dataclass
+class Progress(WorkerState, name="tutorial"):
+    """The stages whose tutorial a worker has `finished`, and the keys of the lessons `done`, with spaces between."""
+
+    finished: list[str] = field(default_factory=list)
+    done: str = ""
+
+
 @hookimpl
 def next_step(turn: Turn) -> Offer | None:
-    if turn.stage.name in turn.state("tutorial").get("finished", ()):
+    progress = Progress.of(turn.worker)
+    if turn.stage.name in progress.finished:
         return None
-    practice, done = turn.settings(Settings).practice, turn.state("tutorial").get("done", "").split()
+    practice, done = turn.settings(Settings).practice, progress.done.split()
     course = [lesson for lesson in turn.config.derived(lessons)[turn.stage.name] if practice or not lesson.record]
     left = [lesson for lesson in course if lesson.key not in done]
     if not left:
-        turn.state("tutorial").setdefault("finished", []).append(turn.stage.name)
+        progress.finished.append(turn.stage.name)
         return None
     lesson = left[0]
     note = {"key": lesson.key, "number": len(course) - len(left) + 1, "of": len(course)}
@@ -47,8 +76,22 @@ def refuse_skip(step: Assignment) -> str | None:
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment) -> None:
     if step.role == ROLE:
-        state = turn.state("tutorial")
-        state["done"] = f"{state.get('done', '')} {step.note['key']}"
+        Progress.of(turn.worker).done += f" {step.note['key']}"
+
+
+@hookimpl
+def prerequisite(worker: Worker | None, stage: Stage) -> prerequisites.Prerequisite | None:
+    return None if worker and stage.name in Progress.of(worker).finished else "training"
+
+
+@hookimpl
+def training_progress(step: Assignment) -> tuple[int, int] | None:
+    return (step.note["number"], step.note["of"]) if step.role == ROLE else None
+
+
+@hookimpl
+def walkthrough_settings(start: str) -> Record | None:
+    return None if start == "start" else {"tutorial": {"enabled": False}}
 
 
 @hookimpl
