@@ -6,20 +6,13 @@ from typing import Final, Self
 
 from pydantic import Field, model_validator
 
-from gated import Section, advice, spelling
-from task_templates.shared.label_sets import Label, Multiple, Title
-from task_templates.shared.own_sets import refuse_repeats
+from gated import advice, spelling
+from task_templates.shared.label_sets import Choice, LabelSet, Multiple, Title, exclusive
 
 TAKEN: Final = frozenset({"id", "labels", "label", "explanation", "subject", "object"})
 
 
-class Choice(Label):
-    """A label. `excludes` names the labels that cannot hold together with it."""
-
-    excludes: list[str] = Field(default_factory=list)
-
-
-class ChoiceSet(Section):
+class ChoiceSet(LabelSet):
     """`texts` gives the fields that workers see, in order, each with its heading.
 
     With `highlights`, an item's `subject` and `object` are marked in its `text`, and `question` can name them
@@ -28,7 +21,6 @@ class ChoiceSet(Section):
 
     title: Title = "Choices"
     question: str = Field("Which of these fits the text?", title="Question")
-    guidance: str = ""
     multiple: Multiple = True
     allow_none: bool = Field(True, title="Offer “None of these”")
     highlights: bool = Field(
@@ -45,11 +37,7 @@ class ChoiceSet(Section):
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
-        names = [label.name for label in self.labels]
-        refuse_repeats(names, "labels")
-        for label in self.labels:
-            if unknown := set(label.excludes) - (set(names) - {label.name}):
-                raise ValueError(f"{label.name} excludes {min(unknown)}, which is not another label of this set")
+        exclusive(self.labels)
         if "text" not in self.texts:
             mend = advice(command="Import its column with --column text=NAME", console="Name its column at the upload")
             raise ValueError(f"one of the texts must be called text. {mend}")
@@ -59,7 +47,3 @@ class ChoiceSet(Section):
             mend = advice(command="Set highlights = true", console="Reword it, or tick “Highlight two terms”")
             raise ValueError(f"the question names {{subject}} or {{object}}. {mend}")
         return self
-
-    @property
-    def exclusive(self) -> list[tuple[str, str]]:
-        return [(label.name, other) for label in self.labels for other in label.excludes]

@@ -7,30 +7,31 @@ from html import escape
 from pathlib import Path
 from typing import Any, ClassVar
 
-from gated import Document, Record, Row, Source, Stage, Writer, read_documents, validate
+from gated import Document, Record, Row, Source, Stage, Writer, read_documents
+from task_templates.base import LabelSetTemplate
 from task_templates.choices import formats
 from task_templates.choices.choice_set import ChoiceSet
 from task_templates.controls import MultipleChoice, SingleChoice
 from task_templates.relations import pairs
 from task_templates.relations.pair_files import PairReader
 from task_templates.shared import agreeing, label_rows, label_sets
-from task_templates.shared.own_sets import WithOwnSets
 
 
-class ChoiceTask(WithOwnSets):
+class ChoiceTask(LabelSetTemplate[ChoiceSet]):
     """Closed questions, whose disagreement is kept as soft labels (CrowdTruth, Dumitrache et al.)."""
 
     answer_field = "labels"
     columns = ("id", "text", "labels", "label", "explanation")
     defaults: ClassVar[Mapping[str, Any]] = {"aggregation": {"method": "crowdtruth"}, "soft_labels": {}}
     default_set = Path(__file__).with_name("sets") / "medical.toml"
+    set_model = ChoiceSet
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         super().__init__(settings, files)
-        own = self.set = validate(ChoiceSet, label_sets.labels_table(files), label_sets.LABELS_FILE)
+        own = self.set
         control = MultipleChoice if own.multiple else SingleChoice
-        shape = control(self.render, allow_none=own.allow_none, exclusive=own.exclusive)
-        self.stages = [Stage("choices", own.title, shape, tuple(label.option for label in own.labels), own.guidance)]
+        shape = control(self.render, allow_none=own.allow_none, exclusive=label_sets.exclusive(own.labels))
+        self.stages = [Stage("choices", own.title, shape, own.options, own.guidance)]
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
         marks = (*pairs.FLAT, *pairs.ROLES) if self.set.highlights else ()
@@ -61,11 +62,10 @@ class ChoiceTask(WithOwnSets):
     def parse_gold(self, fields: Record) -> Record:
         if "label" in fields and "labels" not in fields:
             fields = {"labels" if name == "label" else name: value for name, value in fields.items()}
-        record, stage = super().parse_gold(fields), self.stages[0]
+        record = super().parse_gold(fields)
         given = record["labels"]  # JSON may give the points of a scale as numbers
         names = [str(name) for name in given] if isinstance(given, list) else str(given)
-        labels = label_sets.known_labels(names, stage.options)
-        return record | {"labels": stage.shape.clean(labels, stage.names, record)}
+        return record | {"labels": label_sets.known_answer(names, self.stages[0], record)}
 
     def content(self, record: Record) -> Record:
         texts = {name: record.get(name, "") for name in self.set.texts}

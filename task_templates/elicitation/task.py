@@ -12,12 +12,12 @@ from typing import Any, ClassVar, Final, Literal
 
 from pydantic import Field
 
-from gated import Answer, Record, Row, Section, Stage, Task, setting, validate
+from gated import Answer, Record, Row, Section, Stage, Task, setting
+from task_templates.base import LabelSetTemplate
 from task_templates.controls import MultipleChoice, SingleChoice, Written
 from task_templates.elicitation import dictionary, rounds
 from task_templates.elicitation.rounds import SPELLING, VALIDATE, WRITE
 from task_templates.shared import label_sets
-from task_templates.shared.own_sets import WithOwnSets
 from task_templates.shared.soft_labels import joined_soft_label
 from task_templates.shared.span_files import read_texts
 
@@ -48,7 +48,7 @@ class Wording(Section):
     labels: list[Reworded] = Field(default_factory=list)
 
 
-class Elicitation(WithOwnSets):
+class Elicitation(LabelSetTemplate[Wording]):
     """Open text, where checks by other workers stand in for gold."""
 
     Settings = Settings
@@ -56,13 +56,13 @@ class Elicitation(WithOwnSets):
     answer_field = "verdict"
     columns = ("id", "text", "scenario", "verdict", "explanation")
     default_set = Path(__file__).parent / "sets" / "assistant.toml"
+    set_model = Wording
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         super().__init__(settings, files)
-        self.wording = validate(Wording, label_sets.labels_table(files), label_sets.LABELS_FILE)
         self._known = dictionary.words(" ".join(settings.known_words))
-        guidance: Mapping[Any, str] = self.wording.guidance
-        reworded = {label.option.name: label.option for label in self.wording.labels}
+        guidance: Mapping[Any, str] = self.set.guidance
+        reworded = {label.option.name: label.option for label in self.set.labels}
         options = {name: tuple(reworded.get(o.name, o) for o in pair) for name, pair in rounds.OPTIONS.items()}
         written = Written(self._render_scenario, settings.max_characters)
         either = SingleChoice(self._render_variant, allow_none=False)
@@ -76,7 +76,7 @@ class Elicitation(WithOwnSets):
             )
         opposites = [(first.name, second.name) for first, second in options.values()]
         both = MultipleChoice(self._render_variant, allow_none=False, exclusive=opposites)
-        self._whole = Stage("", self.wording.title, both, options[VALIDATE] + options[SPELLING])
+        self._whole = Stage("", self.set.title, both, options[VALIDATE] + options[SPELLING])
 
     def question(self, record: Record) -> Stage:
         return self._whole if "scenario" in record else self.stages[0]
@@ -132,9 +132,7 @@ class Elicitation(WithOwnSets):
         return dictionary.suspects(variant["text"], self.settings.language, allowed)
 
     def _render_scenario(self, data: Record) -> str:
-        return (
-            f'<p class="gi-text" dir="auto">{escape(data["text"])}</p><p class="gi-ask">{escape(self.wording.ask)}</p>'
-        )
+        return f'<p class="gi-text" dir="auto">{escape(data["text"])}</p><p class="gi-ask">{escape(self.set.ask)}</p>'
 
     def _render_variant(self, data: Record) -> str:
         text, pieces, done = data["text"], [], 0

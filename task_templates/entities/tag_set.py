@@ -8,8 +8,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from gated import Record, Section
-from task_templates.shared.label_sets import Label
-from task_templates.shared.own_sets import refuse_repeats
+from task_templates.shared.label_sets import Label, LabelSet, Title, refuse_repeats
 
 
 class Subset(Section):
@@ -28,18 +27,16 @@ class Subset(Section):
         )
 
 
-class TagSet(Section):
+class TagSet(LabelSet):
     """A project's labels.toml."""
 
-    title: str = "Entities"
-    guidance: str = ""
+    title: Title = "Entities"
     labels: list[Label] = Field(min_length=1)
     subsets: list[Subset] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
         names = [label.name for label in self.labels]
-        refuse_repeats(names, "labels")
         refuse_repeats((subset.name for subset in self.subsets), "subsets")
         for subset in self.subsets:
             if unknown := [name for name in subset.labels if name not in names]:

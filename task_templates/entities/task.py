@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-from gated import Answer, InputError, Record, Row, Section, Stage, Task, Writer, setting, spelling, validate
+from gated import Answer, InputError, Record, Row, Section, Stage, Task, Writer, setting, spelling
+from task_templates.base import LabelSetTemplate
 from task_templates.controls.spans import Spans
 from task_templates.entities import formats
 from task_templates.entities.merging import merge
 from task_templates.entities.tag_set import TagSet
 from task_templates.shared import label_sets, span_fields
-from task_templates.shared.own_sets import WithOwnSets
 from task_templates.shared.span_files import read_texts
 
 
@@ -24,7 +24,7 @@ class Settings(Section):
     )
 
 
-class Entities(WithOwnSets):
+class Entities(LabelSetTemplate[TagSet]):
     """Span tagging, in which a worker learns a few labels at a time."""
 
     Settings = Settings
@@ -32,23 +32,23 @@ class Entities(WithOwnSets):
     answer_field = "spans"
     columns = span_fields.COLUMNS
     default_set = Path(__file__).parent / "sets" / "names.toml"
+    set_model = TagSet
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         super().__init__(settings, files)
-        tag_set = validate(TagSet, label_sets.labels_table(files), label_sets.LABELS_FILE)
-        options = {label.name: label.option for label in tag_set.labels}
-        subsets = tag_set.divided(settings.labels_per_stage)
+        options = {label.name: label.option for label in self.set.labels}
+        subsets = self.set.divided(settings.labels_per_stage)
         self.names, self.shape = list(options), Spans()
         self.subsets = {subset.name: subset for subset in subsets}
         if len(self.subsets) < len(subsets):
             raise InputError(f"{label_sets.LABELS_FILE}: names such as subset-1 are taken. Rename that subset.")
         self.placing = {subset.name: subset.when for subset in subsets}
-        self._whole = Stage("", tag_set.title, self.shape, tuple(options.values()), tag_set.guidance)
+        self._whole = Stage("", self.set.title, self.shape, tuple(options.values()), self.set.guidance)
         self.stages = []
         for subset in subsets:
             own = tuple(option for name, option in options.items() if name in subset.labels)
             title = subset.title or ", ".join(option.title for option in own)
-            self.stages.append(Stage(subset.name, title, self.shape, own, tag_set.guidance))
+            self.stages.append(Stage(subset.name, title, self.shape, own, self.set.guidance))
         self._spellings = {
             spell(text): option.name
             for spell in (lambda text: spelling(span_fields.entity_type(text)), spelling, str)

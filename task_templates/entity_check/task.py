@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Final, Self
 
 from pydantic import Field, model_validator
 
-from gated import Answer, Consensus, InputError, Option, Record, Row, Section, Stage, Task, setting, spelling, validate
+from gated import Answer, Consensus, InputError, Option, Record, Row, Section, Stage, Task, setting, spelling
+from task_templates.base import LabelSetTemplate
 from task_templates.controls import NONE, SingleChoice
 from task_templates.entity_check import hooks, mentions
 from task_templates.shared import label_sets
-from task_templates.shared.own_sets import WithOwnSets, refuse_repeats
 from task_templates.shared.rows import expanded
 from task_templates.shared.span_fields import entity_type
 from task_templates.shared.span_files import read_texts
@@ -40,17 +40,16 @@ class Type(label_sets.Label):
     optional: bool = False
 
 
-class TypeSet(Section):
+class TypeSet(label_sets.LabelSet):
     """A project's labels.toml."""
 
-    title: str = "Entities"
-    guidance: str = ""
+    title: label_sets.Title = "Entities"
     labels: list[Type] = Field(min_length=1)
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
         own = (label.name for label in self.labels)
-        refuse_repeats([*own, NEITHER, DONT_KNOW.name], "labels (with the two that are always offered)")
+        label_sets.refuse_repeats([*own, NEITHER, DONT_KNOW.name], "labels (with the two that are always offered)")
         return self
 
 
@@ -65,7 +64,7 @@ class TypeChoice(SingleChoice):
         return Consensus([], agreed.confidence, agreed.label) if agreed.label == [DONT_KNOW.name] else agreed
 
 
-class EntityCheck(WithOwnSets):
+class EntityCheck(LabelSetTemplate[TypeSet]):
     """Verification of a tagger's output. Workers never see the type that it gave."""
 
     Settings = Settings
@@ -81,27 +80,27 @@ class EntityCheck(WithOwnSets):
     answer_field = "verdict"
     columns = mentions.COLUMNS
     default_set = Path(__file__).parent / "sets" / "business.toml"
+    set_model = TypeSet
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         super().__init__(settings, files)
-        type_set = validate(TypeSet, label_sets.labels_table(files), label_sets.LABELS_FILE)
         self._names = {
             spelling(spell(tag)): label.name
             for spell in (entity_type, str)
-            for label in type_set.labels
+            for label in self.set.labels
             for tag in (*label.tags, label.title, label.name)
             if tag
         }
         chosen = [self.own_type(name) for name in settings.types]
-        checked = [label for label in type_set.labels if (label.name in chosen if chosen else not label.optional)]
+        checked = [label for label in self.set.labels if (label.name in chosen if chosen else not label.optional)]
         if None in chosen or not checked:
-            names = ", ".join(label.name for label in type_set.labels)
+            names = ", ".join(label.name for label in self.set.labels)
             raise InputError(f"task.types must be some of {names}. Define any other type in {label_sets.LABELS_FILE}.")
         self.types = [label.name for label in checked]
         neither = Option(NEITHER, "Neither" if len(checked) == 2 else "None of these", NEITHER_MEANS)
         options = (*(label.option for label in checked), neither, DONT_KNOW)
         shape = TypeChoice(self.render, allow_none=False)
-        self.stages = [Stage("check", type_set.title, shape, options, type_set.guidance)]
+        self.stages = [Stage("check", self.set.title, shape, options, self.set.guidance)]
 
     def own_type(self, tag: str | None) -> str | None:
         """Find the name in labels.toml for a tagger's type."""

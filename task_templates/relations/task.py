@@ -12,41 +12,39 @@ from gated import (
     Row,
     Source,
     Stage,
-    Template,
     Writer,
     advice,
+    data_file,
     data_files,
     parse_toml,
     read_documents,
     read_text,
-    validate,
 )
+from task_templates.base import LabelSetTemplate
 from task_templates.controls import Choices, MultipleChoice, SingleChoice
 from task_templates.relations import pairs, studio_json, tacred
 from task_templates.relations.pair_files import PairReader
-from task_templates.relations.relation_set import RelationSet, locate
+from task_templates.relations.relation_set import RelationSet
 from task_templates.shared import label_sets
 
 
-class Relations(Template):
+class Relations(LabelSetTemplate[RelationSet]):
     """Relation annotation as in Liu et al. 2016, with any relation set."""
 
     answer_field = "relations"
     columns = pairs.COLUMNS
     defaults: ClassVar[Mapping[str, Any]] = {"candidates": {}, "facts": {}}
-    default_set: ClassVar[str] = "person-location"
-    set_model: ClassVar[type[RelationSet]] = RelationSet
+    default_set = data_file("relations", "person-location")
+    set_model = RelationSet
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
-        super().__init__(settings, files)
-        table = label_sets.labels_table(files)
-        if "clusters" in table and "clusters" not in self.set_model.model_fields:
+        if "clusters" in label_sets.labels_table(files) and "clusters" not in self.set_model.model_fields:
             mend = advice(
                 command="Use it with --template relations-clustered.",
                 console="Use it in a new project of the kind “Relations clustered”.",
             )
             raise InputError(f"This relation set has clusters. {mend}")
-        self.set = validate(self.set_model, table, label_sets.LABELS_FILE)
+        super().__init__(settings, files)
         self.options = tuple(relation.option for relation in self.set.relations)
         self.spellings = [text for option in self.options for text in (option.name, option.title)]
         self.shape = self.control(self.set.exclusive)
@@ -61,19 +59,13 @@ class Relations(Template):
         return [Stage("relations", self.set.title, self.shape, self.options, self.set.guidance)]
 
     @classmethod
-    def starter_files(cls, label_set: str | None) -> dict[str, str]:
-        return label_sets.starter_files(*locate(label_set or cls.default_set))
-
-    @classmethod
-    def sample(cls, label_set: str | None) -> Iterable[Record]:
-        return label_sets.sample_items(locate(label_set or cls.default_set)[0])
+    def installed_sets(cls) -> Mapping[str, Path]:
+        return data_files("relations")
 
     @classmethod
     def label_sets(cls) -> list[str]:
-        clustered = "clusters" in cls.set_model.model_fields
-        sets = {name: parse_toml(read_text(path), name) for name, path in data_files("relations").items()}
-        fitting = (name for name, table in sets.items() if ("clusters" in table) == clustered)
-        return sorted(fitting, key=lambda name: name != cls.default_set)
+        clustered, paths = "clusters" in cls.set_model.model_fields, cls.installed_sets()
+        return [n for n in super().label_sets() if ("clusters" in parse_toml(read_text(paths[n]), n)) == clustered]
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
         return self.pair_reader().split(read_documents(Source(path, self.columns, columns, self.spellings)))
@@ -87,8 +79,7 @@ class Relations(Template):
 
     def parse_gold(self, fields: Record) -> Record:
         record = super().parse_gold(fields)
-        relations = label_sets.known_labels(record["relations"], self.options)
-        return record | {"relations": self.shape.clean(relations, [option.name for option in self.options], record)}
+        return record | {"relations": label_sets.known_answer(record["relations"], self.stages[0], record)}
 
     def content(self, record: Record) -> Record:
         return pairs.visible(record)

@@ -13,7 +13,7 @@ from gated import Section, spelling
 from task_templates.relations.pairs import ROLES
 from task_templates.relations_clustered.entity_types import any_of, overlap, types_of
 from task_templates.relations_clustered.refinements import RefinedSet
-from task_templates.shared.own_sets import refuse_repeats
+from task_templates.shared.label_sets import refuse_repeats
 from task_templates.shared.span_pairs import Typed
 
 WRONG_TYPE: Final = "wrong_type"

@@ -6,7 +6,21 @@ import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Final, Literal, TextIO
 
-from gated import Answer, Config, InputError, Option, Record, Section, Stage, Task, Template, Writer, setting, to_json
+from gated import (
+    Answer,
+    Config,
+    InputError,
+    Option,
+    Record,
+    Section,
+    Stage,
+    Task,
+    Template,
+    Writer,
+    data_file,
+    setting,
+    to_json,
+)
 from task_templates.relations import pairs, tacred
 from task_templates.relations.task import Relations
 from task_templates.relations_clustered.clusters import WRONG_TYPE, Cluster, ClusteredSet
@@ -50,7 +64,7 @@ class Clustered(Relations):
         "relabelling": {},
     }
     columns = (*Relations.columns, "cluster")
-    default_set = "retacred"
+    default_set = data_file("relations", "retacred")
     set_model = ClusteredSet
     set: ClusteredSet
 

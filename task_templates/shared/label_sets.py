@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Final
+from typing import Annotated, Any, Final, Self
 
 import tomlkit
 from pydantic import Field, model_validator
 
 from gated import (
     TEXT_CHARACTERS,
+    Answer,
     InputError,
     Option,
     Record,
     Section,
+    Stage,
     advice,
     parse_toml,
     read_rows,
@@ -54,6 +57,46 @@ class Label(Section):
     @property
     def option(self) -> Option:
         return Option(self.name, self.title or self.name.replace("_", " "), self.definition.strip())
+
+
+class LabelSet(Section):
+    """What most templates have in labels.toml."""
+
+    title: Title = "Questions"
+    guidance: str = ""
+    labels: Sequence[Label] = ()
+
+    @model_validator(mode="after")
+    def _labels_differ(self) -> Self:
+        refuse_repeats((label.name for label in self.labels), "labels")
+        return self
+
+    @property
+    def options(self) -> tuple[Option, ...]:
+        return tuple(label.option for label in self.labels)
+
+
+class Choice(Label):
+    """A label. `excludes` names the labels that cannot hold together with it."""
+
+    excludes: list[str] = Field(default_factory=list)
+
+
+def exclusive(labels: Sequence[Choice], what: str = "label") -> list[tuple[str, str]]:
+    """List the pairs of labels that exclude each other, or raise ValueError if one of a pair is not in the set."""
+    names = {label.name for label in labels}
+    pairs = [(label.name, other) for label in labels for other in label.excludes]
+    for name, other in pairs:
+        if other not in names or other == name:
+            raise ValueError(f"{name} excludes {other}, which is not another {what} of this set")
+    return pairs
+
+
+def refuse_repeats(names: Iterable[str], what: str) -> None:
+    """Raise ValueError if two entries of a label set have one name."""
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"two {what} are called {name}")
 
 
 def labels_table(files: Mapping[str, str]) -> dict[str, Any]:
@@ -119,6 +162,11 @@ def known_labels(value: object, options: tuple[Option, ...]) -> list[str]:
             raise ValueError(f"{label!r} is not one of the labels: {', '.join(option.name for option in options)}")
         chosen.add(name)
     return [option.name for option in options if option.name in chosen]
+
+
+def known_answer(value: object, stage: Stage, record: Record) -> Answer:
+    """Read a gold's labels as `known_labels` does, and check that together they are an answer in this stage."""
+    return stage.shape.clean(known_labels(value, stage.options), stage.names, record)
 
 
 def checked_text(fields: Record, name: str = "text") -> str:
