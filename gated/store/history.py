@@ -180,7 +180,17 @@ class History(Queries):
         rows.sort(reverse=True)
         return ((vote, parse(row[-1])) for row, vote in zip(rows, _votes(rows), strict=True))
 
+    def was_suggested(self, task: int) -> bool:
+        """Say whether a worker was shown a task with a suggestion, and did not skip or report it."""
+        sql = """SELECT 1 FROM steps WHERE task = :task AND suggestion IS NOT NULL
+                 AND state NOT IN ('skipped', 'reported') LIMIT 1"""
+        return bool(self._db.value(sql, task=task))
+
     # Gold
+
+    def gold_records(self) -> list[Record]:
+        """Read all gold that is not retired, flagged or not, oldest first."""
+        return [parse(data) for (data,) in self._db.all("SELECT data FROM gold WHERE retired = 0 ORDER BY id")]
 
     def unused_gold(self) -> list[int]:
         """List the gold that is retired or flagged."""
@@ -217,6 +227,14 @@ class History(Queries):
         """Read the last `size` items that were added, newest first."""
         rows = self._db.all("SELECT data FROM items WHERE removed = 0 ORDER BY id DESC LIMIT :size", size=size)
         return [parse(data) for (data,) in rows]
+
+    def count_adjudicated(self) -> int:
+        """Count the items that were given their label outright."""
+        return int(self._db.value("SELECT COUNT(verdict) FROM items"))
+
+    def voted_tasks(self) -> list[tuple[int, int, str]]:
+        """List the tasks that have votes, closed ones too: the id of each, and the id and the key of its item."""
+        return self._db.all("SELECT tasks.id, item, key FROM tasks JOIN items ON items.id = tasks.item WHERE votes > 0")
 
     def count_tasks(self, state: TaskState) -> int:
         """Count the tasks that are in a state."""

@@ -15,7 +15,6 @@ from gated import (
     Offer,
     PluginSettings,
     Problem,
-    Record,
     Reply,
     Review,
     Stage,
@@ -33,6 +32,7 @@ from gi_plugins.teaching._feedback import correction
 
 PHASE = "teaching"
 AFTER = ("tutorial", "captcha")
+OFF_IN = ("shortcut",)
 HOOKSPECS = (prerequisites, teaching)
 ROLE = "screening"
 TRY_AGAIN = Reply(False, "That is not right. Read the definitions again and have another try.")
@@ -107,11 +107,6 @@ def prerequisite(worker: Worker | None, stage: Stage) -> prerequisites.Prerequis
 @hookimpl
 def gold_before_work(config: Config) -> int:
     return config.settings(Settings).questions
-
-
-@hookimpl
-def walkthrough_settings(start: str) -> Record | None:
-    return None if start == "start" else {"screening": {"enabled": False}}
 
 
 def _is_due(worker: Worker | None, stage: Stage) -> bool:

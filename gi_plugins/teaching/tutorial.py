@@ -10,7 +10,6 @@ from gated import (
     Config,
     Offer,
     PluginSettings,
-    Record,
     Review,
     SettingsCard,
     Stage,
@@ -25,6 +24,7 @@ from gi_plugins.teaching._feedback import review_practice
 from gi_plugins.teaching._lessons import lessons
 
 PHASE = "teaching"
+OFF_IN = ("shortcut",)
 HOOKSPECS = (prerequisites,)
 SETTINGS_CARD = SettingsCard(page="tutorial")
 ROLE = "tutorial"
@@ -87,11 +87,6 @@ def prerequisite(worker: Worker | None, stage: Stage) -> prerequisites.Prerequis
 @hookimpl
 def training_progress(step: Assignment) -> tuple[int, int] | None:
     return (step.note["number"], step.note["of"]) if step.role == ROLE else None
-
-
-@hookimpl
-def walkthrough_settings(start: str) -> Record | None:
-    return None if start == "start" else {"tutorial": {"enabled": False}}
 
 
 @hookimpl
