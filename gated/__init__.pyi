@@ -116,6 +116,7 @@ from .services.recruiting.study import pause_study as pause_study
 from .services.recruiting.study import study as study
 from .services.scaffold import add_sample as add_sample
 from .services.scaffold import create_project as create_project
+from .store.counts import Counts as Counts
 from .store.database import dump as dump
 from .store.database import parse as parse
 from .store.history import History as History
