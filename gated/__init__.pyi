@@ -119,6 +119,8 @@ from .services.scaffold import create_project as create_project
 from .store.counts import Counts as Counts
 from .store.database import dump as dump
 from .store.database import parse as parse
+from .store.earnings import Earnings as Earnings
+from .store.earnings import LedgerLine as LedgerLine
 from .store.history import History as History
 from .store.history import PastAnswer as PastAnswer
 from .template import Alignment as Alignment
