@@ -267,3 +267,8 @@ def accuracy_curves(tx: Transaction, worker: Worker) -> Mapping[str, Sequence[Po
 @hookspec
 def adjudication_queues(tx: Transaction) -> Mapping[str, Iterable[int]] | None:
     """Name items that the manager should look at, by queue. Those that are decided or still open are left out."""
+
+
+@hookspec
+def report_sections(tx: Transaction) -> Iterable[Panel] | None:
+    """Add sections of paragraphs and tables to the report. It is published, so name no worker and no secret."""
