@@ -86,7 +86,7 @@ class End:
 
 @dataclass(slots=True)
 class Assignment:
-    """A step as the store has it. `answer` is the id of the answer that is scored, once there is one."""
+    """A step as it was issued to one worker. `answer` is the id of the answer that is scored, once there is one."""
 
     id: int
     token: int
@@ -120,7 +120,7 @@ class Assignment:
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    """A plugin's ruling on an answer.
+    """A plugin's decision on an answer.
 
     The first answer with `scored` true is the one that gates judge. An answer with `kept` false is
     turned away unread, like a malformed one: it is not stored and uses up no try.
@@ -165,6 +165,12 @@ class Worker:
     seen: float
     seconds: float
     state: dict[str, Any]
+
+    @property
+    def barred(self) -> list[str]:
+        """The stages that the worker failed."""
+        barred: list[str] = self.state.get("barred", [])
+        return barred
 
     @property
     def shown_name(self) -> str:
@@ -240,8 +246,8 @@ class Gold:
 class Mark:
     """A worker's answer to a gold, scored against the gold as it is now.
 
-    `labels` says of each label shown whether the worker got it right. `number` is the answer's place
-    among the worker's work and hidden gold, from 1, and None in screening.
+    `scores` grades each part of the answer from 0 to 1, and `labels` says whether that part passed. `number` is the
+    answer's place among the worker's work and hidden gold, from 1, and None in screening.
     """
 
     gold: Gold
@@ -253,6 +259,7 @@ class Mark:
     labels: Mapping[str, bool]
     seconds: float
     created: float
+    scores: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def right(self) -> bool:
@@ -269,11 +276,15 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """Idempotent background work, run about `every` seconds."""
+    """Background work.
+
+    With `every`, `run(project)` is called about that many seconds apart, and must be safe to repeat. Without it,
+    `run(project, actor=..., **arguments)` is called on request, in a process of its own, and returns JSON.
+    """
 
     name: str
-    run: Callable[[Project], object]
-    every: float
+    run: Callable[..., object]
+    every: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,19 +11,20 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from pathlib import Path
 from typing import Any, Final, Self
 
+from gated.config import wording
 from gated.config.folder import Folder, read_deployment
 from gated.config.settings import Deployment
 from gated.config.version import Config
-from gated.engine import answering, loading, stepping
-from gated.engine.notes import Notes
+from gated.engine import answering, loading, reshowing, stepping
 from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
 from gated.errors import GatedError, InputError, PluginError, StoreError, UnknownWorkerError
-from gated.models import Reply, Step, WorkerKey
-from gated.store import marker
-from gated.store.database import Database, Session, parse
+from gated.models import Reply, Step, Worker, WorkerKey
+from gated.store import configs, marker
+from gated.store.database import Database
 from gated.store.locks import folder_lock
 from gated.store.read_only import open_for_reading
+from gated.store.session import Session
 from gated.store.versions import upgrade
 
 BREAK_SECONDS: Final = 600
@@ -48,11 +49,10 @@ class Project:
         self.clock: Final = clock
         self._rng: Final = random.SystemRandom() if seed is None else random.Random(seed)
         self._loaded: tuple[int, Config, dict[object, Any]] | None = None
+        self._moved_on: Final[set[str | WorkerKey]] = set()  # those who last answered here, and so need a new step
         upgrade(database)
         with database.read() as db:
-            self.id: int
-            self.secret: str
-            self.id, self.secret = db.one("SELECT id, secret FROM project")
+            self.id, self.secret = configs.identity(db)
 
     @classmethod
     def open(
@@ -93,8 +93,20 @@ class Project:
 
     def next_step(self, worker: str | WorkerKey) -> Step:
         """Give what the worker sees now. Until they answer it, that stays the same step."""
+        return self.step_and_config(worker)[0]
+
+    def step_and_config(self, worker: str | WorkerKey) -> tuple[Step, Config]:
+        """Give the worker's next step, and the version of the project's files under which it is shown.
+
+        A step that the worker has open already is shown again without waiting for any writer.
+        """
+        if worker not in self._moved_on:
+            with suppress(UnknownWorkerError), self.read_turn(worker) as turn:
+                if turn.tx.now - turn.worker.seen <= BREAK_SECONDS / 2 and (step := reshowing.open_step(turn)):
+                    return step, turn.config
+        self._moved_on.discard(worker)
         with self.turn(worker) as turn:
-            return stepping.next_step(turn)
+            return stepping.next_step(turn), turn.config
 
     def answer(
         self,
@@ -114,6 +126,7 @@ class Project:
         """
         try:
             with self.turn(worker) as turn:
+                self._moved_on.add(worker)
                 turn.browser = browser
                 return answering.answer(turn, step_id, value, request, defer=False)
         except PluginError:
@@ -136,15 +149,19 @@ class Project:
     def turn(self, worker: str | WorkerKey) -> Iterator[Turn]:
         """Write on behalf of a worker, who is added if they are new."""
         with self.write() as tx:
-            found = tx.workers.get(worker) if isinstance(worker, WorkerKey) else tx.workers.enrol(worker)
-            if found is None or found.name is None:
-                raise UnknownWorkerError("This link no longer works. Ask the person who sent it for a new one.")
+            found = _known(tx.workers.get(worker) if isinstance(worker, WorkerKey) else tx.workers.enrol(worker))
             if found.step and not found.ending and 0 < (gap := tx.now - found.seen) <= BREAK_SECONDS:
                 found.seconds += gap
             turn = Turn(tx, found)
             yield turn
             turn.worker.seen = tx.now
             tx.workers.save(turn.worker)
+
+    @contextmanager
+    def read_turn(self, worker: str | WorkerKey) -> Iterator[Turn]:
+        """Read on behalf of a worker who is known already. Nobody waits for it, and nothing is saved."""
+        with self.read() as tx:
+            yield Turn(tx, _known(tx.workers.get(worker) if isinstance(worker, WorkerKey) else tx.workers.find(worker)))
 
     def write(self) -> AbstractContextManager[Transaction]:
         """Change the store in one transaction. Annotators wait for it, so keep it short."""
@@ -189,13 +206,13 @@ class Project:
         gold = loading.folder_gold(folder, config)
         with suppress(_DryRunError):
             with self._transaction(self.database.write(), config) as tx:
-                if news := folder.is_news(tx.db):  # another machine may have been first
+                if news := folder.is_news(tx._db):  # another machine may have been first
                     loading.load(tx, folder, gold)
                 yield
                 if dry_run:
                     raise _DryRunError
                 if news:
-                    folder.taken_in(tx.db)
+                    folder.taken_in(tx._db)
             if news:
                 self._loaded = tx.versions["config"], config, {}
 
@@ -214,11 +231,10 @@ class Project:
         self, session: AbstractContextManager[Session], config: Config | None = None
     ) -> Iterator[Transaction]:
         with session as db:
-            version, gold, queue, reopened = db.one("SELECT config, gold, queue, reopened FROM project")
-            versions = {"config": version, "gold": gold, "queue": queue, "reopened": reopened}
-            config, cache = (config, {}) if config else self._version(db, version)
+            header = configs.header(db)
+            config, cache = (config, {}) if config else self._version(db, header.versions["config"])
             try:
-                yield Transaction(db, config, versions, self.clock(), self._rng, cache)
+                yield Transaction(db, config, header, self.clock(), self._rng, cache)
             except Exception as error:
                 ours = isinstance(error, GatedError | self.database.driver_error)
                 if not ours and (blamed := config.blame(error)):
@@ -227,8 +243,8 @@ class Project:
 
     def _catch_up(self) -> None:
         """Follow up answers that came while a plugin was failing, since their workers may never be back."""
-        with self.database.read() as db:
-            waiting = Notes(db).all(answering.DEFERRED)
+        with self.read() as tx:
+            waiting = answering.WAITING.all(tx)
         for worker in waiting:
             with suppress(PluginError, UnknownWorkerError), self.turn(WorkerKey(worker)) as turn:
                 answering.catch_up(turn)
@@ -236,7 +252,7 @@ class Project:
     def _version(self, db: Session, version: int) -> tuple[Config, dict[object, Any]]:
         loaded = self._loaded
         if loaded is None or loaded[0] != version:
-            files = parse(db.value("SELECT files FROM configs WHERE id = :version", version=version))
+            files = configs.files(db, version)
             if files is None:
                 raise StoreError(f"The store at {self.database} holds no project. Open its folder once first.")
             loaded = self._loaded = version, Config(files), {}
@@ -245,6 +261,12 @@ class Project:
     def _load(self, folder: Folder) -> None:
         with self.taking_in(folder):
             pass
+
+
+def _known(worker: Worker | None) -> Worker:
+    if worker is None or worker.name is None:
+        raise UnknownWorkerError(wording.UNKNOWN_WORKER)
+    return worker
 
 
 class _DryRunError(Exception):

@@ -16,12 +16,11 @@ import tomlkit
 
 from gated.config.settings import Deployment
 from gated.config.version import PROJECT_FILE
-from gated.engine.items import fingerprint
 from gated.errors import InputError, StoreError, advice
 from gated.files.text import read_text, replacing
 from gated.plugins.settings import parse_toml, validate
-from gated.store import marker
-from gated.store.database import Database, Session, sqlite_url
+from gated.store import configs, marker
+from gated.store.database import Database, Session, fingerprint, sqlite_url
 from gated.store.link import SQLITE_FILE, Link, may_change, occupied, shared_url
 from gated.store.link import STORE_FOLDER as STORE_FOLDER
 from gated.store.locks import folder_lock
@@ -72,7 +71,7 @@ class Folder:
         if db.database.postgres:
             news = may_change(db, self.path, self.link, self.digest)
         else:
-            digest = db.value("SELECT digest FROM configs WHERE id = (SELECT config FROM project)")
+            digest = configs.digest(db)
             if digest is None and marker.read(self.path) is not None:
                 raise marker.lost(self.path)
             news = digest != self.digest
@@ -173,9 +172,7 @@ def _is_used(file: Path) -> bool:
     with closing(Database(sqlite_url(file))) as database:
         upgrade(database)
         with database.read() as db:
-            return bool(
-                db.all("SELECT 1 FROM items UNION ALL SELECT 1 FROM workers UNION ALL SELECT 1 FROM facts LIMIT 1")
-            )
+            return configs.has_data(db)
 
 
 def _is_read_only(folder: Path) -> bool:

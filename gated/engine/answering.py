@@ -5,14 +5,17 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from gated import limits
+from gated.config import wording
 from gated.engine.turn import Turn
 from gated.errors import AnswerError, UnknownStepError
 from gated.models import Answer, Assignment, Offer, Reply, Review, Task
+from gated.plugins.state import StateMap
 
 ACCEPTED: Final = Review(Reply(True))
-OVER: Final = Reply(False, "This question is over already, perhaps in another tab.", stale=True)
+OVER: Final = Reply(False, wording.STEP_OVER, stale=True)
 REPLAY_SECONDS: Final = 2.0
-DEFERRED: Final = "deferred"
+DEFERRED: Final = "deferred"  # in a worker's state, the answers that are still to be followed up
+WAITING: Final = StateMap(DEFERRED, bool)  # the workers who have any
 REPORT_ROLE: Final = "report"
 
 
@@ -37,7 +40,7 @@ def answer(turn: Turn, token: object, value: object, request: str | None, defer:
     except AnswerError as error:
         return Reply(False, str(error))
     if step.state not in ("open", "expired"):
-        return ACCEPTED.reply if step.state == "answered" and turn.tx.steps.last_answer(step) == value else OVER
+        return ACCEPTED.reply if step.state == "answered" and turn.tx.assignments.last_answer(step) == value else OVER
     last = step.detail.get("refused")
     if last and request == last["request"] and turn.tx.now - last["at"] < REPLAY_SECONDS:
         return Reply(False, last["explanation"], last["expected"])
@@ -53,7 +56,7 @@ def answer(turn: Turn, token: object, value: object, request: str | None, defer:
     if defer:
         if task:
             turn.tx.tasks.save(task)
-        turn.tx.notes.set(DEFERRED, str(turn.worker.id), True)
+        WAITING.set(turn.tx, turn.worker.id, True)
         turn.worker.state.setdefault(DEFERRED, []).append([step.id, value, reply.accepted, turn.worker.answered])
     else:
         _follow_up(turn, step, task, value, reply.accepted)
@@ -71,9 +74,9 @@ def skip(turn: Turn, token: object, report: str | None) -> Reply:
     if step.state not in ("open", "expired"):
         return ACCEPTED.reply if step.state == state else OVER
     if step.is_page:
-        return Reply(False, "A page cannot be skipped. Read it and continue.")
+        return Reply(False, wording.PAGE_SKIPPED)
     if report is not None and len(report) > limits.NOTE_CHARACTERS:
-        return Reply(False, f"Please keep your report under {limits.NOTE_CHARACTERS:,} characters.")
+        return Reply(False, wording.REPORT_TOO_LONG)
     words = None if report is None else report.encode(errors="replace").decode()
     if refusal := turn.tx.hook.refuse_skip(turn=turn, step=step, report=words is not None):
         if words is None or step.is_work:
@@ -81,7 +84,7 @@ def skip(turn: Turn, token: object, report: str | None) -> Reply:
         return Reply(False, f"{_report_copy(turn, step, words)} {refusal}")
     if words is not None:
         step.detail["report"] = words
-    turn.tx.steps.release(step, state)
+    turn.tx.assignments.release(step, state)
     return ACCEPTED.reply
 
 
@@ -95,8 +98,8 @@ def report_terms(turn: Turn, token: object) -> ReportTerms:
 def catch_up(turn: Turn) -> None:
     """Follow up the answers that were stored while a plugin was failing. Until that works, nothing else does."""
     for number, value, accepted, answered in turn.worker.state.pop(DEFERRED, ()):
-        turn.tx.notes.set(DEFERRED, str(turn.worker.id), None)
-        step = turn.tx.steps.get(number)
+        WAITING.set(turn.tx, turn.worker.id, None)
+        step = turn.tx.assignments.get(number)
         turn.stage, turn.worker.answered = turn.config.stages.get(step.stage or "", turn.stage), answered
         _follow_up(turn, step, turn.tx.tasks.get(step.task) if step.task else None, value, accepted)
 
@@ -104,16 +107,16 @@ def catch_up(turn: Turn) -> None:
 def _find(turn: Turn, token: object) -> Assignment:
     digits = str(token)
     known = digits.isascii() and digits.isdigit() and len(digits) < 19
-    step = turn.tx.steps.find(turn.worker.id, int(digits)) if known else None
+    step = turn.tx.assignments.find(turn.worker.id, int(digits)) if known else None
     if step is None:
-        raise UnknownStepError("This worker was shown no such step. Ask for the next step and answer that.")
+        raise UnknownStepError(wording.UNKNOWN_STEP)
     turn.stage = turn.config.stages.get(step.stage or "", turn.stage)
     return step
 
 
 def _report_copy(turn: Turn, step: Assignment, words: str) -> str:
     """Store a report on a copy of a step that stays open, and say so. Further reports are added to the same copy."""
-    steps = turn.tx.steps
+    steps = turn.tx.assignments
     if "copy" not in step.detail:
         offer = Offer(REPORT_ROLE, record=steps.record(step), options=step.options)
         step.detail["copy"] = steps.issue(step.worker, step.stage, offer).id
@@ -122,18 +125,18 @@ def _report_copy(turn: Turn, step: Assignment, words: str) -> str:
     earlier = copy.detail.get("report", "")
     whole = earlier if words in earlier else f"{earlier}\n{words}".strip()
     if len(whole) > limits.NOTE_CHARACTERS:
-        return "We have your earlier report on this question, and there is no room for this one."
+        return wording.REPORTS_TOO_LONG
     copy.detail["report"] = whole
     steps.release(copy, "reported")
-    return "Thank you, we have your report."
+    return wording.REPORT_TAKEN
 
 
 def _clean(turn: Turn, step: Assignment, value: object) -> Answer:
     if step.options is None:
         if value is None or (isinstance(value, dict) and all(isinstance(text, str) for text in value.values())):
             return value or None
-        raise AnswerError("This is a page, not a question: answer it with None.")
-    data = turn.config.template.view(turn.tx.steps.record(step), turn.stage)
+        raise AnswerError(wording.PAGE_ANSWERED)
+    data = turn.config.template.view(turn.tx.assignments.record(step), turn.stage)
     return turn.stage.shape.clean(value(turn.stage) if callable(value) else value, step.options, data)
 
 
@@ -143,7 +146,7 @@ def _store(turn: Turn, step: Assignment, value: Answer, review: Review) -> Task 
     number = None
     if accepted and step.is_work:
         number = worker.answered = worker.answered + 1
-    stored = tx.steps.add_answer(step, value, accepted, number)
+    stored = tx.assignments.add_answer(step, value, accepted, number)
     if step.answer is None and (review.scored or accepted):
         step.answer = stored
     task = None
@@ -158,7 +161,7 @@ def _store(turn: Turn, step: Assignment, value: Answer, review: Review) -> Task 
         step.state = "answered"
         if worker.step == step.id:
             worker.step = None
-    tx.steps.save(step)
+    tx.assignments.save(step)
     return task
 
 

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from gated.engine.tasks import COLUMNS, task_from
 from gated.engine.transaction import Transaction
 from gated.models import Record, Task
-from gated.store.database import parse
 from gated.template import Template
 
 
@@ -24,19 +21,11 @@ class Result(NamedTuple):
 
 def results(tx: Transaction, only: int | None = None) -> Iterator[Result]:
     """Give every item's result in the order of import, or that of the item with the number `only`."""
-    template, where = tx.config.template, "" if only is None else f"AND items.id = {only:d}"
-    rows = tx.db.stream(
-        f"""SELECT items.id, data, verdict, verdict_by, {COLUMNS}
-            FROM items LEFT JOIN tasks ON tasks.item = items.id AND tasks.state <> 'closed'
-            WHERE items.removed = 0 {where} ORDER BY items.id"""
-    )
-    for (item, data, verdict, by), group in itertools.groupby(rows, key=lambda row: row[:4]):
-        record = parse(data)
-        if verdict:
-            yield Result(item, record, "settled", parse(verdict) | {"confidence": 1.0, "settled_by": by})
+    for item, record, adjudication, by, tasks in tx.items.with_tasks(only):
+        if adjudication is None:
+            yield _from_tasks(tx.config.template, item, record, tasks)
         else:
-            tasks = [task_from(row) for row in sorted(row[4:] for row in group) if row[0]]
-            yield _from_tasks(template, item, record, tasks)
+            yield Result(item, record, "settled", adjudication | {"confidence": 1.0, "settled_by": by})
 
 
 def exported(template: Template, result: Result) -> Record:

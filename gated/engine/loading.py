@@ -9,13 +9,12 @@ from typing import Any
 
 from gated.config.folder import GOLD_FILE, Folder
 from gated.config.version import PROJECT_FILE, Config
-from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.files.rows import Row, parse_rows
 from gated.models import Record
-from gated.store import gold_files
-from gated.store.database import dump, parse
+from gated.store import configs
+from gated.store.database import dump, fingerprint, parse
 from gated.template import Template
 
 LAYOUT, PLACING = "(stages)", "(placing)"
@@ -57,28 +56,15 @@ def load(tx: Transaction, folder: Folder, gold: list[Record]) -> None:
     """Store the version that `tx.config` was built from, and bring gold and tasks into line with it."""
     settings = tx.config.values() | {LAYOUT: {name: sorted(stage.names) for name, stage in tx.config.stages.items()}}
     settings[PLACING] = parse(dump(tx.config.template.placing))
-    before = parse(tx.db.value("SELECT settings FROM configs WHERE id = :id", id=tx.versions["config"]))
-    if before and _has_begun(tx):
+    before = configs.settings(tx._db, tx.versions["config"])
+    if before and tx.assignments.any_question():
         _refuse_unsafe(tx.config, before, settings)
-    tx.versions["config"] = tx.db.value(
-        """INSERT INTO configs (digest, files, settings, gold, created)
-           VALUES (:digest, :files, :settings, :gold, :now) RETURNING id""",
-        digest=folder.digest,
-        files=dump(folder.files),
-        settings=dump(settings),
-        gold=gold_files.save(tx.db, folder.gold),
-        now=tx.now,
-    )
-    tx.db.run("UPDATE project SET config = :version", version=tx.versions["config"])
+    tx.versions["config"] = configs.add(tx._db, folder.digest, folder.files, settings, folder.gold, tx.now)
     if before and (before[LAYOUT].keys(), before[PLACING]) != (settings[LAYOUT].keys(), settings[PLACING]):
-        _place_again(tx)
+        tx.tasks.place_again()
     _load_gold(tx, gold)
     if before and _bears_on_labels(tx.config, before, settings):
         tx.tasks.decide_all()
-
-
-def _has_begun(tx: Transaction) -> bool:
-    return bool(tx.db.value("SELECT 1 FROM steps WHERE options IS NOT NULL LIMIT 1"))
 
 
 def _load_gold(tx: Transaction, gold: list[Record]) -> None:
@@ -86,8 +72,8 @@ def _load_gold(tx: Transaction, gold: list[Record]) -> None:
 
     Smaller losses are let through, so that a bad gold can always be removed.
     """
-    had = tx.db.value("SELECT COUNT(*) FROM gold WHERE retired = 0 AND origin <> 'promoted'")
-    if 2 * len(gold) >= had or not _has_begun(tx):
+    had = tx.gold.count_in_file()
+    if 2 * len(gold) >= had or not tx.assignments.any_question():
         tx.gold.load(gold)
         return
     before = _fatal_problems(tx)
@@ -131,11 +117,3 @@ def _refuse_unsafe(config: Config, before: dict[str, Any], after: dict[str, Any]
             f"({', '.join(sorted(old ^ new)) or 'one was moved'}), because earlier answers would be misread. "
             "Put them back, or start a new project. Titles and definitions may change."
         )
-
-
-def _place_again(tx: Transaction) -> None:
-    tx.tasks.remove("item NOT IN (SELECT item FROM tasks JOIN steps ON steps.task = tasks.id)")
-    unplaced = """SELECT id, data FROM items
-                  WHERE verdict IS NULL AND removed = 0 AND NOT EXISTS (SELECT 1 FROM tasks WHERE item = items.id)"""
-    place = tx.config.template.place
-    tx.tasks.start([(item, stage) for item, data in tx.db.stream(unplaced) for stage in place(parse(data))])

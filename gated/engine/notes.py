@@ -1,47 +1,29 @@
-"""Room in the store for what a plugin keeps about the whole project."""
+"""Untyped state, for callers that do not use `gated.plugins.state` yet."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from gated.store.database import Session, dump, parse
+from gated.store.state import StateRows
 
 
 class Notes:
     """JSON values by owner and key, and blobs by key."""
 
-    def __init__(self, db: Session) -> None:
-        self.db = db
+    def __init__(self, rows: StateRows | Session) -> None:
+        self._rows = StateRows(rows) if isinstance(rows, Session) else rows
+        self.get_blob, self.set_blob = self._rows.get_blob, self._rows.set_blob
 
     def get(self, owner: str, key: str, default: Any = None) -> Any:
         """Read a value."""
-        text = self.db.value("SELECT value FROM notes WHERE owner = :owner AND key = :key", owner=owner, key=key)
+        text = self._rows.get(owner, key)
         return default if text is None else parse(text)
 
     def all(self, owner: str) -> dict[str, Any]:
         """Read all of one owner's values."""
-        rows = self.db.all("SELECT key, value FROM notes WHERE owner = :owner", owner=owner)
-        return {key: parse(text) for key, text in rows}
+        return {key: parse(text) for key, text in self._rows.all(owner)}
 
     def set(self, owner: str, key: str, value: object) -> None:
         """Write a value. None deletes it."""
-        if value is None:
-            self.db.run("DELETE FROM notes WHERE owner = :owner AND key = :key", owner=owner, key=key)
-            return
-        self.db.run(
-            "INSERT INTO notes VALUES (:owner, :key, :value) ON CONFLICT (owner, key) DO UPDATE SET value = :value",
-            owner=owner,
-            key=key,
-            value=dump(value),
-        )
-
-    def get_blob(self, key: str) -> bytes | None:
-        """Read a blob."""
-        blob: bytes | None = self.db.value("SELECT value FROM blobs WHERE key = :key", key=key)
-        return blob
-
-    def set_blob(self, key: str, value: bytes | None) -> None:
-        """Write a blob. None deletes it."""
-        self.db.run("DELETE FROM blobs WHERE key = :key", key=key)
-        if value is not None:
-            self.db.run("INSERT INTO blobs VALUES (:key, :value)", key=key, value=value)
+        self._rows.set(owner, key, dump(value))

@@ -15,4 +15,4 @@ class Part:
 
     def __init__(self, tx: Transaction) -> None:
         self.tx = tx
-        self.db = tx.db
+        self.db = tx._db

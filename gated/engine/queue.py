@@ -8,66 +8,56 @@ every place.
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Final
 
-from gated.engine.tasks import COLUMNS, task_from
 from gated.models import Task
+from gated.plugins.state import WorkerState
 
 if TYPE_CHECKING:
     from gated.engine.turn import Turn
 
-UNSEEN: Final = "NOT EXISTS (SELECT 1 FROM steps AS seen WHERE seen.task = tasks.id AND seen.worker = :worker)"
-REOPENED: Final = f"""
-    SELECT {COLUMNS}, reopened FROM tasks
-    WHERE stage = :stage AND room > 0 AND reopened IS NOT NULL AND reopened >= :reopened AND {UNSEEN}
-    ORDER BY reopened LIMIT 1"""
-SAME_RANK: Final = f"""
-    SELECT {COLUMNS}, rank FROM tasks
-    WHERE stage = :stage AND room > 0 AND reopened IS NULL AND rank = :rank AND id >= :id AND {UNSEEN}
-    ORDER BY id LIMIT 1"""
-LATER_RANK: Final = f"""
-    SELECT {COLUMNS}, rank FROM tasks
-    WHERE stage = :stage AND room > 0 AND reopened IS NULL AND rank > :rank AND {UNSEEN}
-    ORDER BY rank, id LIMIT 1"""
 FRONT: Final = -1e300
+
+
+@dataclass
+class Place(WorkerState, name="queue"):
+    """How far a worker has come in each line of a stage, under one `version` of the ranks."""
+
+    version: int | None = None
+    reopened: int = 0
+    rank: float = FRONT
+    id: int = 0
 
 
 def first_task(turn: Turn, stage: str) -> Task | None:
     """Find the task that this worker would get next in a stage, without taking it."""
-    place, versions = turn.state("queue", stage), turn.tx.versions
-    if place.get("version") != versions["queue"]:
-        place.update(version=versions["queue"], reopened=0, rank=FRONT, id=0)
-    db, params = turn.tx.db, {"stage": stage, "worker": turn.worker.id}
+    worker, tasks, versions = turn.worker, turn.tx.tasks, turn.tx.versions
+    place = Place.of(worker, stage)
+    if place.version != versions["queue"]:
+        place.version, place.reopened, place.rank, place.id = versions["queue"], 0, FRONT, 0
 
-    while place["reopened"] <= versions["reopened"]:
-        row = db.one(REOPENED, **params, reopened=place["reopened"])
-        if row and not _barred(turn, task := task_from(row[:-1])):
-            place["reopened"] = row[-1]
+    while place.reopened <= versions["reopened"]:
+        task, place.reopened = tasks.next_reopened(worker.id, stage, place.reopened) or (None, versions["reopened"])
+        if task and not _barred(turn, task):
             return task
-        place["reopened"] = 1 + (row[-1] if row else versions["reopened"])
+        place.reopened += 1
 
-    while row := (
-        db.one(SAME_RANK, **params, rank=place["rank"], id=place["id"])
-        or db.one(LATER_RANK, **params, rank=place["rank"])
-    ):
-        task = task_from(row[:-1])
-        place.update(rank=row[-1], id=task.id)
+    while found := tasks.next_ranked(worker.id, stage, place.rank, place.id):
+        task, place.rank = found
+        place.id = task.id
         if not _barred(turn, task):
             return task
-        place["id"] += 1
-    place.update(rank=-FRONT, id=0)
+        place.id += 1
+    place.rank, place.id = -FRONT, 0
     return None
 
 
 def worth_waiting(turn: Turn) -> bool:
     """Say whether another worker holds a task that could still come to this one."""
-    rows = turn.tx.db.all(
-        f"""SELECT {COLUMNS} FROM steps JOIN tasks ON tasks.id = steps.task
-            WHERE steps.state = 'open' AND steps.expires IS NOT NULL AND tasks.state = 'open' AND {UNSEEN}""",
-        worker=turn.worker.id,
-    )
+    held = turn.tx.tasks.held_by_others(turn.worker.id)
     closed = turn.passed_by.union(turn.barred)
-    return any(task.stage not in closed and not _barred(turn, task) for task in map(task_from, rows))
+    return any(task.stage not in closed and not _barred(turn, task) for task in held)
 
 
 def _barred(turn: Turn, task: Task) -> bool:

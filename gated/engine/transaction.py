@@ -6,16 +6,18 @@ import random
 from typing import Any, Final
 
 from gated.config.version import Config
-from gated.engine.gold import GoldBook
+from gated.engine.assignments import Assignments
+from gated.engine.gold import GoldSet
 from gated.engine.items import Items
-from gated.engine.ledger import Ledger
 from gated.engine.notes import Notes
-from gated.engine.steps import Steps
 from gated.engine.tasks import Tasks
 from gated.engine.votes import Votes
 from gated.engine.workers import Workers
-from gated.store.database import Session
+from gated.store import configs
+from gated.store.ledger import Ledger
+from gated.store.session import Session
 from gated.store.state import StateRows
+from gated.store.tables import Tables
 
 
 class Transaction:
@@ -29,30 +31,34 @@ class Transaction:
         self,
         db: Session,
         config: Config,
-        versions: dict[str, int],
+        header: configs.Header,
         now: float,
         rng: random.Random,
         cache: dict[object, Any],
     ) -> None:
+        self._db: Final = db
+        self._state: Final = StateRows(db, header.stamp)
+        self._next_expiry: Final = header.next_expiry
         self.db: Final = db
         self.config: Final = config
         self.hook: Final = config.hook
-        self.versions: Final = versions
+        self.versions: Final = header.versions
         self.now: Final = now
         self.rng: Final = rng
         self.cache = cache
         self.items: Final = Items(self)
         self.tasks: Final = Tasks(self)
-        self.steps: Final = Steps(self)
+        self.assignments: Final = Assignments(self)
+        self.steps: Final = self.assignments
         self.votes: Final = Votes(self)
-        self.gold: Final = GoldBook(self)
+        self.gold: Final = GoldSet(self)
         self.workers: Final = Workers(self)
         self.ledger: Final = Ledger(self)
-        self.notes: Final = Notes(db)
-        self._db: Final = db
-        self._state: Final = StateRows(db)
+        self.tables: Final = Tables(self)
+        self.notes: Final = Notes(self._state)
 
-    def bump(self, counter: str) -> int:
-        """Raise one of the project's counters: `gold`, `queue` or `reopened`."""
-        self.versions[counter] = self.db.value(f"UPDATE project SET {counter} = {counter} + 1 RETURNING {counter}")
+    def bump(self, counter: configs.Counter) -> int:
+        """Raise one of the project's counters, and give its new value."""
+        configs.bump(self._db, counter)
+        self.versions[counter] += 1
         return self.versions[counter]

@@ -34,8 +34,7 @@ class Turn:
     @property
     def barred(self) -> list[str]:
         """The stages that the worker failed."""
-        barred: list[str] = self.worker.state.get("barred", [])
-        return barred
+        return self.worker.barred
 
     def state(self, plugin: str, stage: str | None = None) -> dict[str, Any]:
         """Give a plugin's own JSON about this worker, overall or in a stage. Changes to it are saved."""

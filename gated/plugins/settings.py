@@ -19,9 +19,11 @@ LARGEST_NUMBER = 10**12
 M = TypeVar("M", bound=BaseModel)
 
 
-def setting(default: Any, description: str, *, fixed: bool = False, **constraints: Any) -> Any:
-    """Declare a setting. A `fixed` one cannot change once a worker has answered."""
-    return Field(default, description=description, json_schema_extra={"fixed": fixed}, **constraints)
+def setting(default: Any, description: str, *, fixed: bool = False, private: bool = False, **constraints: Any) -> Any:
+    """Declare a setting. A `fixed` one cannot change once a worker has answered. Reports omit a `private` one."""
+    return Field(
+        default, description=description, json_schema_extra={"fixed": fixed, "private": private}, **constraints
+    )
 
 
 class Section(BaseModel):

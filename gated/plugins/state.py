@@ -59,6 +59,14 @@ class WorkerState:
         worker.state.pop(f"{cls._name}/{stage}" if stage else cls._name, None)
 
 
+def as_json(state: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn all that is kept about a worker into JSON."""
+    return {
+        key: _adapter(type(value)).dump_python(value, mode="json") if isinstance(value, WorkerState) else value
+        for key, value in state.items()
+    }
+
+
 def is_declared(name: str) -> bool:
     """Say whether a `WorkerState` has this name."""
     return name in _declared
@@ -107,6 +115,10 @@ class StateMap(Generic[T]):
         """Write several values."""
         for key, value in values.items():
             self.set(tx, key, value)
+
+    def clear(self, tx: Transaction) -> None:
+        """Delete every value."""
+        self.update(tx, {key: None for key, _ in tx._state.all(self._name)})
 
 
 class StateValue(Generic[T]):

@@ -4,25 +4,52 @@ from __future__ import annotations
 
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy
 
-from gated.store.database import Database, Session, sqlite_url
+from gated.store.database import Database, sqlite_url
+from gated.store.session import Session
 from gated.store.versions import upgrade
 
 
 def copy_tables(source: Session, target: Session) -> None:
-    """Make the target hold exactly the source's rows. Both have the current format, and no id is given out twice."""
-    inspector = sqlalchemy.inspect(source.database.engine)
-    for table in inspector.get_table_names():
-        columns = [column["name"] for column in inspector.get_columns(table)]
-        names = ", ".join(f'"{name}"' for name in columns)
-        target.run(f'DELETE FROM "{table}"')
-        target.insert(table, columns, source.stream(f'SELECT {names} FROM "{table}"'))
-        if "id" in columns:
-            skip_ids(target, table, last_id(source, table))
+    """Make the target hold exactly the source's tables and rows. No id is given out twice.
+
+    Both have had the same migrations, so their tables differ only in those of plugins that are not installed.
+    """
+    tables, present = _reflect(source), _reflect(target)
+    for name, table in reversed(present.items()):
+        if name in tables and set(table.columns.keys()) == set(tables[name].columns.keys()):
+            target.run(f'DELETE FROM "{name}"')
+        else:
+            table.drop(target.alchemy())
+    for name, table in tables.items():
+        table.create(target.alchemy(), checkfirst=True)
+        columns = table.columns.keys()
+        names = ", ".join(f'"{column}"' for column in columns)
+        target.insert(name, columns, source.stream(f'SELECT {names} FROM "{name}"'))
+        if "id" in columns and isinstance(table.c.id.type, sqlalchemy.Integer):
+            skip_ids(target, name, last_id(source, name))
     if target.database.postgres:
-        target.run("ANALYZE " + ", ".join(f'"{table}"' for table in inspector.get_table_names()))
+        target.run("ANALYZE " + ", ".join(f'"{name}"' for name in tables))
+
+
+def _reflect(db: Session) -> dict[str, sqlalchemy.Table]:
+    """Describe a store's tables in types that both databases have, each after those that it refers to."""
+    metadata = sqlalchemy.MetaData()
+
+    @sqlalchemy.event.listens_for(metadata, "column_reflect")
+    def generalise(_inspector: object, _table: object, column: dict[str, Any]) -> None:
+        kind = column["type"].as_generic()
+        if isinstance(kind, sqlalchemy.Integer):  # SQLite's have 64 bits, and it numbers only an INTEGER key
+            kind = sqlalchemy.BigInteger().with_variant(sqlalchemy.Integer(), "sqlite")
+        column["type"] = kind
+        if column.get("autoincrement") is True:
+            column["default"] = None  # it names a sequence of this database
+
+    metadata.reflect(db.alchemy())
+    return {table.name: table for table in metadata.sorted_tables}
 
 
 def snapshot(database: Database, file: Path) -> None:

@@ -1,37 +1,30 @@
-"""Connections and transactions, alike on SQLite and PostgreSQL.
+"""A project's store: its connections, transactions and claims.
 
-Statements are SQL text with `:name` parameters that both databases accept. They go straight to the driver,
-because building an expression for each would cost more than the rest of an annotator's call. Writers take
-turns, so every write transaction sees all earlier ones and ids rise in the order of commit.
+Writers take turns, so every write transaction sees all earlier ones and ids rise in the order of commit.
 """
 
 from __future__ import annotations
 
 import fcntl
-import functools
-import itertools
+import hashlib
 import os
 import re
-import sqlite3
 import threading
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Final
 
 import orjson
 import sqlalchemy
-from sqlalchemy.pool import PoolProxiedConnection
 
 from gated.errors import StoreError
 from gated.files import exact_json
-from gated.store import locks
+from gated.store import locks, sqlite
+from gated.store.session import Session as Session
 
 INNER_SCHEMA: Final = "gated_"
-ROWS_PER_FETCH: Final = 2_000
-ROWS_PER_INSERT: Final = 100
-OLDEST_SQLITE: Final = (3, 35)  # for RETURNING
 
 
 def dump(value: object) -> str | None:
@@ -44,83 +37,10 @@ def parse(text: str | None) -> Any:
     return None if text is None else exact_json.loads(text)
 
 
-class Session:
-    """Runs statements in one transaction. Rows are tuples."""
-
-    def __init__(self, database: Database, connection: Any, translate: Callable[[str], str]) -> None:
-        self.database: Final = database
-        self._connection = connection
-        self._cursor = connection.cursor()
-        self._translate = translate
-        self._postgres = database.postgres
-
-    def run(self, sql: str, /, **params: object) -> int:
-        """Run a statement and count the rows that it changed."""
-        count: int = self._cursor.execute(self._translate(sql), params).rowcount
-        return count
-
-    def commit(self) -> None:
-        """End the transaction for good, or raise StoreError."""
-        self._cursor.execute("COMMIT")
-        if self._postgres and self._cursor.statusmessage == "ROLLBACK":
-            raise StoreError("Nothing was stored, because a plugin caught a failed statement. Mend the plugin.")
-
-    def many(self, sql: str, rows: Iterable[Mapping[str, object]]) -> None:
-        """Run a statement once for each set of parameters."""
-        self._cursor.executemany(self._translate(sql), rows)
-
-    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        """Add many rows in the fastest way that the database has. `rows` must not use this session."""
-        names = ", ".join(f'"{name}"' for name in columns)
-        if self._postgres:
-            with self._cursor.copy(f'COPY "{table}" ({names}) FROM STDIN') as copy:
-                for row in rows:
-                    copy.write_row(row)
-            return
-        waiting, marks = iter(rows), f"({','.join('?' * len(columns))})"
-        while part := list(itertools.islice(waiting, ROWS_PER_INSERT)):
-            # OR FAIL leaves undoing to the transaction, so SQLite keeps no journal for the statement.
-            sql = f'INSERT OR FAIL INTO "{table}" ({names}) VALUES {",".join([marks] * len(part))}'
-            self._cursor.execute(sql, list(itertools.chain.from_iterable(part)))
-
-    def all(self, sql: str, /, **params: object) -> list[Any]:
-        """Fetch every row."""
-        rows: list[Any] = self._cursor.execute(self._translate(sql), params).fetchall()
-        return rows
-
-    def one(self, sql: str, /, **params: object) -> Any:
-        """Fetch the only row, or None."""
-        rows = self._cursor.execute(self._translate(sql), params).fetchall()
-        return rows[0] if rows else None
-
-    def value(self, sql: str, /, **params: object) -> Any:
-        """Fetch the only value, or None."""
-        rows = self._cursor.execute(self._translate(sql), params).fetchall()
-        return rows[0][0] if rows else None
-
-    def among(self, sql: str, values: Sequence[object], /, **params: object) -> Iterator[Any]:
-        """Fetch the rows of a statement that says `IN (:values)`, for any number of texts or whole numbers."""
-        if not len(values):
-            return
-        if self._postgres:
-            yield from self.all(sql.replace("IN (:values)", "= ANY(:values)"), values=list(values), **params)
-        else:
-            listed = orjson.dumps(list(values), default=int).decode()
-            yield from self.all(sql.replace(":values", "SELECT value FROM json_each(:values)"), values=listed, **params)
-
-    def stream(self, sql: str, /, **params: object) -> Iterator[Any]:
-        """Fetch rows without holding them all. Other statements may run meanwhile."""
-        cursor = self._connection.cursor(f"rows_{next(_cursors)}") if self._postgres else self._connection.cursor()
-        try:
-            cursor.execute(self._translate(sql), params)
-            while rows := cursor.fetchmany(ROWS_PER_FETCH):
-                yield from rows
-        finally:
-            with suppress(Exception):  # the transaction may have ended before the caller let go
-                cursor.close()
-
-
-_cursors = itertools.count()
+def fingerprint(value: object) -> int:
+    """Hash JSON to a signed 64-bit number, whatever the order of its keys."""
+    text = exact_json.dumps(value, option=orjson.OPT_SORT_KEYS)
+    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
 
 
 class Database:
@@ -134,14 +54,8 @@ class Database:
         self.url: Final = parse_url(url)
         self.postgres: Final = self.url.get_backend_name() == "postgresql"
         self.schema: Final = str(self.url.query.get("schema", "")) or None
-        self.engine: Final = self._create_engine(durable)
+        self.engine, self._session = self._create_engine(durable)
         self.driver_error: type[Exception] = self.engine.dialect.loaded_dbapi.OperationalError
-        self.begin_write: Final = (
-            f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({self._key('')})"
-            if self.postgres
-            else "BEGIN IMMEDIATE"
-        )
-        self._translate: Callable[[str], str] = functools.lru_cache(4096)(self._compile) if self.postgres else str
         self._threads = threading.RLock()
         self._files = ExitStack()
         self._processes = None if self.postgres else self._open_beside("lock")
@@ -149,7 +63,7 @@ class Database:
         if self._users and not locks.lock(self._users, shared=True):
             self._files.close()
             raise StoreError(f"The store at {self} is being moved. Try again when that is done.")
-        self._writer: tuple[PoolProxiedConnection, Session] | None = None
+        self._writer: Session | None = None
         self._writing = False
         self.commits = 0
         """How many write transactions have reached their commit."""
@@ -183,22 +97,21 @@ class Database:
     def read(self) -> Iterator[Session]:
         """Read one moment of the store, without holding up writers."""
         with self.outside_transaction() as db:
-            db.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" if self.postgres else "BEGIN")
+            db.begin(write=False)
             yield db
 
     @contextmanager
     def outside_transaction(self) -> Iterator[Session]:
         """Run statements that each stand alone."""
-        connection = None
+        db = None
         try:
-            connection, db = self._connect()
-            yield db
+            yield (db := self._connect())
         except Exception as error:
             self._explain(error)
             raise
         finally:
-            if connection:
-                connection.close()  # the pool rolls back
+            if db:
+                db.connection.close()  # the pool rolls back
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
@@ -223,7 +136,7 @@ class Database:
         With `wait`, it always does. The claim ends with the process, however that ends.
         If PostgreSQL drops it, this thread's writes fail.
         """
-        key = self._key(name)
+        key = self.lock_key(name)
         with ExitStack() as stack:
             if not self.postgres:
                 yield locks.hold(stack, Path(f"{self.url.database}-claim-{key:x}"), wait)
@@ -257,11 +170,15 @@ class Database:
         """Become the only user of a SQLite store until it is closed, and say whether that worked."""
         return self._users is not None and locks.lock(self._users)
 
+    def lock_key(self, name: str) -> int:
+        """Give the number of a claim's lock. The empty name is that of the write lock."""
+        return zlib.crc32(f"gated/{self.schema or 'public'}".encode()) << 31 ^ zlib.crc32(name.encode())
+
     def close(self) -> None:
         """Close every connection."""
         with self._threads:
             if self._writer:
-                self._writer[0].close()
+                self._writer.connection.close()
                 self._writer = None
             self.engine.dispose()
             self._files.close()
@@ -275,48 +192,29 @@ class Database:
                 f"The store at {self} cannot be written: {error.strerror}. Only exports and backups work without that."
             ) from error
 
-    def _create_engine(self, durable: bool) -> sqlalchemy.Engine:
-        if self.postgres:
-            try:
-                from gated.store import postgres
-            except ImportError as error:
-                raise StoreError("PostgreSQL needs a driver. Install gated-instruction[postgres].") from error
-            return postgres.create_engine(self.url, self.schema, durable)
-        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
-            needed = ".".join(map(str, OLDEST_SQLITE))
-            raise StoreError(
-                f"This Python has SQLite {sqlite3.sqlite_version}, and gated needs {needed} or later. "
-                "Use a Python with a newer one."
-            )
-        engine = sqlalchemy.create_engine(
-            self.url, max_overflow=-1, connect_args={"isolation_level": None, "timeout": 60}
-        )
-
-        @sqlalchemy.event.listens_for(engine, "connect")
-        def tune(connection: Any, _: object) -> None:
-            self._inode = self._inode or self._file.stat()
-            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
-            connection.execute("PRAGMA cache_size = -32000")
-            connection.execute("PRAGMA journal_size_limit = 64000000")
-
-        return engine
+    def _create_engine(self, durable: bool) -> tuple[sqlalchemy.Engine, type[Session]]:
+        if not self.postgres:
+            return sqlite.create_engine(self.url, durable), sqlite.SqliteSession
+        try:
+            from gated.store import postgres
+        except ImportError as error:
+            raise StoreError("PostgreSQL needs a driver. Install gated-instruction[postgres].") from error
+        return postgres.create_engine(self.url, self.schema, durable), postgres.PostgresSession
 
     def _begin_write(self) -> Session:
-        if self._writer:
-            try:
-                self._writer[1].run(self.begin_write)
-                return self._writer[1]
-            except self.driver_error:  # the server may have restarted since the last write
-                self._writer[0].invalidate()
-                self._writer = None
-        self._writer = self._connect()
-        if not self.postgres:
-            self._writer[1].run("PRAGMA cache_size = -96000")  # enough for the indexes of a million items
-        self._writer[1].run(self.begin_write)
-        return self._writer[1]
+        if self._writer and not self._writer.is_open():  # the server may have restarted since the last write
+            self._drop_writer(self._writer)
+        if self._writer is None:
+            self._writer = self._connect()
+            if not self.postgres:
+                self._writer.run("PRAGMA cache_size = -96000")  # enough for the indexes of a million items
+        self._writer.begin(write=True)
+        return self._writer
 
-    def _key(self, name: str) -> int:
-        return zlib.crc32(f"gated/{self.schema or 'public'}".encode()) << 31 ^ zlib.crc32(name.encode())
+    def _drop_writer(self, writer: Session) -> None:
+        self._writer = None
+        if writer.connection.is_valid:
+            writer.connection.invalidate()
 
     def _release(self, db: Session, outer: Session | None) -> None:
         self._claimed.session = outer
@@ -324,20 +222,18 @@ class Database:
             db.run("SELECT pg_advisory_unlock_all()")
 
     def _roll_back(self) -> None:
-        if self._writer:
+        if self._writer and self._writer.connection.is_valid:
             try:
-                self._writer[0].rollback()
+                self._writer.rollback()
             except self.driver_error:
-                self._writer[0].invalidate()
-                self._writer = None
+                self._drop_writer(self._writer)
 
-    def _connect(self) -> tuple[PoolProxiedConnection, Session]:
+    def _connect(self) -> Session:
         self.require_in_place()
         connection = self.engine.raw_connection()
-        return connection, Session(self, connection.driver_connection, self._translate)
-
-    def _compile(self, sql: str) -> str:
-        return str(sqlalchemy.text(sql).compile(dialect=self.engine.dialect))
+        if not self.postgres:
+            self._inode = self._inode or self._file.stat()
+        return self._session(self, connection)
 
     def _explain(self, error: BaseException) -> None:
         damaged = type(error) is self.engine.dialect.loaded_dbapi.DatabaseError

@@ -13,6 +13,8 @@ def upgrade() -> None:
     _store_gold_once()
     # An item that workers were shown stays when it is removed, since their answers and pay refer to it.
     op.add_column("items", sa.Column("removed", sa.BigInteger, nullable=False, server_default="0"))
+    # It changes with `notes`, so that a writer can tell whether the rows that it remembers still hold.
+    op.add_column("project", sa.Column("stamp", sa.BigInteger, nullable=False, server_default="0"))
 
 
 def _store_gold_once() -> None:

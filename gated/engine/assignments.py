@@ -1,0 +1,69 @@
+"""Issues steps to workers, and keeps the leases that go with them."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+from gated.models import Answer, Assignment, Offer, Record
+from gated.store.assignments import AssignmentQueries
+
+TOKEN_BITS: Final = 52  # Label Studio's editor needs a number that JavaScript holds exactly
+
+
+class Assignments(AssignmentQueries):
+    """An open assignment on a task holds one place in it, until it is answered, skipped or expires."""
+
+    def issue(self, worker: int, stage: str | None, offer: Offer, suggestion: Answer = None) -> Assignment:
+        """Record that an offer is shown, and lease its task."""
+        detail: Record = {"note": offer.note} if offer.note else {}
+        options = None
+        if stage and (offer.task or offer.gold or offer.record):
+            options = list(self._tx.config.stages[stage].names if offer.options is None else offer.options)
+            if not (offer.task or offer.gold):
+                detail["record"] = offer.record
+        else:
+            detail |= {"title": offer.title, "text": offer.text} | ({"data": offer.data} if offer.data else {})
+        task, gold = offer.task.id if offer.task else None, offer.gold.id if offer.gold else None
+        token = 1 + self._tx.rng.getrandbits(TOKEN_BITS)
+        now = self._tx.now
+        step = Assignment(
+            0, token, worker, stage, offer.role, task, gold, "open", now, 0, None, options, suggestion, detail
+        )
+        self._insert(step, self._expiry(step))
+        if offer.task:
+            offer.task.leases += 1
+            self._tx.tasks.save(offer.task)
+        return step
+
+    def any_overdue(self) -> bool:
+        """Say whether a lease had run out when the transaction began."""
+        return self._tx._next_expiry is not None and self._tx._next_expiry <= self._tx.now
+
+    def expire(self) -> None:
+        """End the leases that have run out."""
+        for step in self._overdue() if self.any_overdue() else ():
+            self.release(step, "expired")
+
+    def release(self, step: Assignment, state: Any) -> None:
+        """Move a step to another state, and give up its place in the task."""
+        if step.task and step.state == "open":
+            task = self._tx.tasks.get(step.task)
+            task.leases -= 1
+            self._tx.tasks.save(task)
+        step.state = state
+        self.save(step)
+
+    def renew(self, step: Assignment) -> bool:
+        """Take an expired step up again, unless its task has filled up meanwhile."""
+        if step.task:
+            task = self._tx.tasks.get(step.task)
+            if not task.room:
+                return False
+            task.leases += 1
+            self._tx.tasks.save(task)
+        step.state, step.issued = "open", self._tx.now
+        self._reopen(step, self._expiry(step))
+        return True
+
+    def _expiry(self, step: Assignment) -> float | None:
+        return self._tx.now + 60 * self._tx.config.project.lease_minutes if step.is_work else None

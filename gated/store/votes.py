@@ -1,0 +1,61 @@
+"""Queries on votes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Final
+
+from gated.models import Task, Vote
+from gated.store.database import parse
+from gated.store.queries import Queries
+
+COUNTED: Final = """
+    SELECT votes.answer, votes.task, votes.worker, answers.value, steps.suggestion
+    FROM votes JOIN answers ON answers.id = votes.answer JOIN steps ON steps.id = answers.step
+    WHERE votes.status = 'counted'"""
+
+
+class VoteQueries(Queries):
+    """Each accepted answer on a task is counted, late or withdrawn."""
+
+    def of_task(self, task: int) -> list[Vote]:
+        """Read the votes on one task, oldest first."""
+        return list(_votes(sorted(self._db.all(f"{COUNTED} AND votes.task = :task", task=task))))
+
+    def of_stage(self, stage: str) -> Iterator[Vote]:
+        """Read every vote in a stage, oldest first."""
+        return _votes(self._db.stream(f"{COUNTED} AND steps.stage = :stage ORDER BY votes.answer", stage=stage))
+
+    def cast(self, task: Task, worker: int, answer: int, counted: bool) -> None:
+        """Enter an answer as a vote or as a late one, and add it to the task's count."""
+        self._db.queue(
+            "INSERT INTO votes (answer, task, worker, status) VALUES (:answer, :task, :worker, :status)",
+            answer=answer,
+            task=task.id,
+            worker=worker,
+            status="counted" if counted else "late",
+        )
+        task.votes += counted
+
+    def _newest(self) -> int:
+        return self._db.value("SELECT MAX(answer) FROM votes") or 0
+
+    def _withdraw(self, worker: int, decision: int, first: int, last: int, stages: Sequence[str] | None) -> list[int]:
+        """Mark votes as withdrawn, and give their tasks."""
+        sql = """UPDATE votes SET status = 'withdrawn', decision = :decision
+                 WHERE worker = :worker AND status = 'counted' AND answer BETWEEN :first AND :last"""
+        params = {"worker": worker, "decision": decision, "first": first, "last": last}
+        if stages is None:
+            return [task for (task,) in self._db.all(f"{sql} RETURNING task", **params)]
+        within = "(SELECT stage FROM tasks WHERE tasks.id = votes.task) IN (:values)"
+        return [task for (task,) in self._db.among(f"{sql} AND {within} RETURNING task", stages, **params)]
+
+    def _restore(self, worker: int, decision: int) -> list[int]:
+        """Mark the votes that a decision withdrew as counted, and give their tasks."""
+        sql = """UPDATE votes SET status = 'counted', decision = NULL
+                 WHERE worker = :worker AND decision = :decision RETURNING task"""
+        return [task for (task,) in self._db.all(sql, worker=worker, decision=decision)]
+
+
+def _votes(rows: Iterable[Any]) -> Iterator[Vote]:
+    return (Vote(answer, task, worker, parse(value), parse(shown)) for answer, task, worker, value, shown in rows)
