@@ -3,59 +3,68 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from gated import Assignment, End, Offer, PluginSettings, Turn, hookimpl, setting
+from gated import Assignment, Config, End, Offer, PluginSettings, SettingsCard, Turn, WorkerState, hookimpl, setting
+from gi_plugins.hooks import batches
 
 PHASE = "limits"
 AFTER = ("budget",)
+HOOKSPECS = (batches,)
+SETTINGS_CARD = SettingsCard("Batches", page="settings")
 ROLE = "summary"
 COMPLETE = End("finished", "complete", "You have finished every batch. Thank you for your careful work.")
 
 
 class Settings(PluginSettings):
-    size: int = setting(20, "Questions in a batch, hidden gold included.", ge=1, fixed=True)
+    size: int = setting(batches.DEFAULT_SIZE, "Questions in a batch, hidden gold included.", ge=1, fixed=True)
     limit: int = setting(10, "The most batches that one worker does. 0 is no limit.", ge=0)
     summary: bool = setting(True, "Show a page with gold performance and earnings after each batch.")
 
 
-def position(turn: Turn) -> tuple[int, int]:
-    """Count the batches that the worker has finished, and the answers in the one after them."""
-    return divmod(turn.worker.answered, turn.settings(Settings).size)
+@dataclass
+class Summaries(WorkerState, name="batches"):
+    """The last batch whose summary the worker has read."""
+
+    summed_up: int = 0
 
 
-def batch_of(turn: Turn, number: int) -> int:
-    """Say which batch, from 1, holds the worker's answer of this number."""
-    return (number - 1) // turn.settings(Settings).size + 1
-
-
-def is_complete(turn: Turn) -> bool:
-    """Say whether the worker has answered every batch that they may do."""
-    return 0 < turn.settings(Settings).limit <= position(turn)[0]
+@hookimpl
+def batch_plan(config: Config) -> batches.Batches:
+    return batches.Batches(config.settings(Settings).size, config.settings(Settings).limit)
 
 
 @hookimpl
 def admit_worker(turn: Turn) -> Offer | End | None:
-    if is_complete(turn) and (turn.halted or turn.worker.ending == COMPLETE.reason):
+    plan, worker = batches.plan(turn.config), turn.worker
+    if plan.is_complete(worker) and (turn.halted or worker.ending == COMPLETE.reason):
         return COMPLETE
-    settings, (finished, _) = turn.settings(Settings), position(turn)
-    if settings.summary and finished > turn.state("batches").get("summed_up", 0):
+    finished, _ = plan.position(worker)
+    if turn.settings(Settings).summary and finished > Summaries.of(worker).summed_up:
         return Offer(ROLE, f"Batch {finished} is done", "\n\n".join(turn.summary()), note={"batch": finished})
-    return COMPLETE if is_complete(turn) else None
+    return COMPLETE if plan.is_complete(worker) else None
 
 
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment) -> None:
     if step.role == ROLE:
-        turn.state("batches")["summed_up"] = step.note["batch"]
+        Summaries.of(turn.worker).summed_up = step.note["batch"]
+
+
+@hookimpl
+def fast_forward(turn: Turn) -> None:
+    plan = batches.plan(turn.config)
+    turn.worker.answered, Summaries.of(turn.worker).summed_up = plan.size * plan.limit, plan.limit
 
 
 @hookimpl
 def describe_progress(turn: Turn, step: Assignment) -> str | None:
     if not step.is_work:
         return None
-    settings, (finished, answered) = turn.settings(Settings), position(turn)
-    of = f" of {settings.limit}" if settings.limit else ""
-    return f"Batch {finished + 1}{of} · question {answered + 1} of {settings.size}"
+    plan = batches.plan(turn.config)
+    finished, answered = plan.position(turn.worker)
+    of = f" of {plan.limit}" if plan.limit else ""
+    return f"Batch {finished + 1}{of} · question {answered + 1} of {plan.size}"
 
 
 @hookimpl
@@ -63,3 +72,13 @@ def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
     if end is None and (marks := turn.tx.gold.marks(turn.worker.id)):
         right = sum(mark.right for mark in marks)
         yield f"Some questions have known answers. So far you have **{right} of {len(marks)}** of those right."
+
+
+def position(turn: Turn) -> tuple[int, int]:
+    """Count the batches that the worker has finished, and the answers in the one after them."""
+    return batches.plan(turn.config).position(turn.worker)
+
+
+def batch_of(turn: Turn, number: int) -> int:
+    """Say which batch, from 1, holds the worker's answer of this number."""
+    return batches.plan(turn.config).batch_of(number)

@@ -7,30 +7,34 @@ cannot cover so much, they go on a batch at a time, and are told that the bonus 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Final
 
 from gated import (
     Assignment,
+    Config,
+    Earnings,
     End,
     PluginSettings,
     Problem,
-    Record,
     Reply,
     Review,
+    SettingsCard,
+    StateMap,
     Transaction,
     Turn,
     Worker,
     hookimpl,
     money,
-    parse,
     setting,
 )
-from gi_plugins.hiring import batches, pay
-from gi_plugins.teaching import screening, tutorial
+from gi_plugins.hooks import batches, earnings, prerequisites
 
 PHASE = "limits"
 AFTER = ("pace",)
-NAME: Final = "budget"
+HOOKSPECS = (batches, earnings, prerequisites)
+OFF_IN = ("unlimited",)
+SETTINGS_CARD = SettingsCard("Budget", page="settings")
 SPENT: Final = End("finished", "no_work", "This study has no more paid work. Thank you for taking part.")
 HELD: Final = End("wait", "held", "Every paid place is taken at the moment. One may come free within the hour.")
 LAPSED: Final = Review(Reply(False, "Your place lapsed while you were away.", stale=True), kept=False)
@@ -41,24 +45,40 @@ class Settings(PluginSettings):
     hold_minutes: float = setting(60, "How long money stays set aside for a worker who is not seen.", gt=0)
 
 
+@dataclass(frozen=True)
+class Hold:
+    """Money set aside `until` some time, so that a worker's earnings can rise to `ceiling` cents.
+
+    `place` is what it was worked out for: the settings' version, the stage and the number of finished batches.
+    With `short`, it does not reach the bonus.
+    """
+
+    place: tuple[int, str, int]
+    ceiling: int
+    short: bool
+    until: float
+
+
+HOLDS: Final = StateMap("budget", Hold)
+
+
 def promised(tx: Transaction, but: int | None = None) -> int:
-    """Sum the cents that are set aside for workers and not yet earned."""
-    holds = tx.db.all(
-        """SELECT key, value, (SELECT SUM(cents) FROM ledger WHERE worker = CAST(notes.key AS BIGINT))
-           FROM notes WHERE owner = :owner""",
-        owner=NAME,
-    )
-    return sum(
-        max(0, hold["ceiling"] - int(earned or 0))
-        for key, text, earned in holds
-        if key != str(but) and (hold := parse(text))["until"] > tx.now
-    )
+    """Sum the cents that are set aside for workers and not yet earned, leaving out the worker `but`."""
+    holds = {int(worker): hold for worker, hold in HOLDS.all(tx).items() if hold.until > tx.now and int(worker) != but}
+    earned = Earnings(tx).totals(list(holds))
+    return sum(max(0, hold.ceiling - earned.get(worker, 0)) for worker, hold in holds.items())
+
+
+@hookimpl
+def budget_cents(config: Config) -> int | None:
+    return config.settings(Settings).cents
 
 
 @hookimpl
 def admit_worker(turn: Turn) -> End | None:
     """Keep a question from being resumed if the money for it has gone to others."""
-    return _refusal(turn) if turn.worker.step and not turn.halted and _hold(turn) is None else None
+    limit = turn.settings(Settings).cents
+    return None if limit is None or turn.halted or not turn.worker.step or _hold(turn, limit) else _refusal(turn)
 
 
 @hookimpl
@@ -68,7 +88,7 @@ def next_step(turn: Turn) -> End | None:
 
 @hookimpl
 def review_answer(turn: Turn, step: Assignment) -> Review | None:
-    if (step.is_page and step.role != tutorial.ROLE) or _cover(turn):
+    if (step.is_page and not turn.tx.hook.training_progress(step=step)) or _cover(turn):
         return None
     turn.tx.steps.release(step, "expired")
     return LAPSED
@@ -82,81 +102,60 @@ def judge_worker(turn: Turn) -> None:
 
 @hookimpl
 def worker_stopped(tx: Transaction, worker: Worker) -> None:
-    tx.notes.set(NAME, str(worker.id), None)
+    HOLDS.set(tx, worker.id, None)
 
 
 @hookimpl
 def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
-    if end is None and turn.tx.notes.get(NAME, str(turn.worker.id), {}).get("short"):
+    if end is None and (hold := HOLDS.get(turn.tx, turn.worker.id)) and hold.short:
         yield "This study is near the end of its budget, so the work may run out before you reach the bonus."
 
 
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
-    limit, rates = tx.config.settings(Settings).cents, tx.config.settings(pay.Settings)
+    limit, currency = tx.config.settings(Settings).cents, tx.hook.pay_currency(config=tx.config)
     if limit is None:
         return
-    if not rates.enabled:
+    newcomer = [tx.hook.pay_ahead(tx=tx, worker=None, stage=stage) for stage in tx.config.template.stages]
+    if None in newcomer:
         yield Problem("There is a budget but pay is off, so nothing is counted. Switch pay on, or remove budget.cents.")
-    elif limit < (least := _entry(tx) + rates.batch_cents):
+    elif limit < (least := max(newcomer).by_batch_end):
         yield Problem(
-            f"The budget of {money(limit, rates.currency)} cannot pay one worker for the tutorial and one batch, "
-            f"which takes {money(least, rates.currency)}. Raise budget.cents, or lower the pay."
+            f"The budget of {money(limit, currency)} cannot pay one worker for the tutorial and one batch, "
+            f"which takes {money(least, currency)}. Raise budget.cents, or lower the pay."
         )
-    elif limit < tx.ledger.spent() + rates.batch_cents:
-        spent = money(tx.ledger.spent(), rates.currency)
+    elif limit < tx.ledger.spent() + max(newcomer).whole_batch:
+        spent = money(tx.ledger.spent(), currency)
         yield Problem(f"Workers have earned {spent}, so the budget is used up. Raise budget.cents.", fatal=False)
 
 
 def _cover(turn: Turn) -> bool:
     """Set aside what the worker can earn from here on, and say whether the budget allows it."""
-    if turn.settings(Settings).cents is None:
+    if (limit := turn.settings(Settings).cents) is None:
         return True
-    if hold := _hold(turn):
-        turn.tx.notes.set(NAME, str(turn.worker.id), hold | {"until": _lapse(turn)})
+    if hold := _hold(turn, limit):
+        HOLDS.set(turn.tx, turn.worker.id, hold)
     return hold is not None
 
 
-def _hold(turn: Turn) -> Record | None:
-    """Give the worker's hold if it still fits where they are, or else a new one if there is money for it."""
-    tx, worker, limit = turn.tx, turn.worker, turn.settings(Settings).cents
-    if limit is None:
-        return {}
-    place = [tx.versions["config"], turn.stage.name, batches.position(turn)[0]]
-    hold: Record = tx.notes.get(NAME, str(worker.id), {})
-    if hold.get("place") == place and hold["until"] > tx.now:
-        return hold
-    free, needs = limit - tx.ledger.spent() - promised(tx, but=worker.id), _needs(turn)
-    if not (affordable := [need for need in needs if need <= free]):
+def _hold(turn: Turn, limit: int) -> Hold | None:
+    """Extend the worker's hold if it still fits where they are, or else give a new one if there is money for it."""
+    tx, worker = turn.tx, turn.worker
+    place = (tx.versions["config"], turn.stage.name, batches.plan(turn.config).position(worker)[0])
+    until = tx.now + 60 * turn.settings(Settings).hold_minutes
+    if (hold := HOLDS.get(tx, worker.id)) and hold.place == place and hold.until > tx.now:
+        return replace(hold, until=until)
+    free, ahead = limit - tx.ledger.spent() - promised(tx, but=worker.id), _pay_ahead(turn)
+    if ahead.by_batch_end > free:
         return None
-    return {"place": place, "ceiling": tx.ledger.earned(worker.id) + max(affordable), "short": max(needs) > free}
+    short = ahead.by_bonus > free
+    return Hold(place, tx.ledger.earned(worker.id) + (ahead.by_batch_end if short else ahead.by_bonus), short, until)
 
 
-def _needs(turn: Turn) -> tuple[int, int]:
-    """Count the cents that a worker can still earn by the end of this batch, and by the bonus."""
-    rates, batch = turn.settings(pay.Settings), batches.position(turn)[0] + 1
-    lines = dict(turn.tx.db.all("SELECT key, cents FROM ledger WHERE worker = :worker", worker=turn.worker.id))
-    need = max(0, rates.batch_cents - lines.get(f"batch/{batch}", 0))
-    if not turn.state("screening", turn.stage.name).get("judged"):
-        need += max(0, _entry(turn.tx) - lines.get(f"training/{turn.stage.name}", 0))
-    bonus = max(0, rates.bonus_cents - lines.get("bonus", 0))
-    if batch >= rates.bonus_batches:
-        return need + bonus, need + bonus
-    if not bonus or 0 < turn.settings(batches.Settings).limit < rates.bonus_batches:
-        return need, need
-    return need, need + (rates.bonus_batches - batch) * rates.batch_cents + bonus
-
-
-def _entry(tx: Transaction) -> int:
-    rates = tx.config.settings(pay.Settings)
-    taught, screened = tx.config.settings(tutorial.Settings).enabled, tx.config.settings(screening.Settings).enabled
-    return rates.training_cents * taught + rates.screened_out_cents * screened
+def _pay_ahead(turn: Turn) -> earnings.PayAhead:
+    return turn.tx.hook.pay_ahead(tx=turn.tx, worker=turn.worker, stage=turn.stage) or earnings.PayAhead(0, 0, 0)
 
 
 def _refusal(turn: Turn) -> End:
     left = (turn.settings(Settings).cents or 0) - turn.tx.ledger.spent()
-    return HELD if _needs(turn)[0] <= left else SPENT
-
-
-def _lapse(turn: Turn) -> float:
-    return turn.tx.now + 60 * turn.settings(Settings).hold_minutes
+    return HELD if _pay_ahead(turn).by_batch_end <= left else SPENT

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Final
 
 from markupsafe import Markup
@@ -19,18 +20,25 @@ from gated import (
     Record,
     Reply,
     Review,
+    SettingsCard,
     Step,
     Transaction,
     Turn,
+    WorkerState,
     fingerprint,
     hookimpl,
     setting,
     timestamp,
 )
-from gi_plugins.hiring import batches
+from gi_plugins.hooks import batches
 
 PHASE = "admission"
 AFTER = ("entry",)
+HOOKSPECS = (batches,)
+OFF_IN = ("shortcut",)
+SETTINGS_CARD = SettingsCard(
+    "Consent", "The first page that a worker sees", "recruiting", editable=("text", "title"), multiline=("text",)
+)
 ROLE = "consent"
 ASK_AGAIN_SECONDS: Final = 600
 DECLINED: Final = End(
@@ -54,17 +62,27 @@ class Settings(PluginSettings):
     title: str = setting("Before you begin", "The heading of the consent page.", max_length=200)
 
 
+@dataclass
+class Consent(WorkerState, name="consent"):
+    """A worker's latest answer, given `at` some time to the `step` that showed one `version` of the text."""
+
+    agreed: bool = False
+    at: float = 0
+    version: int | None = None
+    step: int | None = None
+
+
 @hookimpl
 def admit_worker(turn: Turn) -> Offer | End | None:
     settings = turn.settings(Settings)
     if not settings.text.strip():
         return None
-    given, version = turn.worker.state.get(ROLE, {}), fingerprint(settings.text.split())
-    if given.get("agreed") and given["version"] == version:
+    given, version = Consent.of(turn.worker), fingerprint(settings.text.split())
+    if given.agreed and given.version == version:
         return None
-    if given and not given["agreed"] and (turn.halted or turn.tx.now < given["at"] + ASK_AGAIN_SECONDS):
+    if given.step and not given.agreed and (turn.halted or turn.tx.now < given.at + ASK_AGAIN_SECONDS):
         return DECLINED
-    if turn.halted or (turn.settings(batches.Settings).enabled and batches.is_complete(turn)):
+    if turn.halted or batches.plan(turn.config).is_complete(turn.worker):
         return None  # nothing more is asked of them
     if not any(turn.peek(stage) for stage in turn.config.template.stages):
         return None  # there is nothing to consent to, and the worker is told so
@@ -86,13 +104,9 @@ def review_answer(step: Assignment, value: Answer) -> Review | None:
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
     if step.role == ROLE:  # a script answers any page with None, and so agrees
-        agreed = value is None or value[ROLE] == "yes"
-        turn.worker.state[ROLE] = {
-            "agreed": agreed,
-            "at": turn.tx.now,
-            "version": step.note["version"],
-            "step": step.id,
-        }
+        given = Consent.of(turn.worker)
+        given.agreed, given.at = value is None or value[ROLE] == "yes", turn.tx.now
+        given.version, given.step = step.note["version"], step.id
 
 
 @hookimpl
@@ -107,13 +121,14 @@ def exporters() -> Mapping[str, Exporter]:
 
 
 def consents(project: Project) -> Iterator[Record]:
-    """Give each worker's latest answer, with the very text that they were shown."""
+    """Who agreed to which text, and when."""
     with project.read() as tx:
         for worker in tx.workers.all():
-            if given := worker.state.get(ROLE):
+            given = Consent.of(worker)
+            if given.step:
                 yield {
                     "worker": worker.shown_name,
-                    "agreed": given["agreed"],
-                    "time": timestamp(given["at"]),
-                    "text": tx.steps.get(given["step"]).detail["text"],
+                    "agreed": given.agreed,
+                    "time": timestamp(given.at),
+                    "text": tx.steps.get(given.step).detail["text"],
                 }

@@ -18,6 +18,7 @@ from gated import (
     Profiles,
     Project,
     Record,
+    SettingsCard,
     Transaction,
     Turn,
     advice,
@@ -27,6 +28,15 @@ from gated import (
 )
 
 PHASE = "admission"
+OFF_IN = ("simulation", "walk-through")
+SETTINGS_CARD = SettingsCard(
+    "Entry requirements",
+    "Tasks done, approval rate and locale, from a roster or from the platform",
+    "recruiting",
+    editable=("locales",),
+    offer="Ask for them",
+    upload="roster",
+)
 COLUMNS: Final = {
     "tasks": ("tasks", "approved tasks", "total approvals", "approvals"),
     "approval": ("approval", "approval rate", "lifetime approval rate"),
@@ -102,7 +112,7 @@ def import_roster(project: Project, request: ImportRequest) -> str:
 
 
 def entries(project: Project) -> Iterator[Record]:
-    """Say of each worker whether they meet the requirements, and if not, why."""
+    """Whether each worker meets the entry requirements and, if not, why."""
     with project.read() as tx:
         for worker in tx.workers.all():
             if worker.name:
@@ -136,13 +146,13 @@ def _unmet(settings: Settings, values: Record) -> str | None:
     return None
 
 
-def _values(cells: Mapping[str, str]) -> Record:
-    values: Record = dict(cells)
-    if tasks := cells.get("tasks"):
+def _values(fields: Mapping[str, str]) -> Record:
+    values: Record = dict(fields)
+    if tasks := fields.get("tasks"):
         if not WHOLE.fullmatch(tasks := re.sub(r"\.0$", "", tasks)):
             raise ValueError(f"tasks is {tasks[:40]!r}, which is not a whole number")
         values["tasks"] = int(re.sub(r"\D", "", tasks))
-    if approval := cells.get("approval"):
+    if approval := fields.get("approval"):
         found = PERCENT.fullmatch(approval)
         values["approval"] = float(found[1].replace(",", ".")) if found else -1
         if not (found and values["approval"] <= 100) or (0 < values["approval"] <= 1 and not found[2]):

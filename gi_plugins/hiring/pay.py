@@ -6,12 +6,16 @@ from collections.abc import Iterator, Mapping
 
 from gated import (
     Assignment,
+    Config,
+    Earnings,
     End,
     Exporter,
     PluginSettings,
     Problem,
     Project,
     Record,
+    SettingsCard,
+    Stage,
     Stop,
     Transaction,
     Turn,
@@ -22,9 +26,10 @@ from gated import (
     money,
     setting,
 )
-from gi_plugins.hiring import batches
-from gi_plugins.teaching import tutorial
+from gi_plugins.hooks import batches, earnings, prerequisites
 
+HOOKSPECS = (batches, earnings, prerequisites)
+SETTINGS_CARD = SettingsCard("Pay", page="settings", editable=("currency",))
 KINDS = ("training", "screened_out", "batch", "part_batch", "bonus")
 
 
@@ -39,29 +44,50 @@ class Settings(PluginSettings):
 
 
 @hookimpl
+def pay_currency(config: Config) -> str:
+    return config.settings(Settings).currency
+
+
+@hookimpl
 def answer_accepted(turn: Turn, step: Assignment) -> None:
-    settings = turn.settings(Settings)
+    settings, plan = turn.settings(Settings), batches.plan(turn.config)
 
     def credit(key: str, kind: str, cents: int, done: int = 1, of: int = 1) -> None:
         turn.tx.ledger.credit(turn.worker.id, key, kind, -(-cents * done // of), settings.currency)
 
-    if step.role == tutorial.ROLE:
-        credit(
-            f"training/{step.stage}",
-            "training",
-            settings.training_cents,
-            step.note["number"],
-            step.note["of"],
-        )
-    elif step.is_work:
-        finished, answered = batches.position(turn)
+    if step.is_work:
+        finished, answered = plan.position(turn.worker)
         if not answered:
             credit(f"batch/{finished}", "batch", settings.batch_cents)
             if finished >= settings.bonus_batches:
                 credit("bonus", "bonus", settings.bonus_cents)
         elif settings.part_batches or answered == 1:
             cents = settings.batch_cents * settings.part_batches
-            credit(f"batch/{finished + 1}", "part_batch", cents, answered, turn.settings(batches.Settings).size)
+            credit(f"batch/{finished + 1}", "part_batch", cents, answered, plan.size)
+    elif progress := turn.tx.hook.training_progress(step=step):
+        credit(f"training/{step.stage}", "training", settings.training_cents, *progress)
+
+
+@hookimpl
+def pay_ahead(tx: Transaction, worker: Worker | None, stage: Stage) -> earnings.PayAhead:
+    settings, plan = tx.config.settings(Settings), batches.plan(tx.config)
+    batch = plan.position(worker)[0] + 1 if worker else 1
+    earned = {line.key: line.cents for line in Earnings(tx).lines(worker.id)} if worker else {}
+    pending = tx.hook.prerequisite(worker=worker, stage=stage)
+
+    def rest(key: str, cents: int) -> int:
+        return max(0, cents - earned.get(key, 0))
+
+    near, bonus = rest(f"batch/{batch}", settings.batch_cents), rest("bonus", settings.bonus_cents)
+    near += rest(f"training/{stage.name}", settings.training_cents) * ("training" in pending)
+    near += settings.screened_out_cents * ("screening" in pending)
+    if batch >= settings.bonus_batches:
+        near = far = near + bonus
+    elif not bonus or 0 < plan.limit < settings.bonus_batches:
+        far = near
+    else:
+        far = near + (settings.bonus_batches - batch) * settings.batch_cents + bonus
+    return earnings.PayAhead(near, far, settings.batch_cents)
 
 
 @hookimpl
@@ -73,11 +99,11 @@ def worker_stopped(tx: Transaction, worker: Worker, stop: Stop) -> None:
 
 @hookimpl
 def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
-    settings, earned = turn.settings(Settings), turn.tx.ledger.earned(turn.worker.id)
+    settings, plan, earned = turn.settings(Settings), batches.plan(turn.config), turn.tx.ledger.earned(turn.worker.id)
     if earned or end is None:
         yield f"You have earned **{money(earned, settings.currency)}**."
-    left, limit = settings.bonus_batches - batches.position(turn)[0], turn.settings(batches.Settings).limit
-    if end is None and settings.bonus_cents and left > 0 and not 0 < limit < settings.bonus_batches:
+    left = settings.bonus_batches - plan.position(turn.worker)[0]
+    if end is None and settings.bonus_cents and left > 0 and not 0 < plan.limit < settings.bonus_batches:
         yield (
             f"Each batch pays {money(settings.batch_cents, settings.currency)}. Finish all {settings.bonus_batches} "
             f"for a bonus of **{money(settings.bonus_cents, settings.currency)}**: {left} to go."
@@ -89,7 +115,8 @@ def check_opening(tx: Transaction) -> Iterator[Problem]:
     settings = tx.config.settings(Settings)
     if not settings.part_batches:
         yield Problem("A worker who is cut off within a batch earns nothing for it. Set pay.part_batches.", False)
-    if tx.config.settings(tutorial.Settings).enabled and not settings.training_cents:
+    first = tx.config.template.stages[0]
+    if "training" in tx.hook.prerequisite(worker=None, stage=first) and not settings.training_cents:
         yield Problem("The tutorial is unpaid. Set pay.training_cents.", False)
 
 
@@ -99,7 +126,7 @@ def exporters() -> Mapping[str, Exporter]:
 
 
 def payments(project: Project) -> Iterator[Record]:
-    """Give one row for each worker: what they earned in all and for what, and how much of it is paid."""
+    """What each worker earned, for what, and how much of it is paid."""
     with project.read() as tx:
         for account in accounts(tx):
             cents = dict.fromkeys(KINDS, 0) | account.kinds

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gated import Stage, Turn, hookimpl
+from gated import Counts, Stage, Turn, hookimpl
 
 PHASE = "fallback"
 
@@ -11,6 +11,6 @@ PHASE = "fallback"
 def choose_stage(turn: Turn) -> Stage | None:
     if turn.worker.stage and turn.peek(turn.stage):
         return turn.stage
-    workers = dict(turn.tx.db.all("SELECT stage, COUNT(*) FROM workers WHERE status = 'active' GROUP BY stage"))
-    stages = sorted(turn.config.template.stages, key=lambda stage: workers.get(stage.name, 0))
+    workers = Counts(turn.tx).workers_by_stage()
+    stages = sorted(turn.config.template.stages, key=lambda stage: workers[stage.name])
     return next(filter(turn.peek, stages), None)
