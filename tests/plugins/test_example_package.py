@@ -1,26 +1,21 @@
 """A third party's package, installed as its users would install it."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "gated-example"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "gated-example"
 
 
 @pytest.fixture(scope="module")
-def python(tmp_path_factory):
+def python(python_path):
     """Run Python with the example installed."""
-    scratch = tmp_path_factory.mktemp("example")
-    source = shutil.copytree(EXAMPLE, scratch / "source")
-    install = ["pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--target", scratch / "site", source]
-    subprocess.run([sys.executable, "-m", *install], check=True)
 
     def run(*arguments):
-        environment = os.environ | {"PYTHONPATH": str(scratch / "site")}
+        environment = os.environ | python_path
         done = subprocess.run([sys.executable, "-P", *arguments], env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
@@ -30,6 +25,10 @@ def python(tmp_path_factory):
 
 def test_its_gate_stops_a_worker(python):
     assert python(EXAMPLE / "try_same_answer.py") == "stopped after 3\n"
+
+
+def test_its_template_conforms(python):
+    assert python("-m", "gated", "check-template", "ratings") == "The template ratings conforms.\n"
 
 
 def test_its_relation_set_makes_a_sound_project(python, tmp_path):
