@@ -1,4 +1,5 @@
 from .config.version import Config as Config
+from .conformance.controls import check_control as check_control
 from .conformance.templates import check_template as check_template
 from .engine.appeals import wronged as wronged
 from .engine.items import fingerprint as fingerprint
