@@ -7,12 +7,15 @@ import functools
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
-from typing import Any, Final, TextIO
+from pathlib import Path
+from typing import Final, TextIO
 
 import orjson
 
 from gated.files import exact_json
 from gated.files.tables import FORMULA
+from gated.files.text import replacing
+from gated.models import Record
 
 FORMULA_STARTS: Final = "'=+-@\t\r"
 
@@ -22,21 +25,19 @@ def to_json(value: object) -> str:
     return exact_json.dumps(value, default=str).decode()
 
 
-def write_jsonl(records: Iterable[dict[str, Any]], file: TextIO) -> None:
+def write_jsonl(records: Iterable[Record], file: TextIO) -> None:
     """Write one record to a line."""
     file.writelines(f"{to_json(record)}\n" for record in records)
 
 
-def write_json(records: Iterable[dict[str, Any]], file: TextIO) -> None:
+def write_json(records: Iterable[Record], file: TextIO) -> None:
     """Write one array."""
     file.write("[")
     file.writelines(f"{',' if n else ''}\n{to_json(record)}" for n, record in enumerate(records))
     file.write("\n]\n")
 
 
-def write_csv(
-    records: Iterable[dict[str, Any]], file: TextIO, delimiter: str = ",", columns: Sequence[str] = ()
-) -> None:
+def write_csv(records: Iterable[Record], file: TextIO, delimiter: str = ",", columns: Sequence[str] = ()) -> None:
     """Write a table with `columns` and then a column for every other field that any record has."""
     names = dict.fromkeys(columns)
     with tempfile.TemporaryFile() as spool:
@@ -65,3 +66,24 @@ def cell(value: object) -> str:
 
 TABLES: Final[dict[str, Callable[..., None]]] = {"csv": write_csv, "tsv": functools.partial(write_csv, delimiter="\t")}
 WRITERS: Final = {"jsonl": write_jsonl, "json": write_json}
+
+
+def save_records(path: Path, records: Iterable[Record], flatten: Callable[[Record], Record] = dict) -> None:
+    """Write records in the format of the file's extension: csv, tsv, json, or else JSON Lines.
+
+    The file is replaced only once the new one is whole. Text that a spreadsheet would run as a formula stays text.
+
+    :param flatten: spreads a record over columns, for a table.
+    """
+    extension = path.suffix.lower().lstrip(".")
+    with replacing(path) as file:
+        if extension in TABLES:
+            TABLES[extension](map(flatten, records), file)
+        else:
+            WRITERS.get(extension, write_jsonl)(records, file)
+
+
+def save_file(path: Path, make: Callable[[], bytes]) -> None:
+    """Write what `make` gives. A path that cannot be written is refused before it runs, and a failure loses nothing."""
+    with replacing(path) as file:
+        file.buffer.write(make())

@@ -20,13 +20,29 @@ import waitress
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 
+from gated.processes.children import listen
+
 IDLE_SECONDS: Final = 75
 HEADER_BYTES: Final = 65_536
 OPEN_FILES: Final = 10_240
+THREADS: Final = 4
 FILES_PER_CONNECTION: Final = 4  # its socket, a spooled body, and two replies
 
 BodyLimit = Callable[[Mapping[str, str]], int]
 """Gives the most bytes to take in for a request, from its headers. Their names are written as `CONTENT_TYPE`."""
+
+
+def serve_app(application: WSGIApplication, host: str, port: int, limit: int, ready: Callable[[str], None]) -> None:
+    """Serve a plugin's own WSGI application, such as a `Service`, until SIGTERM or Ctrl-C.
+
+    :param port: 0 takes any free one.
+    :param limit: the largest body that a request may have.
+    :param ready: is given the URL, once connections are taken.
+    :raises GatedError: if the address is in use.
+    """
+    listener = listen(host, port)
+    ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+    serve_http(application, listener, THREADS, lambda _: limit)
 
 
 def serve_http(application: WSGIApplication, listener: socket.socket, threads: int, body_limit: BodyLimit) -> None:
