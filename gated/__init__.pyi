@@ -49,6 +49,8 @@ from .files.text import replacing as replacing
 from .files.writing import TABLES as TABLES
 from .files.writing import WRITERS as WRITERS
 from .files.writing import cell as cell
+from .files.writing import save_file as save_file
+from .files.writing import save_records as save_records
 from .files.writing import to_json as to_json
 from .files.writing import write_csv as write_csv
 from .files.writing import write_json as write_json
