@@ -10,14 +10,16 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Final, Literal
+from typing import TYPE_CHECKING, Final, Literal, TypeAlias
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
 VARIABLE: Final = "GATED_INTERFACE"  # tells a command that the console started it
 
-_interface: Final[ContextVar[str]] = ContextVar("interface")
+Interface: TypeAlias = Literal["command", "console"]
+
+_interface: Final[ContextVar[Interface]] = ContextVar("interface")
 
 
 class GatedError(Exception):
@@ -69,11 +71,16 @@ def advice(*, command: str, console: str) -> str:
 
     Call it where the message is made, and not when a module is imported.
     """
-    return console if _interface.get(os.environ.get(VARIABLE)) == "console" else command
+    return console if current_interface() == "console" else command
+
+
+def current_interface() -> Interface:
+    """Say whom messages are being written for."""
+    return _interface.get("console" if os.environ.get(VARIABLE) == "console" else "command")
 
 
 @contextmanager
-def read_in(interface: Literal["command", "console"]) -> Iterator[None]:
+def read_in(interface: Interface) -> Iterator[None]:
     """Write the messages of a block for one interface."""
     token = _interface.set(interface)
     try:

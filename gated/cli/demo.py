@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Final
 
 from gated.project import Project
-from gated.services.scaffold import add_sample, create_project
+from gated.services.scaffold import SIMULATED, add_sample, create_project
 from gated.simulation.demo import fill
 
 SETTINGS: Final = {"title": "Demo", "gold_checks.enabled": False}
@@ -21,4 +21,4 @@ def make_demo(folder: Path, template: str, preset: str | None, label_set: str | 
             fill(folder, label_set)
             project.config.hook.refresh_figures(project=project)
             with project.write() as tx:
-                tx.notes.set("console", "simulated", True)
+                SIMULATED.set(tx, True)

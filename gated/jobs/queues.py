@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import math
 from collections.abc import Callable
 from typing import Any, Final
 
@@ -17,9 +18,10 @@ from rq.timeouts import TimerDeathPenalty
 
 from gated.errors import GatedError, InputError
 from gated.models import Job
-from gated.project import Project
 
+FUNCTION: Final = "gated.jobs.runner.perform"
 NO_TIMEOUT: Final = -1
+OFFER_AGAIN_SECONDS: Final = 2
 KEPT_SECONDS: Final = 600
 
 
@@ -32,39 +34,52 @@ def connect(url: str, seconds: float) -> redis.Redis:
 
 
 class Queues:
-    """The queues on one Redis."""
+    """The queues on one Redis.
 
-    def __init__(self, url: str) -> None:
+    :param perform: stands in for FUNCTION in this process, which has the projects open already.
+    """
+
+    def __init__(self, url: str, perform: Callable[[int, str, int | None], None]) -> None:
         self._schedule: Final = connect(url, 5)
         self._url: Final = url
+        self._perform: Final = perform
         logging.getLogger("rq").setLevel(logging.CRITICAL)  # an outage is logged once, by `offer`
 
-    def offer(self, project: Project, job: Job) -> None:
+    def offer(self, project_id: int, job: Job, run: int | None) -> None:
         """Queue a job if it is due and not queued. Every runner offers, and the first one counts."""
-        queue = _queue(self._schedule, project, job.name)
+        queue = _queue(self._schedule, project_id, job.name)
+        milliseconds = math.ceil(1000 * (job.every or OFFER_AGAIN_SECONDS))
         try:
-            due = self._schedule.set(f"{queue.name}:offered", 1, nx=True, px=max(1, int(1000 * job.every)))
-            if due and not queue.count:
-                queue.enqueue(queue.name, job_timeout=NO_TIMEOUT, result_ttl=0, failure_ttl=KEPT_SECONDS)
+            if self._schedule.set(f"{queue.name}:offered:{run}", 1, nx=True, px=milliseconds) and not queue.count:
+                queue.enqueue_call(
+                    FUNCTION,
+                    (project_id, job.name, run),
+                    timeout=NO_TIMEOUT,
+                    result_ttl=KEPT_SECONDS if run else 0,
+                    failure_ttl=KEPT_SECONDS,
+                )
         except redis.RedisError as error:
             raise GatedError(f"Redis failed: {str(error).rstrip('.')}. Check that it is running.") from error
 
-    def listen(self, project: Project, name: str, run: Callable[[], None]) -> None:
-        """Call `run` for each entry of a job's queue that this runner gets, until Redis fails."""
+    def listen(self, project_id: int, name: str) -> None:
+        """Work on a job's queue until Redis fails."""
+        perform = self._perform
 
-        class Entry(rq.job.Job):
-            """Runs this process's function, which has the project open, and not one that the entry names."""
+        class OwnJob(rq.job.Job):
+            """Refuses any other function, so that whoever can write to Redis cannot run code here."""
 
             @property
             def func(self) -> Any:
-                return run
+                if self.func_name != FUNCTION:
+                    raise GatedError(f"This queue runs only {FUNCTION}.")
+                return perform
 
         with (
             contextlib.suppress(redis.RedisError),
             redis.Redis.from_url(self._url, socket_keepalive=True) as connection,
         ):
-            queue = _queue(connection, project, name)
-            worker = _Worker([queue], connection=connection, job_class=Entry, serializer=JSONSerializer, worker_ttl=60)
+            queue = _queue(connection, project_id, name)
+            worker = _Worker([queue], connection=connection, job_class=OwnJob, serializer=JSONSerializer, worker_ttl=60)
             worker.work(logging_level="CRITICAL")
 
 
@@ -84,5 +99,5 @@ class _Worker(rq.SimpleWorker):
         """Keep the name of the process, which other threads share."""
 
 
-def _queue(connection: redis.Redis, project: Project, name: str) -> rq.Queue:
-    return rq.Queue(f"gated.{project.id}.{name}", connection, serializer=JSONSerializer)
+def _queue(connection: redis.Redis, project_id: int, name: str) -> rq.Queue:
+    return rq.Queue(f"gated.{project_id}.{name}", connection, serializer=JSONSerializer)

@@ -6,11 +6,14 @@ from gated.config import starters
 from gated.errors import InputError, advice
 from gated.models import Problem
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
 from gated.services.status import notices
+from gated.store.imports import ImportQueries
 
 
-def check(project: Project) -> list[Problem]:
+def check(project: Project, *, actor: Actor = MANAGER) -> list[Problem]:
     """Gather every plugin's findings, the fatal ones first."""
+    actor.require()
     with project.read() as tx:
         problems = [problem for found in tx.hook.check_project(tx=tx) for problem in found]
         problems += [Problem(notice, fatal=False) for notice in notices(tx)]
@@ -19,7 +22,7 @@ def check(project: Project) -> list[Problem]:
             if tx.hook.decide_task(tx=tx, stage=stage, votes=[]) is None:
                 votes = tx.config.project.votes
                 problems.append(Problem(f"No plugin that is switched on handles votes = {votes!r}. Give a number."))
-        if not tx.db.value("SELECT 1 FROM items WHERE removed = 0 LIMIT 1"):
+        if not ImportQueries(tx).has_items():
             mend = advice(
                 command="Add them with `gated import DIR items FILE`.", console="Upload them on the Corpus page."
             )
@@ -27,9 +30,9 @@ def check(project: Project) -> list[Problem]:
     return sorted(dict.fromkeys(problems), key=lambda problem: not problem.fatal)
 
 
-def require_sound(project: Project) -> list[str]:
+def require_sound(project: Project, *, actor: Actor = MANAGER) -> list[str]:
     """Return the warnings, or raise InputError with every finding if one is fatal."""
-    problems = check(project)
+    problems = check(project, actor=actor)
     if any(problem.fatal for problem in problems):
         raise InputError("\n".join(f"{'' if p.fatal else 'Warning: '}{p.message}" for p in problems))
     return [problem.message for problem in problems]

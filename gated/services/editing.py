@@ -41,7 +41,7 @@ class Draft:
         return read_text(path) if path.exists() else ""
 
     def require(self, name: str, seen: str) -> None:
-        """Refuse a form that was written for another edition of a file."""
+        """Raise InputError unless `seen` is the file's current `edition`."""
         if seen != edition(self.project.config, name):
             raise InputError(f"{name} was changed elsewhere since you opened this page. Check it and try again.")
 
@@ -63,7 +63,7 @@ class Draft:
 
 
 def edition(config: Config, name: str) -> str:
-    """Stand for a file as it is now, so that a form can tell that places have shifted under it."""
+    """Hash a file as it is now. A form carries the hash, so that it is refused if the file has changed meanwhile."""
     return str(fingerprint(config.files.get(name, "")))
 
 
@@ -93,8 +93,8 @@ def editing(project: Project, *, dry_run: bool = False) -> Iterator[Draft]:
 
 
 def _version(project: Project) -> int:
-    with project.database.read() as db:
-        return int(db.value("SELECT config FROM project"))
+    with project.read() as tx:
+        return tx.versions["config"]
 
 
 def _write(folder: Path, files: Mapping[str, str]) -> None:

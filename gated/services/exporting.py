@@ -14,18 +14,21 @@ from gated.errors import InputError, advice
 from gated.files.writing import TABLES, WRITERS
 from gated.models import Exporter, Record
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
 from gated.services.previewing import preview, up_to_date
-from gated.store.database import parse
+from gated.store.exports import SHOWN_NAME, ExportQueries
+from gated.store.totals import TotalQueries
 from gated.template import Writer
 
 ITEM_TABLES: Final = ("labels", "unresolved", "gold")
 ANSWER_COLUMNS: Final = ("item", "worker", "value", "counted")
 FIRST_COLUMNS: Final = {"answers": ANSWER_COLUMNS, "workers": ("worker",), "payments": ("worker", "earned")}
-WORKER: Final = "COALESCE(workers.name, 'erased-' || workers.id)"
+WORKER: Final = SHOWN_NAME
 
 
-def export(project: Project, table: str, file: TextIO, format_name: str = "jsonl") -> str:
+def export(project: Project, table: str, file: TextIO, format_name: str = "jsonl", *, actor: Actor = MANAGER) -> str:
     """Write a table, up to date with every acknowledged answer, and say what was written."""
+    actor.require("viewer")
     counts: Counter[str] = Counter()
     known = exporters(project, counts)
     if table not in known:
@@ -54,9 +57,18 @@ def format_of(path: Path | None) -> str:
 
 def exporters(project: Project, counts: Counter[str] | None = None) -> dict[str, Exporter]:
     """List the tables that this project can export. `counts` gathers the items' statuses."""
+
+    def labels(project: Project) -> Iterator[Record]:
+        """Each settled item, with its label and confidence."""
+        return _items(project, True, counts)
+
+    def unresolved(project: Project) -> Iterator[Record]:
+        """Items that need more votes, or your decision."""
+        return _items(project, False, counts)
+
     found: dict[str, Exporter] = {
-        "labels": functools.partial(_items, settled=True, counts=counts),
-        "unresolved": functools.partial(_items, settled=False, counts=counts),
+        "labels": labels,
+        "unresolved": unresolved,
         "answers": _answers,
         "gold": _gold,
         "gold-answers": _gold_answers,
@@ -105,38 +117,33 @@ def _items(project: Project, settled: bool, counts: Counter[str] | None) -> Iter
 
 
 def _answers(project: Project) -> Iterator[Record]:
+    """Every raw answer, and whether it counts."""
     with project.read() as tx:
-        for item, worker, value, status, stage, options, suggestion, seconds, created in tx.db.stream(
-            f"""SELECT items.key, {WORKER}, value, votes.status, steps.stage, options, suggestion,
-                       answers.seconds, answers.created
-                FROM votes JOIN answers ON answers.id = votes.answer JOIN steps ON steps.id = answers.step
-                JOIN tasks ON tasks.id = votes.task JOIN items ON items.id = tasks.item
-                JOIN workers ON workers.id = votes.worker ORDER BY votes.answer"""
-        ):
+        for vote in ExportQueries(tx).votes():
             yield {
-                "item": item,
-                "worker": worker,
-                "value": parse(value),
-                "counted": status == "counted",
-                "status": status,
-                "stage": stage,
-                "options": parse(options),
-                "suggestion": parse(suggestion),
-                "suggestion_kept": None if suggestion is None else suggestion == value,
-                "seconds": round(seconds, 2),
-                "time": timestamp(created),
+                "item": vote.item,
+                "worker": vote.worker,
+                "value": vote.value,
+                "counted": vote.status == "counted",
+                "status": vote.status,
+                "stage": vote.stage,
+                "options": vote.options,
+                "suggestion": vote.suggestion,
+                "suggestion_kept": None if vote.suggestion is None else vote.suggestion == vote.value,
+                "seconds": round(vote.seconds, 2),
+                "time": timestamp(vote.created),
             }
 
 
 def _gold(project: Project) -> Iterator[Record]:
+    """The gold, with where each came from."""
     with project.read() as tx:
-        for data, origin, shown, flag in tx.db.stream(
-            "SELECT data, origin, shown, flag FROM gold WHERE retired = 0 ORDER BY id"
-        ):
-            yield parse(data) | {"origin": origin, "shown": shown, "flagged": flag}
+        for gold in ExportQueries(tx).gold():
+            yield gold.record | {"origin": gold.origin, "shown": gold.shown, "flagged": gold.flag}
 
 
 def _gold_answers(project: Project) -> Iterator[Record]:
+    """How each worker answered each gold."""
     with project.read() as tx:
         for worker in tx.workers.all():
             for mark in tx.gold.marks(worker.id):
@@ -154,16 +161,16 @@ def _gold_answers(project: Project) -> Iterator[Record]:
 
 
 def _workers(project: Project) -> Iterator[Record]:
+    """Each worker's standing and record."""
     with project.read() as tx:
-        votes = dict(tx.db.all("SELECT worker, COUNT(*) FROM votes WHERE status = 'counted' GROUP BY worker"))
-        reasons = dict(tx.db.all("SELECT worker, reason FROM decisions WHERE undone IS NULL ORDER BY id"))
+        votes, reasons = TotalQueries(tx).votes_by_worker(), ExportQueries(tx).last_reasons()
         for worker in tx.workers.all():
             marks = tx.gold.marks(worker.id)
             yield {
                 "worker": worker.shown_name,
                 "status": worker.standing,
                 "answers": worker.answered,
-                "votes": votes.get(worker.id, 0),
+                "votes": votes[worker.id],
                 "gold": len(marks),
                 "gold_right": sum(mark.right for mark in marks),
                 "reason": reasons.get(worker.id),
@@ -173,11 +180,9 @@ def _workers(project: Project) -> Iterator[Record]:
 
 
 def _reports(project: Project) -> Iterator[Record]:
+    """The questions that workers reported."""
     with project.read() as tx:
-        for number, worker in tx.db.all(
-            f"""SELECT steps.id, {WORKER} FROM steps JOIN workers ON workers.id = steps.worker
-                WHERE steps.state = 'reported' ORDER BY steps.id"""
-        ):
+        for number, worker in ExportQueries(tx).reported_steps():
             step = tx.steps.get(number)
             record = tx.steps.record(step)
             yield {

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from gated.config.folder import Folder, amend_deployment, inner_folders
 from gated.errors import InputError
-from gated.store.copying import copy_tables
+from gated.services.actors import MANAGER, Actor
 from gated.store.database import Database, parse_url, sqlite_url
-from gated.store.link import SQLITE_FILE, Link, occupied, shared_url
-from gated.store.versions import upgrade
+from gated.store.link import SQLITE_FILE, Link, shared_url
+from gated.store.maintenance import copy_to_empty
 
 
-def move(root: Path, url: str) -> str:
+def move(root: Path, url: str, *, actor: Actor = MANAGER) -> str:
     """Copy each store into an empty database and point the folder at it. The SQLite files stay, renamed."""
+    actor.require()
     if parse_url(url).get_backend_name() != "postgresql":
         raise InputError("Give the URL of an empty PostgreSQL database: postgresql://USER:PASSWORD@HOST/NAME.")
     Folder.read(root)
@@ -39,14 +40,7 @@ def move(root: Path, url: str) -> str:
 
 def _move(folder: Path, source: Database, url: str) -> str:
     with closing(Database(shared_url(folder, url))) as target:
-        upgrade(source)
-        upgrade(target)
-        with source.read() as old, target.write() as new:
-            if Link.to(new).version:
-                raise occupied(new)
-            copy_tables(old, new)
-            link = Link.to(new)
-            items, answers = new.one("SELECT (SELECT COUNT(*) FROM items), (SELECT COUNT(*) FROM answers)")
+        link, items, answers = copy_to_empty(source, target)
     link.save(folder)
     source.engine.dispose()  # which folds the log into the file
     kept = (folder / SQLITE_FILE).replace((folder / SQLITE_FILE).with_suffix(".moved.db"))

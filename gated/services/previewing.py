@@ -6,16 +6,14 @@ copies the store to a temporary file, and everything after it happens there.
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Final
 
 from gated.engine.transaction import Transaction
 from gated.project import Project
-from gated.store.copying import snapshot
-from gated.store.database import Database, sqlite_url
+from gated.store.database import Database
+from gated.store.maintenance import temporary_copy
 
 SEED: Final = 0
 """Two previews of one store give one result."""
@@ -36,11 +34,7 @@ class Preview(Project):
 
     def write(self) -> AbstractContextManager[Transaction]:
         if self._copy is None:
-            file = Path(self._held.enter_context(tempfile.TemporaryDirectory(prefix="gated-preview-")), "gated.db")
-            snapshot(self.database, file)
-            self._copy = self._held.enter_context(closing(Database(sqlite_url(file), durable=False)))
-            with self._copy.outside_transaction() as db:
-                db.run("PRAGMA journal_mode = WAL")  # so that it can be written while it is being read
+            self._copy = self._held.enter_context(temporary_copy(self.database))
         return self._transaction(self._copy.write())
 
     def close(self) -> None:

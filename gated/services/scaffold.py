@@ -6,7 +6,7 @@ import shutil
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import tomlkit
 
@@ -17,11 +17,16 @@ from gated.errors import InputError
 from gated.files.rows import Row
 from gated.plugins import catalogue
 from gated.plugins.settings import validate
+from gated.plugins.state import StateValue
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
 from gated.services.importing import add_items
 from gated.store.locks import folder_lock
 from gated.store.marker import MARKER_FILE
 from gated.template import Template
+
+SIMULATED: Final = StateValue("console", "simulated", bool, False)
+"""Whether the project's workers are made up, as the demo's are."""
 
 
 def create_project(
@@ -30,11 +35,14 @@ def create_project(
     preset: str | None = None,
     label_set: str | None = None,
     settings: Mapping[str, Any] | None = None,
+    *,
+    actor: Actor = MANAGER,
 ) -> None:
     """Make a project in a folder that holds none of a project's files. If that fails, nothing is left behind.
 
     :param settings: values by dotted name, such as `{"votes": 3, "batches.size": 10}`.
     """
+    actor.require()
     kind: type[Template] = catalogue.load("templates", template).template
     own: dict[str, Any] = {
         "title": path.resolve().name,
@@ -71,11 +79,11 @@ def _write_project(path: Path, files: Mapping[str, str]) -> None:
         raise
 
 
-def add_sample(project: Project, label_set: str | None = None) -> str:
+def add_sample(project: Project, label_set: str | None = None, *, actor: Actor = MANAGER) -> str:
     """Import the template's sample items, without their answers."""
     template = project.config.template
     items = ({k: v for k, v in item.items() if k != template.answer_field} for item in template.sample(label_set))
-    return add_items(project, (Row(Path("sample"), n, item) for n, item in enumerate(items, 1)))
+    return add_items(project, (Row(Path("sample"), n, item) for n, item in enumerate(items, 1)), actor=actor)
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:

@@ -14,8 +14,9 @@ from gated.config.folder import STORE_FOLDER, inner_folders, last_table, locate_
 from gated.errors import GatedError, InputError, PluginError, StoreError
 from gated.project import Project
 from gated.store import marker
-from gated.store.database import INNER_SCHEMA, Database
+from gated.store.database import Database
 from gated.store.link import SQLITE_FILE, Link
+from gated.store.maintenance import inner_urls
 from gated.store.read_only import open_for_reading
 
 RETRY_SECONDS: Final = 1.0
@@ -122,14 +123,7 @@ class Site:
                 self._opened.discard(project.path)
 
     def _places(self) -> set[Path | str]:
-        database = self.main.database
-        if self.main.path:
-            return set(inner_folders(self.main.path))
-        if database.schema or not database.postgres:
-            return set()
-        with database.read() as db:
-            schemas = db.all("SELECT nspname FROM pg_namespace WHERE nspname ~ :name", name=f"^{INNER_SCHEMA}.{{16}}$")
-        return {database.url.update_query_dict({"schema": name}).render_as_string(False) for (name,) in schemas}
+        return set(inner_folders(self.main.path) if self.main.path else inner_urls(self.main.database))
 
 
 def open_stored(folder: Path, reading: bool = False) -> Project:

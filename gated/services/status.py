@@ -8,34 +8,32 @@ from gated.engine.labels import results
 from gated.engine.transaction import Transaction
 from gated.models import Record
 from gated.project import Project
-from gated.services.exporting import WORKER, timestamp
+from gated.services.actors import MANAGER, Actor
+from gated.services.exporting import timestamp
 from gated.services.recruiting.study import study
+from gated.store.exports import ExportQueries
+from gated.store.jobs import JobQueries
+from gated.store.totals import TotalQueries
 
 
-def status(project: Project) -> Record:
+def status(project: Project, *, actor: Actor = MANAGER) -> Record:
     """Count items, votes, workers and pay, and list the open leases, the failing jobs and plugins' notices."""
+    actor.require("viewer")
     with project.read() as tx:
-        db = tx.db
-        leases = db.all(
-            f"""SELECT items.key, {WORKER}, expires FROM steps
-                JOIN tasks ON tasks.id = steps.task JOIN items ON items.id = tasks.item
-                JOIN workers ON workers.id = steps.worker
-                WHERE steps.state = 'open' AND expires IS NOT NULL AND expires > :now ORDER BY expires""",
-            now=tx.now,
-        )
-        votes = dict(db.all("SELECT status, COUNT(*) FROM votes GROUP BY status"))
+        totals = TotalQueries(tx)
+        votes, leases = totals.votes_by_status(), ExportQueries(tx).leases()
         return {
             "title": tx.config.project.title,
             "template": tx.config.project.template,
             "preset": tx.config.project.preset,
             "items": count_items(tx),
-            "votes": {name: votes.get(name, 0) for name in ("counted", "late", "withdrawn")},
-            "gold": dict(db.all("SELECT origin, COUNT(*) FROM gold WHERE retired = 0 GROUP BY origin")),
+            "votes": {name: votes[name] for name in ("counted", "late", "withdrawn")},
+            "gold": dict(totals.gold_by_origin()),
             "workers": dict(Counter(worker.standing for worker in tx.workers.all())),
             "earned": {"cents": tx.ledger.spent(), "currency": tx.ledger.currency()},
-            "reports": db.value("SELECT COUNT(*) FROM steps WHERE state = 'reported'"),
+            "reports": totals.reports(),
             "leases": [{"item": item, "worker": name, "expires": timestamp(end)} for item, name, end in leases],
-            "failing_jobs": dict(db.all("SELECT name, error FROM jobs WHERE error IS NOT NULL")),
+            "failing_jobs": {job.name: job.error for job in JobQueries(tx).all() if job.error is not None},
             "study": study(tx).state,
             "notices": notices(tx),
         }
@@ -48,11 +46,11 @@ def notices(tx: Transaction) -> list[str]:
 
 def count_items(tx: Transaction) -> dict[str, int]:
     """Count the items that are settled, that need more votes and that need the manager."""
-    total, verdicts = tx.db.one("SELECT COUNT(*), COUNT(verdict) FROM items WHERE removed = 0")
+    totals = TotalQueries(tx)
     if len(tx.config.stages) > 1:  # only the template can say what several tasks come to
         counts = Counter[str](result.status for result in results(tx))
     else:
-        counts = Counter(dict(tx.db.all("SELECT state, COUNT(*) FROM tasks GROUP BY state")))
-        counts["settled"] += verdicts
-    settled, waiting = counts["settled"], counts["open"]
+        counts = totals.tasks_by_state()
+        counts["settled"] += totals.adjudications_by_source().total()
+    total, settled, waiting = totals.items(), counts["settled"], counts["open"]
     return {"total": total, "settled": settled, "open": waiting, "unresolved": total - settled - waiting}

@@ -7,6 +7,7 @@ from typing import Final
 from gated.errors import InputError
 from gated.models import Importer, ImportRequest
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
 from gated.services.importing.gold import import_gold
 from gated.services.importing.gold import save_gold as save_gold
 from gated.services.importing.items import add_items as add_items
@@ -31,16 +32,18 @@ def importers(project: Project) -> dict[str, Importer]:
     return found
 
 
-def import_files(project: Project, kind: str, request: ImportRequest) -> str:
+def import_files(project: Project, kind: str, request: ImportRequest, *, actor: Actor = MANAGER) -> str:
     """Import files of one kind, and say what that did."""
+    actor.require()
     known = importers(project)
     if kind not in known:
         raise InputError(f"This project cannot import {kind!r}. Choose from: {', '.join(known)}.")
     return known[kind](project, request)
 
 
-def preview(project: Project, kind: str, request: ImportRequest) -> Plan:
+def preview(project: Project, kind: str, request: ImportRequest, *, actor: Actor = MANAGER) -> Plan:
     """Run an import of items or gold up to the point of storing, and give its plan or raise its error."""
+    actor.require()
     if kind not in PLANNED:
         raise InputError(f"Only {' and '.join(PLANNED)} can be previewed.")
     return PLANNED[kind](project, request, dry_run=True)

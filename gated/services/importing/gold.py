@@ -8,9 +8,10 @@ from gated.engine.loading import read_gold
 from gated.files.rows import answered, tallied
 from gated.models import ImportRequest, Record
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
 from gated.services.editing import editing
 from gated.services.importing.plan import CHANGES_SHOWN, EXAMPLES, Plan, nothing_imported, requested_rows
-from gated.store.database import parse
+from gated.store.exports import ExportQueries
 
 
 def import_gold(project: Project, request: ImportRequest, *, dry_run: bool = False) -> Plan:
@@ -32,8 +33,9 @@ def import_gold(project: Project, request: ImportRequest, *, dry_run: bool = Fal
     return plan
 
 
-def save_gold(project: Project, records: Iterable[Record]) -> int:
+def save_gold(project: Project, records: Iterable[Record], *, actor: Actor = MANAGER) -> int:
     """Write the gold file, with the last record of each question, take it in, and count it."""
+    actor.require()
     with editing(project) as files:
         return files.set_gold(records)
 
@@ -57,4 +59,4 @@ def _merged(plan: Plan, old: Record | None, new: Record) -> Record:
 
 def _promoted(project: Project) -> list[Record]:
     with project.read() as tx:
-        return [parse(data) for (data,) in tx.db.all("SELECT data FROM gold WHERE origin = 'promoted' AND retired = 0")]
+        return [gold.record for gold in ExportQueries(tx).gold() if gold.origin == "promoted"]

@@ -12,14 +12,16 @@ from contextlib import contextmanager, nullcontext
 from typing import IO, Any, Final
 
 from gated import limits
-from gated.engine.items import UNUSED, NewItem, is_made_up
+from gated.engine.items import NewItem, is_made_up
+from gated.engine.transaction import Transaction
 from gated.errors import GatedError, InputError, advice
 from gated.files.rows import Row, parse_rows, tallied
 from gated.models import ImportRequest, Record
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
 from gated.services.importing.plan import EXAMPLES, Plan, nothing_imported, requested_rows
-from gated.store.database import Session, parse
-from gated.template import Template
+from gated.store.database import parse
+from gated.store.imports import ImportQueries, StoredItem
 
 CHUNK: Final = 2_000
 BYTES_WHEN_QUIET: Final = 20_000_000
@@ -33,8 +35,9 @@ def import_items(project: Project, request: ImportRequest, *, dry_run: bool = Fa
     return _import(project, requested_rows(project.config.template, request), request.replace, dry_run)
 
 
-def add_items(project: Project, rows: Iterable[Row], replace: bool = False) -> str:
+def add_items(project: Project, rows: Iterable[Row], replace: bool = False, *, actor: Actor = MANAGER) -> str:
     """Check every row, and only then store them, some thousands at a time so that annotators can go on."""
+    actor.require()
     return _import(project, rows, replace, False).summary()
 
 
@@ -46,7 +49,7 @@ def _import(project: Project, rows: Iterable[Row], replace: bool, dry_run: bool)
         _no_garbage_collection(),
     ):
         with nothing_imported(dry_run), project.read() as tx:
-            planner = _Planner(tx.db, tx.config.template, replace, _Spool(new), _Spool(extended))
+            planner = _Planner(tx, replace, _Spool(new), _Spool(extended))
             planner.read(rows)
         if not dry_run:
             _store(project, planner)
@@ -60,18 +63,17 @@ class _Planner:
     so a file that has gained a column still holds the same items.
     """
 
-    def __init__(self, db: Session, template: Template, replace: bool, new: _Spool, extended: _Spool) -> None:
-        self.plan: Final = Plan("items", template.answer_field)
+    def __init__(self, tx: Transaction, replace: bool, new: _Spool, extended: _Spool) -> None:
+        self.plan: Final = Plan("items", tx.config.template.answer_field)
         self.replace, self.new, self.extended = replace, new, extended
-        self._db, self._template = db, template
-        self._staying = f"removed = 0 AND NOT ({UNUSED})" if replace else "removed = 0"
+        self._stored, self._template = ImportQueries(tx), tx.config.template
         self._digests: dict[str, int] = {}  # by id, of the rows so far
         self._unnamed: set[str] = set()  # the ids made up for those that had none
         self._matched: set[int] = set()  # the stored items that a row has been taken for
 
     def read(self, rows: Iterable[Row]) -> None:
         """Plan the import of these rows, or raise InputError."""
-        has_items = self._db.value("SELECT 1 FROM items LIMIT 1")
+        has_items = self._stored.has_items()
         items = filter(None, parse_rows(tallied(rows, self.plan.skipped), self._prepare))
         while chunk := list(itertools.islice(items, CHUNK)):
             self.plan.examples += (parse(item.data) for item in chunk[: EXAMPLES - len(self.plan.examples)])
@@ -82,7 +84,7 @@ class _Planner:
         if not self.plan.rows:
             raise self.plan.nothing_found()
         if self.replace:
-            self.plan.effects["removed"] = self._db.value(f"SELECT COUNT(*) FROM items WHERE {UNUSED}")
+            self.plan.effects["removed"] = self._stored.count_unused()
 
     def _prepare(self, fields: Record) -> NewItem | None:
         """Check a row, and give its item unless an earlier row did."""
@@ -104,38 +106,35 @@ class _Planner:
 
     def _without_same_id(self, chunk: Sequence[NewItem]) -> list[NewItem]:
         rest, pairs = {item.key: item for item in chunk}, []
-        sql = f"SELECT id, key, digest, data FROM items WHERE key IN (:values) AND {self._staying}"
-        for number, key, digest, data in self._db.among(sql, list(rest)):
-            item = rest.pop(key)
-            if digest != item.digest and key not in self._unnamed:  # a made-up id stays with an item that was mended
-                raise self._clash(key)
-            pairs.append((number, data, item))
+        for old in self._stored.with_keys(list(rest), used_only=self.replace):
+            item = rest.pop(old.key)
+            if old.digest != item.digest and old.key not in self._unnamed:  # a mended item keeps its made-up id
+                raise self._clash(old.key)
+            pairs.append((old, item))
         self._match(pairs)
         return list(rest.values())
 
     def _without_same_question(self, chunk: Sequence[NewItem]) -> list[NewItem]:
-        stored: dict[int, deque[tuple[int, str, str]]] = defaultdict(deque)
-        sql = f"SELECT id, key, digest, data FROM items WHERE digest IN (:values) AND {self._staying}"
-        for number, key, digest, data in sorted(self._db.among(sql, list({item.digest for item in chunk}))):
-            free = stored[digest]
-            if number not in self._matched:
-                free.append((number, key, data))
+        stored: dict[int, deque[StoredItem]] = defaultdict(deque)
+        for old in self._stored.with_digests(list({item.digest for item in chunk}), used_only=self.replace):
+            free = stored[old.digest]
+            if old.number not in self._matched:
+                free.append(old)
         new, pairs = [], []
         for item in chunk:
             free = stored.get(item.digest, deque())
-            if free and (is_made_up(item.key) or is_made_up(free[0][1])):
-                number, _, data = free.popleft()
-                pairs.append((number, data, item))
+            if free and (is_made_up(item.key) or is_made_up(free[0].key)):
+                pairs.append((free.popleft(), item))
             else:
                 self.plan.effects["twins"] += item.digest in stored
                 new.append(item)
         self._match(pairs)
         return new
 
-    def _match(self, pairs: Sequence[tuple[int, str, NewItem]]) -> None:
-        """Take rows for stored items, each given with its number and data. Items gain fields, and lose none."""
+    def _match(self, pairs: Sequence[tuple[StoredItem, NewItem]]) -> None:
+        """Count rows that are stored items already, and keep any fields that they add. Items lose no field."""
         gains = []
-        for number, data, item in pairs:
+        for (number, _, _, data), item in pairs:
             self._matched.add(number)
             self.plan.effects["same"] += 1
             if data == item.data:
@@ -193,7 +192,7 @@ def _no_garbage_collection() -> Iterator[None]:
 
 def _is_quiet(project: Project) -> bool:
     with project.read() as tx:
-        return not tx.db.value("SELECT 1 FROM workers WHERE seen > :then LIMIT 1", then=tx.now - QUIET_SECONDS)
+        return not ImportQueries(tx).anyone_seen_since(tx.now - QUIET_SECONDS)
 
 
 class _Spool:

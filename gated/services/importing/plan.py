@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Final
 
+from pydantic import TypeAdapter
+
 from gated.errors import InputError
 from gated.files.rows import Row
 from gated.files.writing import to_json
@@ -49,6 +51,11 @@ class Plan:
     examples: list[Record] = field(default_factory=list)
     changes: list[tuple[Record, Record]] = field(default_factory=list)
     total: int | None = None
+
+    @classmethod
+    def from_json(cls, fields: Record) -> Plan:
+        """Read a plan that a job has stored as its result."""
+        return TypeAdapter(cls).validate_python(fields)
 
     def headline(self, done: bool = True) -> str:
         """Give every count in one sentence, as past or as still to come."""

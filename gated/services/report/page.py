@@ -11,13 +11,15 @@ from gated.engine.ledger import money
 from gated.files.markup import markdown
 from gated.files.writing import to_json
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
 from gated.services.exporting import timestamp
 from gated.services.previewing import preview
 from gated.services.report.facts import facts
 
 
-def write_report(project: Project, file: TextIO) -> None:
+def write_report(project: Project, file: TextIO, *, actor: Actor = MANAGER) -> None:
     """Describe the data set, its protocol, workers, agreement, cost and settings, as of every acknowledged answer."""
+    actor.require("viewer")
     with preview(project) as view:
         view.config.hook.refresh_labels(project=view)
         view.config.hook.refresh_figures(project=view)

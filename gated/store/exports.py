@@ -1,0 +1,101 @@
+"""The rows behind `gated export`, `gated status` and the report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+from gated.models import Answer, Record
+from gated.store.database import parse
+from gated.store.queries import Queries
+
+SHOWN_NAME: Final = "COALESCE(workers.name, 'erased-' || workers.id)"
+
+
+class VoteRow(NamedTuple):
+    """An answer on a task, with the item's id and the worker's name. `status` is counted, late or withdrawn."""
+
+    item: str
+    worker: str
+    status: str
+    stage: str
+    seconds: float
+    created: float
+    value: Answer
+    options: list[str] | None
+    suggestion: Answer
+
+
+class GoldRow(NamedTuple):
+    """A gold in use, with how often it was `shown` and why it is flagged, if it is."""
+
+    record: Record
+    origin: str
+    shown: int
+    flag: str | None
+
+
+class Lease(NamedTuple):
+    """An item that a worker holds, with the item's id and the worker's name."""
+
+    item: str
+    worker: str
+    expires: float
+
+
+class FileVersion(NamedTuple):
+    """One version of the project's files. `gold` differs between two versions exactly when the gold file does."""
+
+    created: float
+    settings: Record
+    files: dict[str, str]
+    gold: str
+
+
+class ExportQueries(Queries):
+    """Whole tables in order, under the ids and names that the manager knows."""
+
+    def votes(self) -> Iterator[VoteRow]:
+        """Give every answer on a task, in the order in which they came."""
+        for item, worker, status, stage, seconds, created, *texts in self._db.stream(
+            f"""SELECT items.key, {SHOWN_NAME}, votes.status, steps.stage, answers.seconds, answers.created,
+                       value, options, suggestion
+                FROM votes JOIN answers ON answers.id = votes.answer JOIN steps ON steps.id = answers.step
+                JOIN tasks ON tasks.id = votes.task JOIN items ON items.id = tasks.item
+                JOIN workers ON workers.id = votes.worker ORDER BY votes.answer"""
+        ):
+            yield VoteRow(item, worker, status, stage, seconds, created, *map(parse, texts))
+
+    def gold(self) -> Iterator[GoldRow]:
+        """Give the gold that is not retired."""
+        for data, *rest in self._db.stream("SELECT data, origin, shown, flag FROM gold WHERE retired = 0 ORDER BY id"):
+            yield GoldRow(parse(data), *rest)
+
+    def last_reasons(self) -> dict[int, str]:
+        """Give, for each worker who has one, the reason of the last decision that stands."""
+        return dict(self._db.all("SELECT worker, reason FROM decisions WHERE undone IS NULL ORDER BY id"))
+
+    def reported_steps(self) -> list[tuple[int, str]]:
+        """Give the id of each step that was reported, with the worker's name."""
+        return self._db.all(
+            f"""SELECT steps.id, {SHOWN_NAME} FROM steps JOIN workers ON workers.id = steps.worker
+                WHERE steps.state = 'reported' ORDER BY steps.id"""
+        )
+
+    def leases(self) -> list[Lease]:
+        """Give the leases that have not run out, the first to do so first."""
+        rows = self._db.all(
+            f"""SELECT items.key, {SHOWN_NAME}, expires FROM steps
+                JOIN tasks ON tasks.id = steps.task JOIN items ON items.id = tasks.item
+                JOIN workers ON workers.id = steps.worker
+                WHERE steps.state = 'open' AND expires IS NOT NULL AND expires > :now ORDER BY expires""",
+            now=self._tx.now,
+        )
+        return list(map(Lease._make, rows))
+
+    def file_versions(self) -> Iterator[FileVersion]:
+        """Give every version of the project's files, the oldest first."""
+        for created, settings, files, gold in self._db.stream(
+            "SELECT created, settings, files, gold FROM configs ORDER BY id"
+        ):
+            yield FileVersion(created, parse(settings), parse(files), gold)
