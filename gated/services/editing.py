@@ -10,13 +10,13 @@ from typing import Final
 from gated import limits
 from gated.config.folder import GOLD_FILE, Folder
 from gated.config.version import Config
-from gated.engine.items import fingerprint
 from gated.engine.loading import parse_gold_file
 from gated.errors import InputError
 from gated.files.text import read_text, replacing
 from gated.files.writing import to_json
 from gated.models import Record
 from gated.project import Project
+from gated.store.database import fingerprint
 from gated.store.locks import folder_lock
 
 

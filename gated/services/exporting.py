@@ -183,8 +183,8 @@ def _reports(project: Project) -> Iterator[Record]:
     """The questions that workers reported."""
     with project.read() as tx:
         for number, worker in ExportQueries(tx).reported_steps():
-            step = tx.steps.get(number)
-            record = tx.steps.record(step)
+            step = tx.assignments.get(number)
+            record = tx.assignments.record(step)
             yield {
                 "item": record.get("id"),
                 "text": record.get("text"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gated.engine.items import UNUSED
+from gated.store.items import UNUSED
 from gated.store.queries import Queries
 
 

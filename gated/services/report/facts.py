@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from statistics import median
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
-from gated.config.version import DEFAULT_ORDER, Config
+from pydantic.fields import FieldInfo
+
+from gated.config.version import PROJECT_FILE, Config
 from gated.engine.loading import LAYOUT
 from gated.engine.transaction import Transaction
 from gated.engine.workers import STOPS
 from gated.models import Record, Worker
+from gated.plugins.ordering import in_order
 from gated.services.figures import Figures, work_out
 from gated.services.payouts.accounts import accounts, totals
-from gated.services.questions import label_titles
-from gated.store.database import parse
+from gated.store.exports import ExportQueries
+from gated.store.totals import TotalQueries
 
-PRIVATE: Final = re.compile(r"completion\..*|recruiting\.contact|consent\.text|.*(url|password|token|\.enabled)")
+SECRET_NAME: Final = re.compile(r".*(url|password|token)")
+"""Settings that are left out even if their plugin does not declare them private."""
 RULE_HOOKS: Final = (
     *("admit_worker", "choose_stage", "next_step", "bar_task", "suggest_answer", "review_answer", "refuse_skip"),
     *("answer_accepted", "judge_worker", "decide_task", "route_item", "task_decided", "refresh_labels"),
@@ -45,14 +50,9 @@ def facts(tx: Transaction) -> Record:
     """Gather everything from one moment of the store."""
     figures, found = work_out(tx), accounts(tx)
     workers = [account.worker for account in found if account.worker.standing != "invited"]
-    first, last = tx.db.one("SELECT MIN(created), MAX(created) FROM answers")
-    verdicts = tx.db.all(
-        "SELECT verdict_by, COUNT(*) FROM items WHERE verdict IS NOT NULL AND removed = 0 GROUP BY verdict_by"
-    )
-    imported, suggested = tx.db.one(
-        """SELECT COUNT(CASE WHEN role = 'imported' THEN 1 END), COUNT(suggestion)
-           FROM steps JOIN votes ON votes.answer = steps.answer WHERE status = 'counted'"""
-    )
+    counts = TotalQueries(tx)
+    first, last = counts.first_and_last_answer()
+    imported, suggested = counts.imported_and_suggested_votes()
     earned: Counter[str] = Counter()
     for account in found:
         earned.update(account.kinds)
@@ -62,30 +62,26 @@ def facts(tx: Transaction) -> Record:
         "first": first,
         "last": last,
         "figures": figures,
-        "titles": label_titles(tx.config),
         "imported": imported,
         "suggested": suggested,
-        "verdicts": dict(verdicts),
-        "depth": dict(tx.db.all("SELECT votes, COUNT(*) FROM tasks WHERE votes > 0 GROUP BY votes ORDER BY votes")),
-        "gold": dict(tx.db.all("SELECT origin, COUNT(*) FROM gold WHERE retired = 0 GROUP BY origin")),
+        "adjudications": counts.adjudications_by_source(),
+        "depth": counts.tasks_by_votes(),
+        "gold": counts.gold_by_origin(),
         "crowd": _crowd(tx, figures, workers),
-        "metrics": tx.notes.get("metrics", "summary", {}).get("stages", {}),
+        "sections": [panel for added in tx.hook.report_sections(tx=tx) for panel in added],
         "pay": totals(tx, found),
         "cost": sum(account.cost for account in found),
         "earned": {kind: cents for kind, cents in earned.items() if cents},
         "rules": _rules(tx.config),
-        "consent": tx.config.values().get("consent.text") if "consent" in tx.config.plugins else None,
         "settings": list(_settings(tx.config)),
         "changes": [] if first is None else [change for change in _changes(tx) if change.time > first],
     }
 
 
 def _crowd(tx: Transaction, figures: Figures, workers: list[Worker]) -> Record:
-    votes = dict(tx.db.all("SELECT worker, COUNT(*) FROM votes WHERE status = 'counted' GROUP BY worker"))
+    votes = TotalQueries(tx).votes_by_worker()
     scores = [accuracy for own in figures.workers.values() if (accuracy := own.accuracy) is not None]
     bands = Counter(next(name for low, name in BANDS.items() if score >= low) for score in scores)
-    stops = """SELECT made_by, COUNT(DISTINCT worker) FROM decisions
-               WHERE undone IS NULL AND kind IN (:values) GROUP BY made_by ORDER BY 2 DESC"""
     groups = []
     for standing, size in Counter(worker.standing for worker in workers).most_common():
         members = [worker.id for worker in workers if worker.standing == standing]
@@ -94,7 +90,7 @@ def _crowd(tx: Transaction, figures: Figures, workers: list[Worker]) -> Record:
             {
                 "standing": standing,
                 "workers": size,
-                "votes": sum(votes.get(number, 0) for number in members),
+                "votes": sum(votes[number] for number in members),
                 "gold": sum(one.gold for one in own),
                 "right": sum(one.right for one in own),
                 "seconds": _median(one.seconds for one in own),
@@ -107,37 +103,44 @@ def _crowd(tx: Transaction, figures: Figures, workers: list[Worker]) -> Record:
         "hours": sum(worker.seconds for worker in workers) / 3600,
         "groups": groups,
         "accuracy": {name: bands[name] for name in BANDS.values()} if scores else {},
-        "stops": dict(tx.db.among(stops, STOPS)),
+        "stops": TotalQueries(tx).workers_by_decider(STOPS),
     }
 
 
 def _rules(config: Config) -> list[tuple[str, str]]:
     """Let each plugin that acts on workers or labels describe itself, in the order in which they act."""
     acting = {found.plugin_name for hook in RULE_HOOKS for found in getattr(config.hook, hook).get_hookimpls()}
-    plugins = sorted(config.plugins.items(), key=lambda pair: getattr(pair[1], "ORDER", DEFAULT_ORDER))
-    return [(name, (module.__doc__ or "").strip().partition("\n\n")[0]) for name, module in plugins if name in acting]
+    names = (name for name in in_order(config.plugins) if name in acting)
+    return [(name, (config.plugins[name].__doc__ or "").strip().partition("\n\n")[0]) for name in names]
+
+
+def _public_field(config: Config, name: str) -> FieldInfo | None:
+    """Give the declaration of a setting whose value may be published. One that nothing declares now may not."""
+    section, _, key = name.rpartition(".")
+    field = type(config.sections[section]).model_fields.get(key) if section in config.sections else None
+    private = field and isinstance(field.json_schema_extra, dict) and field.json_schema_extra.get("private")
+    return None if private or SECRET_NAME.fullmatch(name) else field
 
 
 def _settings(config: Config) -> Iterator[Setting]:
     for name, value in config.values().items():
         section, _, key = name.rpartition(".")
-        if not PRIVATE.fullmatch(name) and getattr(config.sections[section], "enabled", True):
-            yield Setting(name, value, type(config.sections[section]).model_fields[key].description or "")
+        field = _public_field(config, name)
+        if field and key != "enabled" and getattr(config.sections[section], "enabled", True):
+            yield Setting(name, value, field.description or "")
 
 
 def _changes(tx: Transaction) -> Iterator[Change]:
-    before: tuple[Any, ...] | None = None
-    for time, settings_text, files_text, gold in tx.db.stream(
-        "SELECT created, settings, files, gold FROM configs ORDER BY id"
-    ):
-        settings, files = parse(settings_text), parse(files_text) | {"project.toml": "", "The gold": gold}
-        if before:
-            for name in sorted((settings.keys() | before[0].keys()) - {LAYOUT}):
-                if (pair := (before[0].get(name), settings.get(name)))[0] != pair[1]:
-                    hidden = PRIVATE.fullmatch(name) and not name.endswith(".enabled")
-                    yield Change(time, name) if hidden else Change(time, name, *pair)
-            yield from (Change(time, name) for name in sorted(files) if files[name] != before[1].get(name))
-        before = settings, files
+    for old, new in itertools.pairwise(ExportQueries(tx).file_versions()):
+        for name in sorted((new.settings.keys() | old.settings.keys()) - {LAYOUT}):
+            if (values := (old.settings.get(name), new.settings.get(name)))[0] != values[1]:
+                public = name.endswith(".enabled") or _public_field(tx.config, name)
+                yield Change(new.created, name, *(values if public else ()))
+        if new.gold != old.gold:
+            yield Change(new.created, "The gold")
+        for name in sorted(new.files.keys() - {PROJECT_FILE}):
+            if new.files[name] != old.files.get(name):
+                yield Change(new.created, name)
 
 
 def _median(values: Iterable[float | None]) -> float | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.metadata
+from collections.abc import Callable
 from typing import TextIO
 
 import jinja2
@@ -25,17 +26,26 @@ def write_report(project: Project, file: TextIO, *, actor: Actor = MANAGER) -> N
         view.config.hook.refresh_figures(project=view)
         with view.read() as tx:
             found = facts(tx)
+    formats: dict[str, Callable[[float], str]] = {
+        "count": "{:,.0f}".format,
+        "percent": "{:.1%}".format,
+        "score": "{:.2f}".format,
+        "money": lambda cents: money(round(cents), found["pay"].currency),
+        "duration": "{:,.0f} s".format,
+        "moment": lambda seconds: timestamp(seconds)[:10],
+    }
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("gated.services.report", ""), autoescape=True, trim_blocks=True
     )
     pages.filters |= {
         "markdown": markdown,
         "json": to_json,
-        "money": lambda cents: money(round(cents), found["pay"].currency),
-        "count": "{:,.0f}".format,
         "share": lambda part, whole: f"{part / whole:.1%}" if whole else "–",
-        "day": lambda seconds: timestamp(seconds)[:10],
         "words": lambda name: name.replace("_", " ").capitalize(),
+        "formatted": lambda value, name: (
+            "–" if value is None else value if isinstance(value, str) else formats[name](value)
+        ),
+        **formats,
     }
     version = importlib.metadata.version("gated-instruction")
     file.writelines(pages.get_template("report.html").generate(found, version=version))
