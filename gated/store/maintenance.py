@@ -29,7 +29,7 @@ def temporary_copy(database: Database) -> Iterator[Database]:
         snapshot(database, file := Path(folder, "gated.db"))
         with closing(Database(sqlite_url(file), durable=False)) as copy:
             with copy.outside_transaction() as db:
-                db.run("PRAGMA journal_mode = WAL")  # so that it can be written while it is being read
+                db.all("PRAGMA journal_mode = WAL")  # so that it can be written while it is being read
             yield copy
 
 

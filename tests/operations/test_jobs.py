@@ -12,7 +12,7 @@ from rq.serializers import JSONSerializer
 from support.servers import eventually
 
 from gated import Job
-from gated.jobs.runner import run_job
+from gated.jobs.running import run_job
 
 RUNNER = """
 import os, sys, time
