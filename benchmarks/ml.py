@@ -1,4 +1,4 @@
-"""The extractor's benchmarks: `python -m benchmarks.ml [PART]...`. The parts `encoding` and `scale` are timings."""
+"""The extractor's benchmarks: `python -m benchmarks.ml [PART]...`. `encoding`, `scale` and `solvers` are timings."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ import click
 from benchmarks.ml_accuracy import accuracy, finetuned, paper
 from benchmarks.ml_ordering import ordering, votes
 from benchmarks.ml_sets import Bench
+from benchmarks.ml_solvers import solvers
 from benchmarks.ml_speed import encoding, scale
 from benchmarks.options import data_option
 from ml_backend.caches import FileCache
 
-PARTS = {part.__name__: part for part in (accuracy, finetuned, paper, ordering, votes, encoding, scale)}
+PARTS = {part.__name__: part for part in (accuracy, finetuned, paper, ordering, votes, encoding, scale, solvers)}
 
 
 @click.command(help=__doc__)

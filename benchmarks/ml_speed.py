@@ -56,7 +56,7 @@ def scale(bench: Bench) -> None:
             files = {name: Path(folder, f"{name}.jsonl") for name in ("distant", "labelled", "test")}
             for seed, (path, count) in enumerate(zip(files.values(), (distant, crowd, 2_000), strict=True)):
                 with path.open("w", encoding="utf-8") as file:
-                    write_jsonl(_generated(count, seed), file)
+                    write_jsonl(generated(count, seed), file)
             gated, model = [sys.executable, "-m", "gated"], Path(folder, "model")
             command = [*gated, "train", "--learner=miml", "--encoder=none", "--parser=none", "-o", model]
             start = time.perf_counter()
@@ -72,7 +72,7 @@ def scale(bench: Bench) -> None:
     show("`gated train --learner miml` on generated sentences", header, rows)
 
 
-def _generated(count: int, seed: int) -> Iterator[Record]:
+def generated(count: int, seed: int) -> Iterator[Record]:
     """Make sentences of about 30 Zipf-distributed words, three to a bag. Half in a related bag state its relation."""
     rng = random.Random(seed)
 

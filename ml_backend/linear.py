@@ -39,7 +39,7 @@ def zeros(features: Features, classes: int) -> Weights:
 def arrays(features: Features) -> tuple[Any, ...]:
     """Unpack features for compiled loops."""
     lexical = features.lexical
-    return lexical.indptr, lexical.indices, lexical.data, features.vectors, _unit(features)
+    return lexical.indptr, lexical.indices, lexical.data, features.vectors, unit(features)
 
 
 def parts(weights: Weights) -> tuple[Array, Array, Array]:
@@ -51,7 +51,7 @@ def score(weights: Weights, features: Features) -> Array:
     """Score each row for each class."""
     scores: Array = features.lexical @ weights["lexical"] + weights["bias"]
     if features.vectors.size:
-        scores += np.concatenate([part.vectors @ weights["dense"].T for part in features.chunks()]) * _unit(features)
+        scores += np.concatenate([part.vectors @ weights["dense"].T for part in features.chunks()]) * unit(features)
     return scores
 
 
@@ -122,6 +122,6 @@ def _descend(features: Any, weights: Any, targets: Array, order: Array, softmax:
         add_row(features, weights, row, scores)
 
 
-def _unit(features: Features) -> np.float32:
+def unit(features: Features) -> np.float32:
     """Give the factor that makes a vector about as long as a row of lexical features."""
     return np.float32(1 / (STEPS_PER_DEVIATION * max(features.vectors.shape[1], 1) ** 0.5))
