@@ -60,7 +60,7 @@ class Editor:
         except _TokenTakenError as error:
             self._keep(error)
             return
-        self.page = _pieces(reply.text)
+        self.page = _editor_parts(reply.text)
         if self.page["version"] not in TESTED_VERSIONS:
             log.warning(
                 "Label Studio %s is untested: gated is tested with %s. Walk through a task before inviting anyone.",
@@ -147,7 +147,7 @@ def _refusal(reply: httpx.Response) -> Exception:
     )
 
 
-def _pieces(html: str) -> dict[str, Any]:
+def _editor_parts(html: str) -> dict[str, Any]:
     def setting(name: str) -> Any:
         found = re.search(rf"^\s*{name}: (.+),$", html, re.MULTILINE)
         if not found:

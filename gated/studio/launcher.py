@@ -101,9 +101,8 @@ def _current_token(studio: Studio) -> str:
 
 
 def _save(file: Path, login: dict[str, Any]) -> None:
-    with replacing(file) as text:
+    with replacing(file, 0o600) as text:
         json.dump(login, text, indent=2)
-    file.chmod(0o600)
 
 
 def _listen(port: int) -> socket.socket:

@@ -14,7 +14,8 @@ import itertools
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from typing import Any, Final
+from dataclasses import replace
+from typing import Any, Final, TypeVar
 
 import httpx
 from label_studio_sdk import LabelStudio
@@ -22,11 +23,15 @@ from label_studio_sdk import LabelStudio
 from gated.errors import AnswerError, StudioError
 from gated.models import Answer, Record
 from gated.project import Project
-from gated.store.database import parse
+from gated.plugins.state import StateValue
+from gated.store import mirror as state
+from gated.store.mirror import Deletion, DuplicateSearch, Kind, MirrorQueries, TaskToSend, VoteToSend
 from gated.studio.address import Studio
 from gated.studio.sdk import ONCE, REQUEST_SECONDS, connected, tasks_where, unless
-from gated.studio.targets import OWNER, find_targets
+from gated.studio.targets import find_targets
 from gated.template import Stage
+
+T = TypeVar("T")
 
 TASK_KEY: Final = "gated_task"
 TASKS_PER_CALL: Final = 1_000
@@ -34,40 +39,19 @@ ANSWERS_PER_ROUND: Final = 50
 SECONDS_PER_RUN: Final = 60
 ACCOUNT_TRIES: Final = 10
 
-NEW_TASKS: Final = """
-    SELECT tasks.id, stage, items.key, data FROM tasks JOIN items ON items.id = tasks.item
-    WHERE tasks.id > :after ORDER BY tasks.id LIMIT :limit"""
-ANSWERS: Final = """
-    SELECT votes.answer, votes.task, votes.worker, stage, data, value, seconds, votes.status = 'counted'
-    FROM votes JOIN answers ON answers.id = votes.answer
-    JOIN tasks ON tasks.id = votes.task JOIN items ON items.id = tasks.item"""
-NEW_ANSWERS: Final = f"{ANSWERS} WHERE votes.answer > :after ORDER BY votes.answer LIMIT :limit"
-UNSURE, GONE = 0, 1
-"""What the mirror's table says of an `uncounted` vote's annotation. A vote that counts there has no such row."""
-CHANGED_ANSWERS: Final = f"""
-    {ANSWERS} LEFT JOIN mirror ON mirror.kind = 'uncounted' AND ours = votes.answer
-    WHERE votes.answer <= :last
-    AND CASE WHEN votes.status = 'counted' THEN theirs IS NOT NULL ELSE COALESCE(theirs, {UNSURE}) = {UNSURE} END
-    ORDER BY votes.answer LIMIT :limit"""
-ERASED: Final = """
-    SELECT ours, theirs FROM mirror JOIN workers ON workers.id = ours WHERE kind = 'worker' AND name IS NULL
-    AND ours NOT IN (SELECT ours FROM mirror WHERE kind = 'erased')"""
-REMOVED: Final = """
-    SELECT ours, theirs FROM mirror WHERE kind = 'task' AND NOT EXISTS (SELECT 1 FROM tasks WHERE id = ours)"""
-
 
 def mirror(project: Project, studio: Studio) -> None:
     """Send what Label Studio lacks, for up to a minute. Only one mirror may run for a project at a time."""
     with project.read() as tx:
-        state = tx.notes.all(OWNER)
+        queries, search = MirrorQueries(tx), state.DUPLICATE_SEARCH.get(tx)
         idle = not (
-            tx.db.all(NEW_TASKS, after=state.get("task", 0), limit=1)
-            or tx.db.all(NEW_ANSWERS, after=state.get("answer", 0), limit=1)
-            or tx.db.all(ERASED)
-            or state.get("removals", 0) != tx.notes.get("tasks", "removals", 0)
-            or state.get("changes") != tx.votes.version()[1]
-            or state.get("url") != studio.url
-            or ("strays" in state and state["strays"]["due"] <= tx.now)
+            queries.tasks_after(state.LAST_TASK.get(tx), limit=1)
+            or queries.votes_after(state.LAST_ANSWER.get(tx), limit=1)
+            or queries.erased_workers()
+            or state.REMOVALS_SEEN.get(tx) != tx.tasks.removals()
+            or state.VOTE_CHANGES_SEEN.get(tx) != tx.votes.version()[1]
+            or state.URL.get(tx) != studio.url
+            or (search and search.due <= tx.now)
         )
     if not idle:
         with connected(studio) as client:
@@ -84,70 +68,71 @@ class Mirror:
     def catch_up(self, url: str) -> None:
         """Send tasks and answers in turn, so that a large import does not hold answers back for long."""
         self.targets = find_targets(self.project, self.config, self.client, url)
-        self._forget()
+        self._send_deletions()
         deadline = time.monotonic() + SECONDS_PER_RUN
         while self._send_tasks() + self._send_answers() + self._send_changes() and time.monotonic() < deadline:
             pass
-        self._sweep()
+        self._delete_duplicates()
 
-    def _forget(self) -> None:
+    def _send_deletions(self) -> None:
+        """Take the names of erased workers, and the tasks of removed items, out of Label Studio."""
         with self.project.read() as tx:
-            erased, removals = tx.db.all(ERASED), tx.notes.get("tasks", "removals", 0)
-            removed = tx.db.all(REMOVED) if removals != tx.notes.get(OWNER, "removals", 0) else []
-        for ours, theirs in erased:
+            erased, removals = MirrorQueries(tx).erased_workers(), tx.tasks.removals()
+            removed = MirrorQueries(tx).removed_tasks() if removals != state.REMOVALS_SEEN.get(tx) else {}
+        for ours, theirs in erased.items():
             self.client.users.update(theirs, first_name=f"erased-{ours}", request_options=ONCE)
-            self._record("erased", [(ours, theirs)])
-        for ours, theirs in removed:
+            self._link("erased", [(ours, theirs)])
+        for ours, theirs in removed.items():
             with unless(httpx.codes.NOT_FOUND):
                 self.client.tasks.delete(str(theirs), request_options=ONCE)
             with self.project.write() as tx:
-                tx.db.run("DELETE FROM mirror WHERE kind = 'task' AND ours = :ours", ours=ours)
-        self._note("removals", removals)
+                MirrorQueries(tx).unlink("task", [ours])
+        self._save(state.REMOVALS_SEEN, removals)
 
     def _send_tasks(self) -> int:
         with self.project.read() as tx:
-            rows = tx.db.all(NEW_TASKS, after=tx.notes.get(OWNER, "task", 0), limit=TASKS_PER_CALL)
-            unsure_from = tx.notes.get(OWNER, "unsure_from")
-            newest = tx.notes.get(OWNER, "newest", 0)
+            tasks = MirrorQueries(tx).tasks_after(state.LAST_TASK.get(tx), TASKS_PER_CALL)
+            unsure_from, newest = state.UNSURE_FROM.get(tx), state.NEWEST_THERE.get(tx)
             changed = tx.config.stages.keys() != self.targets.keys()
-        if changed or not rows:  # the next run finds projects for the new stages
+        if changed or not tasks:  # the next run finds projects for the new stages
             return 0
         if unsure_from is None:
-            self._note("unsure_from", newest)
+            self._save(state.UNSURE_FROM, newest)
         else:
-            self._reconcile(unsure_from, rows[-1][0])
-        known = self._theirs("task", [row[0] for row in rows])
+            self._reconcile(unsure_from, tasks[-1].id)
+        known = self._theirs("task", [task.id for task in tasks])
         for target in set(self.targets.values()):
-            if due := [row for row in rows if self.targets.get(row[1]) == target and row[0] not in known]:
-                tasks: list[Any] = [{"data": self._task_data(*row)} for row in due]
+            if due := [task for task in tasks if self.targets.get(task.stage) == target and task.id not in known]:
+                request: list[Any] = [{"data": self._task_data(task)} for task in due]
                 reply = self.client.projects.import_tasks(
-                    target, request=tasks, return_task_ids=True, request_options=ONCE
+                    target, request=request, return_task_ids=True, request_options=ONCE
                 )
                 numbers = sorted(getattr(reply, "task_ids"))  # noqa: B009 - the SDK's model leaves it out
-                self._record("task", list(zip((row[0] for row in due), numbers, strict=True)))
+                self._link("task", list(zip((task.id for task in due), numbers, strict=True)))
                 newest = max(newest, numbers[-1])
         with self.project.write() as tx:
             if unsure_from is not None:
-                after = tx.notes.get(OWNER, "strays", {}).get("after", unsure_from)
-                tx.notes.set(OWNER, "strays", {"after": after, "last": rows[-1][0], "since": tx.now, "due": tx.now})
-            tx.notes.set(OWNER, "task", rows[-1][0])
-            tx.notes.set(OWNER, "newest", newest)
-            tx.notes.set(OWNER, "unsure_from", None)
-        return len(rows)
+                after = earlier.after if (earlier := state.DUPLICATE_SEARCH.get(tx)) else unsure_from
+                state.DUPLICATE_SEARCH.set(tx, DuplicateSearch(after, tasks[-1].id, since=tx.now, due=tx.now))
+            state.LAST_TASK.set(tx, tasks[-1].id)
+            state.NEWEST_THERE.set(tx, newest)
+            state.UNSURE_FROM.set(tx, None)
+        return len(tasks)
 
-    def _task_data(self, task: int, name: str, key: str, data: str) -> dict[str, Any]:
-        stage = self.config.stages[name]
-        view = self.config.template.view(parse(data), stage)
-        columns = {"item": key, "text": view["text"], "stage": name}  # for the Data Manager to show and search
-        return columns | stage.shape.task_data(view, stage.options) | {TASK_KEY: task}
+    def _task_data(self, task: TaskToSend) -> dict[str, Any]:
+        stage = self.config.stages[task.stage]
+        view = self.config.template.view(task.record, stage)
+        columns = {"item": task.key, "text": view.get("text", ""), "stage": task.stage}  # for the Data Manager
+        return columns | stage.shape.task_data(view, stage.options) | {TASK_KEY: task.id}
 
-    def _sweep(self) -> None:
+    def _delete_duplicates(self) -> None:
         with self.project.read() as tx:
-            strays, now = tx.notes.get(OWNER, "strays"), tx.now
-        if strays and strays["due"] <= now:
-            self._reconcile(strays["after"], strays["last"])
-            age = now - strays["since"]
-            self._note("strays", strays | {"due": now + max(1, age)} if age < 2 * REQUEST_SECONDS else None)
+            search, now = state.DUPLICATE_SEARCH.get(tx), tx.now
+        if search and search.due <= now:
+            self._reconcile(search.after, search.last)
+            age = now - search.since
+            again = replace(search, due=now + max(1, age)) if age < 2 * REQUEST_SECONDS else None
+            self._save(state.DUPLICATE_SEARCH, again)
 
     def _reconcile(self, after: int, last: int) -> None:
         """Adopt copies of our tasks up to `last` that have ids there above `after`, and delete second copies."""
@@ -159,7 +144,7 @@ class Mirror:
                 for task in page
                 if isinstance(task.data.get(TASK_KEY), int)
             ]
-            self._record("task", found)
+            self._link("task", found)
             kept = self._theirs("task", [ours for ours, _ in found])
             for ours, theirs in found:
                 if kept[ours] != theirs:
@@ -167,69 +152,70 @@ class Mirror:
 
     def _send_answers(self) -> int:
         with self.project.read() as tx:
-            rows = tx.db.all(NEW_ANSWERS, after=tx.notes.get(OWNER, "answer", 0), limit=ANSWERS_PER_ROUND)
-            last_task = tx.notes.get(OWNER, "task", 0)
-        if rows := list(itertools.takewhile(lambda row: row[1] <= last_task, rows)):
-            self._annotate(rows)
-            self._note("answer", rows[-1][0])
-        return len(rows)
+            votes = MirrorQueries(tx).votes_after(state.LAST_ANSWER.get(tx), ANSWERS_PER_ROUND)
+            last_task = state.LAST_TASK.get(tx)
+        if votes := list(itertools.takewhile(lambda vote: vote.task <= last_task, votes)):
+            self._annotate(votes)
+            self._save(state.LAST_ANSWER, votes[-1].answer)
+        return len(votes)
 
     def _send_changes(self) -> int:
         """Follow the votes that were withdrawn or restored after they were sent."""
         with self.project.read() as tx:
-            if (changes := tx.votes.version()[1]) == tx.notes.get(OWNER, "changes"):
+            if (changes := tx.votes.version()[1]) == state.VOTE_CHANGES_SEEN.get(tx):
                 return 0
-            rows = tx.db.all(CHANGED_ANSWERS, last=tx.notes.get(OWNER, "answer", 0), limit=ANSWERS_PER_ROUND)
-        if rows:
-            self._annotate(rows)
+            votes = MirrorQueries(tx).changed_votes(state.LAST_ANSWER.get(tx), ANSWERS_PER_ROUND)
+        if votes:
+            self._annotate(votes)
         else:
-            self._note("changes", changes)
-        return len(rows)
+            self._save(state.VOTE_CHANGES_SEEN, changes)
+        return len(votes)
 
-    def _annotate(self, rows: Sequence[Any]) -> None:
-        """Make an annotation for each of these answers that counts, and delete those of the others."""
-        tasks, users = self._theirs("task", [row[1] for row in rows]), self._theirs("worker", [row[2] for row in rows])
-        uncounted, marked = {row[0] for row in rows if not row[-1]}, self._theirs("uncounted", [row[0] for row in rows])
-        self._mark_uncounted(dict.fromkeys({*uncounted, *marked}, UNSURE))
-        for answer, task, worker, name, data, value, seconds, counted in rows:
+    def _annotate(self, votes: Sequence[VoteToSend]) -> None:
+        """Make an annotation for each of these votes that counts, and delete those of the others."""
+        tasks = self._theirs("task", [vote.task for vote in votes])
+        users = self._theirs("worker", [vote.worker for vote in votes])
+        marked = self._theirs("uncounted", [vote.answer for vote in votes])
+        uncounted = {vote.answer for vote in votes if not vote.counted}
+        self._mark_deletions(dict.fromkeys({*uncounted, *marked}, Deletion.UNSURE))
+        for answer, task, worker, name, record, value, seconds, counted in votes:
             if task not in tasks or name not in self.config.stages:
                 continue
             if worker not in users:
                 users[worker] = self._add_user(worker)
             stage = self.config.stages[name]
-            view = self.config.template.view(parse(data), stage)
+            view = self.config.template.view(record, stage)
             with unless(httpx.codes.CONFLICT, httpx.codes.NOT_FOUND):  # sent before, or the manager deleted the task
                 if not counted:
                     for found in self.client.annotations.list(tasks[task], request_options=ONCE):
-                        if found.completed_by == users[worker] and _untouched(found, stage, view, parse(value)):
+                        if found.completed_by == users[worker] and _untouched(found, stage, view, value):
                             self.client.annotations.delete(found.id, request_options=ONCE)
                     continue
                 self.client.annotations.create(
                     tasks[task],
-                    result=stage.shape.to_result(parse(value), view),
+                    result=stage.shape.to_result(value, view),
                     completed_by=users[worker],
                     ground_truth=False,
                     lead_time=seconds,
                     unique_id=str(uuid.uuid5(uuid.NAMESPACE_URL, f"gated:{self.project.id}/{tasks[task]}/{answer}")),
                     request_options=ONCE,
                 )
-        self._mark_uncounted(dict.fromkeys(marked) | dict.fromkeys(uncounted, GONE))
+        self._mark_deletions(dict.fromkeys(marked) | dict.fromkeys(uncounted, Deletion.DONE))
 
-    def _mark_uncounted(self, states: Mapping[int, int | None]) -> None:
-        """Note what became of these answers' annotations, so that a crash half-way is made good. None is: it counts."""
-        if states:
+    def _mark_deletions(self, deletions: Mapping[int, Deletion | None]) -> None:
+        """Note what became of these answers' annotations, so that a crash half-way is made good. None: it is there."""
+        if deletions:
             with self.project.write() as tx:
-                for answer, state in states.items():
-                    tx.db.run("DELETE FROM mirror WHERE kind = 'uncounted' AND ours = :ours", ours=answer)
-                    if state is not None:
-                        tx.db.run("INSERT INTO mirror VALUES ('uncounted', :ours, :state)", ours=answer, state=state)
+                queries = MirrorQueries(tx)
+                queries.unlink("uncounted", deletions)
+                queries.link("uncounted", [(answer, how) for answer, how in deletions.items() if how is not None])
 
     def _add_user(self, worker: int) -> int:
         with self.project.read() as tx:
-            name = tx.db.value("SELECT name FROM workers WHERE id = :worker", worker=worker) or f"erased-{worker}"
+            name = found.shown_name if (found := tx.workers.get(worker)) else f"erased-{worker}"
         number = self._account(f"worker-{worker}.{self.project.id}")
         self.client.users.update(number, first_name=name, request_options=ONCE)
-        self._record("worker", [(worker, number)])
+        self._link("worker", [(worker, number)])
         return number
 
     def _account(self, handle: str) -> int:
@@ -245,21 +231,17 @@ class Mirror:
                 return int(found[0])
         raise StudioError(f"Label Studio refuses to make the account {handle}. See its log.")
 
-    def _theirs(self, kind: str, ours: Sequence[int]) -> dict[int, int]:
+    def _theirs(self, kind: Kind, ours: Sequence[int]) -> dict[int, int]:
         with self.project.read() as tx:
-            sql = "SELECT ours, theirs FROM mirror WHERE kind = :kind AND ours IN (:values)"
-            return dict(tx.db.among(sql, ours, kind=kind))
+            return MirrorQueries(tx).theirs(kind, ours)
 
-    def _record(self, kind: str, pairs: Sequence[tuple[int, int]]) -> None:
+    def _link(self, kind: Kind, pairs: Sequence[tuple[int, int]]) -> None:
         with self.project.write() as tx:
-            tx.db.many(
-                "INSERT INTO mirror VALUES (:kind, :ours, :theirs) ON CONFLICT (kind, ours) DO NOTHING",
-                ({"kind": kind, "ours": ours, "theirs": theirs} for ours, theirs in pairs),
-            )
+            MirrorQueries(tx).link(kind, pairs)
 
-    def _note(self, key: str, value: object) -> None:
+    def _save(self, place: StateValue[T], value: T) -> None:
         with self.project.write() as tx:
-            tx.notes.set(OWNER, key, value)
+            place.set(tx, value)
 
 
 def _untouched(annotation: Any, stage: Stage, view: Record, answer: Answer) -> bool:

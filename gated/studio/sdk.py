@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
@@ -12,7 +13,6 @@ from label_studio_sdk.core.api_error import ApiError
 from label_studio_sdk.core.request_options import RequestOptions
 
 from gated.errors import StudioError
-from gated.store.database import dump
 from gated.studio.address import Studio
 
 Condition = tuple[str, str, str, object]
@@ -52,7 +52,7 @@ def task_page(client: LabelStudio, target: int, where: Sequence[Condition], orde
         {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
         for column, operator, kind, value in where
     ]
-    query = dump({"filters": {"conjunction": "and", "items": items}, "ordering": [order]})
+    query = json.dumps({"filters": {"conjunction": "and", "items": items}, "ordering": [order]})
     return client.tasks.list(project=target, query=query, request_options=ONCE, **options).items or []
 
 

@@ -7,8 +7,8 @@ gives out the same ids. The mark in its description finds one whose id we never 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
-from typing import Any, Final
+from collections.abc import Mapping, Sequence
+from typing import Any, Final, NamedTuple
 
 import httpx
 from label_studio_sdk import LabelStudio
@@ -17,46 +17,62 @@ from gated.config.version import Config
 from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
 from gated.project import Project
+from gated.store import mirror as state
+from gated.store.mirror import MirrorQueries
 from gated.studio.sdk import ONCE, unless
 from gated.template import Stage
 
-OWNER: Final = "mirror"
 TITLE_CHARACTERS: Final = 50
+
+
+class _LastRun(NamedTuple):
+    """Where the mirror wrote last time: the address, the projects' ids by mark, and when each was made."""
+
+    url: str | None
+    projects: Mapping[str, int | None]
+    creation_times: Mapping[int, float] | None
+
+    def finds(self, candidate: Any, mark: str, url: str) -> bool:
+        """Tell the project of last time. If its time was never noted, the same address or the mark vouches for it."""
+        is_vouched = self.creation_times is not None or self.url == url or candidate.description == mark
+        return candidate.id == self.projects.get(mark) and self.same_age(candidate) and is_vouched
+
+    def same_age(self, candidate: Any) -> bool:
+        times = self.creation_times
+        return times is None or times.get(candidate.id) == candidate.created_at.timestamp()
 
 
 def studio_projects(tx: Transaction) -> dict[str, int]:
     """Map each stage that is mirrored to the id of its project in Label Studio."""
-    known = tx.notes.get(OWNER, "projects", {})
-    marks = {name: _mark(tx.db.value("SELECT id FROM project"), stage) for name, stage in tx.config.stages.items()}
-    return {name: known[mark] for name, mark in marks.items() if mark in known}
+    known, ours = state.PROJECTS.get(tx), MirrorQueries(tx).project_id()
+    return {name: found for name, stage in tx.config.stages.items() if (found := known.get(_mark(ours, stage)))}
 
 
 def find_targets(project: Project, config: Config, client: LabelStudio, url: str) -> dict[str, int]:
     """Map each stage to its project in Label Studio. If these are not the ones of last time, start the mirror over."""
     with project.read() as tx:
-        state = tx.notes.all(OWNER)
+        last = _LastRun(state.URL.get(tx), state.PROJECTS.get(tx), state.CREATION_TIMES.get(tx))
     listed, found = _listed(client), dict[str, Any]()
     marks = {name: _mark(project.id, stage) for name, stage in config.stages.items()}
     for name, mark in marks.items():
         if mark in found:
             continue
-        if not (candidates := _remembered(listed, state, mark, url) or _marked(listed, mark)):
+        if not (candidates := [one for one in listed if last.finds(one, mark, url)] or _marked(listed, mark)):
             with project.write() as tx:  # the new project may get the old one's id
-                tx.notes.set(OWNER, "projects", tx.notes.get(OWNER, "projects", {}) | {mark: None})
+                state.PROJECTS.set(tx, {**state.PROJECTS.get(tx), mark: None})
             _create(client, config, config.stages[name], mark)
             candidates = _marked(listed := _listed(client), mark)  # it makes two if its database was locked
         found[mark] = max(candidates, key=lambda one: (one.task_number or 0, one.id))
     ids = {mark: one.id for mark, one in found.items()}
     with project.write() as tx:
-        if tx.notes.get(OWNER, "projects") != ids or not all(_same_age(state, one) for one in found.values()):
-            tx.db.run("DELETE FROM mirror")
-            tx.db.run("DELETE FROM notes WHERE owner = :owner", owner=OWNER)
-            tx.notes.set(OWNER, "projects", ids)
-            tx.notes.set(OWNER, "unsure_from", 0)
-        elif "url" not in state:  # restored from a backup, whose votes may have been withdrawn there since
-            tx.notes.set(OWNER, "answer", None)
-        tx.notes.set(OWNER, "made", {str(one.id): one.created_at.timestamp() for one in found.values()})
-        tx.notes.set(OWNER, "url", url)
+        if state.PROJECTS.get(tx) != ids or not all(map(last.same_age, found.values())):
+            MirrorQueries(tx).start_over()
+            state.PROJECTS.set(tx, ids)
+            state.UNSURE_FROM.set(tx, 0)
+        elif last.url is None:  # restored from a backup, whose votes may have been withdrawn there since
+            state.LAST_ANSWER.set(tx, None)
+        state.CREATION_TIMES.set(tx, {one.id: one.created_at.timestamp() for one in found.values()})
+        state.URL.set(tx, url)
     for other in listed:
         if other.id not in ids.values() and (other.description or "").startswith(_prefix(project.id)):
             _retire(client, other)
@@ -66,20 +82,6 @@ def find_targets(project: Project, config: Config, client: LabelStudio, url: str
 def _listed(client: LabelStudio) -> list[Any]:
     pager: Any = client.projects.list(include="id,title,description,created_at,task_number", request_options=ONCE)
     return list(itertools.islice(pager, pager.response.count))  # past the end, Label Studio logs a traceback
-
-
-def _remembered(listed: Sequence[Any], state: dict[str, Any], mark: str, url: str) -> list[Any]:
-    """Find the project of last time. Where its time was never noted, the same address or the mark vouches for it."""
-    return [
-        one
-        for one in listed
-        if one.id == state.get("projects", {}).get(mark)
-        and (_same_age(state, one) if "made" in state else state.get("url") == url or one.description == mark)
-    ]
-
-
-def _same_age(state: dict[str, Any], found: Any) -> bool:
-    return "made" not in state or state["made"].get(str(found.id)) == found.created_at.timestamp()
 
 
 def _marked(listed: Sequence[Any], mark: str) -> list[Any]:

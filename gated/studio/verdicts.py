@@ -1,7 +1,7 @@
 """Makes the manager's annotations in Label Studio the labels of their items.
 
 The Community edition has no control for marking ground truth, though its API has the flag. So an annotation is the
-manager's word if it has that flag, if an account that is no worker's made it, or if it is a worker's and was changed.
+manager's if it has that flag, if an account that is no worker's made it, or if it is a worker's and was changed.
 Nothing rests on webhooks: each run lists the tasks that changed, and reading one twice does no harm.
 """
 
@@ -18,14 +18,17 @@ from gated.engine.transaction import Transaction
 from gated.errors import AnswerError, StudioError
 from gated.models import Record, Task
 from gated.project import Project
-from gated.store.database import parse
+from gated.plugins.state import StateMap
+from gated.services import studio_answers
+from gated.services.studio_answers import StudioAnswer
+from gated.store.mirror import MirrorQueries
 from gated.studio.address import Studio
 from gated.studio.mirror import TASK_KEY
-from gated.studio.rulings import WAITING, refused, rulings_on, settle, settle_waiting
 from gated.studio.sdk import Condition, connected, task_page, tasks_where
 from gated.studio.targets import studio_projects
 
-CURSORS: Final = "verdicts/cursors"
+CURSORS: Final = StateMap("verdicts/cursors", tuple[str, str])
+"""For each project there, the time from which the next run reads, and that of the newest change seen."""
 START: Final = "2000-01-01T00:00:00.000000Z"
 SAME_SAVE_SECONDS: Final = 0.01
 MIRRORED_USER: Final = re.compile(r" worker-(\d+)(?:\.\d+){1,2}@example\.invalid, \d+$")
@@ -34,7 +37,7 @@ MIRRORED_USER: Final = re.compile(r" worker-(\d+)(?:\.\d+){1,2}@example\.invalid
 def collect(project: Project, studio: Studio) -> None:
     """Take in what the manager has done. Raise StudioError, in the end, while an annotation cannot be used."""
     with project.read() as tx:
-        targets, cursors = set(studio_projects(tx).values()), tx.notes.all(CURSORS)
+        targets, cursors = set(studio_projects(tx).values()), CURSORS.all(tx)
     with connected(studio) as client:
         for target in targets:
             key = f"{studio.url}/{target}"
@@ -44,11 +47,12 @@ def collect(project: Project, studio: Studio) -> None:
                 for page in tasks_where(client, target, _changed(since), fields="all"):
                     _take(project, page)
                 with project.write() as tx:  # the cursor lags by a run, as a save may commit after a later one
-                    tx.notes.set(CURSORS, key, (seen, newest))
-    settle_waiting(project)
+                    CURSORS.set(tx, key, (seen, newest))
+    studio_answers.settle_waiting(project)
     with project.read() as tx:
-        if problems := [f"Item {key}: {why}" for key, why in refused(tx).items() if why != WAITING]:
-            raise StudioError(f"Mend or delete these annotations in Label Studio. {' '.join(problems[:5])}")
+        refused = studio_answers.refused(tx)
+    if problems := [f"Item {key}: {why}" for key, why in refused.items() if why != studio_answers.WAITING]:
+        raise StudioError(f"Mend or delete these annotations in Label Studio. {' '.join(problems[:5])}")
 
 
 def _newest(client: LabelStudio, target: int, since: str) -> str:
@@ -67,45 +71,40 @@ def _take(project: Project, page: Sequence[Any]) -> None:
     with project.read() as tx:
         for theirs in page:
             ours = theirs.data.get(TASK_KEY)
-            mirrored = (
-                "SELECT 1 FROM mirror JOIN tasks ON id = ours WHERE kind = 'task' AND ours = :ours AND theirs = :id"
-            )
-            if isinstance(ours, int) and tx.db.value(mirrored, ours=ours, id=theirs.id):
-                task = tx.tasks.get(ours)
-                known, copy = rulings_on(tx, task.item).get(str(task.id)), str(theirs.created_at)
-                if ruling := _ruling(tx, task, theirs.annotations):
-                    ruling["copy"] = copy
+            if isinstance(ours, int) and MirrorQueries(tx).is_copy(ours, theirs.id):
+                task, copy = tx.tasks.get(ours), str(theirs.created_at)
+                known = studio_answers.answers_on(tx, task.item).get(task.id)
+                given = _managers_answer(tx, task, copy, theirs.annotations)
                 # A task that was mirrored anew has lost the manager's annotation, though nobody deleted it.
-                if ruling != known and (ruling or (known and known["copy"] == copy)):
-                    changes.append((task, ruling))
-    for task, ruling in changes:
+                if given != known and (given or (known and known.copy == copy)):
+                    changes.append((task, given))
+    for task, given in changes:
         with project.write() as tx:
-            rulings = rulings_on(tx, task.item) | {str(task.id): ruling}
-            settle(tx, task.item, {number: ruling for number, ruling in rulings.items() if ruling})
+            answers = studio_answers.answers_on(tx, task.item) | {task.id: given}
+            studio_answers.settle(tx, task.item, {number: answer for number, answer in answers.items() if answer})
 
 
-def _ruling(tx: Transaction, task: Task, annotations: Sequence[Record]) -> Record | None:
+def _managers_answer(tx: Transaction, task: Task, copy: str, annotations: Sequence[Record]) -> StudioAnswer | None:
     """Read the manager's answer on a task: the flagged one, or else the latest."""
     for annotation in sorted(annotations, key=lambda one: (one["ground_truth"], one["updated_at"]), reverse=True):
         made, saved = (datetime.fromisoformat(annotation[name]) for name in ("created_at", "updated_at"))
         worker = None if annotation["ground_truth"] else MIRRORED_USER.search(annotation["created_username"])
         if annotation["was_cancelled"] or (worker and (saved - made).total_seconds() < SAME_SAVE_SECONDS):
             continue
-        ruling = _read(tx, task, annotation["result"])
-        vote = "SELECT value FROM votes JOIN answers ON id = answer WHERE task = :task AND votes.worker = :worker"
-        if not worker or ruling != {"answer": parse(tx.db.value(vote, task=task.id, worker=int(worker[1])))}:
-            return ruling
+        given = _read(tx, task, copy, annotation["result"])
+        if not worker or given != StudioAnswer(copy, MirrorQueries(tx).sent_answer(task.id, int(worker[1]))):
+            return given
     return None
 
 
-def _read(tx: Transaction, task: Task, result: Any) -> Record:
+def _read(tx: Transaction, task: Task, copy: str, result: Any) -> StudioAnswer:
     stage = tx.config.stages[task.stage]
-    if stage.shape.kind == "text":
-        return {"problem": "A written answer has no ground truth."}
+    if not stage.shape.has_right_answer:
+        return StudioAnswer(copy, problem="A written answer has no ground truth.")
     view = tx.config.template.view(tx.items.record(task.item), stage)
     try:
-        return {"answer": stage.shape.clean(stage.shape.from_result(result), stage.names, view)}
+        return StudioAnswer(copy, stage.shape.clean(stage.shape.from_result(result), stage.names, view))
     except AnswerError as error:
-        return {"problem": str(error)}
+        return StudioAnswer(copy, problem=str(error))
     except (KeyError, TypeError, IndexError, AttributeError, ValueError):
-        return {"problem": "Its result does not fit the labelling config."}
+        return StudioAnswer(copy, problem="Its result does not fit the labelling config.")

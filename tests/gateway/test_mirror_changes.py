@@ -7,6 +7,7 @@ from support.crowd import Annotator, table
 from support.servers import mirrored, studio_api
 from support.studio import crashing_after
 
+from gated.store.mirror import CREATION_TIMES, PROJECTS
 from gated.studio.mirror import Mirror, mirror
 from gated.studio.targets import studio_projects
 from gated.studio.verdicts import collect
@@ -50,7 +51,7 @@ def test_an_edited_description_makes_no_twin(make_project, studio, api, time_not
     mirror(project, studio)
     if not time_noted:
         with project.write() as tx:
-            tx.notes.set("mirror", "made", None)
+            CREATION_TIMES.set(tx, None)
     before, (task, _) = listed(api).keys(), mirrored(studio, project)
     api.patch(f"/api/projects/{target(project)}/", json={"description": "Mine", "title": "Ours"}).raise_for_status()
     Annotator(project, "a").run()
@@ -89,8 +90,8 @@ def test_a_strangers_project_with_our_old_id_is_left_alone(make_project, studio,
     api.delete(f"/api/projects/{target(project)}/").raise_for_status()
     other = api.post("/api/projects/", json={"title": "Somebody else's"}).json()["id"]
     with project.write() as tx:
-        tx.notes.set("mirror", "projects", dict.fromkeys(tx.notes.get("mirror", "projects"), other))
-        tx.notes.set("mirror", "made", {str(other): 0})
+        PROJECTS.set(tx, dict.fromkeys(PROJECTS.get(tx), other))
+        CREATION_TIMES.set(tx, {other: 0})
     Annotator(project, "a").run()
     mirror(project, studio)
     assert (listed(api)[other]["task_number"], counts(api, project)) == (0, [1])
