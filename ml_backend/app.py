@@ -18,12 +18,14 @@ from werkzeug.exceptions import HTTPException
 from gated import GatedError, Project, Record, spelling
 from ml_backend import live
 from ml_backend.examples import Pair, file_template
-from ml_backend.extractor import Extractor, Prediction
+from ml_backend.extractor import Extractor
+from ml_backend.hooks import Prediction
 from ml_backend.settings import USER
-from task_templates.shared.choices import NONE
+from task_templates.controls import NONE
 from task_templates.shared.label_sets import NO_LABEL
 
 REQUEST_BYTES: Final = 20_000_000
+NO_MODEL: Final = "The project has no model yet. `gated model DIR` says why."
 LOOPBACK_NAMES: Final = ("127.0.0.1", "localhost", "[::1]")
 
 
@@ -58,13 +60,13 @@ class LiveModel:
 
     def version(self) -> str:
         with self.project.read() as tx:
-            return f"gated-{live.version(tx)}"
+            return f"gated-{live.VERSION.get(tx)}"
 
     def current(self) -> tuple[str, Extractor]:
         with self._lock, self.project.read() as tx:
-            version = f"gated-{live.version(tx)}"
+            version = f"gated-{live.VERSION.get(tx)}"
             if not self._current or self._current[0] != version:
-                data = live.model_file(tx) or abort(503, "The project has no model yet. `gated model DIR` says why.")
+                data = live.MODEL_FILE.get(tx) or abort(503, NO_MODEL)
                 self._current = version, Extractor.from_bytes(data, "The project's model")
             return self._current
 
@@ -78,10 +80,10 @@ class LiveModel:
 
     def retrain(self) -> None:
         with self.project.write() as tx:
-            tx.notes.set(live.OWNER, "asked", tx.notes.get(live.OWNER, "asked", 0) + 1)
+            live.REQUESTS.set(tx, live.REQUESTS.get(tx) + 1)
 
 
-class Control(NamedTuple):
+class ChoicesTag(NamedTuple):
     """The first Choices tag of a labelling config. `values` maps each choice's spelling to what results call it."""
 
     name: str
@@ -90,7 +92,7 @@ class Control(NamedTuple):
     multiple: bool
 
     @classmethod
-    def of(cls, config: object) -> Control:
+    def of(cls, config: object) -> ChoicesTag:
         """Read a labelling config, or end the request."""
         try:
             tag = next(ElementTree.fromstring(str(config)).iter("Choices"))
@@ -144,7 +146,7 @@ def create_app(source: ModelFile | LiveModel) -> Flask:
         body = _body()
         if not isinstance(body.get("tasks"), list):
             abort(400, "The request has no list of tasks.")
-        return {"results": _results(source, body["tasks"], Control.of(body.get("label_config")))}
+        return {"results": _results(source, body["tasks"], ChoicesTag.of(body.get("label_config")))}
 
     @app.post("/webhook")
     def webhook() -> Record:
@@ -170,7 +172,7 @@ def _body() -> Record:
     return body if isinstance(body, dict) else abort(400, "The request is not a JSON object.")
 
 
-def _results(source: ModelFile | LiveModel, tasks: Sequence[Any], control: Control) -> list[Record]:
+def _results(source: ModelFile | LiveModel, tasks: Sequence[Any], control: ChoicesTag) -> list[Record]:
     """Give one result for each task. A task that is no entity pair gets an empty one, with the reason."""
     version, extractor = source.current()
     results: list[Record] = [{"model_version": version, "result": [], "score": None} for _ in tasks]

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final
+from typing import Any
 
-from gated import InputError, Project
+import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
 
-READ: Final = "SELECT digest, value FROM vectors WHERE encoder = :key AND digest IN (:values)"
-WRITE: Final = "INSERT INTO vectors (encoder, digest, value) VALUES (:key, :digest, :value) ON CONFLICT DO NOTHING"
+from gated import InputError, Project, Record
+from ml_backend.tables import VECTORS
 
 
 @dataclass(frozen=True)
@@ -23,36 +23,41 @@ class StoreCache:
 
     def read(self, key: str, digests: Sequence[int]) -> dict[int, bytes]:
         with self.project.read() as tx:
-            return dict(tx.db.among(READ, digests, key=key))
+            return dict(tx.tables.execute(_select(key, digests)).all())
 
     def write(self, key: str, values: Mapping[int, bytes]) -> None:
         with self.project.write() as tx:
-            tx.db.many(WRITE, _rows(key, values))
+            tx.tables.insert_new(VECTORS, _rows(key, values))
 
 
-@dataclass(frozen=True)
 class FileCache:
     """A SQLite file of its own, for work outside a project."""
 
-    path: Path
+    def __init__(self, path: Path) -> None:
+        url = sa.URL.create("sqlite", database=str(path))
+        self.path, self._engine = path, sa.create_engine(url, poolclass=sa.NullPool, connect_args={"timeout": 60})
 
     def read(self, key: str, digests: Sequence[int]) -> dict[int, bytes]:
-        with self._opened() as db:
-            return dict(db.execute(READ.replace(":values", ",".join(map(str, digests))), {"key": key}))
+        with self._opened() as connection:
+            return dict(connection.execute(_select(key, digests)).all())
 
     def write(self, key: str, values: Mapping[int, bytes]) -> None:
-        with self._opened() as db:
-            db.executemany(WRITE, _rows(key, values))
+        with self._opened() as connection:
+            connection.execute(sqlite.insert(VECTORS).on_conflict_do_nothing(), _rows(key, values))
 
     @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
+    def _opened(self) -> Iterator[sa.Connection]:
         try:
-            with closing(sqlite3.connect(self.path, timeout=60)) as db, db:
-                db.execute("CREATE TABLE IF NOT EXISTS vectors (encoder, digest, value, PRIMARY KEY (encoder, digest))")
-                yield db
-        except sqlite3.Error as error:
-            raise InputError(f"{self.path} cannot serve as a cache: {error}. Name a new file.") from error
+            with self._engine.begin() as connection:
+                connection.execute(sa.schema.CreateTable(VECTORS, if_not_exists=True))
+                yield connection
+        except sa.exc.DBAPIError as error:
+            raise InputError(f"{self.path} cannot serve as a cache: {error.orig}. Name a new file.") from error
 
 
-def _rows(key: str, values: Mapping[int, bytes]) -> list[dict[str, object]]:
-    return [{"key": key, "digest": digest, "value": value} for digest, value in values.items()]
+def _select(key: str, digests: Sequence[int]) -> sa.Select[Any, Any]:
+    return sa.select(VECTORS.c.digest, VECTORS.c.value).where(VECTORS.c.encoder == key, VECTORS.c.digest.in_(digests))
+
+
+def _rows(key: str, values: Mapping[int, bytes]) -> list[Record]:
+    return [{"encoder": key, "digest": digest, "value": value} for digest, value in values.items()]

@@ -2,29 +2,40 @@
 
 from __future__ import annotations
 
-import contextlib
-import functools
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from typing import Final, cast
+from typing import Final, TypeAlias, cast
 
-from gated import ImportRequest, InputError, Option, Project, Record, Transaction, fingerprint, parse_rows, read_rows
-from ml_backend.examples import Pair, plain_name
-from ml_backend.live import chunks
-from ml_backend.plugins.facts import Settings
+from gated import (
+    ImportRequest,
+    InputError,
+    Project,
+    Record,
+    StateValue,
+    Transaction,
+    fingerprint,
+    parse_rows,
+    read_rows,
+)
+from ml_backend.examples import Pair, plain_name, relation_namer
+from ml_backend.tables import FACTS, ROWS_PER_WRITE, chunks
 from task_templates.relations.task import Relations
-from task_templates.shared.label_sets import known_labels
 
-OWNER: Final = "facts"
+OURS: Final = "facts"
 NAME_CHARACTERS: Final = 500
 COLUMNS: Final = ("subject", "relation", "object")
 SOURCE: Final = "distant_from"
 """Marks the `distant` fields that are ours to change. One that came with an item is left alone."""
 
+VERSION: Final = StateValue("facts", "version", int, 0)
+"""Rises whenever facts are imported."""
+_Inputs: TypeAlias = tuple[int, float, int | None]
+_LABELLED: Final = StateValue[_Inputs | None]("facts", "labelled", _Inputs, None)
+"""The version of the facts, the share of negatives and the edition of the items when they were last labelled."""
+
 
 def import_facts(project: Project, request: ImportRequest) -> str:
-    """Store the facts whose relation is one of the project's, and label the items by all the facts there are."""
+    """Store the facts whose relation is one of the project's, and say how many they were."""
     options = cast(Relations, project.config.template).options
     ours = relation_namer(options)
     facts, others = set(), Counter[str]()
@@ -41,54 +52,34 @@ def import_facts(project: Project, request: ImportRequest) -> str:
 
     if request.replace:
         with project.write() as tx:
-            tx.db.run("DELETE FROM facts")
+            tx.tables.execute(FACTS.delete())
     for chunk in chunks(sorted(facts)):
         with project.write() as tx:
-            tx.db.many(
-                "INSERT INTO facts VALUES (:subject, :object, :relation) ON CONFLICT DO NOTHING",
-                ({"subject": subject, "object": target, "relation": name} for subject, target, name in chunk),
-            )
-            tx.notes.set(OWNER, "version", tx.notes.get(OWNER, "version", 0) + 1)
+            tx.tables.insert_new(FACTS, [dict(zip(FACTS.c.keys(), fact, strict=True)) for fact in chunk])
+            VERSION.set(tx, VERSION.get(tx) + 1)
     skipped = f"; {others.total():,} rows have other relations, such as {named}" if others else ""
-    return f"Imported {len(facts):,} facts{skipped}. {label_new_items(project)}"
+    return f"Imported {len(facts):,} facts{skipped}."
 
 
-def label_new_items(project: Project) -> str:
-    """Bring distant labels up to date if there are facts and anything has changed, and say what they come to."""
+def label_items(project: Project, negatives: float) -> str:
+    """Bring distant labels up to date if there are facts and anything has changed, and say what they come to.
+
+    :param negatives: how many bags with no fact are labelled as unrelated, for each bag with one.
+    """
     with project.read() as tx:
-        version = tx.notes.get(OWNER, "version")
-        inputs = [version, tx.config.settings(Settings).negatives, tx.db.value("SELECT MAX(id) FROM items")]
-        if not version or inputs == tx.notes.get(OWNER, "labelled"):
+        inputs = VERSION.get(tx), negatives, tx.items.edition()
+        if not inputs[0] or inputs == _LABELLED.get(tx):
             return ""
-        changes, summary = _changes(tx)
+        changes, summary = _changes(tx, negatives)
     for chunk in chunks(changes):
         with project.write() as tx:
             for item, labels in chunk:
                 if record := tx.items.record(item):
                     rest = {name: value for name, value in record.items() if name not in ("distant", SOURCE)}
-                    tx.items.update(item, rest if labels is None else rest | {"distant": labels, SOURCE: OWNER})
+                    tx.items.update(item, rest if labels is None else rest | {"distant": labels, SOURCE: OURS})
     with project.write() as tx:
-        tx.notes.set(OWNER, "labelled", inputs)
+        _LABELLED.set(tx, inputs)
     return summary
-
-
-def distant_items(project: Project) -> Iterator[Record]:
-    """Give the items that have a distant label, for `gated train --distant`."""
-    label_new_items(project)
-    with project.read() as tx:
-        yield from (record for _, record in tx.items.all() if record.get("distant") is not None)
-
-
-def relation_namer(options: tuple[Option, ...]) -> Callable[[str], str | None]:
-    """Make a function that gives the project's name for a relation, however it is spelled, or None if it has none."""
-
-    @functools.cache
-    def ours(relation: str) -> str | None:
-        with contextlib.suppress(ValueError, IndexError):
-            return known_labels([relation], options)[0]
-        return None
-
-    return ours
 
 
 def _fact(fields: Record) -> list[str]:
@@ -100,19 +91,20 @@ def _fact(fields: Record) -> list[str]:
     return [str(fields[name]).strip() for name in COLUMNS]
 
 
-def _changes(tx: Transaction) -> tuple[list[tuple[int, list[str] | None]], str]:
+def _changes(tx: Transaction, negatives: float) -> tuple[list[tuple[int, list[str] | None]], str]:
     """List the items whose distant label is to change, and describe the result."""
     bags: dict[tuple[str, str], list[tuple[int, list[str] | None]]] = defaultdict(list)
     own = 0
     for item, record in tx.items.all():
-        if record.get("distant") is None or record.get(SOURCE) == OWNER:
+        if record.get("distant") is None or record.get(SOURCE) == OURS:
             bags[Pair.of(record).names].append((item, record.get("distant")))
         else:
             own += 1
 
     labels: dict[tuple[str, str], list[str]] = defaultdict(list)
     subjects, mirrored = set(), set()
-    for subject, target, relation in tx.db.stream("SELECT * FROM facts ORDER BY subject, object, relation"):
+    every_fact = FACTS.select().order_by(*FACTS.c).execution_options(yield_per=ROWS_PER_WRITE)
+    for subject, target, relation in tx.tables.execute(every_fact):
         subjects.add(subject)
         if (subject, target) in bags:
             labels[subject, target].append(relation)
@@ -121,13 +113,13 @@ def _changes(tx: Transaction) -> tuple[list[tuple[int, list[str] | None]], str]:
     related, matched = len(labels), sum(len(bags[names]) for names in labels)
     # Silence about a subject that the facts do know is better evidence, and a fact may hold both ways round.
     unrelated = heapq.nsmallest(
-        round(related * tx.config.settings(Settings).negatives),
+        round(related * negatives),
         bags.keys() - labels.keys() - mirrored,
         key=lambda names: (names[0] not in subjects, fingerprint(names)),
     )
     labels |= {names: [] for names in unrelated}
 
     changes = [(item, labels.get(names)) for names in bags for item, old in bags[names] if old != labels.get(names)]
-    negatives = sum(len(bags[names]) for names in unrelated)
-    summary = f"{matched:,} items in {related:,} bags match a fact, and {negatives:,} are sampled as negatives."
+    sampled = sum(len(bags[names]) for names in unrelated)
+    summary = f"{matched:,} items in {related:,} bags match a fact, and {sampled:,} are sampled as negatives."
     return changes, summary + (f" {own:,} keep the distant label that they came with." if own else "")

@@ -24,8 +24,7 @@ from gated import (
     spelling,
 )
 from ml_backend import progress
-from ml_backend.distant import label_new_items
-from ml_backend.plugins.candidates import Settings
+from ml_backend.settings import Splitting
 from ml_backend.syntax import pipeline
 from task_templates.relations.task import Relations
 
@@ -47,17 +46,17 @@ ALSO_CALLED: Final = {
 }
 
 
-def import_text(project: Project, request: ImportRequest) -> str:
-    """Add an item for each pair, and give it its distant label if the project has facts."""
-    splitter = _Splitter(project.config.settings(Settings), cast(Relations, project.config.template))
+def import_text(project: Project, request: ImportRequest, settings: Splitting) -> str:
+    """Add an item for each pair, and say what was added and what was left out."""
+    splitter = _Splitter(settings, cast(Relations, project.config.template))
     with progress.shown():
         summary = add_items(project, splitter.rows(request), request.replace)
     crowded = f"{splitter.crowded:,} sentences have too many entities, and were left out." if splitter.crowded else ""
-    return " ".join(filter(None, [summary, crowded, label_new_items(project)]))
+    return " ".join(filter(None, [summary, crowded]))
 
 
 class _Splitter:
-    def __init__(self, settings: Settings, template: Relations) -> None:
+    def __init__(self, settings: Splitting, template: Relations) -> None:
         self.settings, self.relations = settings, template.set.relations
         self.nlp = pipeline(settings.pipeline, "name another in candidates.pipeline")
         self.types = {spelling(name): name for r in self.relations for name in (*r.subject_types, *r.object_types)}

@@ -41,9 +41,9 @@ class Splitter:
         """Give the tokens of some text, in which a special token's name is only text."""
         return list(self.tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)
 
-    def pieces(self, pair: Pair) -> list[list[int]]:
-        """Give the tokens of a pair's five pieces, less those that are far from both entities."""
-        before, first, between, second, after = map(self.ids, pair.pieces())
+    def segments(self, pair: Pair) -> list[list[int]]:
+        """Give the tokens of a pair's five segments, less those that are far from both entities."""
+        before, first, between, second, after = map(self.ids, pair.segments())
         if len(between) > 2 * SIDE_TOKENS:
             between = between[:SIDE_TOKENS] + between[-SIDE_TOKENS:]
         return [
@@ -82,13 +82,13 @@ class Encoder:
             yield from threads.map(self._encode, pairs)
 
     def _encode(self, pair: Pair) -> bytes:
-        pieces = self.splitter.pieces(pair)
-        ids = np.array([list(itertools.chain(*pieces))], np.int64)
+        segments = self.splitter.segments(pair)
+        ids = np.array([list(itertools.chain(*segments))], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         outputs = self.session.run(None, {name: feed[name] for name in self.inputs})
         states = sum(output[0] for output in outputs if output.ndim == 3)
         attention = [output[0] for output in outputs if output.ndim == 4]
-        weights = _pooling([len(piece) for piece in pieces], pair.forward, attention)
+        weights = _pooling([len(segment) for segment in segments], pair.forward, attention)
         vectors: bytes = (weights @ states).astype(np.float16).tobytes()
         return vectors
 

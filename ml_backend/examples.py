@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
 import unicodedata
@@ -12,10 +13,10 @@ from typing import Final, NamedTuple, TypeVar
 
 import click
 
-from gated import NO_ANSWER, Record, Section, Source, answered, parse_rows, read_documents, tallied
+from gated import NO_ANSWER, Option, Record, Section, Source, answered, parse_rows, read_documents, tallied
 from ml_backend.progress import track
 from task_templates.relations.task import Relations
-from task_templates.shared.label_sets import label_list
+from task_templates.shared.label_sets import known_labels, label_list
 
 T = TypeVar("T")
 
@@ -54,7 +55,7 @@ class Pair(NamedTuple):
         """The subject and the object as facts name them. Pairs with the same names make a bag."""
         return plain_name(self.text[slice(*self.subject)]), plain_name(self.text[slice(*self.object)])
 
-    def pieces(self) -> tuple[str, str, str, str, str]:
+    def segments(self) -> tuple[str, str, str, str, str]:
         """Cut the text into what is before, the first entity, what is between, the second, and what is after."""
         (a, b), (c, d) = sorted((self.subject, self.object))
         return self.text[:a], self.text[a:b], self.text[b:c], self.text[c:d], self.text[d:]
@@ -70,6 +71,18 @@ class Example(NamedTuple):
 def plain_name(name: str) -> str:
     """Spell an entity's name without regard to case, spacing, underscores, curly quotes, dashes or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().translate(PLAIN_MARKS).split())
+
+
+def relation_namer(options: tuple[Option, ...]) -> Callable[[str], str | None]:
+    """Make a function that gives the project's name for a relation, however it is spelled, or None if it has none."""
+
+    @functools.cache
+    def ours(relation: str) -> str | None:
+        with contextlib.suppress(ValueError, IndexError):
+            return known_labels([relation], options)[0]
+        return None
+
+    return ours
 
 
 @functools.cache

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Final, NamedTuple
+from typing import Final
 
 import numpy as np
 import safetensors.numpy
@@ -16,6 +16,7 @@ from ml_backend.arrays import Array
 from ml_backend.calibration import Calibration
 from ml_backend.examples import Example, Pair
 from ml_backend.features import CHUNK, Cache, Features, Featuriser, Space
+from ml_backend.hooks import Prediction
 from ml_backend.learning import FEWEST_LABELS, Data, Weights
 from ml_backend.settings import Recipe
 
@@ -25,14 +26,6 @@ MOST_RELATIONS: Final = 500
 
 class TooFewLabelsError(InputError):
     """There is nothing to learn from yet."""
-
-
-class Prediction(NamedTuple):
-    """The relations answered, each one's probability, and the chance that the whole answer is right."""
-
-    relations: list[str]
-    probabilities: Mapping[str, float]
-    confidence: float
 
 
 @dataclass(frozen=True)

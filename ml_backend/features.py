@@ -64,7 +64,7 @@ class Describer(Protocol):
 
 
 class Cache(Protocol):
-    """Keeps what a describer said of each pair, by the pair's digest."""
+    """Keeps a describer's result for each pair, by the pair's digest."""
 
     def read(self, key: str, digests: Sequence[int]) -> dict[int, bytes]: ...
 

@@ -16,12 +16,12 @@ REACH: Final = 200
 
 
 def words(pair: Pair) -> list[list[str]]:
-    """Split each of the pair's five pieces into lower-case words."""
-    before, first, between, second, after = pair.pieces()
+    """Split each of the pair's five segments into lower-case words."""
+    before, first, between, second, after = pair.segments()
     if len(between) > 2 * REACH:
         between = f"{between[:REACH]} … {between[-REACH:]}"
-    pieces = before[-REACH:], first[:REACH], between, second[:REACH], after[:REACH]
-    return [WORD.findall(piece.lower()) for piece in pieces]
+    segments = before[-REACH:], first[:REACH], between, second[:REACH], after[:REACH]
+    return [WORD.findall(segment.lower()) for segment in segments]
 
 
 def lexical_features(pair: Pair) -> list[str]:

@@ -1,4 +1,8 @@
-"""Linear models over the shared features, and the gradient descent that the likelihood-based ones use."""
+"""Linear models over the shared features, and the gradient descent that the likelihood-based ones use.
+
+The descent is our own because scikit-learn's solvers need the dense vectors copied into the sparse matrix, which
+costs many times the time and memory for the same accuracy. `python -m benchmarks.ml solvers` measures both.
+"""
 
 from __future__ import annotations
 

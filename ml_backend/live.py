@@ -1,30 +1,41 @@
-"""The live model and its predictions, as the store keeps them."""
+"""The live model, its predictions and its learning curve, as the plugin `model` keeps them in the store."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Final, TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Final
 
-from gated import Project, Record, Transaction, dump, fingerprint, parse
+import orjson
+import sqlalchemy as sa
 
-if TYPE_CHECKING:
-    from ml_backend.extractor import Prediction
-
-T = TypeVar("T")
-
-OWNER: Final = "model"
-ROWS_PER_WRITE: Final = 2_000
+from gated import Project, Record, StateBlob, StateValue, Transaction, fingerprint
+from ml_backend.hooks import Prediction
+from ml_backend.tables import PREDICTIONS, ROWS_PER_WRITE, chunks
 
 
-def version(tx: Transaction) -> int:
-    """Give the number of the live model, or 0 before the first."""
-    number: int = tx.notes.get(OWNER, "live", 0)
-    return number
+@dataclass(frozen=True)
+class CurvePoint:
+    """A model's macro F1, with the numbers of labels that it was trained on and that were held out to test it."""
+
+    labels: int
+    f1: float
+    held_out: int
+    time: float
 
 
-def model_file(tx: Transaction) -> bytes | None:
-    """Read the live model. There is none before the first, or when another backend makes the predictions."""
-    return tx.notes.get_blob(OWNER)
+VERSION: Final = StateValue("model", "live", int, 0)
+"""The number of the live model, or 0 before the first."""
+MODEL_FILE: Final = StateBlob("model")
+"""The live model. There is none before the first, or when another backend makes the predictions."""
+CURVE: Final = StateValue[Sequence[CurvePoint]]("model", "curve", list[CurvePoint], ())
+REQUESTS: Final = StateValue("model", "asked", int, 0)
+"""How often a Label Studio has asked for training."""
+_NEWEST: Final = StateValue("model", "versions", int, 0)
+
+_READ: Final = sa.select(PREDICTIONS.c.digest, PREDICTIONS.c.answers, PREDICTIONS.c.confidence).where(
+    PREDICTIONS.c.version == sa.bindparam("version"), PREDICTIONS.c.digest.in_(sa.bindparam("digests", expanding=True))
+)
 
 
 def digest(tx: Transaction, record: Record) -> int:
@@ -32,45 +43,42 @@ def digest(tx: Transaction, record: Record) -> int:
     return fingerprint(tx.config.template.content(record))
 
 
-def predictions(tx: Transaction, digests: Sequence[int]) -> dict[int, Record]:
-    """Read the live model's `relations`, `probabilities` and `confidence` for those of the questions it has scored."""
-    sql = "SELECT digest, answers, confidence FROM predictions WHERE version = :version AND digest IN (:values)"
-    rows = tx.db.among(sql, digests, version=version(tx))
-    return {key: parse(answers) | {"confidence": confidence} for key, answers, confidence in rows}
+def predictions(tx: Transaction, records: Sequence[Record]) -> list[Prediction | None]:
+    """Read the live model's prediction for each item or gold, or None for one that it has not scored."""
+    digests, version = [digest(tx, record) for record in records], VERSION.get(tx)
+    found = {
+        key: Prediction(**orjson.loads(answers), confidence=confidence)
+        for chunk in chunks(digests if version else ())
+        for key, answers, confidence in tx.tables.execute(_READ, {"version": version, "digests": chunk})
+    }
+    return [found.get(key) for key in digests]
 
 
-def publish(project: Project, model: bytes | None, predicted: Mapping[int, Prediction], point: Record | None) -> None:
+def publish(project: Project, model: bytes | None, scored: Mapping[int, Prediction], point: CurvePoint | None) -> None:
     """Store a model's predictions out of sight, then make it live in one step, and clear away the earlier ones.
 
+    :param scored: its predictions, by digest.
     :param point: its place on the learning curve, if it has one.
     """
     with project.write() as tx:
-        new = tx.notes.get(OWNER, "versions", 0) + 1
-        tx.notes.set(OWNER, "versions", new)
-    rows = [
-        {"new": new, "digest": key, "answers": dump({"relations": names, "probabilities": chances}), "sure": sure}
-        for key, (names, chances, sure) in sorted(predicted.items())
-    ]
-    for chunk in chunks(rows):
+        _NEWEST.set(tx, new := _NEWEST.get(tx) + 1)
+    for chunk in chunks(sorted(scored)):
+        rows = [_row(new, key, scored[key]) for key in chunk]
         with project.write() as tx:
-            tx.db.many("INSERT INTO predictions VALUES (:new, :digest, :answers, :sure)", chunk)
+            tx.tables.insert_new(PREDICTIONS, rows)
     with project.write() as tx:
-        if new > version(tx):  # a run that overlapped this one may have gone live since
-            tx.notes.set_blob(OWNER, model)
-            tx.notes.set(OWNER, "live", new)
+        if new > VERSION.get(tx):  # a run that overlapped this one may have gone live since
+            MODEL_FILE.set(tx, model)
+            VERSION.set(tx, new)
             if point:
-                tx.notes.set(OWNER, "curve", [*tx.notes.get(OWNER, "curve", []), point | {"time": tx.now}])
-    cleared = 1
+                CURVE.set(tx, [*CURVE.get(tx), point])
+    key, cleared = (PREDICTIONS.c.version, PREDICTIONS.c.digest), 1
     while cleared:
         with project.write() as tx:
-            cleared = tx.db.run(
-                """DELETE FROM predictions WHERE (version, digest) IN
-                   (SELECT version, digest FROM predictions WHERE version < :live LIMIT :rows)""",
-                live=version(tx),
-                rows=ROWS_PER_WRITE,
-            )
+            old = sa.select(*key).where(PREDICTIONS.c.version < VERSION.get(tx)).limit(ROWS_PER_WRITE)
+            cleared = tx.tables.execute(PREDICTIONS.delete().where(sa.tuple_(*key).in_(old))).rowcount
 
 
-def chunks(rows: Sequence[T]) -> Iterator[Sequence[T]]:
-    """Split rows into as many as one write may take without holding annotators up."""
-    return (rows[start : start + ROWS_PER_WRITE] for start in range(0, len(rows), ROWS_PER_WRITE))
+def _row(version: int, key: int, prediction: Prediction) -> Record:
+    answers = orjson.dumps({"relations": prediction.relations, "probabilities": prediction.probabilities}).decode()
+    return {"version": version, "digest": key, "answers": answers, "confidence": prediction.confidence}

@@ -136,12 +136,12 @@ def _marked(weights: Weights, pairs: Iterable[Pair]) -> list[torch.Tensor]:
     marks = [splitter.ids("@ *"), splitter.ids("# ^")]
     rows = []
     for pair in pairs:
-        pieces, roles = splitter.pieces(pair), [1] * 5
+        segments, roles = splitter.segments(pair), [1] * 5
         places = (1, 3) if pair.forward else (3, 1)
         for role, place, kind, (fence, inner) in zip((2, 3), places, pair.types.split("|", 1), marks, strict=True):
             typed = [inner, *splitter.ids(kind)[:TYPE_TOKENS], inner] if kind else []
-            pieces[place], roles[place] = [fence, *typed, *pieces[place], fence], role
-        tokens = list(itertools.chain(*pieces)), np.repeat(roles, [len(piece) for piece in pieces])
+            segments[place], roles[place] = [fence, *typed, *segments[place], fence], role
+        tokens = list(itertools.chain(*segments)), np.repeat(roles, [len(segment) for segment in segments])
         rows.append(torch.tensor(np.column_stack(tokens)))
     return rows
 

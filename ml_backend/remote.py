@@ -11,7 +11,7 @@ import numpy as np
 from gated import AnswerError, GatedError, Option, Project, Record, Template
 from ml_backend.arrays import Array
 from ml_backend.examples import Pair
-from ml_backend.extractor import Prediction
+from ml_backend.hooks import Prediction
 from ml_backend.progress import track
 from ml_backend.settings import USER
 from task_templates.relations.task import Relations

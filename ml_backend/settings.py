@@ -1,10 +1,10 @@
-"""How an extractor is made. The commands' options and a project's `[model]` both come to this."""
+"""Settings: how an extractor is made, how a project keeps one trained, and how documents become pairs."""
 
 from __future__ import annotations
 
 from typing import Final
 
-from gated import Section, setting
+from gated import Section, fingerprint, setting
 
 NONE: Final = "none"
 AUTO: Final = "auto"
@@ -27,3 +27,39 @@ class Recipe(Section):
         f'A spaCy pipeline for dependency paths, or "none". "auto" is {ENGLISH_PIPELINE} where that is installed.',
         min_length=1,
     )
+
+
+class Retraining(Recipe):
+    """When a project trains its model, on what, and how the model orders its items."""
+
+    ordering: str = setting("entropy", "Which items go first: entropy, sample-js, random or an installed ordering.")
+    retrain_every: int = setting(100, "Train and score again after this many new labels.", ge=1)
+    held_out: float = setting(
+        0.05,
+        "The random share of sentences that get no suggestion, are never trained on, and measure F1.",
+        fixed=True,
+        ge=0,
+        le=0.5,
+    )
+    most_scored: int = setting(50_000, "Open items scored at a time. The rest wait behind them.", ge=1)
+    most_distant: int = setting(50_000, "Distantly labelled items trained on, in whole bags.", ge=0)
+    port: int = setting(0, "The loopback port of the ML backend that `gated serve` starts. 0 is any.", ge=0, le=65535)
+    backend_url: str | None = setting(
+        None,
+        "Another Label Studio ML backend that scores items, in place of our own model.",
+        pattern=r"^https?://[^\s@]+$",
+    )
+
+    def holds_out(self, text: str) -> bool:
+        """Say whether a sentence, with all its pairs, is in the share that measures F1."""
+        return fingerprint(text) % 10_000 < self.held_out * 10_000
+
+
+class Splitting(Section):
+    """How documents are split into entity pairs."""
+
+    pipeline: str = setting(ENGLISH_PIPELINE, "The spaCy pipeline that finds entities: a package or a folder.")
+    types: list[str] = setting(
+        [], 'What the pipeline\'s entity labels are called in labels.toml, such as ["FAC=LOCATION"].'
+    )
+    most_entities: int = setting(20, "A sentence with more entities than this, such as a list, is left out.", ge=2)

@@ -9,6 +9,7 @@ from typing import Any, Final, Literal, NamedTuple, TypeAlias
 
 from gated.models import Answer, Record
 from gated.plugins.state import StateMap, StateValue
+from gated.store.configs import identity
 from gated.store.database import parse
 from gated.store.queries import Queries
 
@@ -85,8 +86,7 @@ class MirrorQueries(Queries):
 
     def project_id(self) -> int:
         """Give the number of our own project."""
-        number: int = self._db.value("SELECT id FROM project")
-        return number
+        return identity(self._db)[0]
 
     def tasks_after(self, task: int, limit: int) -> list[TaskToSend]:
         """List the tasks that follow one, in the order of their ids."""
@@ -154,8 +154,7 @@ class MirrorQueries(Queries):
     def start_over(self) -> None:
         """Forget all that was sent."""
         self._db.run("DELETE FROM mirror")
-        state = StateMap("mirror", object)
-        state.update(self._tx, dict.fromkeys(state.all(self._tx)))
+        StateMap("mirror", object).clear(self._tx)
 
 
 def _votes(rows: Iterable[Any]) -> list[VoteToSend]:

@@ -22,8 +22,8 @@ from label_studio_sdk import LabelStudio
 
 from gated.errors import AnswerError, StudioError
 from gated.models import Answer, Record
-from gated.project import Project
 from gated.plugins.state import StateValue
+from gated.project import Project
 from gated.store import mirror as state
 from gated.store.mirror import Deletion, DuplicateSearch, Kind, MirrorQueries, TaskToSend, VoteToSend
 from gated.studio.address import Studio

@@ -17,8 +17,8 @@ from label_studio_sdk import LabelStudio
 from gated.engine.transaction import Transaction
 from gated.errors import AnswerError, StudioError
 from gated.models import Record, Task
-from gated.project import Project
 from gated.plugins.state import StateMap
+from gated.project import Project
 from gated.services import studio_answers
 from gated.services.studio_answers import StudioAnswer
 from gated.store.mirror import MirrorQueries

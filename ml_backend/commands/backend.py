@@ -12,13 +12,11 @@ from ml_backend.commands._shared import moved_encoder
 @moved_encoder
 def command(source: str, host: str, port: int, encoder: str | None) -> None:
     """Serve a project's live model, or a model file, as a Label Studio ML backend."""
-    from gated import InputError, listen, serve_http
+    from gated import InputError, serve_app
     from ml_backend.app import LOOPBACK_NAMES, REQUEST_BYTES, create_app, open_source
 
     name = f"[{host}]" if ":" in host else host
     model = open_source(source, encoder)
     if not model.password and name not in LOOPBACK_NAMES:
         raise InputError(f"Anyone who reaches {host} could use the model. Set GATED_ML_PASSWORD, or leave out --host.")
-    listener = listen(host, port)
-    click.echo(f"ML backend: http://{name}:{listener.getsockname()[1]}")
-    serve_http(create_app(model), listener, threads=4, body_limit=lambda _: REQUEST_BYTES)
+    serve_app(create_app(model), host, port, REQUEST_BYTES, lambda url: click.echo(f"ML backend: {url}"))

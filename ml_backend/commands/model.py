@@ -13,9 +13,9 @@ from ml_backend.commands._shared import NEW
 @click.option("-o", "--output", metavar="MODEL", type=NEW, help="Write the live model to a file.")
 def command(folder: Path, retrain: bool, output: Path | None) -> None:
     """Show a project's model and its learning curve."""
-    from gated import InputError, Project, replacing
+    from gated import InputError, Project, save_file
     from ml_backend import live, progress
-    from ml_backend.plugins.model import Settings, retrain_when_due
+    from ml_backend.plugins.model import LAST_RUN, Settings, retrain_when_due
 
     with Project.open(folder) as project:
         if not project.config.settings(Settings).enabled:
@@ -24,14 +24,12 @@ def command(folder: Path, retrain: bool, output: Path | None) -> None:
             with progress.shown():
                 retrain_when_due(project, force=True)
         with project.read() as tx:
-            notes, data = tx.notes.all(live.OWNER), output and live.model_file(tx)
-    outcome = notes.get("last", {}).get("outcome", "Nothing has been trained. Run `gated serve`, or add --retrain.")
-    click.echo(outcome)
-    for point in notes.get("curve", ()):
-        click.echo(f"{point['labels']:>9,} labels: macro F1 {point['f1']:.3f} on {point['held_out']:,} held out")
+            last, curve, data = LAST_RUN.get(tx), live.CURVE.get(tx), live.MODEL_FILE.get(tx) if output else None
+    click.echo(last.outcome if last else "Nothing has been trained. Run `gated serve`, or add --retrain.")
+    for point in curve:
+        click.echo(f"{point.labels:>9,} labels: macro F1 {point.f1:.3f} on {point.held_out:,} held out")
     if output:
         if not data:
             raise InputError("The project has no model of its own to write.")
-        with replacing(output) as file:
-            file.buffer.write(data)
+        save_file(output, lambda: data)
         click.echo(f"Wrote {output}.")

@@ -16,19 +16,16 @@ def command(model: Path, path: Path, output: Path, encoder: str | None) -> None:
     """Write each item with its predicted `relations`, their `probabilities` and a `confidence`."""
     import itertools
 
-    from gated import TABLES, WRITERS, Result, exported, format_of, replacing
+    from gated import Result, exported, save_records
     from ml_backend import progress
     from ml_backend.examples import Pair, file_template, read_items
 
-    template, extractor, form = file_template(), read_model(model, encoder), format_of(output)
-    with replacing(output) as file, progress.shown():
+    template, extractor = file_template(), read_model(model, encoder)
+    with progress.shown():
         records, again = itertools.tee(read_items([path], dict))
         rows = (
             exported(template, Result(0, record, "settled", prediction._asdict()))
             for prediction, record in zip(extractor.predict(map(Pair.of, again)), records, strict=True)
         )
-        if form in TABLES:
-            TABLES[form](map(template.flatten, rows), file)
-        else:
-            WRITERS.get(form, WRITERS["jsonl"])(rows, file)
+        save_records(output, rows, template.flatten)
     click.echo(f"Wrote {output}.")

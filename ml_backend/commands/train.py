@@ -29,7 +29,7 @@ def command(
     """Train a relation extractor on crowd labels, distant labels or both."""
     if not labelled and not distant:
         raise click.UsageError("There is nothing to train on. Give --labelled FILE, --distant FILE or both.")
-    from gated import replacing
+    from gated import save_file
     from ml_backend import progress
     from ml_backend.caches import FileCache
     from ml_backend.examples import read_examples
@@ -37,11 +37,16 @@ def command(
     from ml_backend.settings import Recipe
 
     chosen = Recipe(**{name: value for name, value in recipe.items() if value})
-    with replacing(output) as file, progress.shown():
-        examples = read_examples(labelled, label_field), read_examples(distant, "distant")
-        extractor, data = train(*examples, chosen, FileCache(cache) if cache else None, seed)
-        file.buffer.write(extractor.to_bytes())
-    click.echo(
-        f"Trained {chosen.learner} on {data.crowd.sum():,} crowd labels and {(~data.crowd).sum():,} distant ones, "
-        f"for {', '.join(extractor.relations)}. Wrote {output}."
-    )
+
+    def trained() -> bytes:
+        with progress.shown():
+            examples = read_examples(labelled, label_field), read_examples(distant, "distant")
+            extractor, data = train(*examples, chosen, FileCache(cache) if cache else None, seed)
+        click.echo(
+            f"Trained {chosen.learner} on {data.crowd.sum():,} crowd labels and {(~data.crowd).sum():,} distant ones, "
+            f"for {', '.join(extractor.relations)}."
+        )
+        return extractor.to_bytes()
+
+    save_file(output, trained)
+    click.echo(f"Wrote {output}.")

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from gated import Importer, ImportRequest, PluginSettings, Project, hookimpl, setting
-from ml_backend.settings import ENGLISH_PIPELINE
+from gated import Importer, ImportRequest, PluginSettings, Project, hookimpl
+from ml_backend import hooks
+from ml_backend.settings import Splitting
+
+HOOKSPECS = (hooks,)
 
 
-class Settings(PluginSettings):
-    pipeline: str = setting(ENGLISH_PIPELINE, "The spaCy pipeline that finds entities: a package or a folder.")
-    types: list[str] = setting(
-        [], 'What the pipeline\'s entity labels are called in labels.toml, such as ["FAC=LOCATION"].'
-    )
-    most_entities: int = setting(20, "A sentence with more entities than this, such as a list, is left out.", ge=2)
+class Settings(PluginSettings, Splitting):
+    pass
 
 
 @hookimpl
@@ -22,4 +21,5 @@ def importers() -> dict[str, Importer]:
 def _import(project: Project, request: ImportRequest) -> str:
     from ml_backend.documents import import_text
 
-    return import_text(project, request)
+    added = import_text(project, request, project.config.settings(Settings))
+    return " ".join(filter(None, [added, *project.config.hook.label_distantly(project=project)]))

@@ -2,7 +2,23 @@
 
 from __future__ import annotations
 
-from gated import Exporter, Importer, ImportRequest, Job, PluginSettings, Project, hookimpl, setting
+from collections.abc import Iterator
+
+from gated import (
+    Exporter,
+    Importer,
+    ImportRequest,
+    Job,
+    PluginSettings,
+    Project,
+    Record,
+    Transaction,
+    hookimpl,
+    setting,
+)
+from ml_backend import distant, hooks
+
+HOOKSPECS = (hooks,)
 
 
 class Settings(PluginSettings):
@@ -18,24 +34,35 @@ def importers() -> dict[str, Importer]:
 
 @hookimpl
 def exporters() -> dict[str, Exporter]:
-    from ml_backend.distant import distant_items
-
-    return {"distant": distant_items}
-
-
-@hookimpl
-def refresh_labels(project: Project) -> None:
-    from ml_backend.distant import label_new_items
-
-    label_new_items(project)
+    return {"distant": _export}
 
 
 @hookimpl
 def jobs() -> list[Job]:
-    return [Job("facts", refresh_labels, 30)]
+    return [Job("facts", label_distantly, 30)]
+
+
+@hookimpl
+def refresh_labels(project: Project) -> None:
+    label_distantly(project)
+
+
+@hookimpl
+def label_distantly(project: Project) -> str:
+    return distant.label_items(project, project.config.settings(Settings).negatives)
+
+
+@hookimpl
+def distant_version(tx: Transaction) -> int:
+    return distant.VERSION.get(tx)
 
 
 def _import(project: Project, request: ImportRequest) -> str:
-    from ml_backend.distant import import_facts
+    return f"{distant.import_facts(project, request)} {label_distantly(project)}"
 
-    return import_facts(project, request)
+
+def _export(project: Project) -> Iterator[Record]:
+    """Labels that known facts suggest."""
+    label_distantly(project)
+    with project.read() as tx:
+        yield from (record for _, record in tx.items.all() if record.get("distant") is not None)

@@ -3,52 +3,68 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from gated import (
     Config,
     GatedError,
+    History,
     InputError,
     Job,
+    LineChart,
+    Panel,
     PluginSettings,
     Project,
+    Record,
     Service,
-    fingerprint,
+    SettingsCard,
+    StateValue,
+    Transaction,
     hookimpl,
     installed,
-    setting,
 )
-from ml_backend import live
-from ml_backend.settings import Recipe
+from ml_backend import hooks, live
+from ml_backend.settings import Retraining
 from task_templates.relations.task import Relations
+
+HOOKSPECS = (hooks,)
+SETTINGS_CARD = SettingsCard(
+    offer="Train a model on the labels as they come in",
+    about="It puts first the items that it is least sure of.",
+    suits=lambda config: isinstance(config.template, Relations),
+)
 
 CHECK_SECONDS = 10
 FIRST_WAIT_SECONDS = 60
 LONGEST_WAIT_SECONDS = 3_600
 
 
-class Settings(PluginSettings, Recipe):
-    ordering: str = setting("entropy", "Which items go first: entropy, sample-js, random or an installed ordering.")
-    retrain_every: int = setting(100, "Train and score again after this many new labels.", ge=1)
-    held_out: float = setting(
-        0.05,
-        "The random share of sentences that get no suggestion, are never trained on, and measure F1.",
-        fixed=True,
-        ge=0,
-        le=0.5,
-    )
-    most_scored: int = setting(50_000, "Open items scored at a time. The rest wait behind them.", ge=1)
-    most_distant: int = setting(50_000, "Distantly labelled items trained on, in whole bags.", ge=0)
-    port: int = setting(0, "The loopback port of the ML backend that `gated serve` starts. 0 is any.", ge=0, le=65535)
-    backend_url: str | None = setting(
-        None,
-        "Another Label Studio ML backend that scores items, in place of our own model.",
-        pattern=r"^https?://[^\s@]+$",
-    )
+class Settings(PluginSettings, Retraining):
+    pass
 
-    def holds_out(self, text: str) -> bool:
-        """Say whether a sentence, with all its pairs, is in the share that measures F1."""
-        return fingerprint(text) % 10_000 < self.held_out * 10_000
+
+@dataclass(frozen=True)
+class LastRun:
+    """The last retraining: the versions of its inputs, the labels that there were, and what came of it in words."""
+
+    inputs: list[int | None]
+    labels: int
+    outcome: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A retraining that failed at a `time`. With the same inputs, the next waits for `wait` seconds."""
+
+    inputs: list[int | None]
+    time: float
+    wait: int
+    error: str
+
+
+LAST_RUN = StateValue[LastRun | None]("model", "last", LastRun, None)
+FAILURE = StateValue[Failure | None]("model", "failed", Failure, None)
 
 
 @hookimpl
@@ -74,36 +90,54 @@ def services(project: Project) -> Iterator[Service]:
         yield Service("The ML backend", [*command, "--port", str(settings.port)])
 
 
+@hookimpl
+def model_predictions(tx: Transaction, records: Sequence[Record]) -> list[hooks.Prediction | None]:
+    return live.predictions(tx, records)
+
+
+@hookimpl
+def is_held_out(tx: Transaction, record: Record) -> bool:
+    return tx.config.settings(Settings).holds_out(record["text"])
+
+
+@hookimpl
+def overview_panels(tx: Transaction) -> Iterator[Panel]:
+    chart = LineChart(
+        {"F1": [(point.labels, point.f1) for point in live.CURVE.get(tx)]},
+        y="score",
+        top=1,
+        x_title="labels trained on",
+        empty="This is drawn once the model has been trained twice.",
+    )
+    outcome = [last.outcome] if (last := LAST_RUN.get(tx)) else []
+    yield Panel("The model's learning curve", [chart, *outcome], about="F1 on labels that it never trains on")
+
+
 def retrain_when_due(project: Project, force: bool = False) -> None:
     """Retrain after enough new labels, after a change of items, facts, gold or settings, or when asked to.
 
     After a failure it waits, twice as long each time, unless it is asked or one of those changes comes.
     """
     with project.read() as tx:
-        labels = tx.db.value("SELECT COUNT(*) FROM tasks WHERE state = 'settled'")
-        labels += tx.db.value("SELECT COUNT(verdict) FROM items")
-        inputs = [
-            tx.versions["config"],
-            tx.db.value("SELECT MAX(id) FROM items"),
-            tx.notes.get("facts", "version"),
-            tx.notes.get(live.OWNER, "asked"),
-        ]
-        last, failed = (tx.notes.get(live.OWNER, name) for name in ("last", "failed"))
-        every = tx.config.settings(Settings).retrain_every
-    if force or not last or last["inputs"] != inputs or abs(labels - last["labels"]) >= every:
-        wait = failed["wait"] if failed and failed["inputs"] == inputs and not force else 0
-        if wait and project.clock() < failed["time"] + wait:
-            raise GatedError(failed["error"])  # so that the job is still shown as failing
-        from ml_backend.retraining import retrain
+        labels = History(tx).count_tasks("settled") + History(tx).count_adjudicated()
+        inputs = [tx.versions["config"], tx.items.edition(), *tx.hook.distant_version(tx=tx), live.REQUESTS.get(tx)]
+        last, failure, every = LAST_RUN.get(tx), FAILURE.get(tx), tx.config.settings(Settings).retrain_every
+    if not force and last and last.inputs == inputs and abs(labels - last.labels) < every:
+        return
+    wait = FIRST_WAIT_SECONDS
+    if failure and failure.inputs == inputs and not force:
+        if project.clock() < failure.time + failure.wait:
+            raise GatedError(failure.error)  # so that the job is still shown as failing
+        wait = min(2 * failure.wait, LONGEST_WAIT_SECONDS)
+    from ml_backend.retraining import retrain
 
-        try:
-            outcome = retrain(project)
-        except Exception as error:
-            cause = str(error) if isinstance(error, GatedError) else repr(error)
-            wait = min(2 * wait or FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS)
-            with project.write() as tx:
-                tx.notes.set(live.OWNER, "failed", {"inputs": inputs, "time": tx.now, "wait": wait, "error": cause})
-            raise
+    try:
+        outcome = retrain(project, project.config.settings(Settings))
+    except Exception as error:
+        cause = str(error) if isinstance(error, GatedError) else repr(error)
         with project.write() as tx:
-            tx.notes.set(live.OWNER, "failed", None)
-            tx.notes.set(live.OWNER, "last", {"inputs": inputs, "labels": labels, "outcome": outcome})
+            FAILURE.set(tx, Failure(inputs, tx.now, wait, cause))
+        raise
+    with project.write() as tx:
+        FAILURE.set(tx, None)
+        LAST_RUN.set(tx, LastRun(inputs, labels, outcome))

@@ -11,6 +11,7 @@ from gated import GatedError, ImportRequest, InputError, Project, import_files, 
 from ml_backend import live, retraining
 from ml_backend.app import LiveModel, create_app
 from ml_backend.plugins.model import Settings, retrain_when_due
+from ml_backend.tables import PREDICTIONS
 
 
 def served(project, count, worker="w"):
@@ -63,12 +64,7 @@ def test_pitfall_11_three_workers_are_served_by_uncertainty_and_confidence_is_ke
         retrain_when_due(project)
     assert [scores[project.next_step(worker).text] for worker in "abc"] == [0.1, 0.5, 0.9]
     with project.read() as tx:
-        digest = live.digest(tx, records[1])
-        assert live.predictions(tx, [digest])[digest] == {
-            "relations": ["travel"],
-            "probabilities": {},
-            "confidence": 0.9,
-        }
+        assert live.predictions(tx, [records[1], sentence(9)]) == [(["travel"], {}, 0.9), None]
 
 
 def test_one_project_can_be_scored_by_the_backend_of_another_with_its_password(make_project, monkeypatch):
@@ -103,7 +99,7 @@ def test_an_item_with_one_of_its_votes_stays_in_front(make_project):
     project = trained(make_project, votes=2)
     begun = served(project, 10, "first")
     with project.write() as tx:
-        tx.steps.release(tx.steps.get(tx.workers.enrol("first").step), "skipped")
+        tx.assignments.release(tx.assignments.get(tx.workers.enrol("first").step), "skipped")
     settle(project, 150)
     retrain_when_due(project, force=True)
     assert set(begun) <= set(served(project, 11, "second"))
@@ -119,7 +115,7 @@ def test_training_waits_for_enough_new_labels(make_project):
         versions.append(notes(project).get("live"))
     assert versions == [None, 1, 1, 2, 2]
     with project.read() as tx:
-        assert tx.db.all("SELECT DISTINCT version FROM predictions") == [(2,)]
+        assert {row.version for row in tx.tables.execute(PREDICTIONS.select())} == {2}
 
 
 def test_distant_labels_give_a_model_before_any_vote(make_project):
@@ -137,7 +133,7 @@ def test_neither_gold_nor_the_held_out_share_is_trained_on(make_project):
     settle(project, 300)
     with project.write() as tx:
         tx.gold.promote(tx.items.find("s30"), {"relations": []})
-        material, settings = retraining.gather(tx), tx.config.settings(Settings)
+        material = retraining.gather(tx, settings := tx.config.settings(Settings))
     learnt = {example.pair.text for example in material.labelled + material.distant}
     held_out = {record["text"] for record in map(sentence, range(600)) if settings.holds_out(record["text"])}
     assert 90 < len(held_out) < 150
@@ -158,11 +154,11 @@ def test_the_held_out_share_is_dealt_in_evenly_without_suggestions_and_draws_the
     assert second["f1"] > 0.9 and second["time"] == project.clock()
 
 
-@pytest.mark.parametrize("fault", ["ml_backend.retraining.train", "gated.engine.notes.Notes.set_blob"])
+@pytest.mark.parametrize("fault", ["ml_backend.retraining.train", "ml_backend.live.MODEL_FILE.set"])
 def test_while_a_job_runs_and_after_it_fails_the_old_model_serves(make_project, clock, monkeypatch, fault):
     project = trained(make_project, model__held_out=0, suggestions__enabled=True)
     with project.read() as tx:
-        before = live.model_file(tx)
+        before = live.MODEL_FILE.get(tx)
 
     def fail(*_):
         if "train" in fault:
@@ -174,7 +170,7 @@ def test_while_a_job_runs_and_after_it_fails_the_old_model_serves(make_project, 
         patch.setattr(fault, fail)
         retrain_when_due(project)
     with project.read() as tx:
-        assert (live.version(tx), live.model_file(tx)) == (1, before)
+        assert (live.VERSION.get(tx), live.MODEL_FILE.get(tx)) == (1, before)
     assert project.next_step("w").suggestion is not None
     clock.now += 60
     retrain_when_due(project)

@@ -2,6 +2,7 @@
 
 import random
 
+from gated import StateMap
 from ml_backend.examples import Example, Pair
 from ml_backend.plugins.model import retrain_when_due
 from ml_backend.settings import Recipe
@@ -55,4 +56,4 @@ def trained(make_project, items=400, labels=200, **settings):
 
 def notes(project):
     with project.read() as tx:
-        return tx.notes.all("model")
+        return StateMap("model", object).all(tx)

@@ -22,8 +22,9 @@ from pathlib import Path
 import httpx
 import psutil
 
-from gated import GatedError, Project, Row, StoreError, add_items, create_project, invite, parse
+from gated import GatedError, Project, Row, StateBlob, StoreError, add_items, create_project, invite, parse
 from gated.services.payouts.recording import payouts, record_payout, write_payout
+from gated.store.mirror import LAST_ANSWER, LAST_TASK
 from gated.studio.address import Studio, answers
 from support.crowd import answer_key, item, made_up_truth
 from support.servers import Server, eventually, mirrored
@@ -238,7 +239,7 @@ class Study:
                 stack.callback(self._limit_files, "unlimited")
                 self._limit_files(0)
             with contextlib.suppress(StoreError), self.project.write() as tx:  # use up the room that files have left
-                tx.notes.set_blob("ballast", self.rng.randbytes(40_000_000) if self.disk else None)
+                StateBlob("ballast").set(tx, self.rng.randbytes(40_000_000) if self.disk else None)
             time.sleep(1)
         if self.postgres:  # which ends itself when it cannot write its log
             eventually(self._postgres_is_back)
@@ -263,11 +264,11 @@ class Study:
 
     def _audit_answers(self):
         with self.project.read() as tx:
-            rows = tx.db.all(
+            rows = tx._db.all(
                 """SELECT name, token, value FROM answers JOIN steps ON steps.id = answers.step
                    JOIN workers ON workers.id = answers.worker WHERE options IS NOT NULL"""
             )
-            tasks = tx.db.all(
+            tasks = tx._db.all(
                 """SELECT votes, (SELECT COUNT(*) FROM votes WHERE task = tasks.id AND status = 'counted'),
                      leases, (SELECT COUNT(*) FROM steps WHERE task = tasks.id AND state = 'open'),
                      (SELECT COUNT(*) FROM steps WHERE task = tasks.id AND state IN ('open', 'answered')) FROM tasks"""
@@ -287,7 +288,7 @@ class Study:
         with self.project.read() as tx:
             numbers = [payout.id for payout in payouts(tx)]
             screening = set(
-                tx.db.all("SELECT name, token FROM steps JOIN workers ON workers.id = worker WHERE role = 'screening'")
+                tx._db.all("SELECT name, token FROM steps JOIN workers ON workers.id = worker WHERE role = 'screening'")
             )
         paid = Counter()
         for number in numbers:
@@ -303,13 +304,13 @@ class Study:
         def caught_up():
             self._keep_worker()
             with self.project.read() as tx:
-                ends = tx.db.one("SELECT (SELECT MAX(id) FROM tasks), (SELECT MAX(answer) FROM votes)")
-                return ends == (tx.notes.get("mirror", "task"), tx.notes.get("mirror", "answer"))
+                ends = tx._db.one("SELECT (SELECT MAX(id) FROM tasks), (SELECT MAX(answer) FROM votes)")
+                return ends == (LAST_TASK.get(tx) or None, LAST_ANSWER.get(tx) or None)
 
         eventually(lambda: caught_up() and answers(f"{self.studio.url}/health/"), 500)
         with self.project.read() as tx:
             sql = "SELECT task FROM votes WHERE status = 'counted' UNION ALL SELECT -id FROM tasks"
-            ours = Counter(task for (task,) in tx.db.all(sql))
+            ours = Counter(task for (task,) in tx._db.all(sql))
         at_once = self._mirrored()
         with contextlib.suppress(AssertionError):  # an import that landed late is removed at the next look
             eventually(lambda: self._mirrored() <= ours, 60)

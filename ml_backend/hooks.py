@@ -1,0 +1,38 @@
+"""The hooks through which the ML backend's plugins meet."""
+
+# mypy: disable-error-code="empty-body"
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gated import Project, Record, Transaction, hookspec
+
+
+class Prediction(NamedTuple):
+    """The relations answered, each one's probability, and the chance that the whole answer is right."""
+
+    relations: list[str]
+    probabilities: Mapping[str, float]
+    confidence: float
+
+
+@hookspec(firstresult=True)
+def model_predictions(tx: Transaction, records: Sequence[Record]) -> list[Prediction | None]:
+    """Give the live model's stored prediction for each item or gold, or None for one that it has not scored."""
+
+
+@hookspec(firstresult=True)
+def is_held_out(tx: Transaction, record: Record) -> bool | None:
+    """Say whether an item's votes measure the model, so that the model must not sway them."""
+
+
+@hookspec
+def label_distantly(project: Project) -> str:
+    """Bring the items' distant labels up to date, and say in a sentence what changed, if anything did."""
+
+
+@hookspec
+def distant_version(tx: Transaction) -> int:
+    """Give a number that changes when the source of distant labels does."""

@@ -1,0 +1,1 @@
+"""The Alembic revisions that make and change the ML backend's tables."""
