@@ -7,9 +7,18 @@ from html import escape
 import pytest
 from support.crowd import table
 
-from gated import AnswerError, Consensus, Option, PluginError, Shape, Stage, Template, installed
-from gated.conformance.controls import check_control
-from gated.conformance.templates import check_template
+from gated import (
+    AnswerError,
+    Consensus,
+    Option,
+    PluginError,
+    Shape,
+    Stage,
+    Template,
+    check_control,
+    check_template,
+    installed,
+)
 from task_templates.controls import MultipleChoice, SingleChoice, Spans, Written
 
 DATA = {"text": "A fine soup."}

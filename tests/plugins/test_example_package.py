@@ -8,6 +8,19 @@ from pathlib import Path
 import pytest
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "gated-example"
+THREE_ANSWERS_IN_TWO_DAYS = """
+import sys
+from gated import Project, add_sample
+
+now = 0
+with Project.open(sys.argv[1], lambda: now) as project:
+    add_sample(project)
+    for now in (100, 200, 90_000):
+        assert project.answer("w", project.next_step("w").id, []).accepted
+    with project.read() as tx:
+        found = tx.hook.worker_panels(tx=tx, worker=tx.workers.find("w"))
+        print(*(panel.content[0].value for panels in found for panel in panels if panel.title == "Attendance"))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +42,11 @@ def test_its_gate_stops_a_worker(python):
 
 def test_its_template_conforms(python):
     assert python("-m", "gated", "check-template", "ratings") == "The template ratings conforms.\n"
+
+
+def test_its_table_is_made_and_filled(python, tmp_path):
+    python("-m", "gated", "init", tmp_path, "--preset", "base", "--set", "attendance.enabled=true")
+    assert python("-c", THREE_ANSWERS_IN_TWO_DAYS, tmp_path) == "2\n"
 
 
 def test_its_relation_set_makes_a_sound_project(python, tmp_path):

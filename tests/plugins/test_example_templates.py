@@ -3,8 +3,7 @@
 import pytest
 from support.crowd import table
 
-from gated import invite
-from gated.conformance.templates import check_template
+from gated import check_template, invite
 
 REVIEW = {"id": "r", "text": "<b>Good</b> soup."}
 

@@ -1,0 +1,1 @@
+"""The revisions of this package's tables."""
