@@ -115,7 +115,6 @@ from .services.links import invite as invite
 from .services.links import signer as signer
 from .services.payouts.accounts import accounts as accounts
 from .services.previewing import up_to_date as up_to_date
-from .services.recruiting.profiles import Profiles as Profiles
 from .services.recruiting.profiles import read_profiles as read_profiles
 from .services.recruiting.study import pause_study as pause_study
 from .services.recruiting.study import study as study
