@@ -134,19 +134,19 @@ class PairReader:
 
 def _agreed(document: Document, answers: dict[int, Answers], places: Places) -> tuple[list[str] | None, str]:
     """Find one pair's relations. An annotator who did not mark both spans disagrees with one who did."""
-    voices = agreeing.confirmed(document)
-    if voices and all(one.relations is None for one in voices):
+    counted = agreeing.confirmed(document)
+    if counted and all(one.relations is None for one in counted):
         return None, NO_ARROWS
-    if any(answers[id(one)].get(places, []) is None and one.relations is not None for one in voices):
+    if any(answers[id(one)].get(places, []) is None and one.relations is not None for one in counted):
         return None, UNNAMED
 
-    def said(one: Annotation) -> object:
+    def relations_of(one: Annotation) -> object:
         return None if one.relations is None else places in answers[id(one)] and set(answers[id(one)][places] or ())
 
-    answer, why = agreeing.agreed(document, said)
-    return (
-        (None, why) if answer is None else (next(answers[id(one)][places] for one in voices if said(one) == answer), "")
-    )
+    answer, why = agreeing.agreed(document, relations_of)
+    if answer is None:
+        return None, why
+    return next(answers[id(one)][places] for one in counted if relations_of(one) == answer), ""
 
 
 def _entity(span: Record, data: Record) -> Record:

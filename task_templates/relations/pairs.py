@@ -7,6 +7,7 @@ from html import escape
 from typing import Any, Final
 
 from gated import Record, advice
+from task_templates.shared.highlights import paragraph
 from task_templates.shared.label_sets import checked_text, label_list
 from task_templates.shared.span_fields import check_words
 
@@ -52,12 +53,7 @@ def visible(record: Record) -> Record:
 
 def highlighted(data: Record) -> str:
     """Write the sentence as HTML with its entities marked."""
-    text, pieces, done = data["text"], [], 0
-    for role in sorted(ROLES, key=lambda role: data[role]["start"]):
-        start, end = data[role]["start"], data[role]["end"]
-        pieces += [escape(text[done:start]), f'<mark class="{ROLES[role]}">{escape(text[start:end])}</mark>']
-        done = end
-    return f'<p class="gi-text" dir="auto">{"".join(pieces)}{escape(text[done:])}</p>'
+    return paragraph(data["text"], ((data[role]["start"], data[role]["end"], style) for role, style in ROLES.items()))
 
 
 def question(data: Record, subject: str, target: str, own: str = "") -> str:

@@ -31,12 +31,12 @@ def shown(document: Document) -> list[Annotation]:
 
 def agreed(document: Document, answer_of: Callable[[Annotation], T | None]) -> tuple[T | None, str]:
     """Give the answer of all who count, or None and the reason. `answer_of` gives None if one has no such part."""
-    voices = confirmed(document)
-    answers = [answer for one in voices if (answer := answer_of(one)) is not None]
+    counted = confirmed(document)
+    answers = [answer for one in counted if (answer := answer_of(one)) is not None]
     if not answers:
-        reasons = (NO_ANSWER[one.status] for one in document.annotations if not voices)
+        reasons = (NO_ANSWER[one.status] for one in document.annotations if not counted)
         return None, next(reasons, NOT_ANNOTATED)
-    denied = [answer_of(one) for one in document.annotations if one.status == "denied" and voices[0].status != "truth"]
+    denied = [answer_of(one) for one in document.annotations if one.status == "denied" and counted[0].status != "truth"]
     return (None, DISAGREE) if answers[0] in denied or answers.count(answers[0]) < len(answers) else (answers[0], "")
 
 
