@@ -20,7 +20,7 @@ import psutil
 from benchmarks import load
 from benchmarks.throughput import ANNOTATORS, answerer, corpus, running_studio, serving
 from gated import Project, Row, add_items, create_project, invite, parse
-from gated.simulation.guessing import EVERYDAY_WORDS
+from task_templates.controls.written import EVERYDAY_WORDS
 from gated.studio.address import Studio
 
 TEMPLATES = ("relations", "entities", "entity-check", "elicitation")

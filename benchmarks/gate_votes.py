@@ -10,7 +10,7 @@ import click
 
 from benchmarks.options import data_option
 from gated import create_project
-from gated.simulation.replay import replay
+from gi_plugins.replay.buying import replay
 
 TABLES = ("bird", "cf", "face", "rte", "sp", "web", "zc_all", "temp")
 """The smaller ones with five or more votes an item."""

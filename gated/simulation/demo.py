@@ -24,8 +24,7 @@ def fill(folder: Path, label_set: str | None = None, seed: int = 0) -> int:
     now = time.time()
     clock = Clock(now - HOURS * 3600)
     with Project.open(folder, clock, seed=seed, durable=False) as project:
-        with project.read() as tx:
-            stay = max(12, min(60, tx.db.value("SELECT COUNT(*) FROM items") // WORKERS))
+        stay = max(12, min(60, status(project)["items"]["total"] // WORKERS))
         crowd = Crowd(
             shares={"careful": 0.5, "middling": 0.2, "spammer": 0.15, "turncoat": 0.15},
             stays=(stay * 3 // 4, stay * 3 // 2),

@@ -45,7 +45,7 @@ def forecast(
     :raises GatedError: if the project could not be served.
     """
     config = Config(Folder.read(folder).files)
-    written = sum(stage.votes or 1 for stage in config.stages.values() if stage.shape.kind == "text")
+    written = sum(stage.votes or 1 for stage in config.stages.values() if not stage.shape.has_right_answer)
     items = math.ceil(items / (1 + written))
     source = Source.read(folder, items)
     notes, found, currency = [], {}, config.values().get("pay.currency", "")
@@ -67,7 +67,7 @@ def forecast(
             continue
         budget, unlimited = _budget(variant), tallies
         if budget is not None and any(run["open"] for run in tallies):
-            free = variant.amended({"budget": {"enabled": False}})
+            free = variant.meant_for("unlimited")
             unlimited = [run_once(free, crowd, seed * 1000 + number) for number in range(runs)]
         whole = summary(unlimited, source.total)
         found[preset] = summary(tallies, source.total, budget) | {"cost_without_budget_cents": whole["cost_cents"]}
@@ -97,8 +97,7 @@ def run_once(source: Source, crowd: Crowd, seed: int) -> Tally:
             shift.run(background.after)
             if shift.answers == before:
                 break
-            background.refresh(project=project)
-        project.config.hook.refresh_labels(project=project)
+            project.config.hook.refresh_labels(project=project)
         return tally(shift) + Counter(imported=len(source.items))
 
 
@@ -144,7 +143,7 @@ def summary(tallies: Sequence[Tally], items: int, budget: int | None = None) -> 
 
 def _budget(source: Source) -> int | None:
     config = Config(source.files)
-    cents: int | None = config.values().get("budget.cents") if "budget" in config.plugins else None
+    cents: int | None = config.hook.budget_cents(config=config)
     return cents
 
 

@@ -1,10 +1,8 @@
-"""Makes up well-formed answers of every shape: guesses, and near misses of a right answer."""
+"""Makes up well-formed answers, from the guesses and mistakes that a question's control proposes."""
 
 from __future__ import annotations
 
 import random
-import re
-import string
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,60 +13,49 @@ from gated.models import Answer, Record
 from gated.template import Stage
 
 TRIES: Final = 20
-EVERYDAY_WORDS: Final = (
-    "please could you now today tomorrow soon again for me us the a my our some more next last first "
-    "find show tell give make need want help with about near after before morning evening home work"
-)
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
-    """A question as a worker sees it."""
+class ShownQuestion:
+    """A question as a worker sees it. `examples` are answers to fall back on if the control cannot guess."""
 
     stage: Stage
     options: Sequence[str]
     data: Record
+    examples: Sequence[Answer] = ()
 
     def guess(self, rng: random.Random) -> Answer:
-        """Answer without reading."""
-        if self.stage.shape.kind == "text":
-            return " ".join("".join(rng.choices(string.ascii_lowercase, k=6)) for _ in range(4))
-        return self._first_valid(lambda: self._parts(rng, rng.choice((0, 1, 1, 1, 1, 2))), [])
+        """Answer without reading. Give None if no answer can be made up."""
+        guess = self._first_valid(lambda: self.stage.shape.guess(rng, self.options, self.data))
+        return rng.choice(self.examples) if guess is None and self.examples else guess
 
-    def plausible(self, rng: random.Random) -> Answer:
-        """Make up an answer that could be the right one."""
-        if self.stage.shape.kind == "text":
-            return " ".join(rng.sample(EVERYDAY_WORDS.split(), 8))
-        return self.guess(rng)
+    def vary(self, rng: random.Random, right: Answer) -> Answer:
+        """Give the right answer as a careful worker would."""
+        varied = self._first_valid(lambda: self.stage.shape.vary(rng, right, self.options, self.data))
+        return right if varied is None else varied
 
     def slip(self, rng: random.Random, right: Answer) -> Answer:
-        """Get an answer nearly right: drop a part of it, add one, or do both."""
-        if self.stage.shape.kind == "text":
-            return self.guess(rng)
-
-        def change() -> Answer:
-            drop, add = rng.choice(((1, 0), (0, 1), (1, 1)))
-            return rng.sample(right, max(0, len(right) - drop)) + self._parts(rng, add)
-
-        return self._first_valid(change, right, unlike=right)
+        """Make the mistake of a worker who tries, if one can be made."""
+        shape = self.stage.shape
+        wrong = self._first_valid(lambda: shape.slip(rng, right, self.options, self.data), unlike=right)
+        if wrong is None:
+            return rng.choice([other for other in self.examples if not shape.agree(other, right)] or [right])
+        return wrong
 
     def without(self, rng: random.Random, right: Answer, label: str) -> Answer:
         """Answer as one who never sees where a label applies."""
-        if label not in self.stage.shape.labels(right):
-            return right
         rest = self.stage.shape.restrict(right, [name for name in self.options if name != label])
-        return self._first_valid(lambda: rest, self.slip(rng, right))
+        answer = self._first_valid(lambda: rest, unlike=right)
+        return self.slip(rng, right) if answer is None else answer
 
-    def _parts(self, rng: random.Random, count: int) -> list[object]:
-        labels = rng.choices(self.options, k=count)
-        if self.stage.shape.kind != "spans":
-            return list(labels)
-        words = rng.choices(list(re.finditer(r"\S+", self.data["text"])), k=count)
-        return [{"start": w.start(), "end": w.end(), "label": label} for w, label in zip(words, labels, strict=True)]
-
-    def _first_valid(self, make: Callable[[], object], otherwise: Answer, unlike: Answer = None) -> Answer:
+    def _first_valid(self, make: Callable[[], object], unlike: Answer = None) -> Answer:
+        """Give the first value that the control accepts and that does not agree with `unlike`, or None."""
+        shape = self.stage.shape
         for _ in range(TRIES):
+            if (value := make()) is None:
+                break
             with suppress(AnswerError):
-                if (answer := self.stage.shape.clean(make(), self.options, self.data)) != unlike:
+                answer = shape.clean(value, self.options, self.data)
+                if unlike is None or not shape.agree(answer, unlike):
                     return answer
-        return otherwise
+        return None

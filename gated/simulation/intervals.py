@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Final
 
-from scipy.special import stdtrit
+from scipy import stats
 
 from gated.models import Record
-
-Z: Final = 1.96
 
 
 def share(hits: int, total: int) -> Record | None:
     """Give a share of independent cases, with Wilson's interval."""
     if not total:
         return None
-    centre = (hits + Z**2 / 2) / (total + Z**2)
-    half = Z * math.sqrt(hits * (total - hits) / total + Z**2 / 4) / (total + Z**2)
-    return {"value": hits / total, "low": max(0.0, centre - half), "high": min(1.0, centre + half)}
+    low, high = stats.binomtest(hits, total).proportion_ci(method="wilson")
+    return {"value": hits / total, "low": float(low), "high": float(high)}
 
 
 def ratio(tops: Sequence[float], bottoms: Sequence[float], most: float = math.inf) -> Record | None:
@@ -31,5 +27,5 @@ def ratio(tops: Sequence[float], bottoms: Sequence[float], most: float = math.in
     if runs == 1:
         return {"value": value, "low": None, "high": None}
     squares = sum((top - value * bottom) ** 2 for top, bottom in zip(tops, bottoms, strict=True))
-    half = float(stdtrit(runs - 1, 0.975)) * math.sqrt(squares * runs / (runs - 1)) / total
+    half = float(stats.t.ppf(0.975, runs - 1)) * math.sqrt(squares * runs / (runs - 1)) / total
     return {"value": value, "low": max(0.0, value - half), "high": min(most, value + half)}

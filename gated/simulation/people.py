@@ -8,7 +8,7 @@ from typing import Final
 
 from gated.models import Answer, Step
 from gated.simulation.crowds import Crowd, Kind
-from gated.simulation.guessing import Question
+from gated.simulation.guessing import ShownQuestion
 from gated.simulation.truths import Truth, Truths
 
 LURED: Final = 0.5
@@ -29,6 +29,7 @@ class Person:
         self.stays = rng.randint(*crowd.stays)
         self.pace = rng.lognormvariate(0, 0.3)
         self.blind_spot = rng.random() if kind == "misreader" else None
+        self.overlooked: set[str] = set()  # the titles of the labels that the blind spot has hidden so far
         self.answered = 0
 
     @property
@@ -43,11 +44,11 @@ class Person:
         return usual * self.pace * self.rng.lognormvariate(0, 0.4)
 
     def read(self, page: Step) -> None:
-        """Read a page. One that comes in the middle of work and is no summary may mend a misreading."""
-        if self.answered and page.data["role"] not in ("summary", "tutorial") and self.rng.random() < LEARNS:
+        """Read a page. One that names a label which the worker has overlooked may mend that misreading."""
+        if self.answered and any(title in page.text for title in self.overlooked) and self.rng.random() < LEARNS:
             self.blind_spot = None
 
-    def answer(self, step: Step, question: Question, truth: Truth, truths: Truths) -> Answer:
+    def answer(self, step: Step, question: ShownQuestion, truth: Truth, truths: Truths) -> Answer:
         """Answer a question."""
         if not self.careless or self.rng.random() < self.attention:
             return self._considered(question, truth)
@@ -56,10 +57,10 @@ class Person:
         if self.kind == "acceptor" and step.suggestion is not None:
             return step.suggestion
         if self.kind in ("lazy", "acceptor") and (commonest := truths.commonest(question.stage)) is not None:
-            return [] if question.stage.shape.kind == "spans" else commonest
+            return commonest
         return question.guess(self.rng)
 
-    def _considered(self, question: Question, truth: Truth) -> Answer:
+    def _considered(self, question: ShownQuestion, truth: Truth) -> Answer:
         crowd, rng, shape = self.crowd, self.rng, question.stage.shape
         hard = truth.hardness < crowd.hard_share
         on_easy = (1 - self.accuracy) / (1 + crowd.hard_share * (crowd.hardness - 1))
@@ -70,12 +71,12 @@ class Person:
         if rng.random() < (on_hard if hard else on_easy):
             lured = hard and rng.random() < LURED
             return shape.restrict(truth.lure, question.options) if lured else question.slip(rng, right)
-        if shape.kind == "text":
-            return question.plausible(rng)
-        if self.blind_spot is None:
-            return right
-        names = question.stage.names
-        return question.without(rng, right, names[int(self.blind_spot * len(names))])
+        if self.blind_spot is not None and (options := question.stage.options):
+            hidden = options[int(self.blind_spot * len(options))]
+            if hidden.name in shape.labels(right):
+                self.overlooked.add(hidden.title)
+                return question.without(rng, right, hidden.name)
+        return question.vary(rng, right)
 
 
 def arrivals(crowd: Crowd, seed: int) -> Iterator[Person]:

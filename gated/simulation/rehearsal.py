@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import threading
 from contextlib import ExitStack
-from typing import Any, Final, Literal
+from typing import Final, Literal
 
 from gated.config.folder import Folder
 from gated.errors import InputError
@@ -13,7 +13,7 @@ from gated.models import Stop
 from gated.project import Project
 from gated.services.site import Site
 from gated.simulation.scratch import Source, sample
-from gated.store.database import parse
+from gated.store.simulation import SimulationQueries
 
 ITEMS: Final = 300
 WORKER: Final = "you"
@@ -25,7 +25,6 @@ STARTS: Final = {
     "stopped": "Stopped",
     "no_work": "No work left",
 }
-SKIPPED: Final = ("consent", "tutorial", "screening")
 STOPS: Final[dict[str, Literal["stopped", "screened_out"]]] = {"stopped": "stopped", "screened_out": "screened_out"}
 
 _lock: Final = threading.Lock()
@@ -38,17 +37,12 @@ def begin(site: Site, project: Project, start: str) -> tuple[Project, int]:
         raise InputError(f"A walk-through starts at one of: {', '.join(STARTS)}.")
     folder = Folder.read(project.folder)
     with project.read() as tx:
-        config = tx.config
-        rows = tx.db.all("SELECT data FROM items WHERE removed = 0 ORDER BY id LIMIT :most", most=ITEMS)
-        items = [parse(data) for (data,) in rows]
+        config, items = tx.config, SimulationQueries(tx).first_items(ITEMS)
     items = [] if start == "no_work" else items or list(itertools.islice(sample(config.template), ITEMS))
-    off = {"entry", *(() if start == "start" else SKIPPED)} & config.plugins.keys()
-    settings: dict[str, Any] = {name: {"enabled": False} for name in off} | {
-        "title": f"Walk-through: {config.project.title}"[:200]
-    }
-    if start == "finished":
-        settings["batches"] = {"summary": False}
-    source = Source(folder.files, folder.gold, items, len(items)).amended(settings)
+    source = Source(folder.files, folder.gold, items, len(items)).meant_for("walk-through")
+    if start != "start":
+        source = source.meant_for("shortcut")
+    source = source.amended({"title": f"Walk-through: {config.project.title}"[:200]})
 
     with _lock:
         stack = _open.setdefault(project.id, ExitStack())
@@ -58,7 +52,7 @@ def begin(site: Site, project: Project, start: str) -> tuple[Project, int]:
         stack.callback(site.scratch.pop, copy.id)
     with copy.turn(WORKER) as turn:
         if start == "finished":
-            turn.worker.answered = config.values().get("batches.size", 0) * config.values().get("batches.limit", 0)
+            turn.tx.hook.fast_forward(turn=turn)
         if start in STOPS:
             turn.tx.workers.stop(turn.worker, Stop("manager", "To show the exit page.", STOPS[start]))
         return copy, turn.worker.id

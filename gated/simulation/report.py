@@ -39,8 +39,8 @@ def rows(found: Record) -> list[Row]:
         return money(round(cents), found["currency"])
 
     return [
-        *((title, [cell(one[name], cost) for one in presets]) for name, title in cost_titles(found).items()),
-        *((title, [cell(one[name], form.format) for one in presets]) for name, (title, form) in FIGURES.items()),
+        *((title, [figure_text(one[name], cost) for one in presets]) for name, title in cost_titles(found).items()),
+        *((title, [figure_text(one[name], form.format) for one in presets]) for name, (title, form) in FIGURES.items()),
         *((f"Stopped: {kind}", [_stopped(one["stopped"].get(kind)) for one in presets]) for kind in kinds(found)),
     ]
 
@@ -63,7 +63,7 @@ def replay_rows(replays: Sequence[Record]) -> list[Row]:
         return one.get(f"{name}_interval") or (None if one[name] is None else {"value": one[name], "low": None})
 
     return [
-        (title, [cell(figure(one, name), form.format) for one in replays])
+        (title, [figure_text(figure(one, name), form.format) for one in replays])
         for name, (title, form) in REPLAY_FIGURES.items()
     ]
 
@@ -73,7 +73,7 @@ def kinds(found: Record) -> list[str]:
     return list(dict.fromkeys(kind for one in found["presets"].values() for kind in one["stopped"]))
 
 
-def cell(figure: Record | None, write: Callable[[float], str]) -> str:
+def figure_text(figure: Record | None, write: Callable[[float], str]) -> str:
     """Write a figure, with its interval if it has one."""
     if figure is None:
         return "none"
@@ -82,4 +82,4 @@ def cell(figure: Record | None, write: Callable[[float], str]) -> str:
 
 
 def _stopped(figure: Record | None) -> str:
-    return f"{cell(figure, '{:.0%}'.format)} of {figure['workers']:,}" if figure else "none came"
+    return f"{figure_text(figure, '{:.0%}'.format)} of {figure['workers']:,}" if figure else "none came"

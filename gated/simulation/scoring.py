@@ -10,6 +10,7 @@ from gated.engine.labels import Result, results
 from gated.engine.transaction import Transaction
 from gated.simulation.crowds import CHEATS
 from gated.simulation.working import Shift
+from gated.store.simulation import SimulationQueries
 
 Tally: TypeAlias = Counter[str]
 
@@ -26,13 +27,7 @@ def tally(shift: Shift) -> Tally:
                 counts["votes"] += result.fields["votes"]
                 if result.status == "settled":
                     counts.update(_judged(tx, shift, result, cheats))
-        paid = dict(
-            tx.db.all(
-                """SELECT worker, COUNT(*) FROM steps
-                   WHERE state = 'answered' AND (task IS NOT NULL OR gold IS NOT NULL OR role = 'gold')
-                   GROUP BY worker"""
-            )
-        )
+        paid = SimulationQueries(tx).paid_answers()
         counts.update(paid=sum(paid.values()), cents=tx.ledger.spent())
         for number in paid:
             person = shift.people[workers[number].shown_name]
@@ -45,9 +40,9 @@ def tally(shift: Shift) -> Tally:
 def _judged(tx: Transaction, shift: Shift, result: Result, cheats: set[int]) -> Iterable[str]:
     for task in tx.tasks.of_item(result.item).values():
         stage = tx.config.stages[task.stage]
-        if task.state != "settled" or stage.shape.kind == "text":
+        if task.state != "settled" or not stage.shape.has_right_answer:
             continue
-        if not all(stage.shape.score(task.label, shift.truths.of(result.record, stage).answer, stage.names).values()):
-            backers = {vote.worker for vote in tx.votes.of_task(task.id) if vote.value == task.label}
+        if not stage.shape.is_right(task.label, shift.truths.of(result.record, stage).answer, stage.names):
+            backers = {vote.worker for vote in tx.votes.of_task(task.id) if stage.shape.agree(vote.value, task.label)}
             return ["from_cheats"] if backers and backers <= cheats else []
     return ["right"]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import itertools
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, Literal, TypeAlias
 
 import sqlalchemy
 import tomlkit
@@ -21,16 +21,19 @@ from gated.errors import InputError, advice
 from gated.models import Record
 from gated.plugins.settings import parse_toml
 from gated.project import Project
-from gated.store.database import Database, parse
+from gated.store.database import Database
 from gated.store.read_only import open_for_reading
+from gated.store.simulation import spread_items
 from gated.store.versions import upgrade
 from gated.template import Template
 
 START: Final = 1_800_000_000.0
-NEEDS_THE_WORLD: Final = ("services", "page_widget", "suggest_answer")
-"""A plugin with one of these hooks needs a server, a browser or a model, so it is off in a simulation."""
+Purpose: TypeAlias = Literal["simulation", "unlimited", "walk-through", "shortcut"]
+"""What a scratch copy is for. A plugin's module may list those in which it is switched off, as `OFF_IN`.
 
-NEEDS_A_ROSTER: Final = "entry"
+A simulation that is also `unlimited` shows the cost with no budget. A walk-through that is also a `shortcut` goes
+straight to the work or to a last page.
+"""
 
 
 @dataclass
@@ -58,7 +61,7 @@ class Source:
         folder = Folder.read(path)
         with closing(open_for_reading(folder.database_url())) as database:
             upgrade(database)
-            items, total = _items(database, most)
+            items, total = spread_items(database, most)
         return cls(folder.files, folder.gold, items, total)
 
     def under(self, preset: str) -> Source:
@@ -76,15 +79,18 @@ class Source:
         """Lay settings, laid out as in project.toml, over the project's own."""
         return self._with(merged(parse_toml(self.files[PROJECT_FILE], PROJECT_FILE), settings))
 
+    def meant_for(self, *purposes: Purpose) -> Source:
+        """Switch off the plugins that have one of these purposes in their `OFF_IN`."""
+        plugins = Config(self.files).plugins
+        return self._without(name for name in plugins if set(purposes) & set(getattr(plugins[name], "OFF_IN", ())))
+
     @contextmanager
     def copy(self, seed: int) -> Iterator[tuple[Project, Clock]]:
-        """Open a copy for a simulation, with its clock."""
-        off = {
-            name: {"enabled": False}
-            for name, module in Config(self.files).plugins.items()
-            if name == NEEDS_A_ROSTER or any(hasattr(module, hook) for hook in NEEDS_THE_WORLD)
-        }
-        with self.amended(off).opened(clock := Clock(), seed) as project:
+        """Open a copy for a simulation, with its clock. Plugins that need a server, a browser or a model are off."""
+        hook = Config(self.files).hook
+        needy = (one for call in (hook.services, hook.page_widget, hook.suggest_answer) for one in call.get_hookimpls())
+        source = self._without(one.plugin_name for one in needy).meant_for("simulation")
+        with source.opened(clock := Clock(), seed) as project:
             yield project, clock
 
     @contextmanager
@@ -100,6 +106,9 @@ class Source:
                 with project.write() as tx:
                     tx.items.add([NewItem.of(record, tx.config.template) for record in self.items])
                 yield project
+
+    def _without(self, plugins: Iterable[str]) -> Source:
+        return self.amended({name: {"enabled": False} for name in plugins})
 
     def _with(self, settings: Mapping[str, Any]) -> Source:
         return Source({**self.files, PROJECT_FILE: tomlkit.dumps(settings)}, self.gold, self.items, self.total)
@@ -119,12 +128,3 @@ def stand_ins(template: Template, count: int) -> list[Record]:
         mend = advice(command="Add them with `gated import DIR items FILE`.", console="Upload them on the Corpus page.")
         raise InputError(f"There are no items to simulate. {mend}")
     return [record | {"id": f"sample-{n}"} for n, record in zip(range(count), itertools.cycle(records))]
-
-
-def _items(database: Database, most: int) -> tuple[list[Record], int]:
-    with database.read() as db:
-        numbers = [number for (number,) in db.all("SELECT id FROM items WHERE removed = 0 ORDER BY id")]
-        count = min(most, len(numbers))
-        chosen = [numbers[n * len(numbers) // count] for n in range(count)]
-        rows = db.among("SELECT data FROM items WHERE id IN (:values) ORDER BY id", chosen)
-        return [parse(data) for (data,) in rows], len(numbers)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
-from gated.errors import AnswerError
+from gated.errors import AnswerError, InputError
 from gated.models import Answer, Record
-from gated.simulation.guessing import Question
+from gated.simulation.guessing import ShownQuestion
 from gated.template import Stage
 
 
@@ -37,22 +37,36 @@ class Truths:
         digest = fingerprint(self.template.content(record))
         if (digest, stage.name) not in self._made:
             rng = random.Random(fingerprint([self.seed, digest, stage.name]))
-            question = Question(stage, stage.names, self.template.view(record, stage))
+            question = ShownQuestion(stage, stage.names, self.template.view(record, stage), self.examples(stage))
             answer = self._given(record, stage)
             if answer is None:
                 answer = self._given(self._labelled.get(digest, {}), stage)
             if answer is None:
-                like_gold = stage.shape.kind in ("single", "multiple") and self._gold[stage.name]
-                answer = rng.choice(like_gold) if like_gold else question.plausible(rng)
+                answer = rng.choice(question.examples) if question.examples else _made_up(question, rng)
             self._made[digest, stage.name] = Truth(answer, rng.random(), question.slip(rng, answer))
         return self._made[digest, stage.name]
 
     def commonest(self, stage: Stage) -> Answer:
-        """Give the answer that a stage's gold has most often, or None if it has no gold."""
-        return max(self._gold[stage.name], key=self._gold[stage.name].count, default=None)
+        """Give the answer that is right most often, going by a stage's gold, or None if that cannot be told."""
+        if stage.shape.has_regions and stage.shape.allow_none and self._gold[stage.name]:
+            return []
+        return max(self.examples(stage), key=self._gold[stage.name].count, default=None)
+
+    def examples(self, stage: Stage) -> Sequence[Answer]:
+        """List the answers of a stage's gold, unless they mark regions and so mean nothing for another item."""
+        return () if stage.shape.has_regions else self._gold[stage.name]
 
     def _given(self, record: Record, stage: Stage) -> Answer:
         if record.get(self.template.answer_field) is not None:
             with suppress(ValueError, AnswerError):  # labels from another scheme
                 return self.template.expected(self.template.parse_gold(record), stage)
         return None
+
+
+def _made_up(question: ShownQuestion, rng: random.Random) -> Answer:
+    if (guess := question.guess(rng)) is None:
+        raise InputError(
+            f"No answer can be made up for the stage {question.stage.name}. "
+            "Add gold or items with their answers, or give its control a `guess` method."
+        )
+    return question.vary(rng, guess)

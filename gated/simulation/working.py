@@ -15,18 +15,17 @@ from gated.hookspecs import hookimpl
 from gated.models import Answer, Offer, Record, Step
 from gated.project import Project
 from gated.simulation.crowds import Crowd
-from gated.simulation.guessing import Question
+from gated.simulation.guessing import ShownQuestion
 from gated.simulation.people import Person, arrivals
 from gated.simulation.scratch import Clock
 from gated.simulation.truths import Truths
 
-STEERING: Final = ("decide_task", "judge_worker")
 TRIES: Final = 8
 PATIENCE: Final = 50
 """Recruiting ends after this many workers in a row leave without doing any work."""
 
 
-class Sight(NamedTuple):
+class ObservedStep(NamedTuple):
     """A step, and what the engine knows of its question and keeps from a real worker."""
 
     step: Step
@@ -36,14 +35,12 @@ class Sight(NamedTuple):
 
 
 class Background:
-    """Runs the jobs that bear on who is asked what, each time that the answers have grown by a quarter."""
+    """Runs the project's regular jobs, each time that the answers have grown by a quarter."""
 
     def __init__(self, project: Project) -> None:
         config = project.config
         self.project, self.due = project, 100.0
-        idle = [plugin for plugin in config.plugins.values() if not any(hasattr(plugin, hook) for hook in STEERING)]
-        self.jobs = [job for added in config.manager.subset_hook_caller("jobs", idle)(config=config) for job in added]
-        self.refresh = config.manager.subset_hook_caller("refresh_labels", idle)
+        self.jobs = [job for added in config.hook.jobs(config=config) for job in added if job.every]
 
     def after(self, answers: int) -> None:
         """Run the jobs if they are due."""
@@ -61,7 +58,7 @@ class StandInModel:
 
     @hookimpl
     def suggest_answer(self, turn: Turn, offer: Offer) -> Answer:
-        if offer.record is None or offer.options is not None or turn.stage.shape.kind == "text":
+        if offer.record is None or offer.options is not None or not turn.stage.shape.has_right_answer:
             return None
         truth = self.truths.of(offer.record, turn.stage)
         return truth.answer if random.Random(truth.hardness).random() < self.accuracy else truth.lure
@@ -87,11 +84,11 @@ class Shift:
         :param after: is called with the count of answers after each one.
         """
         order = itertools.count()
-        desks: list[tuple[float, int, Person | None, Sight | None]] = [
+        desks: list[tuple[float, int, Person | None, ObservedStep | None]] = [
             (self.clock.now + seat * self.crowd.seconds, next(order), None, None) for seat in range(self.crowd.at_once)
         ]
         while desks and desks[0][0] < until:
-            due, _, person, sight = heapq.heappop(desks)
+            due, _, person, observed = heapq.heappop(desks)
             self.clock.now = max(due, self.clock.now)
             if person is None:
                 if len(self.people) >= workers or self._idle >= PATIENCE:
@@ -99,37 +96,38 @@ class Shift:
                 person = next(self._arrivals)
                 self.people[person.name] = person
                 self._idle += 1
-            if sight:
-                goes_on = self._answer(person, sight) and person.answered < person.stays
+            if observed:
+                goes_on = self._answer(person, observed) and person.answered < person.stays
                 after(self.answers)
                 if not goes_on:
                     heapq.heappush(desks, (self.clock.now, next(order), None, None))
                     continue
-            sight = self._look(person)
-            if (step := sight.step).id:
-                heapq.heappush(desks, (self.clock.now + person.seconds(), next(order), person, sight))
+            observed = self._look(person)
+            if (step := observed.step).id:
+                heapq.heappush(desks, (self.clock.now + person.seconds(), next(order), person, observed))
             elif step.data["reason"] == "held":
                 heapq.heappush(desks, (self.clock.now + 4 * self.crowd.seconds, next(order), person, None))
             elif step.kind == "stopped" or person.answered:
                 heapq.heappush(desks, (self.clock.now, next(order), None, None))
 
-    def _look(self, person: Person) -> Sight:
+    def _look(self, person: Person) -> ObservedStep:
         with self.project.turn(person.name) as turn:
             step = stepping.next_step(turn)
             if step.kind != "question":
-                return Sight(step)
+                return ObservedStep(step)
             shown = turn.tx.steps.get(turn.worker.step or 0)
-            return Sight(step, turn.tx.steps.record(shown), shown.is_work, bool(shown.gold))
+            return ObservedStep(step, turn.tx.steps.record(shown), shown.is_work, bool(shown.gold))
 
-    def _answer(self, person: Person, sight: Sight) -> bool:
+    def _answer(self, person: Person, observed: ObservedStep) -> bool:
         """Answer a step until it is accepted, and say whether the worker is still there."""
         self.answers += 1
-        step, record = sight.step, sight.record
+        step, record = observed.step, observed.record
         if record is None:
             person.read(step)
             return self.project.answer(person.name, step.id, None).accepted
         stage = self.config.stages[step.stage or ""]
-        question, truth, told = Question(stage, step.options, step.data), self.truths.of(record, stage), None
+        question = ShownQuestion(stage, step.options, step.data, self.truths.examples(stage))
+        truth, told = self.truths.of(record, stage), None
         for _ in range(TRIES):
             value = person.answer(step, question, truth, self.truths) if told is None else told
             reply = self.project.answer(person.name, step.id, value)
@@ -137,9 +135,9 @@ class Shift:
                 break
             told = reply.expected
             self.clock.now += person.seconds() / self.crowd.at_once
-        if person.kind == "colluder" and sight.is_gold:  # at their luckiest: they learn every gold that they meet
+        if person.kind == "colluder" and observed.is_gold:  # at their luckiest: they learn every gold that they meet
             person.sheet[repr(step.data)] = truth.answer
-        if sight.is_work:
+        if observed.is_work:
             person.answered += 1
             self._idle = 0
         return reply.accepted or reply.stale or self.project.skip(person.name, step.id).accepted

@@ -2,7 +2,7 @@
 
 True tags (outside, or the beginning or inside of a label) follow a Markov chain in which no span starts
 with an inside tag. A worker's tag depends on the true tag and on their own previous one, so their habits
-at the edges of spans are learned. Here the units are the pieces between the edges of anybody's spans, so
+at the edges of spans are learned. Here the units are the segments between the edges of anybody's spans, so
 no text or tokeniser is needed, and each worker's counts are smoothed towards the crowd's.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from gi_plugins.aggregators import dawid_skene
 from gi_plugins.votes.encoding import Floats, Ints, Votes, normalised, softmax
-from gi_plugins.votes.pieces import Pieces, ranges
+from gi_plugins.votes.segments import Segments, ranges
 from gi_plugins.votes.spans import SpanVotes
 
 ROUNDS = 10
@@ -27,17 +27,17 @@ fit = dawid_skene.fit
 
 def fit_spans(spans: SpanVotes) -> Floats:
     """Give the probability that each candidate is not, and is, exactly a true span."""
-    pieces = Pieces(spans)
-    votes, size = pieces.votes, pieces.votes.n_labels
+    segments = Segments(spans)
+    votes, size = segments.votes, segments.votes.n_labels
     shares = normalised(votes.first_guess * np.where(np.arange(size), 1, WORTH_OF_NO_MARK))
     prior = SHARE_PRIOR * np.log(shares + SHARE_FLOOR) + GOLD_SCORE * (votes.gold[:, None] == np.arange(size))
-    habits = Habits(votes, pieces.previous)
+    habits = Habits(votes, segments.previous)
     truth = normalised(shares**2)
     moves = truth[:-1].T @ truth[1:]
     for _ in range(ROUNDS):
-        chain = Chain(softmax(habits.evidence(truth) + prior), moves, pieces.steps)
+        chain = Chain(softmax(habits.evidence(truth) + prior), moves, segments.steps)
         truth, moves = chain.posterior(), chain.expected_moves()
-    yes = chain.exactly(*pieces.extent(spans.candidates), 2 * spans.candidates["label"].to_numpy() + 1)
+    yes = chain.exactly(*segments.extent(spans.candidates), 2 * spans.candidates["label"].to_numpy() + 1)
     return np.column_stack([1 - yes, yes])
 
 
@@ -51,7 +51,7 @@ class Habits:
         self.occurs = votes.by_item(case, len(cases))
 
     def evidence(self, truth: Floats) -> Floats:
-        """Estimate the habits, and give each piece's log likelihood under each true tag."""
+        """Estimate the habits, and give each segment's log likelihood under each true tag."""
         counts, size = self.occurs.T @ truth, self.size
         given, after = _totals(counts, self.cases % size**2), _totals(counts, self.cases // size % size)
         crowd = (given + CROWD_SMOOTHING) / (after + CROWD_SMOOTHING * size)
@@ -61,7 +61,7 @@ class Habits:
 
 
 class Chain:
-    """The forward-backward algorithm over all texts at once. `steps[n]` lists every text's piece number n.
+    """The forward-backward algorithm over all texts at once. `steps[n]` lists every text's segment number n.
 
     Each text ends outside, so the move from one text to the next is a move from outside like any other.
     """
@@ -74,12 +74,12 @@ class Chain:
         self.scaled[steps[0] - 1] = tags == 0
         self.forward, self.backward = np.zeros(likelihood.shape), np.ones(likelihood.shape)
         self.forward[steps[0] - 1, 0] = 1
-        for pieces in steps:
-            reached = self.forward[pieces - 1] @ self.moves
-            self.scaled[pieces] /= np.einsum("ik,ik->i", reached, self.scaled[pieces])[:, None]
-            self.forward[pieces] = reached * self.scaled[pieces]
-        for pieces in steps[:0:-1]:
-            self.backward[pieces - 1] = (self.scaled[pieces] * self.backward[pieces]) @ self.moves.T
+        for segments in steps:
+            reached = self.forward[segments - 1] @ self.moves
+            self.scaled[segments] /= np.einsum("ik,ik->i", reached, self.scaled[segments])[:, None]
+            self.forward[segments] = reached * self.scaled[segments]
+        for segments in steps[:0:-1]:
+            self.backward[segments - 1] = (self.scaled[segments] * self.backward[segments]) @ self.moves.T
 
     def posterior(self) -> Floats:
         return self.forward * self.backward
@@ -88,11 +88,11 @@ class Chain:
         return self.moves * (self.forward[:-1].T @ (self.scaled * self.backward)[1:])
 
     def exactly(self, first: Ints, after: Ints, begin: Ints) -> Floats:
-        """Give the probability that a span begins at each `first` piece and goes on until just before `after`."""
+        """Give the probability that a span begins at each `first` segment and goes on until just before `after`."""
         inside = begin + 1
-        span, piece = ranges(first + 1, after)
-        before = np.where(piece == first[span] + 1, begin[span], inside[span])
-        within = np.log(self.moves[before, inside[span]] * self.scaled[piece, inside[span]])
+        span, segment = ranges(first + 1, after)
+        before = np.where(segment == first[span] + 1, begin[span], inside[span])
+        within = np.log(self.moves[before, inside[span]] * self.scaled[segment, inside[span]])
         onward = self.moves[np.where(after - first > 1, inside, begin)] * self.scaled[after] * self.backward[after]
         onward[np.arange(len(first)), inside] = 0
         logs = np.log(self.forward[first, begin] * onward.sum(axis=1) + 1e-300) + np.bincount(span, within, len(first))

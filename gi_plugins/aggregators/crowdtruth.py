@@ -5,12 +5,12 @@ A choice's probability is its unit-annotation score: its share of the votes, wei
 """
 
 from gi_plugins.votes.encoding import Floats, Votes, crossed
-from gi_plugins.votes.quality import Cells, measure
+from gi_plugins.votes.crowdtruth import ItemChoices, measure
 
 
 def fit(votes: Votes) -> Floats:
-    cells = Cells(votes)
-    return crossed(cells.item, cells.choice, (votes.n_items, votes.n_choices), cells.scores(measure(votes)))
+    entries = ItemChoices(votes)
+    return crossed(entries.item, entries.choice, (votes.n_items, votes.n_choices), entries.scores(measure(votes)))
 
 
 fit_multiple = fit

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
-from gated import Outcome, Project, Task, Transaction
+from gated import Job, Outcome, Project, StateValue, Task, Transaction
 
 DRIFT: Final = 0.02
 """A job does not rewrite a task for a smaller change of confidence. `refresh_labels` does."""
@@ -41,11 +41,33 @@ def write(tx: Transaction, change: Change) -> None:
         tx.tasks.apply(task, change.outcome)
 
 
-def run_if_rested(name: str, run: Callable[[Project, float], bool], project: Project) -> None:
-    """Call `run` with DRIFT, unless it is resting. It says whether there was anything to do."""
-    with project.read() as tx:
-        started, finished = tx.notes.get(name, "ran", (0, 0))
-        now = tx.now
-    if not 0 <= now - finished < REST * (finished - started) and run(project, DRIFT):
-        with project.write() as tx:
-            tx.notes.set(name, "ran", [now, tx.now])
+class Schedule:
+    """Remembers what evidence a plugin last worked from, and how long that took.
+
+    :param name: the plugin's, under which this is stored.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._done = StateValue[list[Any] | None](name, "done", list[Any], None)
+        self._ran = StateValue(name, "ran", tuple[float, float], (0.0, 0.0))
+
+    def is_done(self, tx: Transaction, version: list[Any], drift: float) -> bool:
+        """Say whether the labels were worked out from this version of the evidence, at least as exactly as asked."""
+        return self._done.get(tx) in ([version, 0], [version, drift])
+
+    def set_done(self, tx: Transaction, version: list[Any] | None, drift: float = 0) -> None:
+        """Record the version that the labels were worked out from. None makes the work due again."""
+        self._done.set(tx, [version, drift])
+
+    def job(self, run: Callable[[Project, float], bool]) -> Job:
+        """Make a job that calls `run` with DRIFT, and rests whenever `run` says that there was something to do."""
+
+        def run_if_rested(project: Project) -> None:
+            with project.read() as tx:
+                (started, finished), now = self._ran.get(tx), tx.now
+            if not 0 <= now - finished < REST * (finished - started) and run(project, DRIFT):
+                with project.write() as tx:
+                    self._ran.set(tx, (now, tx.now))
+
+        return Job(self._name, run_if_rested, 30)

@@ -7,7 +7,6 @@ is settled only while it reaches the target. A tie is never settled, and at the 
 from __future__ import annotations
 
 import dataclasses
-import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
@@ -21,6 +20,7 @@ from gated import (
     PluginSettings,
     Project,
     Stage,
+    StateValue,
     Transaction,
     Turn,
     Vote,
@@ -30,12 +30,17 @@ from gated import (
     setting,
 )
 from gi_plugins._chunks import write_each
-from gi_plugins.labelling import aggregation
-from gi_plugins.labelling._refitting import Change, differs, run_if_rested, write
+from gi_plugins.hooks import quality as hooks
+from gi_plugins.labelling._refitting import Change, Schedule, differs, write
+from gi_plugins.quality import records
 from gi_plugins.quality.model import best_confidence, soft_label
-from gi_plugins.quality.records import Scales, is_adaptive, learn, note_gold, votes_by_task
+from gi_plugins.quality.records import Weigher, is_adaptive, votes_by_task
 
-NAME: Final = "adaptive_votes"
+HOOKSPECS = (hooks,)
+SCHEDULE: Final = Schedule("adaptive_votes")
+NEXT_FIT: Final = StateValue("adaptive_votes", "next", tuple[int, int], (0, 0))
+"""How many votes the last fit had, and the id of the answer at which the next is due."""
+
 FEW_VOTES: Final = 500
 """With up to this many votes a fit takes a moment, and is made as answers come in without waiting for the job."""
 
@@ -48,7 +53,7 @@ class Settings(PluginSettings):
 
 @hookimpl
 def decide_task(tx: Transaction, stage: Stage, votes: Sequence[Vote]) -> Outcome | None:
-    return _outcome(tx.config, Scales(tx, stage), votes) if is_adaptive(tx.config, stage) else None
+    return _outcome(tx.config, Weigher(tx, stage), votes) if is_adaptive(tx.config, stage) else None
 
 
 @hookimpl
@@ -58,9 +63,10 @@ def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
     if not _is_modelled(tx.config, turn.stage):
         return
     if step.gold and (gold := tx.gold.pool(turn.stage.name).get(step.gold)):
-        note_gold(tx, turn.stage, turn.worker.id, gold, value if step.attempts <= 1 else tx.steps.first_answer(step))
+        first_try = value if step.attempts <= 1 else tx.steps.first_answer(step)
+        records.add_gold_answer(tx, turn.stage, turn.worker.id, gold, first_try)
     elif step.task:
-        votes, due = tx.notes.get(NAME, "next", (0, 0))
+        votes, due = NEXT_FIT.get(tx)
         scripted = turn.browser is None
         is_due = (step.answer or 0) >= due and (scripted or (votes <= FEW_VOTES and due > 0))
         if is_due or (scripted and not tx.tasks.any_wanted()):
@@ -75,7 +81,7 @@ def refresh_labels(project: Project) -> None:
 
 @hookimpl
 def jobs() -> Iterator[Job]:
-    yield Job(NAME, functools.partial(run_if_rested, NAME, _refit), 30)
+    yield SCHEDULE.job(_refit)
 
 
 @hookimpl
@@ -92,29 +98,37 @@ def check_config(config: Config) -> None:
 
 def _is_modelled(config: Config, stage: Stage) -> bool:
     """Say whether anything reads a stage's model."""
-    return is_adaptive(config, stage) or "gold_promotion" in config.plugins
+    return is_adaptive(config, stage) or config.derived(_is_model_needed)
 
 
-def _outcome(config: Config, scales: Scales, votes: Sequence[Vote]) -> Outcome:
-    settings, count, stage = config.settings(Settings), len(votes), scales.stage
+def _is_model_needed(config: Config) -> bool:
+    return bool(config.hook.needs_quality_model(config=config)) or "gold_promotion" in config.plugins
+
+
+def _gives_soft_labels(config: Config) -> bool:
+    return bool(config.hook.needs_model_soft_labels(config=config))
+
+
+def _outcome(config: Config, weigher: Weigher, votes: Sequence[Vote]) -> Outcome:
+    settings, count, stage = config.settings(Settings), len(votes), weigher.stage
     more = count < settings.max_votes
     unsure = Outcome("open", max(settings.min_votes, count + 1)) if more else Outcome("unresolved", count)
-    if not (voices := scales.independent(votes)):
+    if not (independent := weigher.independent(votes)):
         return unsure
-    verdict = scales.weigh(voices)
-    settled = verdict.reaches(settings.confidence) and len(voices) >= settings.min_votes
+    estimate = weigher.weigh(independent)
+    settled = estimate.reaches(settings.confidence) and len(independent) >= settings.min_votes
     detail = {}
-    if (settled or not more) and verdict.slots and aggregation.takes_the_models_soft_labels(config):
-        detail["soft_label"] = soft_label(scales.model.classes, verdict)
+    if (settled or not more) and estimate.alignment and config.derived(_gives_soft_labels):
+        detail["soft_label"] = soft_label(weigher.model.classes, estimate)
     if settled:
-        return Outcome("settled", count, verdict.label, verdict.confidence, detail)
-    agreed = stage.shape.consensus([vote.value for vote in voices], len(voices) // 2 + 1)
+        return Outcome("settled", count, estimate.label, estimate.confidence, detail)
+    agreed = stage.shape.consensus([vote.value for vote in independent], len(independent) // 2 + 1)
     detail |= {
         "agreed": stage.shape.restrict(agreed.label, stage.names),
         "open": agreed.open,
-        "tie": verdict.tie or (bool(agreed.open) and agreed.confidence == 0.5 and stage.shape.kind != "single"),
-        "likeliest": verdict.label,
-        "likelihood": round(verdict.confidence, 4),
+        "tie": estimate.tie or (bool(agreed.open) and agreed.confidence == 0.5 and stage.shape.multiple),
+        "likeliest": estimate.label,
+        "likelihood": round(estimate.confidence, 4),
     }
     return dataclasses.replace(unsure, detail=detail)
 
@@ -125,22 +139,27 @@ def _refit(project: Project, drift: float) -> bool:
         stages = [stage for stage in tx.config.stages.values() if _is_modelled(tx.config, stage)]
         decided = fingerprint([tx.tasks.adjudicated(stage.name) for stage in stages])
         version = [*tx.votes.version(), tx.versions["config"], tx.versions["gold"], decided]
-        if not stages or tx.notes.get(NAME, "done") in ([version, 0], [version, drift]):
+        if not stages or SCHEDULE.is_done(tx, version, drift):
             return False
-    count = 0
-    for stage in stages:
-        with project.read() as tx:
-            by_task = votes_by_task(tx, stage)
-            notes = learn(tx, stage, by_task)
-        write_each(project, notes, lambda tx, note: tx.notes.set(*note))
-        with project.read() as tx:
-            changes = _changes(tx, stage, by_task, drift)
-        write_each(project, changes, write)
-        count += sum(map(len, by_task.values()))
+    count = sum(_refit_stage(project, stage, drift) for stage in stages)
     with project.write() as tx:
-        tx.notes.set(NAME, "done", [version, drift])
-        _plan_next(tx, count)
+        SCHEDULE.set_done(tx, version, drift)
+        _finish(tx, count)
     return True
+
+
+def _refit_stage(project: Project, stage: Stage, drift: float) -> int:
+    """Fit one stage and decide its tasks again, and count its votes."""
+    with project.read() as tx:
+        by_task = votes_by_task(tx, stage)
+        learned = records.learn(tx, stage, by_task)
+    write_each(project, [*learned.records.items()], lambda tx, record: records.save_record(tx, stage, *record))
+    with project.write() as tx:
+        records.save_crowd(tx, stage, learned.crowd)
+    with project.read() as tx:
+        changes = _changes(tx, stage, by_task, drift)
+    write_each(project, changes, write)
+    return sum(map(len, by_task.values()))
 
 
 def _refit_within(tx: Transaction) -> None:
@@ -148,27 +167,30 @@ def _refit_within(tx: Transaction) -> None:
     count = 0
     for stage in tx.config.stages.values():
         if _is_modelled(tx.config, stage) and (by_task := votes_by_task(tx, stage)):
-            for note in learn(tx, stage, by_task):
-                tx.notes.set(*note)
+            learned = records.learn(tx, stage, by_task)
+            for record in learned.records.items():
+                records.save_record(tx, stage, *record)
+            records.save_crowd(tx, stage, learned.crowd)
             for change in _changes(tx, stage, by_task, drift=1):
                 write(tx, change)
             count += sum(map(len, by_task.values()))
-    _plan_next(tx, count)
+    _finish(tx, count)
 
 
-def _plan_next(tx: Transaction, votes: int) -> None:
-    """Note the answer at which a fit is next due. The gaps grow with the votes, so fits cost a fixed share."""
-    tx.notes.set(NAME, "next", [votes, tx.votes.version()[0] + 2 + (votes // 2 if votes <= FEW_VOTES else votes)])
+def _finish(tx: Transaction, votes: int) -> None:
+    """Announce a fit, and plan the next. The gaps grow with the votes, so fits cost a fixed share of the time."""
+    tx.hook.tasks_redecided(tx=tx)
+    NEXT_FIT.set(tx, (votes, tx.votes.version()[0] + 2 + (votes // 2 if votes <= FEW_VOTES else votes)))
 
 
 def _changes(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]], drift: float) -> list[Change]:
     if not is_adaptive(tx.config, stage):
         return []
-    scales, changes, outcomes = Scales(tx, stage), [], dict[object, Outcome]()
+    weigher, changes, outcomes = Weigher(tx, stage), [], dict[object, Outcome]()
     for task in list(tx.tasks.of_stage(stage.name)):
         votes = by_task.get(task.id, ())
         alike = dump([(vote.worker, vote.value, vote.suggestion) for vote in votes])
-        outcome = outcomes[alike] = outcomes.get(alike) or _outcome(tx.config, scales, votes)
+        outcome = outcomes[alike] = outcomes.get(alike) or _outcome(tx.config, weigher, votes)
         if outcome.state != "open" and "soft_label" in task.detail.keys() - outcome.detail:  # another method's
             outcome = dataclasses.replace(outcome, detail={"soft_label": task.detail["soft_label"]} | outcome.detail)
         if differs(task, outcome, drift):

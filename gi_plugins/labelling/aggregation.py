@@ -7,7 +7,6 @@ quality alone, and a method other than `auto` gives only their soft labels.
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Final
@@ -29,15 +28,16 @@ from gated import (
     setting,
 )
 from gi_plugins._chunks import write_each
-from gi_plugins.labelling import redundancy
-from gi_plugins.labelling._refitting import Change, differs, run_if_rested, write
+from gi_plugins.hooks import quality as hooks
+from gi_plugins.labelling._refitting import Change, Schedule, differs, write
 from gi_plugins.quality.records import is_adaptive
 
 if TYPE_CHECKING:
-    from gi_plugins.votes.stages import Estimate
+    from gi_plugins.votes.stages import Aggregate
 
 AFTER = ("adaptive_votes", "gold_review")
-NAME: Final = "aggregation"
+HOOKSPECS = (hooks,)
+SCHEDULE: Final = Schedule("aggregation")
 
 
 class Settings(PluginSettings):
@@ -58,7 +58,7 @@ def refresh_labels(project: Project) -> None:
 
 @hookimpl
 def jobs() -> Iterator[Job]:
-    yield Job(NAME, functools.partial(run_if_rested, NAME, _refine), 30)
+    yield SCHEDULE.job(_refine)
 
 
 @hookimpl
@@ -68,10 +68,15 @@ def check_config(config: Config) -> None:
         raise InputError(f"aggregation.method cannot be {method!r}. Choose from: {', '.join(methods)}.")
 
 
-def takes_the_models_soft_labels(config: Config) -> bool:
-    """Say whether adaptive votes are to give their own probabilities as soft labels."""
+@hookimpl
+def needs_model_soft_labels(config: Config) -> bool | None:
     settings = config.settings(Settings)
-    return settings.enabled and settings.soft_labels and settings.method == "auto"
+    return (settings.soft_labels and settings.method == "auto") or None
+
+
+@hookimpl
+def tasks_redecided(tx: Transaction) -> None:
+    SCHEDULE.set_done(tx, None)
 
 
 def _refines(config: Config, stage: Stage) -> bool:
@@ -83,14 +88,13 @@ def _refine(project: Project, drift: float) -> bool:
     with project.read() as tx:
         decided = tx.tasks.count_decided()
         version = [*tx.votes.version(), tx.versions["config"], tx.versions["gold"], decided]
-        version.append(tx.notes.get("adaptive_votes", "done"))  # a task that is decided again loses its soft label
-        if not decided or tx.notes.get(NAME, "done") in ([version, 0], [version, drift]):
+        if not decided or SCHEDULE.is_done(tx, version, drift):
             return False
         stages = [stage for stage in tx.config.stages.values() if _refines(tx.config, stage)]
         changes = [change for stage in stages for change in _changes(tx, stage, drift)]
     write_each(project, changes, write)
     with project.write() as tx:
-        tx.notes.set(NAME, "done", [version, drift])
+        SCHEDULE.set_done(tx, version, drift)
     return True
 
 
@@ -99,17 +103,17 @@ def _changes(tx: Transaction, stage: Stage, drift: float) -> Iterator[Change]:
 
     if (read := read_stage(tx, stage, with_gold=True)) is None:
         return
-    estimates = read.estimates(tx.config.settings(Settings).method)
+    results = read.aggregate(tx.config.settings(Settings).method)
     for task in tx.tasks.of_stage(stage.name):
-        if task.state != "open" and task.id in estimates:
+        if task.state != "open" and task.id in results:
             votes = read.by_task[task.id]
-            outcome = _refined(tx, stage, task, votes, estimates[task.id])
+            outcome = _refined(tx, stage, task, votes, results[task.id])
             if differs(task, outcome, drift):
                 yield Change(task.id, [vote.answer for vote in votes], tx.versions["config"], outcome)
 
 
-def _refined(tx: Transaction, stage: Stage, task: Task, votes: Sequence[Vote], estimate: Estimate) -> Outcome:
-    soft = {"soft_label": estimate.soft} if tx.config.settings(Settings).soft_labels else {}
+def _refined(tx: Transaction, stage: Stage, task: Task, votes: Sequence[Vote], result: Aggregate) -> Outcome:
+    soft = {"soft_label": result.soft} if tx.config.settings(Settings).soft_labels else {}
     if is_adaptive(tx.config, stage):
         return Outcome(
             "settled" if task.state == "settled" else "unresolved",
@@ -120,28 +124,28 @@ def _refined(tx: Transaction, stage: Stage, task: Task, votes: Sequence[Vote], e
         )
     first: Outcome = tx.hook.decide_task(tx=tx, stage=stage, votes=votes)
     first = replace(first, detail=first.detail | soft)
-    confidence = round(estimate.confidence, 4)
-    if first.state == "settled" and estimate.label == first.label:
+    confidence = round(result.confidence, 4)
+    if first.state == "settled" and result.label == first.label:
         return replace(first, confidence=confidence)
-    if _may_overrule(tx, stage, task, first, estimate):
-        return Outcome("settled", first.wanted, estimate.label, confidence, soft)
-    if first.confidence is not None and estimate.label is not None:
+    if _may_overrule(tx, stage, task, first, result):
+        return Outcome("settled", first.wanted, result.label, confidence, soft)
+    if first.confidence is not None and result.label is not None:
         return replace(first, confidence=min(first.confidence, round(1 - confidence, 4)))
     return first
 
 
-def _may_overrule(tx: Transaction, stage: Stage, task: Task, first: Outcome, estimate: Estimate) -> bool:
-    """Say whether an estimate may take the place of a first outcome that has another label, or none.
+def _may_overrule(tx: Transaction, stage: Stage, task: Task, first: Outcome, result: Aggregate) -> bool:
+    """Say whether an aggregator's result may take the place of a first outcome that has another label, or none.
 
     It never overturns unanimous votes or breaks a tie.
     """
     config = tx.config
-    sure = first.state == "settled" or estimate.confidence >= config.settings(Settings).confidence
-    allowed = sure and config.settings(redundancy.Settings).agreement == "majority"
-    if not (allowed and estimate.disputed) or estimate.label is None or estimate.tie:
+    sure = first.state == "settled" or result.confidence >= config.settings(Settings).confidence
+    allowed = sure and not tx.hook.forbid_overruling(config=config)
+    if not (allowed and result.disputed) or result.label is None or result.tie:
         return False
     try:
-        stage.shape.clean(estimate.label, stage.names, config.template.view(tx.items.record(task.item), stage))
+        stage.shape.clean(result.label, stage.names, config.template.view(tx.items.record(task.item), stage))
     except AnswerError:
         return False
     return True

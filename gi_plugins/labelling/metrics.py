@@ -5,49 +5,143 @@ from __future__ import annotations
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator
+from statistics import fmean
 from typing import Final
 
-from gated import Exporter, Job, Project, Record, Transaction, hookimpl
+from pydantic import BaseModel
+
+from gated import (
+    Bar,
+    Exporter,
+    History,
+    Job,
+    Panel,
+    Project,
+    Record,
+    StateMap,
+    StateValue,
+    Transaction,
+    WorkerScore,
+    hookimpl,
+)
 from gi_plugins._chunks import write_each
 
-NAME: Final = "metrics"
-CLARITY: Final = "clarity"
+OFF_IN = ("simulation",)
+CLEAR_ENOUGH: Final = 0.5
 UNCLEAR_LISTED: Final = 200
+
+
+class Coefficient(BaseModel):
+    """A measure of agreement with its 95% interval. All three are None if it could not be computed."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+class LabelFigures(BaseModel):
+    """The coefficients of one label, by name."""
+
+    agreement: dict[str, Coefficient]
+
+
+class StageFigures(LabelFigures):
+    """The coefficients of a stage's whole answers, those of each label, and CrowdTruth's mean scores."""
+
+    kind: str
+    votes: int
+    labels: dict[str, LabelFigures]
+    mean_item_quality: float | None
+    mean_worker_quality: float | None
+
+
+class Summary(BaseModel):
+    """The figures of each stage that has votes."""
+
+    stages: dict[str, StageFigures] = {}
+
+
+class Unclear(BaseModel):
+    """One of the items with the least clarity."""
+
+    item: int
+    clarity: float
+
+
+DONE: Final = StateValue[list[int]]("metrics", "done", list[int], [])
+SUMMARY: Final = StateValue("metrics", "summary", Summary, Summary())
+UNCLEAR: Final = StateValue[list[Unclear]]("metrics", "unclear", list[Unclear], [])
+WORKERS: Final = StateValue[dict[int, dict[str, float]]]("metrics", "workers", dict[int, dict[str, float]], {})
+"""Each worker's quality, by stage."""
+
+CLARITY: Final = StateMap("clarity", dict[str, float])
+"""Each item's quality, by stage."""
 
 
 @hookimpl
 def jobs() -> Iterator[Job]:
-    yield Job(NAME, refresh_figures, 60)
+    yield Job("metrics", refresh_figures, 60)
 
 
 @hookimpl
 def refresh_figures(project: Project) -> None:
     with project.read() as tx:
         version = [*tx.votes.version(), tx.versions["config"]]
-        if tx.notes.get(NAME, "done") == version:
+        if DONE.get(tx) == version:
             return
-        stages, items = _measured(tx), dict(tx.db.all("SELECT id, item FROM tasks WHERE votes > 1"))
-        stored = tx.notes.all(CLARITY)
-    workers: defaultdict[str, Record] = defaultdict(dict)
-    clarity: defaultdict[str, Record] = defaultdict(dict)
+        stages, stored = _measured(tx), CLARITY.all(tx)
+        items = {task: item for task, item, _ in History(tx).voted_tasks()}
+    workers: defaultdict[int, dict[str, float]] = defaultdict(dict)
+    clarity: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for stage, figures in stages.items():
-        scores = figures.pop("crowdtruth")
-        del figures["question"], figures["pairs"]
-        for worker, quality in _defined(scores["worker_quality"]):
-            workers[worker][stage] = quality
-        for task, quality in _defined(scores["unit_quality"]):
+        for worker, quality in _defined(figures["crowdtruth"]["worker_quality"]):
+            workers[int(worker)][stage] = quality
+        for task, quality in _defined(figures["crowdtruth"]["unit_quality"]):
             clarity[str(items[int(task)])][stage] = quality
     changed = [item for item in stored.keys() | clarity.keys() if stored.get(item) != clarity.get(item)]
-    write_each(project, changed, lambda tx, item: tx.notes.set(CLARITY, item, clarity.get(item)))
-    ranked = ((value, int(item), stage) for item, own in clarity.items() for stage, value in own.items())
-    unclear = [
-        {"item": item, "stage": stage, "clarity": value}
-        for value, item, stage in heapq.nsmallest(UNCLEAR_LISTED, ranked)
-    ]
+    write_each(project, changed, lambda tx, item: CLARITY.set(tx, item, clarity.get(item)))
+    least = heapq.nsmallest(UNCLEAR_LISTED, ((min(own.values()), int(item)) for item, own in clarity.items()))
     with project.write() as tx:
-        summary = {"updated": tx.now, "stages": stages}
-        for key, value in {"summary": summary, "workers": workers, "unclear": unclear, "done": version}.items():
-            tx.notes.set(NAME, key, value)
+        SUMMARY.set(tx, Summary.model_validate({"stages": stages}))
+        UNCLEAR.set(tx, [Unclear(item=item, clarity=value) for value, item in least])
+        WORKERS.set(tx, dict(workers))
+        DONE.set(tx, version)
+
+
+@hookimpl
+def overview_panels(tx: Transaction) -> Iterator[Panel]:
+    stages = [(tx.config.stages[name], one) for name, one in SUMMARY.get(tx).stages.items() if name in tx.config.stages]
+    rows: list[tuple[str, LabelFigures]] = [(stage.title, figures) for stage, figures in stages]
+    if len(stages) == 1:
+        ((stage, whole),) = stages
+        rows = [("Whole answers", whole)]
+        rows += [(option.title, whole.labels[option.name]) for option in stage.options if option.name in whole.labels]
+    alphas = ((title, figures.agreement["krippendorff_alpha"]) for title, figures in rows)
+    bars = [
+        Bar(title, alpha.value, interval=(alpha.low, alpha.high), tone="good" if not number or stages[1:] else "")
+        for number, (title, alpha) in enumerate(alphas)
+        if alpha.low is not None and alpha.high is not None
+    ]
+    about = "Krippendorff's alpha: 1 is full agreement, and 0 is chance"
+    yield Panel("Agreement", bars, about, empty="Agreement is measured once items have two votes.")
+
+
+@hookimpl
+def worker_scores(tx: Transaction) -> Iterator[WorkerScore]:
+    values = {worker: fmean(own.values()) for worker, own in WORKERS.get(tx).items()}
+    yield WorkerScore("CrowdTruth", values, about="agreement with others")
+
+
+@hookimpl
+def item_panels(tx: Transaction, item: int) -> Iterator[Panel]:
+    if by_stage := CLARITY.get(tx, item):
+        least = min(by_stage.values())
+        yield Panel("Clarity", [Bar("CrowdTruth clarity", least, tone="warn" if least < CLEAR_ENOUGH else "good")])
+
+
+@hookimpl
+def adjudication_queues(tx: Transaction) -> dict[str, list[int]]:
+    return {"unclear": [one.item for one in UNCLEAR.get(tx) if one.clarity < CLEAR_ENOUGH]}
 
 
 @hookimpl
@@ -66,12 +160,14 @@ def _defined(scores: Record) -> Iterator[tuple[str, float]]:
 
 
 def _item_quality(project: Project) -> Iterator[Record]:
+    """CrowdTruth's clarity of each item."""
     for stage, scores in _scores(project):
         for item, quality in scores["unit_quality"].items():
             yield {"item": item, "stage": stage, "quality": quality, "scores": scores["unit_annotation_scores"][item]}
 
 
 def _worker_quality(project: Project) -> Iterator[Record]:
+    """CrowdTruth's quality of each worker."""
     parts = "worker_worker_agreement", "worker_unit_agreement"
     for stage, scores in _scores(project):
         for worker, quality in scores["worker_quality"].items():

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from gated import Outcome, PluginSettings, Stage, Transaction, Vote, hookimpl, setting
+from gated import Config, Outcome, PluginSettings, Stage, Transaction, Vote, hookimpl, setting
+from gi_plugins.hooks import quality as hooks
 
 PHASE = "fallback"
+HOOKSPECS = (hooks,)
 
 
 class Settings(PluginSettings):
@@ -36,3 +38,8 @@ def decide_task(tx: Transaction, stage: Stage, votes: Sequence[Vote]) -> Outcome
     if count < settings.max_votes and settings.agreement == "majority":
         return Outcome("open", count + 1, detail=detail)
     return Outcome("unresolved", count, detail=detail)
+
+
+@hookimpl
+def forbid_overruling(config: Config) -> bool | None:
+    return config.settings(Settings).agreement == "unanimous" or None

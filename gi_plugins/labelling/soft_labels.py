@@ -13,7 +13,7 @@ def exporters() -> Mapping[str, Exporter]:
 
 
 def soft_labels(project: Project) -> Iterator[Record]:
-    """Give a row for each item that has all its votes, settled or not."""
+    """Each label's probability, for every item that has all its votes, settled or not."""
     with up_to_date(project) as tx:
         unchosen = dict.fromkeys((name for stage in tx.config.stages.values() for name in stage.names), 0.0)
         for _, record, status, fields in results(tx):

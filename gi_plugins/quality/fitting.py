@@ -14,7 +14,7 @@ import numpy as np
 
 from gated import Answer
 from gi_plugins.quality.model import VOTER_PRIOR, Array, Crowd, log_likelihoods
-from gi_plugins.quality.slots import NOTHING, Classes
+from gi_plugins.quality.classes import NOTHING, Classes
 
 ROUNDS: Final = 5
 """Stopping early keeps the fit near the plain count of votes, from which it drifts where voters err together."""
@@ -25,7 +25,7 @@ AGREEMENT_PRIOR: Final = 100
 GOLD_PRIOR: Final = 3
 """Against the manager's gold for one class, what agreement shows counts as this many answers."""
 
-MOST_SAY: Final = 20
+MOST_ANSWERS: Final = 20
 """No voter counts for more answers than this in the crowd's rates for one true class."""
 
 UNKNOWN: Final = -1
@@ -51,39 +51,39 @@ class Observation(NamedTuple):
 def fit(classes: Classes, observations: Iterable[Observation]) -> tuple[Crowd, dict[int, VoterRecord]]:
     """Give the crowd's rates, and the record of each voter whom something checked."""
     size, crowd = classes.size, Crowd.unchecked(classes.size, classes.may_be_empty)
-    slots, votes = _tabulate(classes, observations)
+    parts, votes = _tabulate(classes, observations)
     if not len(votes):
         return crowd, {}
-    (question, source, known), (slot, names, said) = slots.T, votes.T
-    voters, voter = np.unique(names, return_inverse=True)
-    pairs, pair = np.unique(voter * size + said, return_inverse=True)
+    (question, source, known), (part, workers, named) = parts.T, votes.T
+    voters, voter = np.unique(workers, return_inverse=True)
+    pairs, pair = np.unique(voter * size + named, return_inverse=True)
     owner, given = np.divmod(pairs, size)
     is_work, is_known = source == SOURCES.index("work"), known != UNKNOWN
-    on_work, on_gold = is_work[slot], source[slot] == SOURCES.index("gold")
+    on_work, on_gold = is_work[part], source[part] == SOURCES.index("gold")
     possible, start = crowd.shares > 0, crowd.rates
 
-    truth = _normalised(_sums(slot, np.eye(size)[said], len(slots)))
+    truth = _normalised(_sums(part, np.eye(size)[named], len(parts)))
     truth[is_known] = certain = np.eye(size)[known[is_known]]
-    gold = _across_voters(_sums(pair[on_gold], truth[slot[on_gold]], len(pairs)), owner, given)
+    gold = _across_voters(_sums(pair[on_gold], truth[part[on_gold]], len(pairs)), owner, given)
     most = truth[is_work] == truth[is_work].max(axis=1, keepdims=True)
     voted = _normalised(_normalised(most).sum(axis=0) + possible)
-    elsewhere = _sums(pair[~on_work], truth[slot[~on_work]], len(pairs))
-    slot, pair, voter, said = slot[on_work], pair[on_work], voter[on_work], said[on_work]
+    elsewhere = _sums(pair[~on_work], truth[part[~on_work]], len(pairs))
+    part, pair, voter, named = part[on_work], pair[on_work], voter[on_work], named[on_work]
     for _ in range(ROUNDS):
-        own = truth[slot]
+        own = truth[part]
         counts = _sums(pair, own, len(pairs))
         rates = _crowd_rates(_across_voters(counts, owner, given), gold, start)
         shares = _normalised((truth[is_work].sum(axis=0) + AGREEMENT_PRIOR * voted + 1) * possible)
         counts += elsewhere
         # Each vote is judged by its voter's other answers, so that it never vouches for itself.
         seen = _sums(owner, counts, len(voters))[voter] - own
-        right = np.bincount(owner, counts[np.arange(len(pairs)), given])[voter] - own[np.arange(len(said)), said]
-        evidence = _sums(slot, log_likelihoods(rates, said, counts[pair] - own, seen, right), len(slots))
+        right = np.bincount(owner, counts[np.arange(len(pairs)), given])[voter] - own[np.arange(len(named)), named]
+        evidence = _sums(part, log_likelihoods(rates, named, counts[pair] - own, seen, right), len(parts))
         truth = _normalised(np.exp(evidence - evidence.max(axis=1, keepdims=True)) * shares + 1e-300)
         truth[is_known] = certain
 
-    parts = np.bincount(question, 1 - truth[:, NOTHING])
-    further = np.maximum(parts - 1, 0).sum() / (np.minimum(parts, 1).sum() + 1)
+    labels = np.bincount(question, 1 - truth[:, NOTHING])
+    further = np.maximum(labels - 1, 0).sum() / (np.minimum(labels, 1).sum() + 1)
     records: defaultdict[int, VoterRecord] = defaultdict(dict)
     for name, number, row in zip(voters[owner].tolist(), given.tolist(), counts.round(3).tolist(), strict=True):
         records[name][str(number)] = row
@@ -91,22 +91,22 @@ def fit(classes: Classes, observations: Iterable[Observation]) -> tuple[Crowd, d
 
 
 def _tabulate(classes: Classes, observations: Iterable[Observation]) -> tuple[Array, Array]:
-    """Give a row of question, source and known class for each slot, and one of slot, voter and class for each vote."""
-    slots: list[tuple[int, int, int]] = []
+    """Give a row of question, source and known class for each part, and one of part, voter and class for each vote."""
+    parts: list[tuple[int, int, int]] = []
     votes: list[tuple[int, int, int]] = []
     for question, (source, voters, answers, truth) in enumerate(observations):
         checks = [*answers] if truth is None else [*answers, truth]
-        if len(checks) > 1 and (lined_up := classes.line_up(checks)):
-            for said in lined_up.said:
-                votes += [(len(slots), voter, given) for voter, given in zip(voters, said, strict=False)]
-                slots.append((question, SOURCES.index(source), UNKNOWN if truth is None else said[-1]))
-    return np.array(slots), np.array(votes)
+        if len(checks) > 1 and (alignment := classes.align(checks)):
+            for named in classes.numbered(alignment):
+                votes += [(len(parts), voter, given) for voter, given in zip(voters, named, strict=False)]
+                parts.append((question, SOURCES.index(source), UNKNOWN if truth is None else named[-1]))
+    return np.array(parts), np.array(votes)
 
 
 def _across_voters(counts: Array, owner: Array, given: Array) -> Array:
     """Add up voters' counts as `[true, given]`. However much one voter answers, they are one of the crowd."""
     seen = _sums(owner, counts, owner.max() + 1)[owner]
-    return _sums(given, counts / (1 + seen / MOST_SAY), counts.shape[1]).T
+    return _sums(given, counts / (1 + seen / MOST_ANSWERS), counts.shape[1]).T
 
 
 def _crowd_rates(work: Array, gold: Array, start: Array) -> Array:

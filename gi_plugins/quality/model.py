@@ -8,15 +8,15 @@ from __future__ import annotations
 
 import functools
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any, Final, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gated import Answer, dump
-from gi_plugins.quality.slots import NOTHING, Classes, Slots
+from gated import Alignment, Answer, Stage
+from gi_plugins.quality.classes import NOTHING, Classes
 
 Array: TypeAlias = NDArray[Any]
 
@@ -40,7 +40,7 @@ class Crowd(NamedTuple):
     """`rates[true, given]` is a confusion matrix, and `shares` says how common each class is.
 
     `further` is how many more labels than one a multiple choice has, on average, if it has any. `checked` is
-    the number of slots of work that these were learned from, leaving out the commonest class: those say little of
+    the number of parts of answers to work that these were learned from, leaving out the commonest class: those say little of
     how often the others are overlooked.
     """
 
@@ -81,7 +81,7 @@ def log_likelihoods(rates: Array, given: Array, same: Array, seen: Array, right:
 
 
 class Voter:
-    """One voter's `logs[given, true]`, and the `accuracy` that their checked answers alone have proved.
+    """One voter's `logs[given][true]`, and the `accuracy` that their checked answers alone have proved.
 
     :param record: for each class that they gave, how often each class was the true one.
     """
@@ -91,57 +91,59 @@ class Voter:
         counts = np.zeros((size, size))
         for given, row in record.items():
             counts[int(given)] = row
-        self.logs = log_likelihoods(crowd.rates, np.arange(size), counts, counts.sum(axis=0)[None], counts.trace())
-        proof = counts * (crowd.checked >= OVERLAP)
-        self.accuracy = float((proof.trace() + 2) / (proof.sum() + 3))  # the mean under a Beta(2, 1) prior
+        seen, right = counts.sum(axis=0), counts.trace()
+        self.logs: list[list[float]] = log_likelihoods(crowd.rates, np.arange(size), counts, seen[None], right).tolist()
+        trusted = crowd.checked >= OVERLAP
+        self.accuracy = float((trusted * right + 2) / (trusted * seen.sum() + 3))  # the mean under a Beta(2, 1) prior
 
 
-class Verdict(NamedTuple):
+class Estimate(NamedTuple):
     """The likeliest label among those that the votes propose, and the chance that all of it is right.
 
     :param confidence: is never above the chance against the closest rival, were the two equally common. So no label
         is settled for being common, and a rare one is lost no more often than the target allows (Wald's test).
     :param tie: whether the votes are about one thing and, heads counted, split evenly on it.
-    :param chances: each slot's probability of each class.
+    :param chances: for each part of the `alignment`, the probability of each class.
     """
 
     label: Answer
     confidence: float
     tie: bool
-    slots: Slots | None
-    chances: Array
+    alignment: Alignment | None = None
+    chances: Sequence[Sequence[float]] = ()
 
     def reaches(self, target: float) -> bool:
         return self.confidence >= target and not self.tie
 
 
-def weigh(classes: Classes, crowd: Crowd, answers: Sequence[Answer], voters: Sequence[Voter]) -> Verdict:
+def weigh(classes: Classes, crowd: Crowd, answers: Sequence[Answer], voters: Sequence[Voter]) -> Estimate:
     """Weigh independent answers, each by its voter's rates. A lone one is no surer than its voter has proved to be."""
-    if (slots := classes.line_up(answers)) is None:
-        return _weigh_unlabelled(answers)
-    said = slots.said
-    by_voter = zip(voters, zip(*said, strict=True), strict=True)
-    evidence: Array = functools.reduce(np.add, (voter.logs.take(given, axis=0) for voter, given in by_voter))
-    chances = np.exp(evidence - evidence.max(axis=1, keepdims=True)) * crowd.shares + 1e-300
-    chances /= chances.sum(axis=1, keepdims=True)
-    rows = chances.tolist()
-    picked = [max(sorted(given), key=row.__getitem__) for given, row in zip(said, rows, strict=True)]
-    _drop_overlaps(slots, picked, rows)
-    label = classes.answer(slots, picked, answers)
-    confidence = math.prod(row[number] for row, number in zip(rows, picked, strict=True))
-    parts = len(picked) - picked.count(NOTHING)
-    if further := parts if classes.kind == "spans" else crowd.further * bool(parts):
-        missed_by_all = np.exp(sum(voter.logs[NOTHING, 1:] for voter in voters))
-        confidence /= 1 + further * float(missed_by_all @ crowd.shares[1:] / crowd.shares[1:].sum())
+    stage, shape, shares = classes.stage, classes.stage.shape, crowd.shares.tolist()
+    if (alignment := classes.align(answers)) is None:
+        return _weigh_unaligned(stage, answers)
+    parts = classes.numbered(alignment)
+    evidence = [_evidence(voters, given) for given in parts]
+    chances = [_posterior(logs, shares) for logs in evidence]
+    picked = [max(sorted(given), key=row.__getitem__) for given, row in zip(parts, chances, strict=True)]
+    names: Sequence[str | None] = [classes.names[number] for number in picked]
+    if len(parts) > 1:
+        names = shape.drop_clashes(alignment, names, [row[n] for row, n in zip(chances, picked, strict=True)])
+        picked = [number if name else NOTHING for name, number in zip(names, picked, strict=True)]
+    label = shape.restrict(shape.assemble(alignment, names, answers, [v.accuracy for v in voters]), stage.names)
+    confidence = math.prod(row[number] for row, number in zip(chances, picked, strict=True))
+    found = len(picked) - picked.count(NOTHING)
+    if further := found if shape.has_regions else crowd.further * bool(found):  # there may be more that all missed
+        missed = _evidence(voters, [NOTHING] * len(voters))
+        confidence /= 1 + further * fmean(map(math.exp, missed[1:]), shares[1:])
     tie = False
-    if len(said) == 1:
+    if len(parts) == 1:
         confidence = min(confidence, _against_closest_rival(crowd, evidence[0], picked[0], len(voters)))
-        tie = _is_split(said[0])
-    elif classes.stage.shape.consensus([label], 1).open or not (parts or classes.may_be_empty):
+        tie = _is_split([parts[0].count(number) for number in set(parts[0])])
+    elif shape.consensus([label], 1).open or not (found or shape.allow_none):
         confidence = 0.0  # the parts exclude each other, or none is left where one is needed
     if len(voters) == 1:
         confidence = min(confidence, voters[0].accuracy)
-    return Verdict(label, confidence, tie, slots, chances)
+    return Estimate(label, confidence, tie, alignment, chances)
 
 
 def best_confidence(votes: int) -> float:
@@ -149,28 +151,42 @@ def best_confidence(votes: int) -> float:
     return 1 / (1 + (1 / 99) ** votes)
 
 
-def soft_label(classes: Classes, verdict: Verdict) -> Any:
-    """Give each label's probability, or a list of the proposed spans with theirs."""
-    if (slots := verdict.slots) is None:
+def soft_label(classes: Classes, estimate: Estimate) -> Any:
+    """Give each label's probability, or a list of the proposed regions with theirs, or None if labels have none."""
+    if (alignment := estimate.alignment) is None:
         return None
-    if classes.kind == "spans":
+    if classes.stage.shape.has_regions:
         return [
-            {"start": start, "end": end, "label": classes.labels[n - 1], "probability": round(float(row[n]), 4)}
-            for (start, end), given, row in zip(slots.places, slots.said, verdict.chances, strict=False)
-            for n in sorted(set(given) - {NOTHING})
+            region | {"label": classes.names[number], "probability": round(row[number], 4)}
+            for region, given, row in zip(alignment.regions, classes.numbered(alignment), estimate.chances, strict=False)
+            for number in sorted(set(given) - {NOTHING})
         ]
-    present = 1 - (1 - verdict.chances).prod(axis=0)
-    none = {"none": round(float(verdict.chances[:, NOTHING].prod()), 4)} if classes.may_be_empty else {}
-    return none | dict(zip(classes.labels, present[1:].round(4).tolist(), strict=True))
+    empty, *present = estimate.chances[0]
+    for row in estimate.chances[1:]:
+        empty, present = empty * row[NOTHING], [p + q - p * q for p, q in zip(present, row[1:], strict=True)]
+    none = {"none": round(empty, 4)} if classes.stage.shape.allow_none else {}
+    return none | {name: round(chance, 4) for name, chance in zip(classes.labels, present, strict=True)}
 
 
-def _against_closest_rival(crowd: Crowd, evidence: Array, picked: int, votes: int) -> float:
+def _evidence(voters: Sequence[Voter], given: Sequence[int]) -> list[float]:
+    """Give the log of the chance, under each true class, that these voters name these classes."""
+    return [*map(sum, zip(*(voter.logs[number] for voter, number in zip(voters, given, strict=True)), strict=True))]
+
+
+def _posterior(logs: Sequence[float], shares: Sequence[float]) -> list[float]:
+    top = max(logs)
+    weights = [math.exp(log - top) * share + 1e-300 for log, share in zip(logs, shares, strict=True)]
+    total = sum(weights)
+    return [weight / total for weight in weights]
+
+
+def _against_closest_rival(crowd: Crowd, logs: Sequence[float], picked: int, votes: int) -> float:
     """Give a class's chance against the one that the votes rule out least, were the two equally common.
 
     A mistake that the crowd often makes is one that its voters share, so repeating it proves less each time. The
     square of its rate is taken as the correlation in a survey's design effect.
     """
-    logs, rates = evidence.tolist(), crowd.rates[:, picked].tolist()
+    rates = crowd.rates[:, picked].tolist()
     leads = [
         (logs[picked] - log) / (1 + rate**2 * (votes - 1))
         for rival, (log, rate, share) in enumerate(zip(logs, rates, crowd.shares.tolist(), strict=True))
@@ -179,28 +195,20 @@ def _against_closest_rival(crowd: Crowd, evidence: Array, picked: int, votes: in
     return (1 + math.tanh(min(leads, default=math.inf) / 2)) / 2
 
 
-def _weigh_unlabelled(answers: Sequence[Answer]) -> Verdict:
-    """Weigh answers that have no rates to learn: every voter is unchecked, and mistakes seldom match."""
-    keys = [dump(answer) or "" for answer in answers]
-    heads, odds = Counter(sorted(keys)), UNCHECKED / (1 - UNCHECKED) * (WRITTEN_CLASSES - 1)
-    ((best, most),) = heads.most_common(1)
-    total = sum(odds ** (count - most) for count in heads.values()) + max(0, WRITTEN_CLASSES - len(heads)) * odds**-most
-    return Verdict(answers[keys.index(best)], 1 / total, _is_split(keys), None, np.empty(0))
+def _weigh_unaligned(stage: Stage, answers: Sequence[Answer]) -> Estimate:
+    """Group the answers that are near enough to one another, and merge the largest group.
+
+    There are no rates to learn for such answers, so every voter counts as unchecked, and mistakes as seldom matching.
+    """
+    shape, groups, left = stage.shape, [], sorted(answers, key=stage.shape.to_cell)
+    while left:
+        centre = max(left, key=lambda one: sum(shape.agree(one, other) for other in left))
+        groups.append([other for other in left if shape.agree(centre, other)])
+        left = [other for other in left if not shape.agree(centre, other)]
+    heads, odds = [*map(len, groups)], UNCHECKED / (1 - UNCHECKED) * (WRITTEN_CLASSES - 1)
+    total = sum(odds ** (count - heads[0]) for count in heads + [0] * (WRITTEN_CLASSES - len(heads)))
+    return Estimate(shape.restrict(shape.merge(groups[0], [1.0] * heads[0]), stage.names), 1 / total, _is_split(heads))
 
 
-def _drop_overlaps(slots: Slots, picked: list[int], chances: Sequence[Sequence[float]]) -> None:
-    """Of two picked spans that overlap, keep the likelier."""
-    last = None
-    for slot, (start, _) in enumerate(slots.places):
-        if not picked[slot]:
-            continue
-        if last is not None and start < slots.places[last][1]:
-            loser, last = sorted((last, slot), key=lambda n: chances[n][picked[n]])
-            picked[loser] = NOTHING
-        else:
-            last = slot
-
-
-def _is_split(given: Sequence[object]) -> bool:
-    heads = [given.count(one) for one in set(given)]
+def _is_split(heads: Sequence[int]) -> bool:
     return heads.count(max(heads)) > 1

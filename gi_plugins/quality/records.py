@@ -1,43 +1,62 @@
-"""A project's model of quality: gathers its evidence, keeps what was learned in notes, and weighs votes by it."""
+"""A project's model of quality: gathers its evidence, stores what was learned, and weighs votes by it."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Final
+from typing import Final, NamedTuple
 
 import numpy as np
 
-from gated import Answer, Config, Gold, Stage, Transaction, Vote, dump, fingerprint
-from gi_plugins.checking._confusions import gold_answers
+from gated import Answer, Config, Gold, History, Stage, StateMap, Transaction, Vote, fingerprint
+from gi_plugins.quality.classes import Classes
 from gi_plugins.quality.fitting import Observation, VoterRecord, fit
-from gi_plugins.quality.model import Crowd, Verdict, Voter, weigh
-from gi_plugins.quality.slots import Classes
+from gi_plugins.quality.model import Crowd, Estimate, Voter, weigh
 
-CROWD: Final = "crowd"
-STAMP: Final = "stamp"
-"""The key of a hash of the crowd's note, by which a process knows that its copy is current."""
 
-CELLS_CACHED: Final = 2_000_000
+class StoredCrowd(NamedTuple):
+    """The fields of `Crowd`, with lists for its arrays."""
+
+    rates: list[list[float]]
+    shares: list[float]
+    further: float
+    checked: int
+
+
+class Learned(NamedTuple):
+    """The result of a fit: the crowd's rates, and the voters' records that changed. None deletes a record."""
+
+    crowd: StoredCrowd
+    records: dict[str, VoterRecord | None]
+
+
+CROWDS: Final = StateMap("quality.crowds", StoredCrowd)
+STAMPS: Final = StateMap("quality.stamps", int)
+"""A hash of each stage's crowd, by which a process knows that its copy is current."""
+
+RECORDS: Final = StateMap("quality.records", VoterRecord)
+RATES_CACHED: Final = 1_000_000
 
 
 class Quality:
     """What has been learned of one stage. Get it from `quality`."""
 
-    def __init__(self, stage: Stage, note: Mapping[str, Any] | None) -> None:
+    def __init__(self, stage: Stage, stored: StoredCrowd | None) -> None:
         self.classes = classes = Classes(stage)
+        self.records = RECORDS.within(stage.name)
         self.crowd = Crowd.unchecked(classes.size, classes.may_be_empty)
-        if note:
-            self.crowd = Crowd(np.array(note["rates"]), np.array(note["shares"]), note["further"], note["checked"])
+        if stored:
+            self.crowd = Crowd(np.array(stored.rates), np.array(stored.shares), stored.further, stored.checked)
         self._voters: dict[int, tuple[VoterRecord, Voter]] = {}
 
-    def voter(self, worker: int, record: VoterRecord) -> Voter:
+    def voter(self, tx: Transaction, worker: int) -> Voter:
         """Give a voter's rates, which are worked out again only when their record has changed."""
-        if worker not in self._voters or self._voters[worker][0] != record:
-            if len(self._voters) * self.classes.size**2 > CELLS_CACHED:
+        record, cached = self.records.get(tx, worker) or {}, self._voters.get(worker)
+        if cached is None or cached[0] != record:
+            if len(self._voters) * self.classes.size**2 > RATES_CACHED:
                 self._voters = {}
-            self._voters[worker] = record, Voter(self.crowd, record)
-        return self._voters[worker][1]
+            cached = self._voters[worker] = record, Voter(self.crowd, record)
+        return cached[1]
 
 
 def is_adaptive(config: Config, stage: Stage) -> bool:
@@ -47,14 +66,14 @@ def is_adaptive(config: Config, stage: Stage) -> bool:
 
 def quality(tx: Transaction, stage: Stage) -> Quality:
     """Give a stage's model as it was last stored."""
-    stamp = tx.notes.get(_owner(stage), STAMP)
+    stamp = STAMPS.get(tx, stage.name)
     cached: tuple[int | None, Quality] | None = tx.cache.get((Quality, stage.name))
     if cached is None or cached[0] != stamp:
-        cached = tx.cache[Quality, stage.name] = stamp, Quality(stage, tx.notes.get(_owner(stage), CROWD))
+        cached = tx.cache[Quality, stage.name] = stamp, Quality(stage, CROWDS.get(tx, stage.name))
     return cached[1]
 
 
-class Scales:
+class Weigher:
     """Weighs votes in one stage, reading each voter's record once. It lasts no longer than its transaction."""
 
     def __init__(self, tx: Transaction, stage: Stage) -> None:
@@ -63,24 +82,27 @@ class Scales:
         self._voters: dict[int, Voter] = {}
 
     def independent(self, votes: Sequence[Vote]) -> list[Vote]:
-        """Leave out abstentions, and of the votes that kept one suggestion, all but the best voter's."""
+        """Leave out abstentions, and count the votes that accepted the same suggestion once, as the best voter's."""
         kept: dict[object, Vote] = {}
         for vote in votes:
             if not self.stage.abstains(vote.value):
-                source = dump(vote.value) if vote.value == vote.suggestion else vote.worker
+                source = self.stage.shape.to_cell(vote.value) if vote.value == vote.suggestion else vote.worker
                 if source not in kept or self._voter(kept[source].worker).accuracy < self._voter(vote.worker).accuracy:
                     kept[source] = vote
         return list(kept.values())
 
-    def weigh(self, votes: Sequence[Vote]) -> Verdict:
+    def weigh(self, votes: Sequence[Vote]) -> Estimate:
         """Find the likeliest label from one or more independent votes."""
         voters = [self._voter(vote.worker) for vote in votes]
         return weigh(self.model.classes, self.model.crowd, [vote.value for vote in votes], voters)
 
     def _voter(self, worker: int) -> Voter:
         if worker not in self._voters:
-            self._voters[worker] = self.model.voter(worker, self._tx.notes.get(_owner(self.stage), str(worker), {}))
+            self._voters[worker] = self.model.voter(self._tx, worker)
         return self._voters[worker]
+
+
+Scales = Weigher
 
 
 def votes_by_task(tx: Transaction, stage: Stage) -> dict[int, list[Vote]]:
@@ -91,24 +113,35 @@ def votes_by_task(tx: Transaction, stage: Stage) -> dict[int, list[Vote]]:
     return by_task
 
 
-def learn(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]]) -> list[tuple[str, str, object]]:
-    """Fit a stage's model to all the evidence, and give the notes to store, as arguments of `tx.notes.set`."""
+def learn(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]]) -> Learned:
+    """Fit a stage's model to all the evidence. It writes nothing: `save_record` and `save_crowd` store the result."""
     crowd, records = fit(Classes(stage), _observations(tx, stage, by_task))
-    note = crowd._asdict() | {"rates": crowd.rates.tolist(), "shares": crowd.shares.tolist()}
-    old = tx.notes.all(_owner(stage))
-    new = {str(worker): record for worker, record in records.items()} | {CROWD: note, STAMP: fingerprint(note)}
-    gone = dict.fromkeys(old.keys() - new.keys())
-    return [(_owner(stage), key, value) for key, value in (gone | new).items() if old.get(key) != value]
+    old, new = RECORDS.within(stage.name).all(tx), {str(worker): record for worker, record in records.items()}
+    return Learned(
+        StoredCrowd(crowd.rates.tolist(), crowd.shares.tolist(), crowd.further, crowd.checked),
+        {worker: new.get(worker) for worker in old | new if old.get(worker) != new.get(worker)},
+    )
 
 
-def note_gold(tx: Transaction, stage: Stage, worker: int, gold: Gold, value: Answer) -> None:
+def save_record(tx: Transaction, stage: Stage, worker: str, record: VoterRecord | None) -> None:
+    """Store what a fit learned of one voter."""
+    RECORDS.within(stage.name).set(tx, worker, record)
+
+
+def save_crowd(tx: Transaction, stage: Stage, crowd: StoredCrowd) -> None:
+    """Store what a fit learned of the crowd."""
+    CROWDS.set(tx, stage.name, crowd)
+    STAMPS.set(tx, stage.name, fingerprint([*crowd]))
+
+
+def add_gold_answer(tx: Transaction, stage: Stage, worker: int, gold: Gold, value: Answer) -> None:
     """Add an answer to gold to a voter's record at once, so that it counts before the next fit."""
-    classes = quality(tx, stage).classes
-    if not stage.abstains(value) and (slots := classes.line_up([value, gold.expected])):
-        record = tx.notes.get(_owner(stage), str(worker), {})
-        for given, true in slots.said:
-            record.setdefault(str(given), [0.0] * classes.size)[true] += 1
-        tx.notes.set(_owner(stage), str(worker), record)
+    model = quality(tx, stage)
+    if not stage.abstains(value) and (alignment := model.classes.align([value, gold.expected])):
+        record = model.records.get(tx, worker) or {}
+        for given, true in model.classes.numbered(alignment):
+            record.setdefault(str(given), [0.0] * model.classes.size)[true] += 1
+        model.records.set(tx, worker, record)
 
 
 def _observations(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]]) -> Iterator[Observation]:
@@ -118,13 +151,9 @@ def _observations(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[
         if own := [vote for vote in votes if vote.value != vote.suggestion and not stage.abstains(vote.value)]:
             yield Observation("work", [vote.worker for vote in own], [vote.value for vote in own], decided.get(task))
     voters = {vote.worker for votes in by_task.values() for vote in votes}
-    first_tries = {(tried.worker, tried.gold.id): tried.value for tried in gold_answers(tx, stage)}
+    first_tries = {(tried.worker, tried.gold): tried.value for tried in History(tx).first_tries(stage.name)}
     for worker in sorted(voters | {worker.id for worker in tx.workers.all() if worker.status == "active"}):
         for mark in tx.gold.marks(worker, stage.name):
             if not stage.abstains(value := first_tries.get((worker, mark.gold.id), mark.value)):
                 anchors = mark.gold.origin != "promoted" and worker in voters
                 yield Observation("gold" if anchors else "check", [worker], [value], mark.gold.expected)
-
-
-def _owner(stage: Stage) -> str:
-    return f"quality/{stage.name}"

@@ -7,5 +7,5 @@ from .encoding import Votes as Votes
 from .report import metrics as metrics
 from .report import project_metrics as project_metrics
 from .spans import SpanLabel as SpanLabel
-from .table import Question as Question
+from .table import QuestionVotes as QuestionVotes
 from .table import VoteTable as VoteTable

@@ -6,17 +6,15 @@ They differ in what chance is, and in how items are weighted.
 
 from __future__ import annotations
 
-import math
 from typing import Final
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, stats
 
 from gated import Record
 from gi_plugins.votes.encoding import MAX_CELLS, Floats, Votes, crossed, normalised
 
 COEFFICIENTS: Final = ("pairwise", "fleiss_kappa", "cohen_kappa", "krippendorff_alpha")
-Z: Final = 1.959964
 PAIRS_LISTED: Final = 15
 WORKERS_PAIRED: Final = 500
 
@@ -57,17 +55,17 @@ def graded_alphas(votes: Votes, values: Floats) -> Record:
     return {"krippendorff_alpha_ordinal": _alpha(votes, ranks), "krippendorff_alpha_interval": _alpha(votes, values)}
 
 
-def span_agreement(candidates: Votes, pieces: Votes) -> Record:
+def span_agreement(candidates: Votes, segments: Votes) -> Record:
     """Compute each of COEFFICIENTS for spans.
 
     Pairwise agreement is the chance that a second reader marks exactly a span that one has marked: their F1.
-    Spans that nobody marked cannot be counted, so the others are on the labels of the pieces of each text.
+    Spans that nobody marked cannot be counted, so the others are on the labels of the segments of each text.
     """
     yes, sizes = candidates.counts[:, 1], candidates.sizes
     yes, sizes = yes[(sizes > 1) & (yes > 0)], sizes[(sizes > 1) & (yes > 0)]
     if not len(yes):
         return dict.fromkeys(COEFFICIENTS, undefined("No span was marked in a text that two workers read."))
-    return agreement(pieces) | {"pairwise": _coefficient((yes - 1) / (sizes - 1), 0 * yes, yes / yes.mean())}
+    return agreement(segments) | {"pairwise": _coefficient((yes - 1) / (sizes - 1), 0 * yes, yes / yes.mean())}
 
 
 def worker_pairs(votes: Votes) -> list[tuple[int, int, int, Record]]:
@@ -112,7 +110,8 @@ def _own_chance(votes: Votes) -> Floats:
 def _coefficient(observed: Floats, chance: Floats, weight: Floats) -> Record:
     """Correct for chance, given each item's part. The variance is by linearisation over items.
 
-    The interval is Wilson's on the observed agreement with that variance, so it never passes 1 or has no width.
+    The interval is Wilson's on the observed agreement, at the effective sample size that gives that variance. So it
+    never passes 1, and always has some width.
     """
     count, seen, expected = len(observed), float(np.mean(weight * observed)), float(np.mean(weight * chance))
     if expected > 1 - 1e-12:
@@ -120,7 +119,7 @@ def _coefficient(observed: Floats, chance: Floats, weight: Floats) -> Record:
     value = (seen - expected) / (1 - expected)
     influence = weight * (observed - seen - 2 * (1 - value) * (chance - expected))
     variance, spread = float(influence @ influence) / max(count * (count - 1), 1), max(seen * (1 - seen), 0)
-    pull = Z**2 * (variance / spread if min(variance, spread) > 1e-15 else 1 / count)
-    half = math.sqrt(pull * spread + pull**2 / 4)
-    low, high = (((seen + pull / 2 + side) / (1 + pull) - expected) / (1 - expected) for side in (-half, half))
+    size = max(1, round(spread / variance)) if min(variance, spread) > 1e-15 else count
+    interval = stats.binomtest(round(min(max(seen, 0), 1) * size), size).proportion_ci(method="wilson")
+    low, high = ((float(end) - expected) / (1 - expected) for end in interval)
     return {"value": value, "low": min(value, max(low, -1.0)), "high": max(value, min(high, 1.0))}

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import orjson
 import polars as pl
 
-from gated import InputError, Record, load, parse
+from gated import InputError, Record, load
 from gi_plugins.votes import joining, reading, studio
 from gi_plugins.votes.labelling import label
 from gi_plugins.votes.rows import Rows
 from gi_plugins.votes.spans import SpanLabel, SpanVotes, encode_spans, label_spans
-from gi_plugins.votes.table import NONE, Question, VoteTable, choices_in, encode
+from gi_plugins.votes.table import NONE, QuestionVotes, VoteTable, choices_in, encode
 
 
 def read_votes(
@@ -85,7 +86,7 @@ def aggregate_spans(
 def span_lists(frame: pl.DataFrame) -> list[Any]:
     """Parse a column of labels that are JSON lists of spans."""
     try:
-        return [[] if text == "none" else parse(text) for text in frame["label"]]
+        return [[] if text == "none" else orjson.loads(text) for text in frame["label"]]
     except ValueError as error:
         raise InputError(f"Some labels are lists of spans and others are not ({error}). Split the file.") from error
 
@@ -100,7 +101,7 @@ def _spans(frame: pl.DataFrame, gold: pl.DataFrame | None) -> SpanVotes:
     )
 
 
-def _arrows(frame: pl.DataFrame, gold: pl.DataFrame | None) -> Question | None:
+def _arrows(frame: pl.DataFrame, gold: pl.DataFrame | None) -> QuestionVotes | None:
     """Treat the arrows of each answer as a multiple choice among written ones."""
     if studio.ARROWS not in frame:
         return None

@@ -74,7 +74,7 @@ class Votes:
         return self.anchored(normalised(self.tally(np.maximum(accuracy - 1 / self.n_labels, 0.01)[self.worker])))
 
     @functools.cached_property
-    def said(self) -> Any:
+    def given(self) -> Any:
         """A sparse matrix with a row for each item and a column for each worker and label: 1 where they gave it."""
         return self.by_item(self.worker.astype(np.int64) * self.n_labels + self.label, self.n_workers * self.n_labels)
 
@@ -112,12 +112,12 @@ class Votes:
     def confusions(self, truth: Floats, among: Flags | None = None) -> Floats:
         """Count how often each worker gave each label for each true one, as (worker, given, true), on some items."""
         check_size(self.n_workers * self.n_labels, truth.shape[1])
-        counts: Floats = self.said.T @ (truth if among is None or among.all() else truth * among[:, None])
+        counts: Floats = self.given.T @ (truth if among is None or among.all() else truth * among[:, None])
         return counts.reshape(self.n_workers, self.n_labels, -1)
 
     def evidence(self, scores: Floats) -> Floats:
         """Add up, for each item and true label, the (worker, given, true) scores of its votes."""
-        total: Floats = self.said @ scores.reshape(self.n_workers * self.n_labels, -1)
+        total: Floats = self.given @ scores.reshape(self.n_workers * self.n_labels, -1)
         return total
 
     def anchored(self, truth: Floats) -> Floats:

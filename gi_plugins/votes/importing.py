@@ -17,7 +17,6 @@ from gated import (
     Config,
     ImportRequest,
     InputError,
-    Option,
     Project,
     Record,
     Row,
@@ -25,23 +24,22 @@ from gated import (
     Task,
     Transaction,
     advice,
-    dump,
-    parse,
     parse_rows,
     spelling,
+    to_json,
 )
 from gi_plugins._chunks import write_each
 from gi_plugins.votes import reading, studio
-from gi_plugins.votes.cells import ROW
+from gi_plugins.votes.files import ROW
 from gi_plugins.votes.rows import Rows
-from gi_plugins.votes.table import NONE, SEPARATOR, YES_NO, choices_in, numbered, one_vote_each
+from gi_plugins.votes.table import NONE, SEPARATOR, YES_NO, numbered, one_vote_each
 
 ITEMS_CACHED: Final = 10_000
 ERASED: Final = re.compile(r"(?i)^erased-\d+$")
 """How another project's export names a worker who was erased. No worker here can have such an id."""
 
 
-class Given(NamedTuple):
+class ImportedVote(NamedTuple):
     """An answer that fits its item. One that is `implied` by a whole label counts only if its stage is reached."""
 
     item: int
@@ -55,14 +53,14 @@ def import_answers(project: Project, request: ImportRequest) -> str:
     """Add every vote in the files, or none. A worker who has had an item already keeps their answer to it."""
     if request.replace:
         raise InputError("Answers are never replaced. To take some out of the count, withdraw their worker's votes.")
-    answers: list[Given] = []
+    answers: list[ImportedVote] = []
     notes: list[str] = []
     try:
         options = [name for stage in project.config.stages.values() for name in stage.names]
         for rows in reading.read_each(request.paths, request.columns, own_ids=True, options=options):
             notes += rows.notes
             with project.read() as tx:
-                check, frame = Checker(tx), _whole_answers(tx.config, rows, notes)
+                check, frame = RowChecker(tx), _whole_answers(tx.config, rows, notes)
                 if rows.tasks is not None:
                     frame = _matched_by_text(tx, frame, rows.name)
                 found = (
@@ -81,7 +79,7 @@ def import_answers(project: Project, request: ImportRequest) -> str:
     return " ".join(["; ".join(parts) + ".", *notes])
 
 
-class Checker:
+class RowChecker:
     """Turns the fields of a row into answers, or raises ValueError or AnswerError with the cause.
 
     Where a project asks an item's question in several stages, a row that names no stage is shared out among them.
@@ -94,23 +92,25 @@ class Checker:
         self.mixed = 0
         self.item = functools.lru_cache(ITEMS_CACHED)(self._item)
 
-    def __call__(self, fields: Record) -> list[Given]:
+    def __call__(self, fields: Record) -> list[ImportedVote]:
         item, record, stage, view = self.item(fields["item"], fields.get("question"))
         worker = ERASED.sub(r"imported-\g<0>", fields["worker"])
         if worker not in self.workers:
             self.tx.workers.find(worker)  # refuses an id that cannot be a worker's
             self.workers.add(worker)
-        value = _value(stage, fields["label"])
-        if stage.shape.kind == "multiple" and NONE in value and len(value) > 1 and NONE not in stage.names:
-            value.remove(NONE)
+        shape = stage.shape
+        value: Answer = shape.from_cell(fields["label"], stage.options, view)
+        several = shape.categorical and shape.multiple and NONE not in stage.names
+        if several and NONE in value and len(value) > 1:
+            value = [name for name in value if name != NONE]
             self.mixed += 1
-        value = stage.shape.clean(value, stage.names, view)
+        value = shape.clean(value, stage.names, view)
         stages = self.tx.config.stages
         if stage.name in stages:
-            return [Given(item, stage.name, worker, value)]
+            return [ImportedVote(item, stage.name, worker, value)]
         answered = record | {self.template.answer_field: value}
         parts = ((name, self.template.expected(answered, own)) for name, own in stages.items())
-        return [Given(item, name, worker, part, implied=True) for name, part in parts if part is not None]
+        return [ImportedVote(item, name, worker, part, implied=True) for name, part in parts if part is not None]
 
     def _item(self, key: str, question: str | None) -> tuple[int, Record, Stage, Record]:
         stages, item = self.tx.config.stages, self.tx.items.find(key)
@@ -121,25 +121,6 @@ class Checker:
         record = self.tx.items.record(item)
         stage = self.template.question(record) if question is None else stages[question]
         return item, record, stage, self.template.view(record, stage)
-
-
-def _value(stage: Stage, label: str) -> Answer:
-    if stage.shape.kind == "text":
-        return label
-    if stage.shape.kind == "spans":
-        return [] if label == NONE else parse(label)
-    return [
-        choice if choice in stage.names else _spellings(stage.options).get(spelling(choice), choice)
-        for choice in choices_in(label)
-    ]
-
-
-@functools.cache
-def _spellings(options: tuple[Option, ...]) -> dict[str, str]:
-    """Map the ways in which a platform may spell each option, such as `[LIVED_IN]` or its title, to its name."""
-    pairs = {(spelling(text), option.name) for option in options for text in (option.name, option.title)}
-    times = Counter(text for text, _ in pairs)
-    return {NONE: NONE} | {text: name for text, name in pairs if text and times[text] == 1}
 
 
 def _import_items_first() -> str:
@@ -187,11 +168,11 @@ def _whole_answers(config: Config, rows: Rows, notes: list[str]) -> pl.DataFrame
         pl.col(ROW).first(),
         label=pl.col("question").filter("yes").unique().str.join(SEPARATOR),
         asked=pl.col("question").n_unique(),
-        rulings=pl.struct("question", "yes").n_unique(),
+        stated=pl.struct("question", "yes").n_unique(),
     )
-    if (both := answers.filter(pl.col("rulings") > pl.col("asked"))).height:
+    if (both := answers.filter(pl.col("stated") > pl.col("asked"))).height:
         raise InputError(f"{rows.name}, row {both[ROW][0]}: this worker says both yes and no on this item.")
-    one_is_enough = all(stage.shape.kind == "single" for stage in stages)
+    one_is_enough = not any(stage.shape.multiple for stage in stages)
     whole = (pl.col("asked") == len(options)) | (one_is_enough & (pl.col("label") != ""))
     kept, listed = answers.filter(whole.all().over("item")), ", ".join(sorted(options))
     if kept.is_empty():
@@ -201,34 +182,34 @@ def _whole_answers(config: Config, rows: Rows, notes: list[str]) -> pl.DataFrame
     return kept
 
 
-def _one_each(answers: list[Given]) -> list[Given]:
-    columns = zip(*((f"{one.item} {one.stage}", one.worker, dump(one.value)) for one in answers), strict=True)
+def _one_each(answers: list[ImportedVote]) -> list[ImportedVote]:
+    columns = zip(*((f"{one.item} {one.stage}", one.worker, to_json(one.value)) for one in answers), strict=True)
     task, worker, value = (numbered(pl.Series(column))[0] for column in columns)
     return [answers[row] for row in np.sort(one_vote_each(task, worker, value))]
 
 
-def _add_all(project: Project, answers: list[Given]) -> list[str]:
+def _add_all(project: Project, answers: list[ImportedVote]) -> list[str]:
     """Say what became of each answer. Votes move items on, so those whose stage is not reached are tried again."""
     outcomes: list[str] = []
-    waiting: list[Given] = []
+    waiting: list[ImportedVote] = []
 
-    def attempt(tx: Transaction, given: Given) -> None:
-        if task := tx.tasks.of_item(given.item).get(given.stage):
-            outcomes.append(_add(tx, task, given))
+    def attempt(tx: Transaction, vote: ImportedVote) -> None:
+        if task := tx.tasks.of_item(vote.item).get(vote.stage):
+            outcomes.append(_add(tx, task, vote))
         else:
-            waiting.append(given)
+            waiting.append(vote)
 
     while True:
         write_each(project, answers, attempt)
         if len(waiting) == len(answers):
-            return outcomes + ["are for a stage that their item is not in" for given in waiting if not given.implied]
+            return outcomes + ["are for a stage that their item is not in" for vote in waiting if not vote.implied]
         answers, waiting = waiting, []
 
 
-def _add(tx: Transaction, task: Task, given: Given) -> str:
-    worker = tx.workers.enrol(given.worker)
+def _add(tx: Transaction, task: Task, vote: ImportedVote) -> str:
+    worker = tx.workers.enrol(vote.worker)
     if worker.status != "active":
         return "are from stopped workers"
-    if tx.gold.was_met(worker.id, given.item) or not tx.votes.add(task, worker.id, given.value):
+    if tx.gold.was_met(worker.id, vote.item) or not tx.votes.add(task, worker.id, vote.value):
         return "were there already"
     return "added"

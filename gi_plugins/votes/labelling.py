@@ -12,7 +12,7 @@ import polars as pl
 from scipy import sparse
 
 from gi_plugins.votes.encoding import UNKNOWN, Flags, Floats, Ints, Votes, check_size, column_sums, row_max
-from gi_plugins.votes.table import NONE, SEPARATOR, Question
+from gi_plugins.votes.table import NONE, SEPARATOR, QuestionVotes
 
 EQUAL: Final = 1e-9
 DECISIVE_ODDS: Final = 2.0
@@ -26,7 +26,7 @@ class Labels:
     row, unless the question is open. An item with nothing `chosen` is `undecided`, or has the label none.
     """
 
-    question: Question
+    question: QuestionVotes
     choice: Ints
     probability: Floats
     chosen: Flags
@@ -59,7 +59,7 @@ class Labels:
             yield {names[choice]: value for choice, value in pairs if choice != UNKNOWN}
 
 
-def label(question: Question, method: ModuleType) -> Labels:
+def label(question: QuestionVotes, method: ModuleType) -> Labels:
     """Aggregate a question with the module of an aggregator."""
     votes = question.votes
     if votes.open:
@@ -90,7 +90,7 @@ def _fit(votes: Votes, method: ModuleType) -> Floats:
     return votes.anchored(method.fit(votes) * (votes.sizes > 0)[:, None])
 
 
-def _one(question: Question, votes: Votes, choice: Ints, method: ModuleType) -> Labels:
+def _one(question: QuestionVotes, votes: Votes, choice: Ints, method: ModuleType) -> Labels:
     probability = _fit(votes, method) * (choice != UNKNOWN)
     confidence = row_max(probability)
     undecided = confidence == 0
@@ -99,7 +99,7 @@ def _one(question: Question, votes: Votes, choice: Ints, method: ModuleType) -> 
     return Labels(question, choice, probability, chosen, confidence, ties(votes, probability), undecided)
 
 
-def _several(question: Question, votes: Votes, choice: Ints, method: ModuleType) -> Labels:
+def _several(question: QuestionVotes, votes: Votes, choice: Ints, method: ModuleType) -> Labels:
     """Decide each choice by itself. The answer none is what is left when no other choice holds."""
     scores = method.fit_multiple(votes) if hasattr(method, "fit_multiple") else None
     yes, no = np.zeros((2, *choice.shape))

@@ -9,7 +9,7 @@ from typing import Final
 
 import polars as pl
 
-from gi_plugins.votes.cells import spelled
+from gi_plugins.votes.files import spelled
 from gi_plugins.votes.table import NONE
 
 MISSING: Final = re.compile(r"#?n/?a|<na>|nan|null|none|nil|[-.?*]", re.IGNORECASE)

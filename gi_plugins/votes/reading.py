@@ -15,7 +15,7 @@ import polars as pl
 
 from gated import NO_ANSWER, InputError, spelling, status_words
 from gi_plugins.votes import documents, joining, layouts, studio, wide, wrapped
-from gi_plugins.votes.cells import EMPTY, ROW, read_cells, spelled
+from gi_plugins.votes.files import EMPTY, ROW, read_table, spelled
 from gi_plugins.votes.normalising import each_distinct, normalised_ids, normalised_labels, tidied
 from gi_plugins.votes.rows import Rows
 from gi_plugins.votes.table import NONE, OPEN_ABOVE, SEPARATOR
@@ -194,10 +194,10 @@ def _with_tasks(rows: Rows, cells: pl.DataFrame, found: Mapping[str, str]) -> Ro
 
 def _file(path: Path, columns: Mapping[str, str]) -> pl.DataFrame:
     try:
-        return read_cells(path, [*layouts.HEADER_NAMES, *filter(None, columns.values())])
+        return read_table(path, [*layouts.HEADER_NAMES, *filter(None, columns.values())])
     except InputError:
         with suppress(InputError):  # a wide table's header may have none of those names
-            return read_cells(path, wide.HEADER_NAMES)
+            return read_table(path, wide.HEADER_NAMES)
         raise
 
 

@@ -10,18 +10,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from gated import InputError, Project, Record, Transaction, results, up_to_date
+from gated import History, InputError, Project, Record, Transaction, results, up_to_date
 from gi_plugins.votes.agreement import agreement, graded_alphas, span_agreement, worker_pairs
 from gi_plugins.votes.api import aggregate, read_known, read_votes, span_lists
-from gi_plugins.votes.cells import spelled
 from gi_plugins.votes.encoding import Flags, Floats, Votes
-from gi_plugins.votes.pieces import Pieces
-from gi_plugins.votes.quality import Cells, measure
-from gi_plugins.votes.rows import Rows
+from gi_plugins.votes.segments import Segments
+from gi_plugins.votes.crowdtruth import ItemChoices, measure
 from gi_plugins.votes.scoring import Answers, against, keyed
 from gi_plugins.votes.spans import SpanVotes
 from gi_plugins.votes.stages import read_stage
-from gi_plugins.votes.table import NONE, Question, VoteTable
+from gi_plugins.votes.table import NONE, QuestionVotes, VoteTable
 
 
 def metrics(votes: Any, *, expert: Any = None, method: str = "auto", **options: Any) -> Record:
@@ -39,7 +37,7 @@ def metrics(votes: Any, *, expert: Any = None, method: str = "auto", **options: 
         multiple = any(question.multiple for question in table.questions)
         known = set(table.known())
         found = {key: value for key, value in keyed(labels, labels["label"]).items() if key not in known}
-        report["expert"] = against(found, _expert_answers(expert, bool(table.spans), table.source), multiple)
+        report["expert"] = against(found, _keyed_answers(read_known(expert, table.source), bool(table.spans)), multiple)
     return report
 
 
@@ -48,25 +46,32 @@ def project_metrics(project: Project, expert: Any = None) -> Record:
     with project.read() if expert is None else up_to_date(project) as tx:
         stages = describe_stages(tx, named=True)
         if not stages:
-            raise InputError("The project has no votes on choices or spans yet, so there is nothing to measure.")
+            raise InputError("The project has no votes that can be compared yet, so there is nothing to measure.")
         report = _summed_up(stages)
         if expert is not None:
-            template = tx.config.template
-            settled = [result for result in results(tx) if result.status == "settled"]
-            kind = template.question(settled[0].record).shape.kind if settled else None
-            answers = ((str(one.record["id"]), one.fields.get(template.answer_field)) for one in settled)
-            labels: Answers = {
-                (key, None): value if kind == "spans" else spelled(value or NONE) for key, value in answers
-            }
-            report["expert"] = against(labels, _expert_answers(expert, kind == "spans"), kind == "multiple")
+            report["expert"] = _project_against(tx, expert)
     return report
+
+
+def _project_against(tx: Transaction, expert: Any) -> Record:
+    """Score a project's settled labels against an expert's."""
+    template, known = tx.config.template, read_known(expert)
+    labels: dict[tuple[str, str | None], Any] = {}
+    multiple = spans = False
+    for result in (result for result in results(tx) if result.status == "settled"):
+        shape, value = template.question(result.record).shape, result.fields.get(template.answer_field)
+        intervals = None if value is None else shape.intervals(value)
+        spans, multiple = spans or intervals is not None, shape.multiple
+        text = NONE if value is None else shape.to_cell(value)
+        labels[str(result.record["id"]), None] = text if intervals is None else list(intervals)
+    return against(labels, _keyed_answers(known, spans), multiple and not spans)
 
 
 def describe_stages(tx: Transaction, named: bool) -> list[Record]:
     """Measure each stage that has votes. Items are the numbers of tasks and workers are numbers, unless `named`."""
     items, workers = {}, {}
     if named:
-        items = dict(tx.db.all("SELECT tasks.id, key FROM tasks JOIN items ON items.id = tasks.item WHERE votes > 0"))
+        items = {task: key for task, _, key in History(tx).voted_tasks()}
         workers = {worker.id: worker.shown_name for worker in tx.workers.all()}
 
     def renamed(part: Any) -> Any:
@@ -89,12 +94,11 @@ def _summed_up(questions: Sequence[Record], notes: Sequence[str] = ()) -> Record
     return {"mean_pairwise_agreement": pairwise, "questions": list(questions), "notes": list(notes)}
 
 
-def _expert_answers(source: Any, spans: bool, votes: Rows | None = None) -> Answers:
-    frame = read_known(source, votes)
+def _keyed_answers(frame: pl.DataFrame, spans: bool) -> Answers:
     return keyed(frame, span_lists(frame) if spans else frame["label"])
 
 
-def _question(question: Question) -> Record:
+def _question(question: QuestionVotes) -> Record:
     votes, kind = question.votes, "multiple" if question.multiple else "single"
     crowdtruth = _crowdtruth(question)
     labels = {}
@@ -110,19 +114,19 @@ def _question(question: Question) -> Record:
 
 def _spans(spans: SpanVotes) -> Record:
     """Measure spans. For CrowdTruth, they are the choices of an open question."""
-    tags = Pieces(spans).votes
-    pieces = replace(tags, label=(tags.label + 1) // 2, n_labels=len(spans.labels) + 1)
+    tags = Segments(spans).votes
+    segments = replace(tags, label=(tags.label + 1) // 2, n_labels=len(spans.labels) + 1)
     label, labels = spans.candidates["label"].to_numpy()[spans.votes.item], {}
     for number, name in enumerate(spans.labels):
         own = spans.votes.only(label == number)
-        figures = span_agreement(own, pieces.yes_no(number + 1))
+        figures = span_agreement(own, segments.yes_no(number + 1))
         labels[name] = {"votes": int(own.label.sum()), "quality": None, "agreement": figures}
     question = spans.as_question()
-    measures = {"kind": "spans", "agreement": span_agreement(spans.votes, pieces), "labels": labels}
-    return _record(question, pieces, measures, _crowdtruth(question))
+    measures = {"kind": "spans", "agreement": span_agreement(spans.votes, segments), "labels": labels}
+    return _record(question, segments, measures, _crowdtruth(question))
 
 
-def _record(question: Question, compared: Votes, measures: Record, crowdtruth: Record) -> Record:
+def _record(question: QuestionVotes, compared: Votes, measures: Record, crowdtruth: Record) -> Record:
     workers = question.workers
     return {
         "question": question.name,
@@ -140,15 +144,15 @@ def _record(question: Question, compared: Votes, measures: Record, crowdtruth: R
     }
 
 
-def _crowdtruth(question: Question) -> Record:
+def _crowdtruth(question: QuestionVotes) -> Record:
     """Name CrowdTruth's scores. An item with one vote has none, nor has a worker who met nobody on an item."""
     votes = question.votes
-    quality, cells, compared = measure(votes), Cells(votes), votes.sizes > 1
+    quality, entries, compared = measure(votes), ItemChoices(votes), votes.sizes > 1
     met = np.bincount(votes.worker, compared[votes.item], votes.n_workers) > 0
     items, workers, choices = ([*map(str, names)] for names in (question.items, question.workers, question.choices))
     scores: Record = {item: {} for item in items}
     for item, choice, score in zip(
-        cells.item.tolist(), cells.choice.tolist(), cells.scores(quality).tolist(), strict=True
+        entries.item.tolist(), entries.choice.tolist(), entries.scores(quality).tolist(), strict=True
     ):
         scores[items[item]][choices[choice]] = score
     return {

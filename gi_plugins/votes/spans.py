@@ -15,7 +15,7 @@ import polars as pl
 from gated import InputError, Record
 from gi_plugins.votes.encoding import UNKNOWN, Floats, Ints, Votes
 from gi_plugins.votes.labelling import EQUAL, ties
-from gi_plugins.votes.table import NONE, SEPARATOR, Question, encode, numbered, one_vote_each
+from gi_plugins.votes.table import NONE, SEPARATOR, QuestionVotes, encode, numbered, one_vote_each
 
 Span: TypeAlias = tuple[int, int, str]
 MAX_OFFSET: Final = 2**31 - 1
@@ -41,7 +41,7 @@ class SpanVotes:
     workers: pl.Series
     labels: pl.Series
 
-    def as_question(self) -> Question:
+    def as_question(self) -> QuestionVotes:
         """Treat each answer as a multiple choice among written spans, such as `4-9 PER`."""
         named = self.marks.with_columns(label=self.labels.gather(self.marks["label"]))
         name = pl.format("{}-{} {}", "start", "end", pl.col("label").str.replace_all(SEPARATOR, "/", literal=True))

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import functools
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from gated import Answer, Stage, Transaction, Vote, load
+from gi_plugins.quality.records import votes_by_task
 from gi_plugins.votes.labelling import label
 from gi_plugins.votes.spans import encode_spans, label_spans
-from gi_plugins.votes.table import NONE, SEPARATOR, VoteTable, encode
+from gi_plugins.votes.table import SEPARATOR, VoteTable, encode
 
 
-class Estimate(NamedTuple):
+class Aggregate(NamedTuple):
     """What an aggregator makes of a task. `label` is None if it gives none. `disputed` says that votes differ."""
 
     label: Answer
@@ -35,18 +34,19 @@ class StageVotes:
     table: VoteTable
     disputed: set[int]
 
-    def estimates(self, method: str) -> dict[int, Estimate]:
-        """Aggregate every task."""
-        aggregator = load("aggregators", method)
+    def aggregate(self, method: str) -> dict[int, Aggregate]:
+        """Aggregate every task. Answers that are neither choices nor spans are left to their control's own merge."""
+        aggregator, shape = load("aggregators", method), self.stage.shape
         if self.table.spans:
-            found = label_spans(self.table.spans, aggregator)
             return {
-                task: Estimate(one.spans, one.confidence, one.tie, one.soft, task in self.disputed)
-                for task, one in found.items()
+                task: Aggregate(one.spans, one.confidence, one.tie, one.soft, task in self.disputed)
+                for task, one in label_spans(self.table.spans, aggregator).items()
             }
+        if not shape.categorical:
+            return {}
         labels = label(self.table.questions[0], aggregator)
         return {
-            task: Estimate(None if text is None else self._answer(text), confidence, tie, soft, task in self.disputed)
+            task: Aggregate(None if text is None else self._answer(text), confidence, tie, soft, task in self.disputed)
             for (task, text, confidence, tie), soft in zip(labels.frame().iter_rows(), labels.soft(), strict=True)
         }
 
@@ -55,15 +55,13 @@ class StageVotes:
 
 
 def read_stage(tx: Transaction, stage: Stage, with_gold: bool = False) -> StageVotes | None:
-    """Read a stage, unless it has no votes or its answers are written. Votes that abstain are left out of the table.
+    """Read a stage, unless it has no votes or no right answer. Votes that abstain are left out of the table.
 
     :param with_gold: add the voters' answers to gold, as known items with negative numbers.
     """
-    if stage.shape.kind == "text":
+    if not stage.shape.has_right_answer:
         return None
-    by_task: defaultdict[int, list[Vote]] = defaultdict(list)
-    for vote in tx.votes.of_stage(stage.name):
-        by_task[vote.task].append(vote)
+    by_task = votes_by_task(tx, stage)
     rows = [
         (vote.task, vote.worker, vote.value)
         for votes in by_task.values()
@@ -83,17 +81,19 @@ def read_stage(tx: Transaction, stage: Stage, with_gold: bool = False) -> StageV
 
 
 def _table(stage: Stage, rows: Sequence[tuple[int, int, Answer]], gold: Mapping[int, Answer]) -> VoteTable:
-    names, restrict = stage.names, stage.shape.restrict
-    if stage.shape.kind == "spans":
-        answers = ((task, worker, restrict(value, names)) for task, worker, value in rows)
-        return VoteTable([], spans=encode_spans(answers, gold=gold))
+    """Encode answers as spans if their control gives intervals, and otherwise by their text in a table."""
+    shape, names = stage.shape, stage.names
+    if shape.intervals(rows[0][2]) is not None:
+        answers = ((task, worker, shape.intervals(shape.restrict(value, names)) or []) for task, worker, value in rows)
+        known = {task: shape.intervals(value) or [] for task, value in gold.items()}
+        return VoteTable([], spans=encode_spans(answers, gold=known))
 
-    @functools.cache
-    def text(*value: str) -> str:
-        return SEPARATOR.join(restrict(value, names)) or NONE
+    def frame(triples: Iterable[tuple[int, int, Answer]]) -> pl.DataFrame:
+        texts = [(task, worker, shape.to_cell(shape.restrict(value, names))) for task, worker, value in triples]
+        return pl.DataFrame(texts, {"item": pl.Int64, "worker": pl.Int64, "label": pl.String}, orient="row")
 
-    schema = {"item": pl.Int64, "worker": pl.Int64, "label": pl.String}
-    frame = pl.DataFrame([(task, worker, text(*value)) for task, worker, value in rows], schema, orient="row")
-    known = pl.DataFrame([(task, 0, text(*value)) for task, value in gold.items()], schema, orient="row")
-    choices = [option.name for option in stage.options if not option.abstains]
-    return encode(frame, known, multiple=stage.shape.kind == "multiple", is_open=False, choices=choices)
+    votes, right = frame(rows), frame((task, 0, value) for task, value in gold.items())
+    if not shape.categorical:
+        return encode(votes, right, multiple=False)
+    choices = [name for name in names if name not in stage.abstentions]
+    return encode(votes, right, multiple=shape.multiple, is_open=False, choices=choices)

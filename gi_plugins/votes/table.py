@@ -24,7 +24,7 @@ YES_NO: Final = {"yes": True, "true": True, "1": True, "no": False, "false": Fal
 
 
 @dataclass(frozen=True)
-class Question:
+class QuestionVotes:
     """One question's votes. `name` is None in a table without a question column."""
 
     name: Any
@@ -45,10 +45,10 @@ class VoteTable:
     `arrows` are the relations drawn between the spans. `source` tells the items in another file, such as an expert's.
     """
 
-    questions: list[Question]
+    questions: list[QuestionVotes]
     notes: list[str] = field(default_factory=list)
     spans: SpanVotes | None = None
-    arrows: Question | None = None
+    arrows: QuestionVotes | None = None
     source: Rows | None = None
 
     def known(self) -> Iterator[tuple[str, str | None]]:
@@ -142,7 +142,7 @@ def one_vote_each(item: Ints, worker: Ints, label: Ints) -> Ints:
     return rows["index"].to_numpy()
 
 
-def _lookalikes(questions: list[Question]) -> list[str]:
+def _lookalikes(questions: list[QuestionVotes]) -> list[str]:
     """Point out labels that differ only in capitals, which are still counted apart."""
     notes = []
     for question in questions:
@@ -162,7 +162,7 @@ def _by_question(rows: pl.DataFrame) -> dict[Any, pl.DataFrame]:
 
 def _question(
     name: Any, rows: pl.DataFrame, gold: pl.DataFrame, multiple: bool | None, is_open: bool | None, listed: list[str]
-) -> Question:
+) -> QuestionVotes:
     item, items = numbered(rows["item"])
     worker, workers = numbered(rows["worker"])
     gold = gold.filter(pl.col("item").is_in(items.implode()))
@@ -186,7 +186,7 @@ def _question(
     n_labels = len(choices) if picks is None else picks.shape[0]
     is_open = len(choices) > OPEN_ABOVE if is_open is None else is_open
     votes = Votes(item[kept], worker[kept], label[kept], len(items), len(workers), n_labels, known, picks, is_open)
-    return Question(name, votes, items, workers, choices)
+    return QuestionVotes(name, votes, items, workers, choices)
 
 
 def _sets(spelled: pl.Series, listed: list[str]) -> tuple[Ints, pl.Series, Any]:

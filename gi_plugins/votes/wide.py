@@ -9,7 +9,7 @@ from typing import Final
 import polars as pl
 
 from gated import spelling
-from gi_plugins.votes.cells import ROW
+from gi_plugins.votes.files import ROW
 from gi_plugins.votes.normalising import normalised_labels, tidied
 
 HEADER_NAMES: Final = (

@@ -10,7 +10,7 @@ from typing import Any, Final
 import orjson
 import polars as pl
 
-from gi_plugins.votes.cells import EMPTY, spelled
+from gi_plugins.votes.files import EMPTY, spelled
 from gi_plugins.votes.table import SEPARATOR
 
 SPAN: Final = ("start", "end", "label")

@@ -9,7 +9,7 @@ from support.votes import as_report, crowdtruth_scores, made_up
 from gated import InputError
 from gi_plugins.votes import aggregate, metrics, read_votes
 from gi_plugins.votes.agreement import agreement
-from gi_plugins.votes.quality import measure
+from gi_plugins.votes.crowdtruth import measure
 
 WORKER_SCORES = {"wqs": "worker_quality", "wwa": "worker_worker_agreement", "wsa": "worker_unit_agreement"}
 

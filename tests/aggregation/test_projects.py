@@ -5,7 +5,7 @@ from support.crowd import RELATIONS, Annotator, item, made_up_truth, table, writ
 
 from gated import ImportRequest, InputError, add_sample, import_files
 from gi_plugins.labelling import aggregation
-from gi_plugins.votes.stages import Estimate
+from gi_plugins.votes.stages import Aggregate
 
 ON = {"aggregation__enabled": True}
 
@@ -83,7 +83,7 @@ def test_a_label_never_breaks_an_exclusion(voted):
     with project.read() as tx:
         stage, task = tx.config.template.stages[0], tx.tasks.get(1)
         stage.shape.exclusive = [(first, second)]
-        both = Estimate([first, second], 0.99, False, {}, True)
+        both = Aggregate([first, second], 0.99, False, {}, True)
         assert aggregation._refined(tx, stage, task, tx.votes.of_task(1), both).label == [first]
 
 

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from gated import create_project
-from gated.simulation.fitting import fit_crowd
+from gi_plugins.replay.crowd_fitting import fit_crowd
 
 LABELS = ["cat", "dog, big", "émeu"]
 

@@ -9,11 +9,11 @@ from gi_plugins.votes.encoding import UNKNOWN, Ints, Votes
 from gi_plugins.votes.spans import SpanVotes
 
 
-class Pieces:
-    """Each text cut at every edge of a candidate, with every reader's tag on each piece.
+class Segments:
+    """Each text cut at every edge of a candidate, with every reader's tag on each segment.
 
-    Tag 0 is outside, and 2n + 1 and 2n + 2 begin and continue label n. A text's last piece is always outside.
-    One character just before a span is taken for a space, and is no piece.
+    Tag 0 is outside, and 2n + 1 and 2n + 2 begin and continue label n. A text's last segment is always outside.
+    One character just before a span is taken for a space, and is no segment.
     """
 
     def __init__(self, spans: SpanVotes) -> None:
@@ -27,19 +27,19 @@ class Pieces:
         self.steps = [first[:-1][lengths > place] + place for place in range(lengths.max())]
 
         read, reader = (spans.readers[name].to_numpy() for name in ("item", "worker"))
-        answer, piece = ranges(first[read], first[read + 1])
+        answer, segment = ranges(first[read], first[read + 1])
         offset = np.cumsum(lengths[read]) - first[read + 1]
         marks = spans.marks.join(spans.readers.with_row_index("answer"), on=["item", "worker"])
-        tag = self._tags(marks, offset[marks["answer"].to_numpy()], len(piece))
+        tag = self._tags(marks, offset[marks["answer"].to_numpy()], len(segment))
         right = self._tags(spans.candidates.filter(spans.votes.gold == 1), 0, len(self.cuts))
         gold = np.where(np.isin(self.cuts >> 32, spans.known), right, UNKNOWN)
-        order = np.argsort(piece, kind="stable")
+        order = np.argsort(segment, kind="stable")
         self.previous = np.roll(tag, 1)[order]
         size = 2 * len(spans.labels) + 1
-        self.votes = Votes(piece[order], reader[answer][order], tag[order], len(gold), len(spans.workers), size, gold)
+        self.votes = Votes(segment[order], reader[answer][order], tag[order], len(gold), len(spans.workers), size, gold)
 
     def extent(self, spans: pl.DataFrame) -> tuple[Ints, Ints]:
-        """Find the first piece of each span, and the one after its last."""
+        """Find the first segment of each span, and the one after its last."""
         item, start, end = (spans[name].to_numpy() for name in ("item", "start", "end"))
         return np.searchsorted(self.cuts, _place(item, start)), np.searchsorted(self.cuts, _place(item, end))
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from statistics import fmean, pvariance
 from typing import Any, Final
 
-from gated.errors import InputError
+from gated import InputError
 from gated.simulation.crowds import Crowd, Kind
-from gated.simulation.recorded import Key, Label, Recorded
+from gi_plugins.replay.recorded import Key, Label, Recorded
 
 FEWEST_VOTES: Final = 3
 """Without a truth, an item needs this many votes for its label to be worth comparing with."""

@@ -10,17 +10,12 @@ from typing import Any, Final
 
 import tomlkit
 
-from gated.config.folder import Folder
-from gated.config.version import PROJECT_FILE, Config
-from gated.errors import InputError
-from gated.models import Record, Task
+from gated import Config, InputError, Record, Task
 from gated.simulation import intervals
-from gated.simulation.recorded import Key, Label, Recorded, majority_credit
+from gi_plugins.replay.recorded import Key, Label, Recorded, majority_credit
 from gated.simulation.scratch import Source
 from gated.simulation.working import Background
 
-DECIDING_HOOKS: Final = ("decide_task", "refresh_labels")
-ALWAYS_THERE: Final = ("redundancy", "adaptive_votes")
 MOST_LABELS: Final = 200
 BASELINE_VOTES: Final = 5
 
@@ -42,7 +37,7 @@ def replay(
     :param progress: is told the share of the items that are done.
     """
     recorded = Recorded.read(votes)
-    known, source = recorded.truth(truth), Source(Folder.read(folder).files, "", [], 0)
+    known, source = recorded.truth(truth), Source.read(folder, 0)
     config = Config((source.under(preset) if preset else source).files)
     rng = random.Random(seed)
     offered = {
@@ -89,7 +84,7 @@ def _buy(
 ) -> dict[Key, Task]:
     names = {choice: f"c{number:03}" for number, choice in enumerate(choices)}
     multiple = any(len(label) > 1 for given in offered.values() for _, label in given)
-    files = {PROJECT_FILE: tomlkit.dumps(_settings(config)), "labels.toml": tomlkit.dumps(_labels(names, multiple))}
+    files = {"project.toml": tomlkit.dumps(_settings(config)), "labels.toml": tomlkit.dumps(_labels(names, multiple))}
     items: list[Record] = [{"id": number, "text": f"Item {number}"} for number in range(len(offered))]
     with Source(files, "", items, len(items)).copy(seed) as (project, _):
         background, workers, count = Background(project), dict[str, int](), 0
@@ -121,10 +116,11 @@ def _buy(
 
 def _settings(config: Config) -> dict[str, Any]:
     """Keep the settings that decide labels, for a project of plain choices that has no gold."""
+    deciders = {one.plugin_name for call in (config.hook.decide_task, config.hook.refresh_labels) for one in call.get_hookimpls()}
     deciding = {
         name: section.model_dump(mode="json", exclude_none=True)
         for name, section in config.sections.items()
-        if name in ALWAYS_THERE or any(hasattr(config.plugins.get(name), hook) for hook in DECIDING_HOOKS)
+        if name in deciders or not getattr(section, "enabled", True)
     }
     return {"template": "choices", "preset": "base", "votes": config.project.votes} | deciding
 

@@ -6,10 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from gated.errors import InputError
-from gated.plugins import catalogue
+import polars as pl
+
+from gated import InputError
+from gi_plugins.votes import aggregate, read_known, reading
+from gi_plugins.votes.table import NONE, SEPARATOR, choices_in
 
 Key: TypeAlias = tuple[str, str]
 """An item, and its question if the table has that column."""
@@ -27,7 +30,7 @@ class Recorded:
     @classmethod
     def read(cls, path: Path) -> Recorded:
         """Read any table that `gated aggregate` reads, unless its answers are spans."""
-        rows = catalogue.load("libraries", "votes").reading.read(path, {})
+        rows = reading.read(path, {})
         if rows.spans:
             raise InputError(f"{path} holds spans. The simulator takes tables of single or multiple choices.")
         votes: defaultdict[Key, dict[str, Label]] = defaultdict(dict)
@@ -37,7 +40,7 @@ class Recorded:
 
     def truth(self, path: Path) -> dict[Key, Label]:
         """Read the known labels of these items."""
-        known = dict(_labelled(catalogue.load("libraries", "votes").read_known(path)))
+        known = dict(_labelled(read_known(path)))
         if not (found := {key: label for key, label in known.items() if key in self.votes}):
             raise InputError(
                 f"{path} names none of the items that have votes. Both files need the same item ids, "
@@ -48,14 +51,14 @@ class Recorded:
     def aggregated(self, method: str) -> dict[Key, Label]:
         """Label every item with an aggregator."""
         rows = [
-            (*key, worker, "|".join(label) or "none")
+            (*key, worker, SEPARATOR.join(label) or NONE)
             for key, votes in self.votes.items()
             for worker, label in votes.items()
         ]
         columns = dict(zip(("item", "question", "worker", "label"), zip(*rows, strict=True), strict=True))
         if not any(columns["question"]):
             del columns["question"]
-        return dict(_labelled(catalogue.load("libraries", "votes").aggregate(columns, method).drop_nulls("label")))
+        return dict(_labelled(aggregate(columns, method).drop_nulls("label")))
 
 
 def majority_credit(votes: Iterable[Label], truth: Label) -> float:
@@ -65,11 +68,8 @@ def majority_credit(votes: Iterable[Label], truth: Label) -> float:
     return (truth in leaders) / len(leaders)
 
 
-def _labelled(frame: Any) -> Iterator[tuple[Key, Label]]:
+def _labelled(frame: pl.DataFrame) -> Iterator[tuple[Key, Label]]:
     questions = frame["question"] if "question" in frame.columns else [""] * frame.height
-    labels = {
-        text: tuple(sorted({part.strip() for part in str(text).split("|")} - {"", "none"}))
-        for text in frame["label"].unique()
-    }
+    labels = {text: tuple(name for name in choices_in(str(text)) if name != NONE) for text in frame["label"].unique()}
     for item, question, text in zip(frame["item"], questions, frame["label"], strict=True):
         yield (str(item), str(question)), labels[text]

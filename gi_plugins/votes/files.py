@@ -31,7 +31,7 @@ EMPTY: Final = "[]"
 """The cell of an answer that has no choice and no span."""
 
 
-def read_cells(path: Path, known: Sequence[str]) -> pl.DataFrame:
+def read_table(path: Path, known: Sequence[str]) -> pl.DataFrame:
     """Read a file whose header has some of the `known` names."""
     if path.suffix.lower() in (".csv", ".tsv") and (frame := _regular(path, known)) is not None:
         return frame

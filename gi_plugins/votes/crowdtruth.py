@@ -46,18 +46,18 @@ def measure(votes: Votes, rounds: int = MAX_ROUNDS) -> Quality:
                 console="The votes can still be downloaded on the Hand-over page.",
             )
         )
-    cells, ones = Cells(votes), np.ones(votes.n_workers)
+    entries, ones = ItemChoices(votes), np.ones(votes.n_workers)
     quality = Quality((votes.sizes > 1) * 1.0, ones, np.ones(votes.n_choices), ones, ones)
     for _ in range(rounds):
-        before, quality = quality, _round(votes, cells, quality)
+        before, quality = quality, _round(votes, entries, quality)
         changes = (getattr(quality, name) - getattr(before, name) for name in ("unit", "worker", "annotation"))
         if max(np.abs(change).max() for change in changes) < TOLERANCE:
             break
     return quality
 
 
-class Cells:
-    """The pairs of an item and a choice that somebody picked. Pick `n` is `vote[n]`'s, and falls in cell `of[n]`."""
+class ItemChoices:
+    """The pairs of an item and a choice that somebody picked. Pick `n` is `vote[n]`'s, and falls in entry `of[n]`."""
 
     def __init__(self, votes: Votes) -> None:
         self.votes = votes
@@ -66,7 +66,7 @@ class Cells:
         self.item, self.choice = np.divmod(keys, votes.n_choices)
 
     def total(self, weights: Floats) -> Floats:
-        """Add up the votes' weights in each cell."""
+        """Add up the votes' weights in each entry."""
         return np.bincount(self.of, weights[self.vote], len(self.item))
 
     def by_vote(self, values: Floats) -> Floats:
@@ -74,46 +74,46 @@ class Cells:
         return np.bincount(self.vote, values, len(self.votes.item))
 
     def scores(self, quality: Quality) -> Floats:
-        """Give each cell's unit-annotation score. Where none of an item's workers has any quality, they count alike."""
+        """Give each entry's unit-annotation score. Where none of an item's workers has any quality, they count alike."""
         item, weight = self.votes.item, quality.worker[self.votes.worker]
         weight = np.where(np.bincount(item, weight)[item] > TINY, weight, 1)
         scores: Floats = self.total(weight) / np.bincount(item, weight)[self.item]
         return scores
 
 
-def _round(votes: Votes, cells: Cells, quality: Quality) -> Quality:
+def _round(votes: Votes, entries: ItemChoices, quality: Quality) -> Quality:
     item, worker = votes.item, votes.worker
     weight, clarity = quality.worker[worker], quality.unit[item]
-    worth = quality.annotation[cells.choice]
-    pick_worth = worth[cells.of]
-    length = np.sqrt(cells.by_vote(pick_worth))
+    worth = quality.annotation[entries.choice]
+    pick_worth = worth[entries.of]
+    length = np.sqrt(entries.by_vote(pick_worth))
 
     scaled = weight / length
-    cosines = cells.by_vote(pick_worth * (cells.total(scaled)[cells.of] - scaled[cells.vote])) / length
+    cosines = entries.by_vote(pick_worth * (entries.total(scaled)[entries.of] - scaled[entries.vote])) / length
     others = np.bincount(item, weight)[item] - weight
     unit = _ratio(item, weight * cosines / 2, weight * others / 2, votes.n_items)
     with_workers = _ratio(worker, clarity * cosines, clarity * others, votes.n_workers)
 
-    total = cells.total(weight)
-    rest, squares = total[cells.of] - weight[cells.vote], worth * total**2
-    unpicked = np.maximum(np.bincount(cells.item, squares)[item] - cells.by_vote(squares[cells.of]), 0)
-    lengths = weight * length * np.sqrt(unpicked + cells.by_vote(pick_worth * rest**2))
-    cosine = np.where(lengths < TINY, TINY, weight * cells.by_vote(pick_worth * rest) / np.maximum(lengths, TINY))
+    total = entries.total(weight)
+    rest, squares = total[entries.of] - weight[entries.vote], worth * total**2
+    unpicked = np.maximum(np.bincount(entries.item, squares)[item] - entries.by_vote(squares[entries.of]), 0)
+    lengths = weight * length * np.sqrt(unpicked + entries.by_vote(pick_worth * rest**2))
+    cosine = np.where(lengths < TINY, TINY, weight * entries.by_vote(pick_worth * rest) / np.maximum(lengths, TINY))
     with_units = _ratio(worker, clarity * cosine, clarity, votes.n_workers)
 
-    annotation = quality.annotation if votes.open else _annotation(votes, cells, quality)
+    annotation = quality.annotation if votes.open else _annotation(votes, entries, quality)
     return Quality(unit, with_workers * with_units, annotation, with_workers, with_units)
 
 
-def _annotation(votes: Votes, cells: Cells, quality: Quality) -> Floats:
+def _annotation(votes: Votes, entries: ItemChoices, quality: Quality) -> Floats:
     """Average, over pairs of workers, the chance that one picks a choice where the other has."""
-    picker, choice = votes.worker[cells.vote], cells.choice[cells.of]
+    picker, choice = votes.worker[entries.vote], entries.choice[entries.of]
     rows, row = np.unique(choice.astype(np.int64) * votes.n_workers + picker, return_inverse=True)
     row_choice, row_worker = np.divmod(rows, votes.n_workers)
-    item, clarity = cells.item[cells.of], quality.unit[cells.item[cells.of]]
+    item, clarity = entries.item[entries.of], quality.unit[entries.item[entries.of]]
     met = sparse.csr_array((clarity, (row, item)), shape=(len(rows), votes.n_items)) @ votes.voted
-    pickers = sparse.csr_array((np.ones(len(picker)), (cells.of, picker)), shape=(len(cells.item), votes.n_workers))
-    agreed = sparse.csr_array((clarity, (row, cells.of)), shape=(len(rows), len(cells.item))) @ pickers
+    pickers = sparse.csr_array((np.ones(len(picker)), (entries.of, picker)), shape=(len(entries.item), votes.n_workers))
+    agreed = sparse.csr_array((clarity, (row, entries.of)), shape=(len(rows), len(entries.item))) @ pickers
     met.data = 1 / met.data
     own = quality.worker[row_worker] * (np.diff(met.indptr) > 0)
     chances = agreed.multiply(met) @ quality.worker - own

@@ -8,23 +8,22 @@ from typing import Any
 
 import click
 
-from gated.cli.commands._shared import as_json, folder
+from gi_plugins.commands._vote_options import FILE
 
-TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 PAPER = "liu2016"
 
 
 @click.command("simulate")
-@folder
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
     "--preset", "presets", multiple=True, help=f"Repeat to compare. By default, the project's own beside {PAPER}."
 )
 @click.option(
     "--crowd", metavar="NAME_OR_FILE", help="mixed (the default), careful, ordinary, rough, hostile or a file."
 )
-@click.option("--fit", type=TABLE, metavar="VOTES", help="Simulate a crowd like the workers of this vote table.")
-@click.option("--replay", type=TABLE, metavar="VOTES", help="Buy these recorded votes in place of simulated ones.")
-@click.option("--truth", type=TABLE, metavar="TRUTH", help="Known labels, which score a replay or guide a fit.")
+@click.option("--fit", type=FILE, metavar="VOTES", help="Simulate a crowd like the workers of this vote table.")
+@click.option("--replay", type=FILE, metavar="VOTES", help="Buy these recorded votes in place of simulated ones.")
+@click.option("--truth", type=FILE, metavar="TRUTH", help="Known labels, which score a replay or guide a fit.")
 @click.option(
     "--items", type=click.IntRange(1, 1_000_000), default=1000, show_default=True, help="The most items to use."
 )
@@ -37,7 +36,7 @@ PAPER = "liu2016"
     type=click.Path(dir_okay=False, path_type=Path),
     help="Where to draw a simulated crowd's result. By default simulation.png, or nowhere with --json.",
 )
-@as_json
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(
     folder: Path,
     presets: tuple[str, ...],
@@ -62,13 +61,18 @@ def command(
     if truth and not fit:
         raise click.UsageError("--truth goes with --replay or --fit. Add one, or leave it out.")
 
-    from gated.simulation import crowds, fitting, forecast, report
+    from gated.simulation import crowds, forecast, report
 
     if plot := plot or (None if as_json else Path("simulation.png")):
         from gated.simulation import plot as drawing
 
         drawing.check_path(plot)
-    people = fitting.fit_crowd(fit, truth) if fit else crowds.find_crowd(crowd or "mixed")
+    if fit:
+        from gi_plugins.replay.crowd_fitting import fit_crowd
+
+        people = fit_crowd(fit, truth)
+    else:
+        people = crowds.find_crowd(crowd or "mixed")
     beside = () if presets else (PAPER,)
     with _progress() as tell:
         found = forecast.forecast(
@@ -87,7 +91,7 @@ def command(
 
 
 def _replay(folder: Path, presets: Sequence[str], votes: Path, truth: Path, seed: int, as_json: bool) -> None:
-    from gated.simulation.replay import replay
+    from gi_plugins.replay.buying import replay
     from gated.simulation.report import replay_rows
 
     with _progress() as tell:

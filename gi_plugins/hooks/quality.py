@@ -1,0 +1,27 @@
+"""Hooks between the plugins that decide labels, and those that read the model of quality."""
+
+# mypy: disable-error-code="empty-body"
+
+from __future__ import annotations
+
+from gated import Config, Transaction, hookspec
+
+
+@hookspec(firstresult=True)
+def needs_quality_model(config: Config) -> bool | None:
+    """Return True to have the model of quality kept current even in stages with a fixed number of votes."""
+
+
+@hookspec(firstresult=True)
+def needs_model_soft_labels(config: Config) -> bool | None:
+    """Return True to have adaptive votes export the model's own probabilities as `soft_label`."""
+
+
+@hookspec(firstresult=True)
+def forbid_overruling(config: Config) -> bool | None:
+    """Return True if no aggregator may change the label, or the lack of one, that `decide_task` gave."""
+
+
+@hookspec
+def tasks_redecided(tx: Transaction) -> None:
+    """Act on tasks having been decided again with no new vote, which drops what was added to their detail."""
