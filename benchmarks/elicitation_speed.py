@@ -20,8 +20,8 @@ import psutil
 from benchmarks import load
 from benchmarks.throughput import ANNOTATORS, answerer, corpus, running_studio, serving
 from gated import Project, Row, add_items, create_project, invite, parse
-from task_templates.controls.written import EVERYDAY_WORDS
 from gated.studio.address import Studio
+from task_templates.controls.written import EVERYDAY_WORDS
 
 TEMPLATES = ("relations", "entities", "entity-check", "elicitation")
 

@@ -48,7 +48,7 @@ def forecast(
     written = sum(stage.votes or 1 for stage in config.stages.values() if not stage.shape.has_right_answer)
     items = math.ceil(items / (1 + written))
     source = Source.read(folder, items)
-    notes, found, currency = [], {}, config.values().get("pay.currency", "")
+    notes, found, currency = [], {}, config.hook.pay_currency(config=config) or ""
     if not source.items:
         source = dataclasses.replace(source, items=stand_ins(config.template, items), total=items)
         notes.append("The project has no items yet, so the template's sample stands in for them.")

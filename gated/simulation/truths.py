@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
 from gated.errors import AnswerError, InputError
 from gated.models import Answer, Record
 from gated.simulation.guessing import ShownQuestion
+from gated.store.database import fingerprint
 from gated.template import Stage
 
 

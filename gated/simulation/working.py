@@ -115,8 +115,8 @@ class Shift:
             step = stepping.next_step(turn)
             if step.kind != "question":
                 return ObservedStep(step)
-            shown = turn.tx.steps.get(turn.worker.step or 0)
-            return ObservedStep(step, turn.tx.steps.record(shown), shown.is_work, bool(shown.gold))
+            shown = turn.tx.assignments.get(turn.worker.step or 0)
+            return ObservedStep(step, turn.tx.assignments.record(shown), shown.is_work, bool(shown.gold))
 
     def _answer(self, person: Person, observed: ObservedStep) -> bool:
         """Answer a step until it is accepted, and say whether the worker is still there."""

@@ -4,8 +4,8 @@ with Disagreement".
 A choice's probability is its unit-annotation score: its share of the votes, weighted by worker quality.
 """
 
-from gi_plugins.votes.encoding import Floats, Votes, crossed
 from gi_plugins.votes.crowdtruth import ItemChoices, measure
+from gi_plugins.votes.encoding import Floats, Votes, crossed
 
 
 def fit(votes: Votes) -> Floats:

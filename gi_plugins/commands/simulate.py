@@ -91,8 +91,8 @@ def command(
 
 
 def _replay(folder: Path, presets: Sequence[str], votes: Path, truth: Path, seed: int, as_json: bool) -> None:
-    from gi_plugins.replay.buying import replay
     from gated.simulation.report import replay_rows
+    from gi_plugins.replay.buying import replay
 
     with _progress() as tell:
         found = [replay(folder, votes, truth, preset, seed=seed, progress=tell) for preset in presets or [""]]

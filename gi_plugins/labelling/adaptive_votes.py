@@ -63,7 +63,7 @@ def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
     if not _is_modelled(tx.config, turn.stage):
         return
     if step.gold and (gold := tx.gold.pool(turn.stage.name).get(step.gold)):
-        first_try = value if step.attempts <= 1 else tx.steps.first_answer(step)
+        first_try = value if step.attempts <= 1 else tx.assignments.first_answer(step)
         records.add_gold_answer(tx, turn.stage, turn.worker.id, gold, first_try)
     elif step.task:
         votes, due = NEXT_FIT.get(tx)

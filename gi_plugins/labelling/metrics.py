@@ -25,40 +25,11 @@ from gated import (
     hookimpl,
 )
 from gi_plugins._chunks import write_each
+from gi_plugins.labelling._agreement import Summary, overview_panel, report_panel
 
 OFF_IN = ("simulation",)
 CLEAR_ENOUGH: Final = 0.5
 UNCLEAR_LISTED: Final = 200
-
-
-class Coefficient(BaseModel):
-    """A measure of agreement with its 95% interval. All three are None if it could not be computed."""
-
-    value: float | None
-    low: float | None
-    high: float | None
-
-
-class LabelFigures(BaseModel):
-    """The coefficients of one label, by name."""
-
-    agreement: dict[str, Coefficient]
-
-
-class StageFigures(LabelFigures):
-    """The coefficients of a stage's whole answers, those of each label, and CrowdTruth's mean scores."""
-
-    kind: str
-    votes: int
-    labels: dict[str, LabelFigures]
-    mean_item_quality: float | None
-    mean_worker_quality: float | None
-
-
-class Summary(BaseModel):
-    """The figures of each stage that has votes."""
-
-    stages: dict[str, StageFigures] = {}
 
 
 class Unclear(BaseModel):
@@ -110,20 +81,12 @@ def refresh_figures(project: Project) -> None:
 
 @hookimpl
 def overview_panels(tx: Transaction) -> Iterator[Panel]:
-    stages = [(tx.config.stages[name], one) for name, one in SUMMARY.get(tx).stages.items() if name in tx.config.stages]
-    rows: list[tuple[str, LabelFigures]] = [(stage.title, figures) for stage, figures in stages]
-    if len(stages) == 1:
-        ((stage, whole),) = stages
-        rows = [("Whole answers", whole)]
-        rows += [(option.title, whole.labels[option.name]) for option in stage.options if option.name in whole.labels]
-    alphas = ((title, figures.agreement["krippendorff_alpha"]) for title, figures in rows)
-    bars = [
-        Bar(title, alpha.value, interval=(alpha.low, alpha.high), tone="good" if not number or stages[1:] else "")
-        for number, (title, alpha) in enumerate(alphas)
-        if alpha.low is not None and alpha.high is not None
-    ]
-    about = "Krippendorff's alpha: 1 is full agreement, and 0 is chance"
-    yield Panel("Agreement", bars, about, empty="Agreement is measured once items have two votes.")
+    yield overview_panel(tx.config, SUMMARY.get(tx))
+
+
+@hookimpl
+def report_sections(tx: Transaction) -> Iterator[Panel]:
+    yield report_panel(tx.config, SUMMARY.get(tx))
 
 
 @hookimpl

@@ -13,8 +13,8 @@ from typing import Final, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from gated import Answer
-from gi_plugins.quality.model import VOTER_PRIOR, Array, Crowd, log_likelihoods
 from gi_plugins.quality.classes import NOTHING, Classes
+from gi_plugins.quality.model import VOTER_PRIOR, Array, Crowd, log_likelihoods
 
 ROUNDS: Final = 5
 """Stopping early keeps the fit near the plain count of votes, from which it drifts where voters err together."""

@@ -6,7 +6,6 @@ of mistake, more or less often, and departs from that as far as their own checke
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Mapping, Sequence
 from statistics import fmean
@@ -40,8 +39,8 @@ class Crowd(NamedTuple):
     """`rates[true, given]` is a confusion matrix, and `shares` says how common each class is.
 
     `further` is how many more labels than one a multiple choice has, on average, if it has any. `checked` is
-    the number of parts of answers to work that these were learned from, leaving out the commonest class: those say little of
-    how often the others are overlooked.
+    the number of parts of answers to work that these were learned from, leaving out the commonest class: those say
+    little of how often the others are overlooked.
     """
 
     rates: Array
@@ -158,7 +157,9 @@ def soft_label(classes: Classes, estimate: Estimate) -> Any:
     if classes.stage.shape.has_regions:
         return [
             region | {"label": classes.names[number], "probability": round(row[number], 4)}
-            for region, given, row in zip(alignment.regions, classes.numbered(alignment), estimate.chances, strict=False)
+            for region, given, row in zip(
+                alignment.regions, classes.numbered(alignment), estimate.chances, strict=False
+            )
             for number in sorted(set(given) - {NOTHING})
         ]
     empty, *present = estimate.chances[0]

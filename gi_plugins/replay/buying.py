@@ -12,9 +12,9 @@ import tomlkit
 
 from gated import Config, InputError, Record, Task
 from gated.simulation import intervals
-from gi_plugins.replay.recorded import Key, Label, Recorded, majority_credit
 from gated.simulation.scratch import Source
 from gated.simulation.working import Background
+from gi_plugins.replay.recorded import Key, Label, Recorded, majority_credit
 
 MOST_LABELS: Final = 200
 BASELINE_VOTES: Final = 5
@@ -116,7 +116,11 @@ def _buy(
 
 def _settings(config: Config) -> dict[str, Any]:
     """Keep the settings that decide labels, for a project of plain choices that has no gold."""
-    deciders = {one.plugin_name for call in (config.hook.decide_task, config.hook.refresh_labels) for one in call.get_hookimpls()}
+    deciders = {
+        one.plugin_name
+        for call in (config.hook.decide_task, config.hook.refresh_labels)
+        for one in call.get_hookimpls()
+    }
     deciding = {
         name: section.model_dump(mode="json", exclude_none=True)
         for name, section in config.sections.items()

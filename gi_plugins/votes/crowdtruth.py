@@ -57,7 +57,7 @@ def measure(votes: Votes, rounds: int = MAX_ROUNDS) -> Quality:
 
 
 class ItemChoices:
-    """The pairs of an item and a choice that somebody picked. Pick `n` is `vote[n]`'s, and falls in entry `of[n]`."""
+    """The pairs of an item and a choice that somebody picked. Pick `n` is `vote[n]`'s, in entry `of[n]`."""
 
     def __init__(self, votes: Votes) -> None:
         self.votes = votes
@@ -74,7 +74,7 @@ class ItemChoices:
         return np.bincount(self.vote, values, len(self.votes.item))
 
     def scores(self, quality: Quality) -> Floats:
-        """Give each entry's unit-annotation score. Where none of an item's workers has any quality, they count alike."""
+        """Give each entry's unit-annotation score. An item's workers count alike if none has any quality."""
         item, weight = self.votes.item, quality.worker[self.votes.worker]
         weight = np.where(np.bincount(item, weight)[item] > TINY, weight, 1)
         scores: Floats = self.total(weight) / np.bincount(item, weight)[self.item]

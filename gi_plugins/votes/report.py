@@ -13,10 +13,10 @@ import polars as pl
 from gated import History, InputError, Project, Record, Transaction, results, up_to_date
 from gi_plugins.votes.agreement import agreement, graded_alphas, span_agreement, worker_pairs
 from gi_plugins.votes.api import aggregate, read_known, read_votes, span_lists
-from gi_plugins.votes.encoding import Flags, Floats, Votes
-from gi_plugins.votes.segments import Segments
 from gi_plugins.votes.crowdtruth import ItemChoices, measure
+from gi_plugins.votes.encoding import Flags, Floats, Votes
 from gi_plugins.votes.scoring import Answers, against, keyed
+from gi_plugins.votes.segments import Segments
 from gi_plugins.votes.spans import SpanVotes
 from gi_plugins.votes.stages import read_stage
 from gi_plugins.votes.table import NONE, QuestionVotes, VoteTable

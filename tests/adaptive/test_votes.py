@@ -1,4 +1,5 @@
 import pytest
+from gi_plugins.quality.slots import Classes
 from hypothesis import given
 from hypothesis import strategies as st
 from support.crowd import RELATIONS, Annotator, table
@@ -6,8 +7,7 @@ from support.gate import Scripted, adaptive
 
 from gated import Option, Stage, Vote
 from gi_plugins.quality.model import Crowd, Voter, weigh
-from gi_plugins.quality.slots import Classes
-from task_templates.shared.choices import Choices
+from task_templates.controls import Choices
 
 A, B = ["lived_in"], ["travel"]
 
