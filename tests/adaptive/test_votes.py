@@ -1,13 +1,13 @@
 import pytest
-from gi_plugins.quality.slots import Classes
 from hypothesis import given
 from hypothesis import strategies as st
 from support.crowd import RELATIONS, Annotator, table
 from support.gate import Scripted, adaptive
 
 from gated import Option, Stage, Vote
+from gi_plugins.quality.classes import Classes
 from gi_plugins.quality.model import Crowd, Voter, weigh
-from task_templates.controls import Choices
+from task_templates.controls import MultipleChoice, SingleChoice
 
 A, B = ["lived_in"], ["travel"]
 
@@ -82,29 +82,39 @@ def test_two_kept_suggestions_are_one_vote(make_project):
 
 def test_a_stage_with_its_own_number_of_votes_keeps_it(make_project):
     with adaptive(make_project, 1, votes="adaptive").read() as tx:
-        stage = Stage("own", "Own", Choices(str), votes=3)
+        stage = Stage("own", "Own", MultipleChoice(str), votes=3)
         assert tx.hook.decide_task(tx=tx, stage=stage, votes=[]).wanted == 3
 
 
 @given(st.data(), st.booleans())
 def test_the_order_of_votes_plays_no_part_and_one_more_for_the_label_never_hurts(data, multiple):
-    stage = Stage("s", "S", Choices(str, multiple=multiple), tuple(Option(name, name) for name in RELATIONS))
+    stage = Stage(
+        "s", "S", (MultipleChoice if multiple else SingleChoice)(str), tuple(Option(name, name) for name in RELATIONS)
+    )
     answers = st.sets(st.sampled_from(RELATIONS), max_size=3 if multiple else 1)
     values = answers.map(lambda chosen: stage.shape.restrict(chosen, RELATIONS))
     classes = Classes(stage)
     crowd = Crowd.unchecked(classes.size)
 
-    def voice(value, right):
+    def vote(value, right):
         return value, Voter(crowd, {str(n): [right * (n == true) for true in range(6)] for n in range(6)})
 
-    def weighed(voices):
-        return weigh(classes, crowd, *zip(*voices, strict=True))
+    def weighed(votes):
+        return weigh(classes, crowd, *zip(*votes, strict=True))
 
-    voices = data.draw(st.lists(st.builds(voice, values, st.floats(0, 20)), min_size=1, max_size=7))
-    verdict = weighed(voices)
-    assert 0 < verdict.confidence <= 1
-    assert weighed(data.draw(st.permutations(voices))).confidence == pytest.approx(verdict.confidence)
-    assert weighed([*voices, voice(verdict.label, 5)]).confidence >= verdict.confidence - 1e-9
+    votes = data.draw(st.lists(st.builds(vote, values, st.floats(0, 20)), min_size=1, max_size=7))
+    estimate = weighed(votes)
+    assert 0 < estimate.confidence <= 1
+    assert weighed(data.draw(st.permutations(votes))).confidence == pytest.approx(estimate.confidence)
+    assert weighed([*votes, vote(estimate.label, 5)]).confidence >= estimate.confidence - 1e-9
+
+
+def test_where_a_choice_is_required_a_label_that_most_left_out_is_dropped():
+    options = tuple(Option(name, name) for name in RELATIONS)
+    classes = Classes(Stage("s", "S", MultipleChoice(str, allow_none=False), options))
+    crowd = Crowd.unchecked(classes.size, classes.may_be_empty)
+    estimate = weigh(classes, crowd, [A, A, A, [*A, "nationality"]], [Voter(crowd, {})] * 4)
+    assert estimate.label == A and estimate.reaches(0.84)
 
 
 @pytest.mark.parametrize("preset", ["liu2016", "zhang2012", "angeli2014", "retacred"])
