@@ -26,17 +26,24 @@ from gi_plugins.commands._vote_options import FILE, reading
 @reading
 def command(paths: list[Path], output: Path | None, method: str, soft: bool, **options: Any) -> None:
     """Turn votes into labels: from a vote table, MTurk or CrowdFlower results, or a Label Studio export."""
-    from gated import InputError, load, replacing
+    from gated import InputError, load, save_file
     from gi_plugins.votes import aggregate, read_votes
-    from gi_plugins.votes.writing import writer
+    from gi_plugins.votes.writing import encoded, format_for
 
     if output and output.exists() and any(output.samefile(path) for path in (*paths, options["gold"]) if path):
         raise InputError(f"{output} is an input. Give -o another file.")
     load("aggregators", method)
-    write = writer(output)
-    with replacing(output) if output else click.open_file("-", "w", encoding="utf-8") as file:
+    name, notes = format_for(output), []
+
+    def labelled() -> bytes:
         table = read_votes(paths, **options)
         labels = aggregate(table, method, soft=soft)
-        write(labels, file)  # type: ignore[arg-type]
-    counts = f"Ties: {labels['tie'].sum():,}. Without a label: {labels['label'].null_count():,}."
-    click.echo("\n".join([*table.notes, f"Wrote {labels.height:,} rows. {counts}"]), err=output is None)
+        counts = f"Ties: {labels['tie'].sum():,}. Without a label: {labels['label'].null_count():,}."
+        notes.extend([*table.notes, f"Wrote {labels.height:,} rows. {counts}"])
+        return encoded(labels, name)
+
+    if output:
+        save_file(output, labelled)
+    else:
+        click.echo(labelled(), nl=False)
+    click.echo("\n".join(notes), err=output is None)

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from gated import Config, Transaction, hookspec
+from gated import Config, Project, Transaction, hookspec
 
 
 @hookspec(firstresult=True)
@@ -25,3 +25,8 @@ def forbid_overruling(config: Config) -> bool | None:
 @hookspec
 def tasks_redecided(tx: Transaction) -> None:
     """Act on tasks having been decided again with no new vote, which drops what was added to their detail."""
+
+
+@hookspec
+def votes_imported(project: Project) -> None:
+    """Bring labels up to date with votes from a file. Unlike in `refresh_labels`, what is written here lasts."""

@@ -24,7 +24,6 @@ from gated import (
     Transaction,
     Turn,
     Vote,
-    dump,
     fingerprint,
     hookimpl,
     setting,
@@ -77,6 +76,11 @@ def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
 def refresh_labels(project: Project) -> None:
     """Learn from all the evidence, and settle or reopen the tasks on which that bears."""
     _refit(project, 0)
+
+
+@hookimpl
+def votes_imported(project: Project) -> None:
+    refresh_labels(project)
 
 
 @hookimpl
@@ -189,7 +193,7 @@ def _changes(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]
     weigher, changes, outcomes = Weigher(tx, stage), [], dict[object, Outcome]()
     for task in list(tx.tasks.of_stage(stage.name)):
         votes = by_task.get(task.id, ())
-        alike = dump([(vote.worker, vote.value, vote.suggestion) for vote in votes])
+        alike = repr([(vote.worker, vote.value, vote.suggestion) for vote in votes])
         outcome = outcomes[alike] = outcomes.get(alike) or _outcome(tx.config, weigher, votes)
         if outcome.state != "open" and "soft_label" in task.detail.keys() - outcome.detail:  # another method's
             outcome = dataclasses.replace(outcome, detail={"soft_label": task.detail["soft_label"]} | outcome.detail)

@@ -57,6 +57,11 @@ def refresh_labels(project: Project) -> None:
 
 
 @hookimpl
+def votes_imported(project: Project) -> None:
+    refresh_labels(project)
+
+
+@hookimpl
 def jobs() -> Iterator[Job]:
     yield SCHEDULE.job(_refine)
 

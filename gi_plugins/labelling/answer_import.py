@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from gated import Importer, ImportRequest, Project, hookimpl
-from gi_plugins.labelling import adaptive_votes, aggregation
+from gi_plugins.hooks import quality as hooks
+
+HOOKSPECS = (hooks,)
 
 
 @hookimpl
@@ -15,7 +17,5 @@ def _import_answers(project: Project, request: ImportRequest) -> str:
     from gi_plugins.votes.importing import import_answers
 
     summary = import_answers(project, request)
-    for plugin in (adaptive_votes, aggregation):  # the hook would also set aside the votes of workers still at work
-        if plugin.NAME in project.config.plugins:
-            plugin.refresh_labels(project)
+    project.config.hook.votes_imported(project=project)
     return summary

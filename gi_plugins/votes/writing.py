@@ -1,39 +1,42 @@
-"""Writes a table of labels."""
+"""Encodes a table of labels as a file."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+import io
 from pathlib import Path
-from typing import Final, TextIO
+from typing import Final
 
 import polars as pl
 
-from gated import TABLES, WRITERS, InputError, cell
+from gated import InputError, Writer, write_csv, write_json, write_jsonl
 
 SEPARATORS: Final = {"csv": ",", "tsv": "\t"}
+FORMATS: Final[dict[str, Writer]] = {
+    **{name: functools.partial(write_csv, delimiter=separator) for name, separator in SEPARATORS.items()},
+    "jsonl": write_jsonl,
+    "json": write_json,
+}
 
 
-def writer(path: Path | None) -> Callable[[pl.DataFrame, TextIO], None]:
+def format_for(path: Path | None) -> str:
     """Choose a format by a file's extension. With none, it is CSV."""
     name = (path.suffix.lower().lstrip(".") if path else "") or "csv"
-    if name not in (*TABLES, *WRITERS):
-        raise InputError(
-            f"Labels cannot be written as {name!r}. End the name with one of: {', '.join([*TABLES, *WRITERS])}."
-        )
-    return functools.partial(_write, name=name)
+    if name not in FORMATS:
+        raise InputError(f"Labels cannot be written as {name!r}. End the name with one of: {', '.join(FORMATS)}.")
+    return name
 
 
-def _write(labels: pl.DataFrame, file: TextIO, name: str) -> None:
+def encoded(labels: pl.DataFrame, name: str) -> bytes:
+    """Write labels in a format. Polars, which is far quicker, writes a table in which nothing can be a formula."""
     labels = labels.with_columns(pl.col("confidence").round(8))
-    if name in SEPARATORS and pl.Object not in labels.dtypes:
-        safe = [_guarded(column) for column in labels if column.dtype == pl.String]
-        file.write(labels.with_columns(safe).write_csv(separator=SEPARATORS[name]))
-    else:
-        {**TABLES, **WRITERS}[name](labels.iter_rows(named=True), file)
+    if name in SEPARATORS and all(map(_is_plain, labels)):
+        return labels.write_csv(separator=SEPARATORS[name]).encode()
+    FORMATS[name](labels.iter_rows(named=True), file := io.StringIO(newline=""))
+    return file.getvalue().encode()
 
 
-def _guarded(column: pl.Series) -> pl.Series:
-    """Pass through `cell` the few values that might be formulas."""
-    odd = column.filter(column.str.contains(r"^\W")).unique().to_list()
-    return column.replace(odd, [*map(cell, odd)]) if odd else column
+def _is_plain(column: pl.Series) -> bool:
+    if column.dtype == pl.String:
+        return bool(column.str.contains(r"^(\w|-\d+(\.\d+)?$)").all())
+    return column.dtype != pl.Object

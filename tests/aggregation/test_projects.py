@@ -4,7 +4,7 @@ import pytest
 from support.crowd import RELATIONS, Annotator, item, made_up_truth, table, write_jsonl
 
 from gated import ImportRequest, InputError, add_sample, import_files
-from gi_plugins.labelling import aggregation
+from gi_plugins.labelling import aggregation, metrics
 from gi_plugins.votes.stages import Aggregate
 
 ON = {"aggregation__enabled": True}
@@ -152,14 +152,14 @@ def test_metrics_are_left_for_the_console_and_exported(voted, gated, write):
     project = voted(history(12), votes=3)
     project.config.hook.refresh_figures(project=project)
     with project.read() as tx:
-        (summary,) = tx.notes.get("metrics", "summary")["stages"].values()
-        quality = {
-            tx.workers.get(int(n)).name: min(own.values()) for n, own in tx.notes.get("metrics", "workers").items()
-        }
-        worst = tx.notes.get("metrics", "unclear")[0]
-        assert tx.notes.get("clarity", str(worst["item"])) == {worst["stage"]: worst["clarity"]}
-    assert summary["votes"] == 36 and summary["labels"].keys() >= set(RELATIONS)
-    assert quality["careless"] < quality["ann"] and worst["clarity"] < 1
+        (overview,) = metrics.overview_panels(tx)
+        (report,), (scores,) = metrics.report_sections(tx), metrics.worker_scores(tx)
+        quality = {tx.workers.get(number).name: value for number, value in scores.values.items()}
+        clarity = [panel.content[0].value for number in range(1, 13) for panel in metrics.item_panels(tx, number)]
+        titles = {option.title for option in tx.config.template.stages[0].options}
+    assert "the 36 votes" in report.content[0] and {row[0] for row in report.content[1].rows} >= titles
+    assert overview.content[0].title == "Whole answers" and 0 < overview.content[0].value < 1
+    assert quality["careless"] < quality["ann"] and len(clarity) == 12 and min(clarity) < 1
     assert {row["worker"]: round(row["quality"], 2) for row in table(project, "worker-quality")} == quality
     assert table(project, "item-quality")[0]["scores"] == {"nationality": 1}
 

@@ -114,7 +114,7 @@ def test_the_demo_gets_marked_workers_in_the_past_and_keeps_work_open(folder):
         found = status(project)
         assert all(row["worker"].startswith("simulated-") for row in table(project, "workers"))
         with project.read() as tx:
-            assert tx.db.value("SELECT MAX(created) FROM answers") < time.time()
+            assert tx._db.value("SELECT MAX(created) FROM answers") < time.time()
     assert found["items"]["settled"] > 30 and found["items"]["open"] > 100 and not found["leases"]
 
 
