@@ -12,6 +12,7 @@ from pydantic import Field
 
 from gated import Record, Row, Section, Shape, Stage, Template, read_rows, validate
 from task_templates.shared import label_sets
+from task_templates.shared.highlights import paragraph
 from task_templates.shared.label_sets import LABELS_FILE, LabelSet
 
 S = TypeVar("S", bound=Section)
@@ -76,8 +77,7 @@ class TextTemplate(LabelSetTemplate[TextSet]):
 
     def render(self, data: Record) -> str:
         """Write the text and the question as HTML."""
-        text, question = escape(data["text"]), escape(self.set.question)
-        return f'<p class="gi-text" dir="auto">{text}</p><p class="gi-ask">{question}</p>'
+        return f'{paragraph(data["text"])}<p class="gi-ask">{escape(self.set.question)}</p>'
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
         return read_rows(path, (*self.columns, self.answer_field, "explanation"), columns)

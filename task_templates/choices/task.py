@@ -15,6 +15,7 @@ from task_templates.controls import MultipleChoice, SingleChoice
 from task_templates.relations import pairs
 from task_templates.relations.pair_files import PairReader
 from task_templates.shared import agreeing, label_rows, label_sets
+from task_templates.shared.highlights import paragraph
 
 
 class ChoiceTask(LabelSetTemplate[ChoiceSet]):
@@ -82,8 +83,7 @@ class ChoiceTask(LabelSetTemplate[ChoiceSet]):
         marked, parts = self._has_highlights(data), []
         for name, heading in self.set.texts.items():
             parts.append(f'<p class="gi-ask">{escape(heading)}</p>' if heading else "")
-            plain = f'<p class="gi-text" dir="auto">{escape(str(data[name]))}</p>'
-            parts.append(pairs.highlighted(data) if marked and name == "text" else plain)
+            parts.append(pairs.highlighted(data) if marked and name == "text" else paragraph(str(data[name])))
         return "".join(parts) + pairs.ask(self.set.question, data if marked else None)
 
     def _has_highlights(self, record: Record) -> bool:

@@ -18,6 +18,7 @@ from task_templates.controls import MultipleChoice, SingleChoice, Written
 from task_templates.elicitation import dictionary, rounds
 from task_templates.elicitation.rounds import SPELLING, VALIDATE, WRITE
 from task_templates.shared import label_sets
+from task_templates.shared.highlights import paragraph
 from task_templates.shared.soft_labels import joined_soft_label
 from task_templates.shared.span_files import read_texts
 
@@ -132,15 +133,10 @@ class Elicitation(LabelSetTemplate[Wording]):
         return dictionary.suspects(variant["text"], self.settings.language, allowed)
 
     def _render_scenario(self, data: Record) -> str:
-        return f'<p class="gi-text" dir="auto">{escape(data["text"])}</p><p class="gi-ask">{escape(self.set.ask)}</p>'
+        return f'{paragraph(data["text"])}<p class="gi-ask">{escape(self.set.ask)}</p>'
 
     def _render_variant(self, data: Record) -> str:
-        text, pieces, done = data["text"], [], 0
-        for start, end in data.get("suspects", ()):
-            pieces += [escape(text[done:start]), f'<mark class="e2">{escape(text[start:end])}</mark>']
-            done = end
+        scenario = f'<p class="gi-ask" dir="auto"><b>Scenario:</b> {escape(data["scenario"])}</p>'
+        variant = paragraph(data["text"], ((start, end, "e2") for start, end in data.get("suspects", ())))
         question = "Are the highlighted words spelt correctly?" if "suspects" in data else "Does it fit the scenario?"
-        return (
-            f'<p class="gi-ask" dir="auto"><b>Scenario:</b> {escape(data["scenario"])}</p>'
-            f'<p class="gi-text" dir="auto">{"".join(pieces)}{escape(text[done:])}</p><p class="gi-ask">{question}</p>'
-        )
+        return f'{scenario}{variant}<p class="gi-ask">{question}</p>'

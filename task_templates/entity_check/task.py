@@ -14,6 +14,7 @@ from task_templates.base import LabelSetTemplate
 from task_templates.controls import NONE, SingleChoice
 from task_templates.entity_check import hooks, mentions
 from task_templates.shared import label_sets
+from task_templates.shared.highlights import paragraph
 from task_templates.shared.rows import expanded
 from task_templates.shared.span_fields import entity_type
 from task_templates.shared.span_files import read_texts
@@ -154,7 +155,6 @@ class EntityCheck(LabelSetTemplate[TypeSet]):
 
     def render(self, data: Record) -> str:
         """Show the paragraph, and under it the question, which repeats the entity for those who see no colour."""
-        text, entity = data["text"], data["entity"]
-        mark = f'<mark class="e1">{escape(entity["text"])}</mark>'
-        paragraph = f"{escape(text[: entity['start']])}{mark}{escape(text[entity['end'] :])}"
-        return f'<p class="gi-text" dir="auto">{paragraph}</p><p class="gi-ask">What is {mark} here?</p>'
+        entity = data["entity"]
+        text = paragraph(data["text"], [(entity["start"], entity["end"], "e1")])
+        return f'{text}<p class="gi-ask">What is <mark class="e1">{escape(entity["text"])}</mark> here?</p>'
