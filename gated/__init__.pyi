@@ -8,8 +8,6 @@ from .engine.labels import exported as exported
 from .engine.labels import results as results
 from .engine.ledger import decimal as decimal
 from .engine.ledger import money as money
-from .engine.study import pause_study as pause_study
-from .engine.study import study as study
 from .engine.transaction import Transaction as Transaction
 from .engine.turn import Turn as Turn
 from .errors import AnswerError as AnswerError
@@ -69,7 +67,6 @@ from .models import Importer as Importer
 from .models import ImportRequest as ImportRequest
 from .models import Job as Job
 from .models import Mark as Mark
-from .models import Meaning as Meaning
 from .models import Offer as Offer
 from .models import Outcome as Outcome
 from .models import Problem as Problem
