@@ -11,6 +11,7 @@ import itertools
 import re
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ import httpx
 import psutil
 
 from benchmarks import load
-from gated import Project, Record, Row, Template, add_items, create_project, invite, parse
+from gated import Project, Record, Row, Template, add_items, create_project, invite
 from gated.studio.address import Studio
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -60,7 +61,8 @@ def corpus(template: Template, count: int) -> list[Record]:
 def answerer(project: Project, records: Iterable[Record]) -> load.Answerer:
     """Answer each gold and each of these items rightly."""
     with project.read() as tx:
-        template, gold = tx.config.template, [parse(data) for (data,) in tx.db.all("SELECT data FROM gold")]
+        template = tx.config.template
+        gold = [gold.record for stage in template.stages for gold in tx.gold.pool(stage.name).values()]
     known = {}
     for record in (*gold, *records):
         for stage in template.stages:
@@ -86,10 +88,8 @@ def _ours(studio: Studio, project: Project, records: list[Record], seconds: floa
         family = psutil.Process(server.process.pid).children(recursive=True)
         memory = sum(child.memory_info().rss for child in family if "gated.web" in child.cmdline())
     with project.read() as tx:
-        labels = tx.db.value("SELECT COUNT(*) FROM votes WHERE status = 'counted'")
-        over = tx.db.value(
-            "SELECT COUNT(*) FROM tasks WHERE votes > 0 AND wanted < (SELECT COUNT(*) FROM votes WHERE task = tasks.id)"
-        )
+        counts = Counter(vote.task for stage in tx.config.stages for vote in tx.votes.of_stage(stage))
+        labels, over = counts.total(), sum(count > tx.tasks.get(task).wanted for task, count in counts.items())
         settings = tx.config.project
     _report(f"gated, `{settings.template}`, `{settings.preset}`", labels, measured, over, memory)
 

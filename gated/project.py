@@ -18,6 +18,7 @@ from gated.config.version import Config
 from gated.engine import answering, loading, reshowing, stepping
 from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
+from gated.engine.workers import check_name
 from gated.errors import GatedError, InputError, PluginError, StoreError, UnknownWorkerError
 from gated.models import Reply, Step, Worker, WorkerKey
 from gated.store import configs, marker
@@ -148,8 +149,8 @@ class Project:
     @contextmanager
     def turn(self, worker: str | WorkerKey) -> Iterator[Turn]:
         """Write on behalf of a worker, who is added if they are new."""
-        with self.write() as tx:
-            found = _known(tx.workers.get(worker) if isinstance(worker, WorkerKey) else tx.workers.enrol(worker))
+        with self._transaction(self._store(write=True).write(), worker=worker) as tx:
+            found = _known(tx._header.worker or (None if isinstance(worker, WorkerKey) else tx.workers.enrol(worker)))
             if found.step and not found.ending and 0 < (gap := tx.now - found.seen) <= BREAK_SECONDS:
                 found.seconds += gap
             turn = Turn(tx, found)
@@ -160,16 +161,16 @@ class Project:
     @contextmanager
     def read_turn(self, worker: str | WorkerKey) -> Iterator[Turn]:
         """Read on behalf of a worker who is known already. Nobody waits for it, and nothing is saved."""
-        with self.read() as tx:
-            yield Turn(tx, _known(tx.workers.get(worker) if isinstance(worker, WorkerKey) else tx.workers.find(worker)))
+        with self._transaction(self._store(write=False).read(), worker=worker) as tx:
+            yield Turn(tx, _known(tx._header.worker))
 
     def write(self) -> AbstractContextManager[Transaction]:
         """Change the store in one transaction. Annotators wait for it, so keep it short."""
-        return self._transaction(self.database.write())
+        return self._transaction(self._store(write=True).write())
 
     def read(self) -> AbstractContextManager[Transaction]:
         """Read one moment of the store. Nobody waits for it."""
-        return self._transaction(self.database.read())
+        return self._transaction(self._store(write=False).read())
 
     @property
     def config(self) -> Config:
@@ -226,12 +227,21 @@ class Project:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _store(self, write: bool) -> Database:
+        """Give the store that a transaction goes to."""
+        return self.database
+
     @contextmanager
     def _transaction(
-        self, session: AbstractContextManager[Session], config: Config | None = None
+        self,
+        session: AbstractContextManager[Session],
+        config: Config | None = None,
+        worker: str | WorkerKey | None = None,
     ) -> Iterator[Transaction]:
+        if not (worker is None or isinstance(worker, WorkerKey)):
+            check_name(worker)
         with session as db:
-            header = configs.header(db)
+            header = configs.header(db, worker)
             config, cache = (config, {}) if config else self._version(db, header.versions["config"])
             try:
                 yield Transaction(db, config, header, self.clock(), self._rng, cache)

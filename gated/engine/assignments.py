@@ -35,9 +35,14 @@ class Assignments(AssignmentQueries):
             self._tx.tasks.save(offer.task)
         return step
 
+    def last_id(self) -> int:
+        """Give the id of the newest assignment when the transaction began, or 0. It costs no statement."""
+        return self._tx._header.last_step
+
     def any_overdue(self) -> bool:
         """Say whether a lease had run out when the transaction began."""
-        return self._tx._next_expiry is not None and self._tx._next_expiry <= self._tx.now
+        expiry = self._tx._header.next_expiry
+        return expiry is not None and expiry <= self._tx.now
 
     def expire(self) -> None:
         """End the leases that have run out."""

@@ -15,6 +15,7 @@ from gated.engine.votes import Votes
 from gated.engine.workers import Workers
 from gated.store import configs
 from gated.store.ledger import Ledger
+from gated.store.queries import ReadAhead
 from gated.store.session import Session
 from gated.store.state import StateRows
 from gated.store.tables import Tables
@@ -38,7 +39,8 @@ class Transaction:
     ) -> None:
         self._db: Final = db
         self._state: Final = StateRows(db, header.stamp)
-        self._next_expiry: Final = header.next_expiry
+        self._header: Final = header
+        self._ahead: Final = ReadAhead()
         self.db: Final = db
         self.config: Final = config
         self.hook: Final = config.hook

@@ -7,7 +7,9 @@ from typing import Any, Final
 
 from gated.engine.queue import first_task
 from gated.engine.transaction import Transaction
+from gated.errors import PluginError
 from gated.models import End, Mark, Task, Worker
+from gated.plugins.state import is_declared
 from gated.template import Stage
 
 
@@ -37,7 +39,12 @@ class Turn:
         return self.worker.barred
 
     def state(self, plugin: str, stage: str | None = None) -> dict[str, Any]:
-        """Give a plugin's own JSON about this worker, overall or in a stage. Changes to it are saved."""
+        """Give a plugin's own JSON about this worker, overall or in a stage. Changes to it are saved.
+
+        :raises PluginError: if a `WorkerState` has that name, which makes it private.
+        """
+        if is_declared(plugin):
+            raise PluginError(f"The state {plugin!r} belongs to another plugin. Choose another name.")
         state: dict[str, Any] = self.worker.state.setdefault(f"{plugin}/{stage}" if stage else plugin, {})
         return state
 

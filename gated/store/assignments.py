@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any, Final
 
 from gated.models import Answer, Assignment, Record
+from gated.store import tasks
 from gated.store.database import dump, parse
 from gated.store.queries import Queries
 
-COLUMNS: Final = (
-    "id, token, worker, stage, role, task, gold, state, issued, attempts, answer, options, suggestion, detail"
-)
+FIELDS: Final = [field.name for field in dataclasses.fields(Assignment)]
+COLUMNS: Final = ", ".join(f"steps.{name}" for name in FIELDS)
+WITH_TASK: Final = f"""
+    SELECT {COLUMNS}, {tasks.COLUMNS}, {tasks.DATA} FROM steps LEFT JOIN tasks ON tasks.id = steps.task
+    WHERE steps.worker = :worker AND steps.token = :token"""
 ANSWERS_TO_STEP: Final = "SELECT value FROM answers WHERE worker = :worker AND step = :step"
 
 
@@ -24,12 +28,17 @@ class AssignmentQueries(Queries):
 
     def find(self, worker: int, token: int) -> Assignment | None:
         """Read an assignment by the id that its worker saw."""
-        sql = f"SELECT {COLUMNS} FROM steps WHERE worker = :worker AND token = :token"
-        row = self._db.one(sql, worker=worker, token=token)
-        return _assignment(row) if row else None
+        if not (row := self._db.one(WITH_TASK, worker=worker, token=token)):
+            return None
+        step, (*task, data) = _assignment(row[: len(FIELDS)]), row[len(FIELDS) :]
+        if data and step.task:
+            self._tx._ahead.tasks[step.task], self._tx._ahead.items[task[1]] = task, data
+        return step
 
     def record(self, step: Assignment) -> Record:
         """Read the item, gold or practice item that a question asks about."""
+        if task := self._tx._ahead.tasks.get(step.task or 0):
+            return self._tx.items.record(task[1])
         if step.task:
             sql = "SELECT data FROM items WHERE id = (SELECT item FROM tasks WHERE id = :id)"
         elif step.gold:

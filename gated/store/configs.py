@@ -7,34 +7,41 @@ from typing import Any, Final, Literal, NamedTuple, TypeAlias
 
 import sqlalchemy
 
-from gated.store import gold_files
+from gated.models import Worker
+from gated.store import gold_files, workers
 from gated.store.database import dump, parse
 from gated.store.session import Session
 
 Counter: TypeAlias = Literal["gold", "queue", "reopened"]
 
 HEADER: Final = """
-    SELECT config, gold, queue, reopened, stamp,
-           (SELECT MIN(expires) FROM steps WHERE state = 'open' AND expires IS NOT NULL)
-    FROM project"""
+    SELECT config, gold, queue, reopened, stamp, (SELECT COALESCE(MAX(id), 0) FROM steps),
+           (SELECT MIN(expires) FROM steps WHERE steps.state = 'open' AND expires IS NOT NULL)"""
+ALONE: Final = f"{HEADER} FROM project"
+WITH_WORKER: Final = f"{HEADER}, {workers.COLUMNS} FROM project LEFT JOIN workers ON workers."
 
 
 class Header(NamedTuple):
     """What every transaction reads first, in one statement.
 
     `versions` has the number of the config, and the counters that rise when gold or the order of tasks changes.
-    `stamp` changes with plugins' state. `next_expiry` is when the first lease runs out.
+    `stamp` changes with plugins' state. `next_expiry` is when the first lease runs out. `worker` is the one
+    who was asked for, if they exist.
     """
 
     versions: dict[str, int]
     stamp: int
+    last_step: int
     next_expiry: float | None
+    worker: Worker | None
 
 
-def header(db: Session) -> Header:
-    """Read the project's counters."""
-    config, gold, queue, reopened, stamp, expiry = db.one(HEADER)
-    return Header({"config": config, "gold": gold, "queue": queue, "reopened": reopened}, stamp, expiry)
+def header(db: Session, worker: str | int | None = None) -> Header:
+    """Read the project's counters, and with them a worker by name or number."""
+    sql = ALONE if worker is None else f"{WITH_WORKER}{'name' if isinstance(worker, str) else 'id'} = :worker"
+    config, gold, queue, reopened, stamp, last_step, expiry, *row = db.one(sql, worker=worker)
+    versions = {"config": config, "gold": gold, "queue": queue, "reopened": reopened}
+    return Header(versions, stamp, last_step, expiry, workers.worker_from(row) if row and row[0] else None)
 
 
 def identity(db: Session) -> tuple[int, str]:

@@ -31,7 +31,8 @@ class ItemQueries(Queries):
 
     def record(self, item: int) -> Record:
         """Read an item as it was imported."""
-        record: Record = parse(self._db.value("SELECT data FROM items WHERE id = :item", item=item))
+        text = self._tx._ahead.items.get(item) or self._db.value("SELECT data FROM items WHERE id = :item", item=item)
+        record: Record = parse(text)
         return record
 
     def find(self, key: str) -> int | None:
@@ -77,6 +78,7 @@ class ItemQueries(Queries):
 
     def update(self, item: int, record: Record) -> None:
         """Change fields of an item that workers do not see."""
+        self._tx._ahead.items.pop(item, None)
         self._db.queue("UPDATE items SET data = :data WHERE id = :item", item=item, data=dump(record))
 
     def _taken(self, keys: Sequence[str]) -> list[str]:

@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gated.engine.transaction import Transaction
+
+
+class ReadAhead:
+    """Rows that came with an earlier result in this transaction, and so save a round trip. A write drops its row."""
+
+    def __init__(self) -> None:
+        self.items: dict[int, str] = {}
+        self.tasks: dict[int, Sequence[Any]] = {}
 
 
 class Queries:

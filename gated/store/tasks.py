@@ -16,11 +16,12 @@ COLUMNS: Final = (
 UNSEEN: Final = "NOT EXISTS (SELECT 1 FROM steps AS seen WHERE seen.task = tasks.id AND seen.worker = :worker)"
 REOPENED_LINE: Final = "stage = :stage AND room > 0 AND reopened IS NOT NULL"
 RANKED_LINE: Final = "stage = :stage AND room > 0 AND reopened IS NULL"
+DATA: Final = "(SELECT data FROM items WHERE items.id = tasks.item)"
 NEXT_REOPENED: Final = f"""
-    SELECT {COLUMNS}, reopened FROM tasks WHERE {REOPENED_LINE} AND reopened >= :place AND {UNSEEN}
+    SELECT {COLUMNS}, {DATA}, reopened FROM tasks WHERE {REOPENED_LINE} AND reopened >= :place AND {UNSEEN}
     ORDER BY reopened LIMIT 1"""
 NEXT_RANKED: Final = f"""
-    SELECT {COLUMNS}, rank FROM tasks WHERE id = COALESCE(
+    SELECT {COLUMNS}, {DATA}, rank FROM tasks WHERE id = COALESCE(
         (SELECT id FROM tasks WHERE {RANKED_LINE} AND rank = :rank AND id >= :id AND {UNSEEN} ORDER BY id LIMIT 1),
         (SELECT id FROM tasks WHERE {RANKED_LINE} AND rank > :rank AND {UNSEEN} ORDER BY rank, id LIMIT 1))"""
 ANY_ROOM: Final = f"""
@@ -39,7 +40,8 @@ class TaskQueries(Queries):
 
     def get(self, task: int) -> Task:
         """Read one task."""
-        return task_from(self._db.one(f"SELECT {COLUMNS} FROM tasks WHERE id = :task", task=task))
+        row = self._tx._ahead.tasks.get(task)
+        return task_from(row or self._db.one(f"SELECT {COLUMNS} FROM tasks WHERE id = :task", task=task))
 
     def of_item(self, item: int) -> dict[str, Task]:
         """Read an item's tasks by stage, oldest first."""
@@ -72,18 +74,24 @@ class TaskQueries(Queries):
     def next_reopened(self, worker: int, stage: str, place: int) -> tuple[Task, int] | None:
         """Find the first reopened task from `place` on that a worker has not seen, and give it with its own place."""
         row = self._db.one(NEXT_REOPENED, worker=worker, stage=stage, place=place)
-        return (task_from(row[:-1]), row[-1]) if row else None
+        return self._in_line(*row) if row else None
 
     def next_ranked(self, worker: int, stage: str, rank: float, task: int) -> tuple[Task, float] | None:
         """Find the first task from this rank and id on that a worker has not seen, and give it with its rank."""
         row = self._db.one(NEXT_RANKED, worker=worker, stage=stage, rank=rank, id=task)
-        return (task_from(row[:-1]), row[-1]) if row else None
+        return self._in_line(*row) if row else None
 
     def held_by_others(self, worker: int) -> list[Task]:
         """List the open tasks that are leased, and that this worker has not seen."""
         sql = f"""SELECT {COLUMNS} FROM steps JOIN tasks ON tasks.id = steps.task
                   WHERE steps.state = 'open' AND steps.expires IS NOT NULL AND tasks.state = 'open' AND {UNSEEN}"""
         return [task_from(row) for row in self._db.all(sql, worker=worker)]
+
+    def _in_line(self, *row: Any) -> tuple[Task, Any]:
+        *columns, data, place = row
+        task = task_from(columns)
+        self._tx._ahead.items[task.item] = data
+        return task, place
 
     def _voted_on(self) -> list[int]:
         return [task for (task,) in self._db.all("SELECT id FROM tasks WHERE votes > 0 AND state <> 'closed'")]
@@ -97,6 +105,7 @@ class TaskQueries(Queries):
         )
 
     def _update(self, task: Task, reopened: int | None) -> None:
+        self._tx._ahead.tasks.pop(task.id, None)
         self._db.queue(
             """UPDATE tasks SET state = :state, wanted = :wanted, votes = :votes, leases = :leases, room = :room,
                label = :label, confidence = :confidence, detail = :detail, reopened = COALESCE(:reopened, reopened)
@@ -118,6 +127,7 @@ class TaskQueries(Queries):
         self._db.many("UPDATE tasks SET rank = :rank WHERE item = :item", rows)
 
     def _set_wanted_without_votes(self, stage: str, wanted: int) -> None:
+        self._tx._ahead.tasks.clear()
         self._db.queue(
             """UPDATE tasks SET wanted = :wanted, room = CASE WHEN leases < :wanted THEN :wanted - leases ELSE 0 END
                WHERE stage = :stage AND state = 'open' AND votes = 0 AND wanted <> :wanted""",

@@ -10,7 +10,7 @@ from gated.plugins.state import as_json
 from gated.store.database import dump, parse
 from gated.store.queries import Queries
 
-COLUMNS: Final = "id, name, status, stage, step, answered, ending, created, seen, seconds, state"
+COLUMNS: Final = "workers.id, name, status, stage, step, answered, ending, created, seen, seconds, state"
 STANDING: Final = """
     SELECT id, worker, kind, made_by, stage,
            (SELECT MIN(answer) FROM votes WHERE votes.worker = decisions.worker AND decision = decisions.id)
@@ -34,11 +34,11 @@ class WorkerQueries(Queries):
     def get(self, worker: int) -> Worker | None:
         """Read a worker by number."""
         row = self._db.one(f"SELECT {COLUMNS} FROM workers WHERE id = :worker", worker=worker)
-        return _worker(row) if row else None
+        return worker_from(row) if row else None
 
     def all(self) -> list[Worker]:
         """Read every worker, in order of arrival."""
-        return [_worker(row) for row in self._db.all(f"SELECT {COLUMNS} FROM workers ORDER BY id")]
+        return [worker_from(row) for row in self._db.all(f"SELECT {COLUMNS} FROM workers ORDER BY id")]
 
     def alike(self, name: str) -> list[Worker]:
         """Read the workers who have this name in any capitals."""
@@ -92,12 +92,12 @@ class WorkerQueries(Queries):
 
     def _named(self, name: str) -> Worker | None:
         row = self._db.one(f"SELECT {COLUMNS} FROM workers WHERE name = :name", name=name)
-        return _worker(row) if row else None
+        return worker_from(row) if row else None
 
     def _insert(self, name: str) -> Worker:
         sql = f"""INSERT INTO workers (name, status, created, seen, state)
                   VALUES (:name, 'active', :now, :now, :state) RETURNING {COLUMNS}"""
-        return _worker(self._db.one(sql, name=name, now=self._tx.now, state="{}"))
+        return worker_from(self._db.one(sql, name=name, now=self._tx.now, state="{}"))
 
     def _pass_votes_on(self, worker: int, decision: int) -> None:
         sql = """UPDATE votes SET decision = (SELECT MAX(id) FROM decisions WHERE worker = :worker)
@@ -108,6 +108,7 @@ class WorkerQueries(Queries):
         self._db.queue("UPDATE decisions SET undone = :now WHERE id = :id", id=decision, now=self._tx.now)
 
 
-def _worker(row: Sequence[Any]) -> Worker:
+def worker_from(row: Sequence[Any]) -> Worker:
+    """Build a worker from a row of COLUMNS."""
     values = [*row[:-1], parse(row[-1])]
     return Worker(*values)
