@@ -7,7 +7,7 @@ copies the store to a temporary file, and everything after it happens there.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Final
 
 from gated.engine.transaction import Transaction
@@ -29,13 +29,10 @@ class Preview(Project):
         self._copy: Database | None = None
         self._held = ExitStack()
 
-    def read(self) -> AbstractContextManager[Transaction]:
-        return self._transaction((self._copy or self.database).read())
-
-    def write(self) -> AbstractContextManager[Transaction]:
-        if self._copy is None:
+    def _store(self, write: bool) -> Database:
+        if write and self._copy is None:
             self._copy = self._held.enter_context(temporary_copy(self.database))
-        return self._transaction(self._copy.write())
+        return self._copy or self.database
 
     def close(self) -> None:
         """Delete the copy. The real store stays open."""

@@ -10,7 +10,12 @@ from gated import PluginError, hookspecs
 from gated.plugins import catalogue
 from gated.plugins.ordering import PHASES, in_order
 
-NEVER_BOTH_ANSWER = {}
+OWN_STEPS_ONLY = {"tutorial", "screening", "reteaching", "captcha"}
+NEVER_BOTH_ANSWER = {
+    "describe_progress": OWN_STEPS_ONLY,
+    "refuse_skip": OWN_STEPS_ONLY,
+    "review_answer": OWN_STEPS_ONLY | {"repeats"},  # which looks at work only
+}
 
 
 def order(**plugins):
@@ -61,9 +66,15 @@ def test_no_two_built_in_plugins_that_could_both_answer_are_ordered_by_chance():
         for hook in hooks
         for a, b in itertools.combinations(sorted(name for name in plugins if hasattr(plugins[name], hook)), 2)
         if in_order({a: plugins[a], b: plugins[b]}) != in_order({b: plugins[b], a: plugins[a]})
+        and len({template_of(plugins[a]), template_of(plugins[b])} - {None}) < 2
         and not {a, b} <= NEVER_BOTH_ANSWER.get(hook, set())
     }
     assert not by_chance, "\n".join(map(str, sorted(by_chance)))
+
+
+def template_of(plugin):
+    package, name, *_ = plugin.__name__.split(".")
+    return name if package == "task_templates" else None
 
 
 def is_first_result(spec):

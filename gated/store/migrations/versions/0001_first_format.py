@@ -19,7 +19,6 @@ def upgrade() -> None:
     _people()
     _recruiting()
     _background()
-    _extractor()
 
 
 def _project() -> None:
@@ -154,16 +153,6 @@ def _background() -> None:
     )
     # What each of our rows is called in Label Studio.
     _table("mirror", *_columns(kind=TEXT, ours=INT, theirs=INT), sa.PrimaryKeyConstraint("kind", "ours"))
-
-
-def _extractor() -> None:
-    # Facts have normalised names. Predictions and vectors go by `digest`, so gold and work share them.
-    facts = _columns(subject=TEXT, object=TEXT, relation=TEXT)
-    _table("facts", *facts, sa.PrimaryKeyConstraint("subject", "object", "relation"))
-    predictions = _columns(version=INT, digest=INT, answers=JSON, confidence=REAL)
-    _table("predictions", *predictions, sa.PrimaryKeyConstraint("version", "digest"))
-    vectors = _columns(encoder=TEXT, digest=INT, value=sa.LargeBinary())
-    _table("vectors", *vectors, sa.PrimaryKeyConstraint("encoder", "digest"))
 
 
 def _table(name: str, *parts: sa.schema.SchemaItem, **options: Any) -> sa.Table:
