@@ -18,6 +18,9 @@ Answer: TypeAlias = Any
 
 TaskState: TypeAlias = Literal["open", "settled", "unresolved", "closed"]
 
+Meaning: TypeAlias = Literal["completed", "no_work", "screened_out", "stopped", "opted_out"]
+"""What an exit amounts to. Completion codes and a platform's rewards go by this, and not by the exit's reason."""
+
 
 class WorkerKey(int):
     """A worker's surrogate key, which links and cookies carry in place of their name."""
@@ -25,7 +28,7 @@ class WorkerKey(int):
 
 @dataclass(slots=True)
 class Step:
-    """What a worker is shown now. Nothing in it tells gold from work."""
+    """What a worker is shown now. Nothing in it tells gold from work. An exit has a `meaning`."""
 
     kind: Literal["page", "question", "wait", "finished", "stopped"]
     id: int | None = None
@@ -35,6 +38,7 @@ class Step:
     data: Record = field(default_factory=dict)
     suggestion: Answer = None
     progress: str = ""
+    meaning: Meaning | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,13 +79,19 @@ class Offer:
 class End:
     """No step for now. `reason` is a short code, such as `no_work`; `text` is Markdown for the worker.
 
-    With `stage_only`, other stages are tried first.
+    With `stage_only`, other stages are tried first. `meaning` chooses the completion code. By default it is
+    `stopped` for an end of that kind, and `no_work` for any other.
     """
 
     kind: Literal["wait", "finished", "stopped"]
     reason: str
     text: str
     stage_only: bool = False
+    meaning: Meaning = "no_work"
+
+    def __post_init__(self) -> None:
+        if self.kind == "stopped" and self.meaning == "no_work":
+            self.meaning = "stopped"
 
 
 @dataclass(slots=True)
@@ -177,13 +187,28 @@ class Worker:
         return self.name or f"erased-{self.id}"
 
     @property
+    def own_end(self) -> End | None:
+        """The exit at which they stand, if it comes from what they did and not from a wait, a stop or a closing."""
+        if not (self.ending and (stored := self.state.get("own_end"))):
+            return None
+        return End(stored["kind"], self.ending, stored["text"], meaning=stored["meaning"])
+
+    @own_end.setter
+    def own_end(self, end: End | None) -> None:
+        self.state.pop("own_end", None)
+        if end:
+            self.state["own_end"] = {"kind": end.kind, "text": end.text, "meaning": end.meaning}
+
+    @property
     def standing(self) -> str:
         """The status, with `invited`, `turned_away` and `finished` told apart from `active`."""
         if self.status != "active":
             return self.status
-        if self.ending in ("declined", "not_eligible") or (self.ending and not self.stage):
+        if self.ending and not self.stage:
             return "turned_away"
-        if self.ending in ("complete", "closed", "no_work", "no_gold"):
+        if end := self.own_end:
+            return "finished" if end.kind == "finished" else "turned_away"
+        if self.ending == "closed":
             return "finished"
         return "active" if self.stage or self.step or self.ending else "invited"
 

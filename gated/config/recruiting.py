@@ -15,7 +15,9 @@ Parameter = Annotated[str, Field(pattern=r"^[A-Za-z][\w.-]{0,63}$")]
 class Recruiting(Section):
     """The open link, and the platform that sends workers to it. The defaults suit Prolific."""
 
-    contact: str = setting("", "An e-mail or web address for appeals, shown on every exit page.", max_length=200)
+    contact: str = setting(
+        "", "An e-mail or web address for appeals, shown on every exit page.", max_length=200, private=True
+    )
     id_parameter: Parameter = setting("PROLIFIC_PID", "The parameter of the open link that holds the worker's id.")
     keep_parameters: tuple[Parameter, ...] = setting(
         ("STUDY_ID", "SESSION_ID"), "Other parameters of the open link to keep with the worker.", max_length=20

@@ -1,35 +1,29 @@
 """The exit at which a worker stands, and those at which they stood before.
 
-An ending is the worker's own if it comes from what they did: they finished, ran out of work, declined or were not
-eligible. A wait, a stop or an order to the whole study never replaces it. An exit that a worker has left behind is
-remembered, since they may have given its completion code to the platform.
+An ending is the worker's own if it comes from what they did, such as finishing or declining to take part. A wait,
+a stop or an order to the whole study never replaces it. An exit that a worker has left behind is remembered, since
+they may have given its completion code to the platform.
 """
 
 from __future__ import annotations
 
-from typing import Final, Literal
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Final
 
-from gated.models import End, Worker
+from gated.config import exits
+from gated.models import End, Meaning, Worker
+from gated.plugins.state import WorkerState
 
-NO_WORK: Final = End("finished", "no_work", "There is no more work for you here. Thank you for taking part.")
-STOPS: Final = ("stopped", "screened_out")
-IMPOSED: Final = (*STOPS, "closed")
-OWN: Final[dict[str, Literal["finished", "stopped"]]] = {  # for stores that did not keep the page
-    "complete": "finished",
-    "no_work": "finished",
-    "no_gold": "finished",
-    "declined": "stopped",
-    "not_eligible": "stopped",
-}
-PAGE, EARLIER = "own_end", "exits"  # keys of a worker's state
+STOPS: Final = tuple(exits.BY_STATUS)
+IMPOSED: Final = {end.reason: end for end in (exits.STOPPED, exits.SCREENED_OUT, exits.CLOSED)}
 
 
-def own(worker: Worker) -> End | None:
-    """Give the worker's own ending, if they stand at one."""
-    if worker.ending is None or not (PAGE in worker.state or worker.ending in OWN):
-        return None
-    kind, text = worker.state.get(PAGE) or (OWN[worker.ending], NO_WORK.text)
-    return End(kind, worker.ending, text)
+@dataclass
+class EarlierExits(WorkerState, name="earlier_exits"):
+    """The meanings of the exits that a worker has left behind."""
+
+    meanings: list[Meaning] = field(default_factory=list)
 
 
 def is_own(end: End) -> bool:
@@ -39,26 +33,33 @@ def is_own(end: End) -> bool:
 
 def reach(worker: Worker, end: End) -> None:
     """Record that the worker is shown an exit page."""
-    if not is_own(end) and (own(worker) or (worker.ending == "closed" and end.reason in STOPS)):
+    if not is_own(end) and (worker.own_end or (worker.ending == exits.CLOSED.reason and end.reason in STOPS)):
         return
     if end.reason != worker.ending:
         leave(worker)
-    worker.ending = end.reason
-    if is_own(end):
-        worker.state[PAGE] = [end.kind, end.text]
+    worker.ending, worker.own_end = end.reason, end if is_own(end) else None
 
 
 def leave(worker: Worker) -> None:
     """Record that the worker stands at no exit any more."""
-    if earlier := shown(worker):
-        worker.state[EARLIER] = earlier
-    worker.ending = None
-    worker.state.pop(PAGE, None)
+    if worker.ending:
+        remember(worker, shown(worker))
+    worker.ending = worker.own_end = None
 
 
-def shown(worker: Worker) -> list[str]:
-    """List the exits whose codes may have earned a platform's reward, the present one included. Waits are left out."""
-    reasons = set(worker.state.get(EARLIER, ()))
-    if worker.ending == "not_eligible" or (worker.stage and (worker.ending in IMPOSED or own(worker))):
-        reasons.add(worker.ending)
-    return sorted(reasons)
+def remember(worker: Worker, meanings: Iterable[Meaning]) -> None:
+    """Add to the exits that a worker has left behind."""
+    earlier = EarlierExits.of(worker)
+    earlier.meanings = sorted({*earlier.meanings, *meanings})
+
+
+def shown(worker: Worker) -> set[Meaning]:
+    """Give the meanings of the exits, past and present, for which a platform may reward the worker.
+
+    Waits are left out. So is any exit before the worker's first stage, unless it screened them out.
+    """
+    meanings = set(EarlierExits.of(worker).meanings)
+    end = worker.own_end or IMPOSED.get(worker.ending or "")
+    if end and (worker.stage or end.meaning == "screened_out"):
+        meanings.add(end.meaning)
+    return meanings

@@ -15,4 +15,4 @@ def open_step(turn: Turn) -> Step | None:
     step = tx.assignments.get(worker.step)
     if step.state != "open" or tx.assignments.any_overdue() or stepping.turn_away(tx, newcomer=worker.stage is None):
         return None
-    return stepping._show(turn, step, None if step.is_page else tx.assignments.record(step))
+    return stepping.show(turn, step, None if step.is_page else tx.assignments.record(step))

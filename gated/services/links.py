@@ -6,16 +6,18 @@ from typing import Final
 
 from itsdangerous import BadData, URLSafeSerializer
 
+from gated.plugins.state import StateValue
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
 
 DEFAULT_PORT: Final = 8000
+SERVED_AT: Final = StateValue[str]("serve", "url", str, f"http://127.0.0.1:{DEFAULT_PORT}")
 
 
 def base_url(project: Project) -> str:
     """Give `public_url` or, without one, the address at which the project was last served."""
     with project.read() as tx:
-        url: str = tx.config.project.public_url or tx.notes.get("serve", "url", f"http://127.0.0.1:{DEFAULT_PORT}")
-    return url.rstrip("/")
+        return (tx.config.project.public_url or SERVED_AT.get(tx)).rstrip("/")
 
 
 def signer(project: Project, purpose: str) -> URLSafeSerializer:
@@ -23,8 +25,9 @@ def signer(project: Project, purpose: str) -> URLSafeSerializer:
     return URLSafeSerializer(project.secret, salt=f"{project.id}/{purpose}")
 
 
-def invite(project: Project, *workers: str) -> list[str]:
+def invite(project: Project, *workers: str, actor: Actor = MANAGER) -> list[str]:
     """Make a link for each worker. It holds their number and not their name, and works until they are erased."""
+    actor.require()
     with project.write() as tx:
         numbers = [tx.workers.enrol(worker).id for worker in workers]
     base = base_url(project)

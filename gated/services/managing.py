@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import Final
 
 from gated import limits
+from gated.engine.endings import STOPS
 from gated.engine.transaction import Transaction
-from gated.engine.workers import STOPS
 from gated.errors import InputError, advice
 from gated.models import Stop, Worker
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
+from gated.store.managing import ManagingQueries
 
-BY: Final = "manager"
 UNDOABLE: Final = dict.fromkeys(STOPS, "stop") | {"withdrawn": "withdrawal", "reinstated": "reinstatement"}
 
 
@@ -36,48 +37,54 @@ def existing(tx: Transaction, worker: int) -> Worker:
     raise InputError(f"There is no worker number {worker}.")
 
 
-def stop_worker(project: Project, worker: int, reason: str = "", withdraw: bool = False) -> int:
+def stop_worker(
+    project: Project, worker: int, reason: str = "", withdraw: bool = False, *, actor: Actor = MANAGER
+) -> int:
     """Stop a worker, and with `withdraw` their votes too. They keep what they earned."""
+    actor.require()
     with project.write() as tx:
         found = existing(tx, worker)
         if found.status != "active":
             raise InputError(f"{found.shown_name} is stopped already.")
-        return tx.workers.stop(found, Stop(BY, _reason(reason), withdraw_from=0 if withdraw else None))
+        return tx.workers.stop(found, Stop(actor.name, _reason(reason), withdraw_from=0 if withdraw else None))
 
 
-def reinstate_worker(project: Project, worker: int, reason: str = "") -> int:
+def reinstate_worker(project: Project, worker: int, reason: str = "", *, actor: Actor = MANAGER) -> int:
     """Let a stopped worker go on, and count the votes that were withdrawn with the stop."""
+    actor.require()
     with project.write() as tx:
         found = existing(tx, worker)
         if not tx.workers.stops(found):
             raise InputError(f"{found.shown_name} is not stopped.")
-        return tx.workers.reinstate(found, BY, _reason(reason))
+        return tx.workers.reinstate(found, actor.name, _reason(reason))
 
 
-def withdraw_votes(project: Project, worker: int, reason: str = "") -> int:
+def withdraw_votes(project: Project, worker: int, reason: str = "", *, actor: Actor = MANAGER) -> int:
     """Stop counting the votes that a worker has given so far. They may go on, and keep what they earned."""
+    actor.require()
     with project.write() as tx:
         found = existing(tx, worker)
-        if not tx.db.value("SELECT 1 FROM votes WHERE worker = :worker AND status = 'counted' LIMIT 1", worker=worker):
+        if not ManagingQueries(tx).has_counted_votes(worker):
             raise InputError(f"{found.shown_name} has no votes that count, so there is nothing to withdraw.")
-        return tx.workers.withdraw(found, BY, _reason(reason))
+        return tx.workers.withdraw(found, actor.name, _reason(reason))
 
 
-def undo_decision(project: Project, decision: int) -> int:
+def undo_decision(project: Project, decision: int, *, actor: Actor = MANAGER) -> int:
     """Undo a stop, a withdrawal or a reinstatement, whoever made it. Return the decision that records this."""
+    actor.require()
     with project.write() as tx:
-        row = tx.db.one("SELECT worker, kind, undone FROM decisions WHERE id = :id", id=decision)
-        if row is None or row[1] not in UNDOABLE or row[2] is not None:
+        made = ManagingQueries(tx).decision(decision)
+        if made is None or made.kind not in UNDOABLE or made.undone is not None:
             raise InputError(f"Decision {decision} is not a stop, a withdrawal or a reinstatement that still stands.")
-        worker, reason = existing(tx, row[0]), f"The {UNDOABLE[row[1]]} (decision {decision}) was undone."
-        if row[1] in STOPS:
-            return tx.workers.reinstate(worker, BY, reason, only=decision)
-        if row[1] == "withdrawn":
+        worker, reason = existing(tx, made.worker), f"The {UNDOABLE[made.kind]} (decision {decision}) was undone."
+        if made.kind in STOPS:
+            return tx.workers.reinstate(worker, actor.name, reason, only=decision)
+        if made.kind == "withdrawn":
             tx.workers.undo(worker, decision)
-            return tx.workers.decide(worker, "restored", BY, reason)
+            return tx.workers.decide(worker, "restored", actor.name, reason)
         if worker.status != "active":
             raise InputError(f"{worker.shown_name} is stopped already.")
-        return tx.workers.stop_again(worker, decision, BY, reason)
+        return tx.workers.stop_again(worker, decision, actor.name, reason)
 
 
 def _reason(text: str) -> str:

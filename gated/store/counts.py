@@ -10,10 +10,6 @@ from gated.store.queries import Queries
 class Counts(Queries):
     """Counts over the whole project, as in `Counts(tx).workers_by_stage()`."""
 
-    def workers_begun(self) -> int:
-        """Count the workers who have entered a stage."""
-        return int(self._db.value("SELECT COUNT(stage) FROM workers"))
-
     def workers_by_stage(self) -> Counter[str | None]:
         """Count the workers who are not stopped, by the stage that they were last in."""
         return Counter(dict(self._db.all("SELECT stage, COUNT(*) FROM workers WHERE status = 'active' GROUP BY stage")))

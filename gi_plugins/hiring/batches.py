@@ -13,7 +13,9 @@ AFTER = ("budget",)
 HOOKSPECS = (batches,)
 SETTINGS_CARD = SettingsCard("Batches", page="settings")
 ROLE = "summary"
-COMPLETE = End("finished", "complete", "You have finished every batch. Thank you for your careful work.")
+COMPLETE = End(
+    "finished", "complete", "You have finished every batch. Thank you for your careful work.", meaning="completed"
+)
 
 
 class Settings(PluginSettings):

@@ -90,14 +90,13 @@ def next_step(turn: Turn) -> End | None:
 def review_answer(turn: Turn, step: Assignment) -> Review | None:
     if (step.is_page and not turn.tx.hook.training_progress(step=step)) or _cover(turn):
         return None
-    turn.tx.steps.release(step, "expired")
+    turn.tx.assignments.release(step, "expired")
     return LAPSED
 
 
-@hookimpl(tryfirst=True)
-def judge_worker(turn: Turn) -> None:
-    if turn.leaving:
-        worker_stopped(turn.tx, turn.worker)
+@hookimpl
+def worker_leaving(turn: Turn) -> None:
+    worker_stopped(turn.tx, turn.worker)
 
 
 @hookimpl

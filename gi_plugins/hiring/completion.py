@@ -8,23 +8,40 @@ from typing import Any, Final, Self
 from markupsafe import Markup
 from pydantic import model_validator
 
-from gated import Config, End, PluginSettings, Problem, Step, Transaction, Turn, hookimpl, setting
+from gated import (
+    Config,
+    End,
+    PluginSettings,
+    Problem,
+    SettingsCard,
+    Step,
+    Transaction,
+    Turn,
+    hookimpl,
+    setting,
+)
 
 PHASE = "fallback"
-EXITS: Final = ("finished", "screened_out", "stopped", "no_work", "declined")
-BY_REASON: Final = {
-    "complete": "finished",
+CODES: Final[dict[str, str]] = {  # the setting that holds each exit's code
+    "completed": "finished",
     "screened_out": "screened_out",
-    "not_eligible": "screened_out",
-    "declined": "declined",
+    "stopped": "stopped",
+    "no_work": "no_work",
+    "opted_out": "declined",
 }
+SETTINGS_CARD = SettingsCard(
+    "Completion codes",
+    "One for each way of leaving, as set in the platform's study",
+    "recruiting",
+    editable=(*CODES.values(), "url"),
+)
 BUTTON: Final = Markup(
     '<a class="gi-button{}" style="display: inline-block; text-decoration: none" href="{}">Submit this code</a>'
 )
 
 
 def _code(description: str) -> Any:
-    return setting("", f"The code for a worker who {description}.", pattern=r"^[A-Za-z0-9_-]{0,64}$")
+    return setting("", f"The code for a worker who {description}.", pattern=r"^[A-Za-z0-9_-]{0,64}$", private=True)
 
 
 class Settings(PluginSettings):
@@ -39,18 +56,19 @@ class Settings(PluginSettings):
         "https://app.prolific.com/submissions/complete?cc={code}",
         "Where the button under a code leads. If this is empty, there is no button.",
         pattern=r"^(https?://\S+)?$",
+        private=True,
     )
 
     @model_validator(mode="after")
     def _separate(self) -> Self:
-        codes = [code for name in EXITS if (code := getattr(self, name))]
+        codes = [code for name in CODES.values() if (code := getattr(self, name))]
         if len(set(codes)) < len(codes):
             raise ValueError("two exits have the same code, so the platform could not tell them apart")
         return self
 
-    def code(self, kind: str, reason: str) -> str:
-        """Give the code of an end, or nothing if it has none."""
-        return str(getattr(self, BY_REASON.get(reason, "stopped" if kind == "stopped" else "no_work")))
+    def code(self, meaning: str) -> str:
+        """Give the code of an exit, or nothing if it has none."""
+        return str(getattr(self, CODES[meaning]))
 
 
 @hookimpl
@@ -59,14 +77,14 @@ def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
         return
     if contact := turn.config.recruiting.contact_line:
         yield contact
-    if code := turn.settings(Settings).code(end.kind, end.reason):
+    if code := turn.settings(Settings).code(end.meaning):
         yield f"{'If you cannot wait, your' if end.kind == 'wait' else 'Your'} completion code is **`{code}`**"
 
 
 @hookimpl
 def page_widget(config: Config, step: Step) -> Markup | None:
     settings = config.settings(Settings)
-    if step.kind == "page" or not (settings.url and (code := settings.code(step.kind, step.data["reason"]))):
+    if not (step.meaning and settings.url and (code := settings.code(step.meaning))):
         return None
     return BUTTON.format(" gi-plain" if step.kind == "wait" else "", settings.url.replace("{code}", code))
 
@@ -74,5 +92,5 @@ def page_widget(config: Config, step: Step) -> Markup | None:
 @hookimpl
 def check_opening(tx: Transaction) -> Iterator[Problem]:
     settings = tx.config.settings(Settings)
-    if missing := [f"completion.{name}" for name in EXITS if not getattr(settings, name)]:
+    if missing := [f"completion.{name}" for name in CODES.values() if not getattr(settings, name)]:
         yield Problem(f"Some exit pages have no completion code. Set {', '.join(missing)}.", fatal=False)

@@ -14,6 +14,7 @@ from gated import (
     End,
     Exporter,
     Offer,
+    Panel,
     PluginSettings,
     Problem,
     Project,
@@ -27,6 +28,7 @@ from gated import (
     WorkerState,
     fingerprint,
     hookimpl,
+    markdown,
     setting,
     timestamp,
 )
@@ -45,6 +47,7 @@ DECLINED: Final = End(
     "stopped",
     "declined",
     "You have chosen not to take part, and that is fine. If you change your mind, come back in ten minutes.",
+    meaning="opted_out",
 )
 CHOOSE: Final = Review(Reply(False, "Please choose one of the two answers."), kept=False)
 CHOICES: Final = Markup("""
@@ -58,7 +61,9 @@ CHOICES: Final = Markup("""
 
 
 class Settings(PluginSettings):
-    text: str = setting("", "What a worker agrees to, in Markdown. Without it, nobody is asked.", max_length=50_000)
+    text: str = setting(
+        "", "What a worker agrees to, in Markdown. Without it, nobody is asked.", max_length=50_000, private=True
+    )
     title: str = setting("Before you begin", "The heading of the consent page.", max_length=200)
 
 
@@ -116,6 +121,12 @@ def check_opening(tx: Transaction) -> Iterator[Problem]:
 
 
 @hookimpl
+def report_sections(tx: Transaction) -> Iterator[Panel]:
+    if (text := tx.config.settings(Settings).text).strip():
+        yield Panel("Consent", [markdown(text)])
+
+
+@hookimpl
 def exporters() -> Mapping[str, Exporter]:
     return {"consents": consents}
 
@@ -130,5 +141,5 @@ def consents(project: Project) -> Iterator[Record]:
                     "worker": worker.shown_name,
                     "agreed": given.agreed,
                     "time": timestamp(given.at),
-                    "text": tx.steps.get(given.step).detail["text"],
+                    "text": tx.assignments.get(given.step).detail["text"],
                 }

@@ -48,6 +48,7 @@ NOT_ELIGIBLE: Final = End(
     "stopped",
     "not_eligible",
     "Thank you for your interest. This study has entry requirements that we cannot confirm you meet.",
+    meaning="screened_out",
 )
 
 

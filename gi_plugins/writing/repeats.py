@@ -41,7 +41,7 @@ def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
     def among(others: Iterable[str]) -> bool:
         return bool(process.extractOne(text, others, scorer=fuzz.ratio, score_cutoff=100 * settings.similarity))
 
-    scenario = plain(tx.steps.record(step)["text"])
+    scenario = plain(tx.assignments.record(step)["text"])
     if among([scenario]) or (scenario in text and 2 * len(scenario) > len(text)):
         refusal = COPIES_SCENARIO
     elif among(_latest(turn)):

@@ -160,7 +160,7 @@ def test_erasure_finds_an_id_in_any_capitals(make_project, gated, tmp_path):
     assert table(project, "reports")[0]["report"] == "Ask erased-1."
     assert "erased-1 asked to leave" in gated("crowd", "decisions", project.path).output
     with project.read() as tx:
-        assert tx.db.all("SELECT name FROM profiles") == [("bo",)]
+        assert tx._db.all("SELECT name FROM profiles") == [("bo",)]
 
 
 def test_an_id_in_other_capitals_is_no_way_in_and_a_namesake_is_named(recruiting, arrive):
@@ -190,12 +190,3 @@ def test_a_reinstatement_in_an_older_store_can_be_undone(make_project, note):
     undo_decision(project, reinstatement)
     assert standings(project)["w"] == ("screened_out" if note else "stopped")
     assert {row["counted"] for row in table(project, "answers")} == {not note}
-
-
-def test_an_ending_in_an_older_store_outlasts_a_closing(make_project):
-    project = make_project(2, "base")
-    Annotator(project, "w").run()
-    with project.turn("w") as turn:
-        del turn.worker.state["own_end"]
-    study.close(project)
-    assert project.next_step("w").data["reason"] == "no_work"

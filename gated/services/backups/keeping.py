@@ -8,24 +8,28 @@ from __future__ import annotations
 from dataclasses import replace
 
 from gated.engine import endings
+from gated.engine.study import STATE
 from gated.engine.transaction import Transaction
 from gated.models import Worker
 from gated.services import erasure
-from gated.services.payouts import accounts, recording
+from gated.services.actors import Actor
+from gated.services.payouts import accounts
 from gated.services.payouts.platform import SUBMISSION
-from gated.services.recruiting import study
-from gated.services.recruiting.admission import BROWSER
-from gated.services.recruiting.profiles import LINK, Profiles
-from gated.store.copying import last_id
+from gated.services.recruiting.admission import Browser
+from gated.services.recruiting.profiles import LINK
+from gated.store.earnings import Earnings
+from gated.store.payouts import PayoutQueries, StoredPayout
+from gated.store.profiles import Profiles
+from gated.store.restoring import RestoreQueries
 
 
-def keep_facts(live: Transaction, saved: Transaction) -> None:
+def keep_facts(live: Transaction, saved: Transaction, actor: Actor) -> None:
     """Write those facts from the live store into the copy of a backup that is about to replace it."""
     present = accounts.accounts(live)
     erased = [(account, _same(saved, account.worker)) for account in present if account.worker.name is None]
-    erasure.forget(saved, [replace(account, worker=then) for account, then in erased if then and then.name])
+    erasure.forget(saved, [replace(account, worker=then) for account, then in erased if then and then.name], actor)
 
-    payouts = recording.entries(live)
+    payouts = PayoutQueries(live).all()
     in_payouts, numbers = {line.worker for entry in payouts for line in entry.lines}, dict[int, int]()
     for account in present:
         now = account.worker
@@ -34,18 +38,20 @@ def keep_facts(live: Transaction, saved: Transaction) -> None:
             then = _add(saved, now)
         if then:
             numbers[now.id] = then.id
-            _keep_exits(saved, now, then)
+            _keep_progress(saved, now, then)
             saved.workers.save(then)
 
-    for worker, *line in live.db.all("SELECT worker, key, kind, cents, currency, created FROM ledger"):
-        saved.ledger.merge(numbers[worker], *line)
+    for line in Earnings(live).lines():
+        saved.ledger.merge(numbers[line.worker], *line[1:])
     _keep_payouts(saved, payouts, numbers)
     names = {worker.name for worker in saved.workers.all()}
     for source in (LINK, SUBMISSION):
-        Profiles(saved).put(source, {name: said for name, said in Profiles(live).all(source).items() if name in names})
-    saved.notes.set(accounts.OWNER, accounts.RESTORED, live.notes.get(accounts.OWNER, accounts.RESTORED))
-    if (state := study.study(live).state) != "running":
-        saved.notes.set(study.OWNER, "state", state)
+        Profiles(saved).put(
+            source, {name: fields for name, fields in Profiles(live).all(source).items() if name in names}
+        )
+    accounts.RESTORED.set(saved, accounts.RESTORED.get(live))
+    if (state := STATE.get(live)) != "running":
+        STATE.set(saved, state)
 
 
 def _same(saved: Transaction, now: Worker) -> Worker | None:
@@ -57,41 +63,32 @@ def _same(saved: Transaction, now: Worker) -> Worker | None:
 
 
 def _add(saved: Transaction, now: Worker) -> Worker:
-    """Add a worker who came after the backup, under the number that their link holds, with none of their work."""
-    number = now.id
-    if saved.workers.get(number):  # the backup is of a copy that went its own way
-        number = last_id(saved.db, "workers") + 1
-    row = {"id": number, "name": now.name, "status": "active", "created": now.created, "seen": now.seen, "state": "{}"}
-    saved.db.insert("workers", list(row), [list(row.values())])
-    state = {key: value for key, value in now.state.items() if key in (BROWSER, accounts.KEPT_BASE)}
-    return replace(now, id=number, status="active", step=None, answered=0, ending=None, state=state)
+    """Add a worker who came after the backup, under the number that their link holds, with none of their answers."""
+    number = RestoreQueries(saved).add_worker(now)
+    then = replace(now, id=number, status="active", step=None, ending=None, state={})
+    Browser.of(then).digest = Browser.of(now).digest
+    accounts.KeptReward.of(then).cents = accounts.KeptReward.of(now).cents
+    return then
 
 
-def _keep_exits(saved: Transaction, now: Worker, then: Worker) -> None:
-    """Remember the codes that a worker was shown. Their own ending stands, and no batch is opened to them again."""
-    if end := endings.own(now):
+def _keep_progress(saved: Transaction, now: Worker, then: Worker) -> None:
+    """Keep a worker's own ending, the codes that they were shown, and their place in the batches.
+
+    The batches before that place are in the ledger already, so doing them again would earn nothing.
+    """
+    then.answered, then.seconds = max(then.answered, now.answered), max(then.seconds, now.seconds)
+    then.stage = then.stage or now.stage
+    if end := now.own_end:
         saved.workers.release_step(then)
         endings.reach(then, end)
-        then.stage = then.stage or now.stage
-        if end.reason == "complete":
-            then.answered = now.answered
-    if shown := {*endings.shown(now), *then.state.get(endings.EARLIER, ())}:
-        then.state[endings.EARLIER] = sorted(shown)
+    endings.remember(then, endings.shown(now))
 
 
-def _keep_payouts(saved: Transaction, payouts: list[recording.Entry], numbers: dict[int, int]) -> None:
+def _keep_payouts(saved: Transaction, payouts: list[StoredPayout], numbers: dict[int, int]) -> None:
     """Store the live payouts under their own numbers, and after them any that only the backup has."""
     kept = [
-        entry._replace(lines=sorted(line._replace(worker=numbers[line.worker]) for line in entry.lines))
-        for entry in payouts
+        payout._replace(lines=sorted(line._replace(worker=numbers[line.worker]) for line in payout.lines))
+        for payout in payouts
     ]
-    known = {_identity(entry) for entry in kept}
-    others = [entry for entry in recording.entries(saved) if _identity(entry) not in known]
-    saved.db.run("DELETE FROM payout_lines")
-    saved.db.run("DELETE FROM payouts")
-    for entry in [*kept, *others]:
-        recording.add_payout(saved, entry)
-
-
-def _identity(entry: recording.Entry) -> object:
-    return entry.id, tuple(line[:2] for line in entry.lines if line.cents)
+    known, queries = {payout.id: payout.amounts for payout in kept}, PayoutQueries(saved)
+    queries.replace_all([*kept, *(payout for payout in queries.all() if known.get(payout.id) != payout.amounts)])

@@ -14,27 +14,27 @@ from typing import Final
 
 from gated.config.folder import STORE_FOLDER, Folder, amend_deployment, inner_folders, is_own_file, last_table
 from gated.config.version import PROJECT_FILE
-from gated.engine.notes import Notes
 from gated.errors import InputError, StoreError
 from gated.files.text import replacing
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
 from gated.services.backups.keeping import keep_facts
 from gated.services.backups.saving import made_at, write_backup
-from gated.services.payouts import accounts
 from gated.services.site import open_stored
 from gated.store import marker
-from gated.store.copying import copy_tables, last_id, skip_ids
 from gated.store.database import Database, sqlite_url
+from gated.store.jobs import JobQueries
 from gated.store.link import SQLITE_FILE, Link
 from gated.store.locks import folder_lock
-from gated.store.versions import upgrade
+from gated.store.restoring import RestoreQueries, prepare_copy
 
 DRAFT: Final = ".restoring-"
 SPARE_WORKER_IDS: Final = 100_000
 
 
-def restore(file: Path, folder: Path, replace: bool = False) -> str:
+def restore(file: Path, folder: Path, replace: bool = False, *, actor: Actor = MANAGER) -> str:
     """Restore a backup. What `replace` overwrites is saved first, in a backup of its own."""
+    actor.require()
     if not (made := made_at(file)):
         raise InputError(f"{file} is not a backup that `gated backup` made, or it is cut short.")
     if _is_taken(folder) and not replace:
@@ -56,7 +56,7 @@ def restore(file: Path, folder: Path, replace: bool = False) -> str:
             if saved in live:
                 lines.append(
                     f"{place} keeps its earnings, payouts and erasures, and any pause or closing. "
-                    f"All that it held until now is in {_take_back(live[saved], saved)}."
+                    f"All that it held until now is in {_take_back(live[saved], saved, actor)}."
                 )
             else:
                 lines.append(
@@ -90,17 +90,9 @@ def _unpack(file: Path, draft: Path) -> None:
 def _make_ready(saved: Path, made: str) -> int:
     """Make an unpacked project stand by itself, apart from the database that it came from, and give its id."""
     (saved / STORE_FOLDER).chmod(0o700)
-    with closing(Database(sqlite_url(saved / SQLITE_FILE))) as database:
-        upgrade(database)
-        with database.outside_transaction() as db:
-            db.all("PRAGMA journal_mode = WAL")
-        # Links and cookies made since the backup still bear a good signature, so their ids must stay unused.
-        age = max(0, int(time.time() - datetime.fromisoformat(made).timestamp()))
-        with database.write() as db:
-            skip_ids(db, "workers", last_id(db, "workers") + SPARE_WORKER_IDS + age)
-            Notes(db).set(accounts.OWNER, accounts.RESTORED, made)
-            db.run("DELETE FROM notes WHERE owner = 'mirror' AND key = 'url'")  # so that it looks at Label Studio again
-            number = Link.to(db).project
+    # Links and cookies made since the backup still bear a good signature, so their ids must stay unused.
+    age = max(0, int(time.time() - datetime.fromisoformat(made).timestamp()))
+    number = prepare_copy(saved / SQLITE_FILE, made, SPARE_WORKER_IDS + age)
     amend_deployment(saved, {"database_url": None})
     return number
 
@@ -117,35 +109,23 @@ def _same_project(number: int, place: Path) -> Project:
     raise InputError(f"{place} does not hold the project of this backup. Restore into a new folder.")
 
 
-def _take_back(project: Project, saved: Path) -> Path:
+def _take_back(project: Project, saved: Path, actor: Actor) -> Path:
     """Swap the store and the files in one transaction, between two runs of each job."""
     folder, database = project.folder, project.database
     kept = folder / STORE_FOLDER / f"before-restore-{time.time_ns()}.zip"
-    with database.read() as db:
-        jobs = db.all("SELECT name FROM jobs ORDER BY name")
+    with project.read() as tx:
+        jobs = sorted(job.name for job in JobQueries(tx).all())
     with ExitStack() as stack:
-        for (name,) in jobs:
+        for name in jobs:
             stack.enter_context(database.claim(name, wait=True))
         backup = stack.enter_context(closing(Database(sqlite_url(saved / SQLITE_FILE))))
         stack.enter_context(folder_lock(folder))
         with project.write() as live:
             write_backup({Path(): project}, kept)
             with Project(backup, None, project.deployment, project.clock, None).write() as draft:
-                keep_facts(live, draft)
-            db, old = live.db, stack.enter_context(backup.read())
-            version = 1 + max(last_id(db, "configs"), last_id(old, "configs"))
-            copy_tables(old, db)
-            db.run(  # a version that no process has met, so that each drops what it has derived
-                """INSERT INTO configs (id, digest, files, settings, gold, created)
-                   SELECT :version, digest, files, settings, gold, created FROM configs
-                   WHERE id = (SELECT config FROM project)""",
-                version=version,
-            )
-            db.run("UPDATE project SET config = :version", version=version)
-            skip_ids(db, "configs", version)
+                keep_facts(live, draft, actor)
+            RestoreQueries(live).replace_store(backup, folder)
             _put_files(saved, folder)
-            if database.postgres:
-                Link.to(db).save(folder)
     return kept
 
 

@@ -17,20 +17,20 @@ from gated.config.version import PROJECT_FILE
 from gated.errors import InputError
 from gated.files.text import replacing
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
 from gated.services.exporting import timestamp
 from gated.services.outputs import require_free
 from gated.services.site import Site
-from gated.store import gold_files
-from gated.store.copying import snapshot
-from gated.store.database import Database, parse, sqlite_url
 from gated.store.link import SQLITE_FILE
+from gated.store.restoring import save_copy
 
 MARK: Final = "gated backup "
 SET_ASIDE: Final = ".not-in-force"
 
 
-def back_up(where: str | os.PathLike[str], file: Path) -> str:
+def back_up(where: str | os.PathLike[str], file: Path, *, actor: Actor = MANAGER) -> str:
     """Save a project and the projects inside it. `where` is its folder or its database URL."""
+    actor.require()
     require_free(file)
     with contextlib.closing(Site(where, reading=True)) as site:
         projects = {_place(site, project): project for project in site.projects()}
@@ -74,19 +74,16 @@ def _place(site: Site, project: Project) -> Path:
 def _contents(project: Project, scratch: Path) -> dict[Path, Path]:
     """Map each name in the archive to its file. The project's files are those that the store has in force."""
     store = scratch / SQLITE_FILE.name
-    snapshot(project.database, store)
-    with contextlib.closing(Database(sqlite_url(store))) as copy, copy.read() as db:
-        digest, files, gold = db.one("SELECT digest, files, gold FROM configs WHERE id = (SELECT config FROM project)")
-        gold = gold_files.read(db, gold)
+    in_force = save_copy(project.database, store)
     contents = {SQLITE_FILE: store}
     if project.path:
         contents |= {path.relative_to(project.path): path for path in _own_files(project.path)}
         with contextlib.suppress(InputError):
-            if Folder.read(project.path).digest == digest:
+            if Folder.read(project.path).digest == in_force.digest:
                 return contents
     for name in list(filter(is_own_file, contents)):
         contents[Path(f"{name}{SET_ASIDE}")] = contents.pop(name)
-    texts = parse(files) | {GOLD_FILE: gold}
+    texts = in_force.toml | {GOLD_FILE: in_force.gold}
     if table := project.deployment.model_dump(exclude_unset=True):
         texts[PROJECT_FILE] += f"\n{tomlkit.dumps({'deployment': table})}"
     for name, text in texts.items():

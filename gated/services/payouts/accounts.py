@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_low
@@ -12,13 +12,22 @@ from gated.engine.ledger import money
 from gated.engine.transaction import Transaction
 from gated.errors import advice
 from gated.models import Record, Worker
-from gated.services.payouts.platform import Platform
+from gated.plugins.state import StateValue, WorkerState
+from gated.services.payouts.platform import FLOORS, Platform
+from gated.store import restoring
+from gated.store.earnings import Earnings
+from gated.store.payouts import PayoutQueries
 
-FLOORS: Final = {"USD": 800, "GBP": 600}  # Prolific's least pay for an hour
 LEAST_SECONDS: Final = 60
 MOST_NAMED: Final = 10
-OWNER, RESTORED = "payouts", "restored"  # the note of a backup's time, while later payouts are not confirmed
-KEPT_BASE: Final = "base"  # in an erased worker's state, since what it was told from is gone
+RESTORED: Final = StateValue[str | None](*restoring.RESTORED, str, None)
+
+
+@dataclass
+class KeptReward(WorkerState, name="base"):
+    """The platform's reward to an erased worker, which can no longer be worked out from their id."""
+
+    cents: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,46 +88,42 @@ class Totals:
 
 def accounts(tx: Transaction, worker: int | None = None) -> list[Account]:
     """Give every worker's account in order of arrival, or one worker's."""
-    only = "" if worker is None else f"WHERE worker = {worker:d}"
-    kinds: dict[int, dict[str, int]] = defaultdict(dict)
-    for number, kind, cents in tx.db.all(f"SELECT worker, kind, SUM(cents) FROM ledger {only} GROUP BY worker, kind"):
-        kinds[number][kind] = int(cents)
-    lines = tx.db.all(f"SELECT worker, SUM(cents), MAX(base) FROM payout_lines {only} GROUP BY worker")
-    settled, platform = {number: (int(cents), base) for number, cents, base in lines}, Platform(tx)
+    kinds: dict[int, Counter[str]] = defaultdict(Counter)
+    for earned in Earnings(tx).lines(worker):
+        kinds[earned.worker][earned.kind] += earned.cents
+    paid, recorded, platform = Counter[int](), Counter[int](), Platform(tx)
+    for payout in PayoutQueries(tx).all(worker):
+        for line in payout.lines:
+            paid[line.worker] += line.cents
+            recorded[line.worker] = max(recorded[line.worker], line.base)
 
     def account(person: Worker) -> Account:
-        paid, recorded = settled.get(person.id, (0, 0))
+        own = person, dict(kinds[person.id]), paid[person.id]
         if person.name is None:
-            return Account(person, kinds[person.id], paid, person.state.get(KEPT_BASE, recorded), False, True, "erased")
-        base = platform.paid(person, recorded)
-        held = "still working" if base is None else None
-        sent, confirmed = platform.sent(person), platform.confirms(person)
-        return Account(person, kinds[person.id], paid, base or 0, sent, confirmed, held)
+            kept = KeptReward.of(person).cents
+            return Account(*own, recorded[person.id] if kept is None else kept, False, True, "erased")
+        base = platform.paid(person, recorded[person.id])
+        base, held = (recorded[person.id], "still working") if base is None else (base, None)
+        return Account(*own, base, platform.sent(person), platform.confirms(person), held)
 
     return [account(person) for person in (tx.workers.all() if worker is None else [tx.workers.get(worker)]) if person]
 
 
 def statement(tx: Transaction, worker: int) -> list[Record]:
     """List what a worker earned and, as negative cents, what they were paid, oldest first."""
-    earned = tx.db.all("SELECT created, key, kind, cents FROM ledger WHERE worker = :worker", worker=worker)
     lines = [
-        (time, " ".join([kind.replace("_", " "), *key.split("/", 1)[1:]]), cents) for time, key, kind, cents in earned
+        (line.created, " ".join([line.kind.replace("_", " "), *line.key.split("/", 1)[1:]]), line.cents)
+        for line in Earnings(tx).lines(worker)
     ]
     lines += [(own.worker.seen, "the platform's reward", -own.base) for own in accounts(tx, worker)]
-    lines += [
-        (time, f"payout {number}", -cents)
-        for time, number, cents in tx.db.all(
-            "SELECT created, id, cents FROM payout_lines JOIN payouts ON id = payout WHERE worker = :worker",
-            worker=worker,
-        )
-    ]
+    lines += [(one.created, f"payout {one.id}", -one.amounts.get(worker, 0)) for one in PayoutQueries(tx).all(worker)]
     lines.sort(key=lambda line: line[0])
     return [{"time": time, "what": what, "cents": cents} for time, what, cents in lines if cents]
 
 
 def payout_doubt(tx: Transaction) -> str | None:
     """Say why the recorded payouts may not be all that were paid, if they may not."""
-    if (made := tx.notes.get(OWNER, RESTORED)) is None:
+    if (made := RESTORED.get(tx)) is None:
         return None
     return (
         f"This project was restored from a backup of {made}, and knows of no payout since then. Nothing can be paid "

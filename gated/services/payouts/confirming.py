@@ -17,8 +17,10 @@ from gated.files.rows import Row, parse_rows, read_rows
 from gated.files.text import open_text
 from gated.models import Record
 from gated.project import Project
-from gated.services.payouts.accounts import OWNER, RESTORED, payout_doubt
-from gated.services.payouts.recording import PLAIN_ID, Entry, Line, add_payout, entries
+from gated.services.actors import MANAGER, Actor
+from gated.services.payouts.accounts import RESTORED, payout_doubt
+from gated.services.payouts.recording import PLAIN_ID
+from gated.store.payouts import PayoutLine, PayoutQueries, StoredPayout
 
 COLUMNS: Final = ("worker", "amount", "currency", "payout")
 AMOUNT: Final = re.compile(r"\d{1,9}(\.\d\d?)?", re.ASCII)
@@ -34,13 +36,14 @@ class Paid(NamedTuple):
     payout: int | None
 
 
-def confirm_payouts(project: Project, files: Sequence[Path]) -> str:
+def confirm_payouts(project: Project, files: Sequence[Path], *, actor: Actor = MANAGER) -> str:
     """Record the payouts in these files as paid, let the project pay again, and say what was done.
 
     A payout that is recorded already is passed over. Someone who came after the backup is added as a worker.
 
-    :param files: every payout's file since the backup, in either format. None at all means that there was none.
+    :param files: every payout's file since the backup, in either format. An empty list means that there was none.
     """
+    actor.require()
     read = [(path, *_read(path)) for path in files]
     with project.write() as tx:
         if not payout_doubt(tx):
@@ -53,11 +56,11 @@ def confirm_payouts(project: Project, files: Sequence[Path]) -> str:
                     if currency:
                         raise InputError(f"{path.name} pays in {other}, and this project in {currency}.")
                     currency = other
-                entry = Entry(number, tx.now, format_name, currency, _lines(tx, own))
+                entry = StoredPayout(number, tx.now, format_name, currency, _lines(tx, own))
                 if entry.lines and _is_new(tx, path, entry):
-                    add_payout(tx, entry)
+                    PayoutQueries(tx).add(entry)
                     added.append(sum(line.cents for line in entry.lines))
-        tx.notes.set(OWNER, RESTORED, None)
+        RESTORED.set(tx, None)
     more = f"Recorded {money(sum(added), currency)} as paid" if added else "Nothing was paid"
     return f"{more} since the backup. Payouts can be recorded again."
 
@@ -83,19 +86,18 @@ def _paid(row: Record) -> Paid:
     return Paid(worker, int(Decimal(amount) * 100), currency or None, int(payout) if payout else None)
 
 
-def _lines(tx: Transaction, paid: Sequence[Paid]) -> list[Line]:
+def _lines(tx: Transaction, paid: Sequence[Paid]) -> list[PayoutLine]:
     """Find each line's worker. One who was erased, and whom the backup never knew, has no account to correct."""
     workers, cents = tx.workers.all(), Counter[int]()
     known = {f"erased-{one.id}": one.id for one in workers} | {one.shown_name: one.id for one in workers}
     for line in paid:
         if line.worker in known or not ERASED_NAME.fullmatch(line.worker):
             cents[known.get(line.worker) or tx.workers.enrol(line.worker).id] += line.cents
-    return [Line(worker, amount, 0) for worker, amount in sorted(cents.items()) if amount]
+    return [PayoutLine(worker, amount, 0) for worker, amount in sorted(cents.items()) if amount]
 
 
-def _is_new(tx: Transaction, path: Path, entry: Entry) -> bool:
-    amounts = [line[:2] for line in entry.lines]
-    same = [old.id for old in entries(tx) if [line[:2] for line in old.lines if line.cents] == amounts]
+def _is_new(tx: Transaction, path: Path, entry: StoredPayout) -> bool:
+    same = [old.id for old in PayoutQueries(tx).all() if old.amounts == entry.amounts]
     if same and entry.id is None:
         raise InputError(
             f"{path.name} has the same lines as payout {same[0]}, which is recorded. If it is that payout, leave it "

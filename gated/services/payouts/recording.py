@@ -11,9 +11,10 @@ from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.files.writing import write_csv
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
 from gated.services.payouts.accounts import Account, accounts, payout_doubt
 from gated.services.payouts.platform import Platform
-from gated.store.copying import last_id
+from gated.store.payouts import PayoutLine, PayoutQueries, StoredPayout
 
 FORMATS: Final = ("csv", "prolific")
 PLAIN_ID: Final = re.compile(r"[A-Za-z0-9][\w.@+-]*", re.ASCII)
@@ -38,34 +39,19 @@ class Payout(NamedTuple):
         return f"{money(self.cents, self.currency)} to {self.workers:,} worker{'s' * (self.workers > 1)}"
 
 
-class Line(NamedTuple):
-    """A worker's part of a payout. `base` is what the platform was taken to have paid them by then."""
-
-    worker: int
-    cents: int
-    base: int
-
-
-class Entry(NamedTuple):
-    """A payout as it is stored."""
-
-    id: int | None
-    created: float
-    format: str
-    currency: str
-    lines: list[Line]
-
-
 def due(every: Sequence[Account], format_name: str = "csv") -> list[Account]:
     """List the accounts that a payout would settle now. Prolific's can only hold workers who came from there."""
     return [account for account in _ready(every, format_name) if account.owed]
 
 
-def record_payout(project: Project, format_name: str = "csv", expected: int | None = None) -> Payout:
+def record_payout(
+    project: Project, format_name: str = "csv", expected: int | None = None, *, actor: Actor = MANAGER
+) -> Payout:
     """Mark all that is due as paid, so that no later payout holds it.
 
     :param expected: the cents that the manager agreed to. If another amount is due by now, nothing is recorded.
     """
+    actor.require()
     with project.write() as tx:
         if doubt := payout_doubt(tx):
             raise InputError(doubt)
@@ -83,27 +69,9 @@ def record_payout(project: Project, format_name: str = "csv", expected: int | No
                 f"{money(expected or 0, currency)}. Check the new amount, and record it again. "
                 "It stops changing while the study is paused."
             )
-        lines = [Line(account.worker.id, account.owed, account.base) for account in ready if account.earned]
-        add_payout(tx, Entry(None, tx.now, format_name, currency or "", lines))
+        lines = [PayoutLine(account.worker.id, account.owed, account.base) for account in ready if account.earned]
+        PayoutQueries(tx).add(StoredPayout(None, tx.now, format_name, currency or "", lines))
         return payouts(tx)[0]
-
-
-def entries(tx: Transaction) -> list[Entry]:
-    """Read every payout with its lines, oldest first."""
-    rows = tx.db.all("SELECT id, created, format, currency FROM payouts ORDER BY id")
-    found = {number: Entry(number, created, name, currency, []) for number, created, name, currency in rows}
-    for number, *line in tx.db.all("SELECT payout, worker, cents, base FROM payout_lines ORDER BY worker"):
-        found[number].lines.append(Line(*line))
-    return list(found.values())
-
-
-def add_payout(tx: Transaction, entry: Entry) -> None:
-    """Store a payout under its own number or, if it has none or that is taken, under the next one."""
-    number = entry.id
-    if number is None or tx.db.value("SELECT 1 FROM payouts WHERE id = :id", id=number):
-        number = last_id(tx.db, "payouts") + 1
-    tx.db.insert("payouts", ("id", "created", "format", "currency"), [(number, *entry[1:4])])
-    tx.db.insert("payout_lines", ("payout", *Line._fields), [(number, *line) for line in entry.lines])
 
 
 def left_out(tx: Transaction, format_name: str) -> str:
@@ -121,21 +89,24 @@ def left_out(tx: Transaction, format_name: str) -> str:
 
 def payouts(tx: Transaction) -> list[Payout]:
     """List the recorded payouts, newest first."""
-    rows = tx.db.all(
-        """SELECT id, created, format, currency, CAST(SUM(cents) AS BIGINT), COUNT(*)
-           FROM payouts JOIN payout_lines ON payout = id WHERE cents > 0 GROUP BY id ORDER BY id DESC"""
-    )
-    return [Payout(*row) for row in rows]
+    paying = ((one, amounts) for one in reversed(PayoutQueries(tx).all()) if (amounts := one.amounts))
+    return [
+        Payout(one.id or 0, one.created, one.format, one.currency, sum(amounts.values()), len(amounts))
+        for one, amounts in paying
+    ]
 
 
-def write_payout(project: Project, number: int, file: TextIO, format_name: str | None = None) -> None:
+def write_payout(
+    project: Project, number: int, file: TextIO, format_name: str | None = None, *, actor: Actor = MANAGER
+) -> None:
     """Write a recorded payout: as a table, or as the `id,amount` lines that Prolific's bulk bonus takes."""
+    actor.require()
     with project.read() as tx:
-        payout = next((payout for payout in payouts(tx) if payout.id == number), None)
+        payout = next((payout for payout in PayoutQueries(tx).all() if payout.id == number), None)
         if payout is None:
             mend = advice(command="List them with `gated pay list DIR`.", console="The Pay page lists them.")
             raise InputError(f"There is no payout {number}. {mend}")
-        cents = dict(tx.db.all("SELECT worker, cents FROM payout_lines WHERE payout = :id AND cents > 0", id=number))
+        cents = payout.amounts
         lines, platform = [(one, decimal(cents[one.id])) for one in tx.workers.all() if one.id in cents], Platform(tx)
     if _known(format_name or payout.format) == "csv":
         fields = {"currency": payout.currency, "payout": number}

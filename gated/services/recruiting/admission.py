@@ -6,20 +6,31 @@ import hmac
 import ipaddress
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Final
 
 from gated import limits
 from gated.engine.transaction import Transaction
 from gated.errors import GatedError
+from gated.models import Worker
+from gated.plugins.state import StateValue, WorkerState
 from gated.project import Project
 from gated.services.recruiting.opening import is_open
-from gated.services.recruiting.profiles import LINK, Profiles
-from gated.services.recruiting.study import OWNER
+from gated.services.recruiting.profiles import LINK
+from gated.store.profiles import Profiles
 
 ID: Final = re.compile(r"(?!(?i:erased-))[A-Za-z0-9][\w.@+-]{0,99}", re.ASCII)
-BROWSER: Final = "browser"
-ARRIVALS: Final = "arrivals"
 HOUR: Final = 3600
+Arrivals = list[tuple[float, str | None]]
+ARRIVALS: Final = StateValue[Arrivals]("recruiting", "arrivals", Arrivals, [])
+"""The time of each of the last hour's arrivals, and a keyed hash of its network."""
+
+
+@dataclass
+class Browser(WorkerState, name="browser"):
+    """A keyed hash of the secret of the browser in which a worker's id was first used."""
+
+    digest: str = ""
 
 
 class AdmissionError(GatedError):
@@ -48,7 +59,7 @@ def admit(project: Project, name: str, values: Mapping[str, str], browser: str, 
     with project.write() as tx:
         if alike := tx.workers.alike(name):
             for known in alike:
-                if hmac.compare_digest(known.state.get(BROWSER, ""), _disguised(project, browser)):
+                if hmac.compare_digest(Browser.of(known).digest, _keyed_hash(project, browser)):
                     return known.id
             raise AdmissionError(
                 409,
@@ -56,12 +67,18 @@ def admit(project: Project, name: str, values: Mapping[str, str], browser: str, 
                 "for a personal link. Your work and your pay are safe.",
             )
         require_open(tx)
-        _count_arrival(tx, _disguised(project, _network(address))[:8])
+        _count_arrival(tx, _keyed_hash(project, _network(address))[:8])
         worker = tx.workers.enrol(name)
-        worker.state[BROWSER] = _disguised(project, browser)
+        Browser.of(worker).digest = _keyed_hash(project, browser)
         tx.workers.save(worker)
         Profiles(tx).put(LINK, {name: _kept(tx, values)})
         return worker.id
+
+
+def forget_arrival(tx: Transaction, worker: Worker) -> None:
+    """Drop the hashes of a worker's browser and network. The worker is still to be saved."""
+    Browser.clear(worker)
+    ARRIVALS.set(tx, [(time, None if time == worker.created else network) for time, network in ARRIVALS.get(tx)])
 
 
 def _kept(tx: Transaction, values: Mapping[str, str]) -> dict[str, str]:
@@ -71,10 +88,10 @@ def _kept(tx: Transaction, values: Mapping[str, str]) -> dict[str, str]:
 
 def _count_arrival(tx: Transaction, network: str) -> None:
     settings = tx.config.recruiting
-    recent = [arrival for arrival in tx.notes.get(OWNER, ARRIVALS, []) if arrival[0] > tx.now - HOUR]
+    recent = [arrival for arrival in ARRIVALS.get(tx) if arrival[0] > tx.now - HOUR]
     if len(recent) >= settings.ids_per_hour or sum(seen == network for _, seen in recent) >= settings.ids_per_address:
         raise AdmissionError(429, "Too many new people have arrived in the last hour. Please try again later.")
-    tx.notes.set(OWNER, ARRIVALS, [*recent, [tx.now, network]])
+    ARRIVALS.set(tx, [*recent, (tx.now, network)])
 
 
 def _network(address: str) -> str:
@@ -86,5 +103,5 @@ def _network(address: str) -> str:
     return str(parsed.ipv4_mapped or int(parsed) >> 64)
 
 
-def _disguised(project: Project, text: str) -> str:
+def _keyed_hash(project: Project, text: str) -> str:
     return hmac.new(project.secret.encode(), text.encode(errors="replace"), "sha256").hexdigest()[:32]

@@ -3,18 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Final, NamedTuple
 
+from gated.engine.study import study
 from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.models import Problem
+from gated.plugins.state import StateValue
 from gated.project import Project
 from gated.services import links
+from gated.services.actors import MANAGER, Actor
 from gated.services.checks import check
-from gated.services.recruiting.study import OWNER, study
 
 PURPOSE: Final = "open link"
 PLACEHOLDERS: Final = ("STUDY_ID", "SESSION_ID")  # Prolific fills these in, and PROLIFIC_PID
+
+
+@dataclass(frozen=True)
+class Opening:
+    """When the link was opened, and the warning that the manager `confirmed` then, if there was one."""
+
+    since: float
+    confirmed: str | None
+
+
+OPENING: Final = StateValue[Opening | None]("recruiting", "open", Opening, None)
 
 
 class Readiness(NamedTuple):
@@ -29,14 +43,15 @@ def readiness(project: Project) -> Readiness:
     """Find what stands between the project and strangers."""
     problems = check(project)
     with project.read() as tx:
-        problems += [*_duties(tx), *_circumstances(tx)]
-        doubt = _doubt(tx)
+        problems += [*_requirements(tx), *_advisories(tx)]
+        gold_warning = _gold_warning(tx)
     blockers, warnings = ([p.message for p in problems if p.fatal == fatal] for fatal in (True, False))
-    return Readiness(blockers, warnings, doubt)
+    return Readiness(blockers, warnings, gold_warning)
 
 
-def open_recruitment(project: Project, confirmed: bool = False) -> str:
+def open_recruitment(project: Project, confirmed: bool = False, *, actor: Actor = MANAGER) -> str:
     """Open the link and return it. Without the manager's own gold, that must be `confirmed`."""
+    actor.require()
     found = readiness(project)
     if found.blockers:
         raise InputError("\n".join(["Recruitment cannot open yet.", *found.blockers]))
@@ -44,25 +59,27 @@ def open_recruitment(project: Project, confirmed: bool = False) -> str:
         how = advice(command="confirm it (--confirm)", console="tick “Recruit without gold of my own”")
         raise InputError(f"{found.needs_confirmation} To recruit all the same, {how}.")
     with project.write() as tx:
-        tx.notes.set(OWNER, "open", {"since": tx.now, "confirmed": found.needs_confirmation})
+        OPENING.set(tx, Opening(tx.now, found.needs_confirmation))
     return _address(project)
 
 
-def end_recruitment(project: Project) -> None:
+def end_recruitment(project: Project, *, actor: Actor = MANAGER) -> None:
     """Shut the link to newcomers. It is the same link when it opens again."""
+    actor.require()
     with project.write() as tx:
-        tx.notes.set(OWNER, "open", None)
+        OPENING.set(tx, None)
 
 
-def open_link(project: Project) -> str | None:
+def open_link(project: Project, *, actor: Actor = MANAGER) -> str | None:
     """Give the link to paste into the platform, while it is open."""
+    actor.require()
     with project.read() as tx:
         return _address(project) if is_open(tx) else None
 
 
 def is_open(tx: Transaction) -> bool:
     """Say whether newcomers may use the link. A closed study, or one without consent or a contact, takes none."""
-    return bool(tx.notes.get(OWNER, "open")) and not any(problem.fatal for problem in _duties(tx))
+    return bool(OPENING.get(tx)) and not any(problem.fatal for problem in _requirements(tx))
 
 
 def _address(project: Project) -> str:
@@ -72,7 +89,7 @@ def _address(project: Project) -> str:
     return f"{links.base_url(project)}/gi/{project.id}/open/{links.signer(project, PURPOSE).dumps(True)}?{query}"
 
 
-def _duties(tx: Transaction) -> Iterator[Problem]:
+def _requirements(tx: Transaction) -> Iterator[Problem]:
     if study(tx).state == "closed":
         yield Problem("The study is closed, so its link takes nobody. Resume it first.")
     if not tx.config.recruiting.contact.strip():
@@ -81,7 +98,7 @@ def _duties(tx: Transaction) -> Iterator[Problem]:
         yield from found
 
 
-def _circumstances(tx: Transaction) -> Iterator[Problem]:
+def _advisories(tx: Transaction) -> Iterator[Problem]:
     if not tx.config.project.public_url:
         yield Problem("The link only works on this machine. Set public_url to the address that workers reach.", False)
     if not tx.config.recruiting.base_cents:
@@ -90,7 +107,7 @@ def _circumstances(tx: Transaction) -> Iterator[Problem]:
         yield Problem(f"{now.describe()} Newcomers are turned away until you resume it.", False)
 
 
-def _doubt(tx: Transaction) -> str | None:
+def _gold_warning(tx: Transaction) -> str | None:
     stages = [stage for stage in tx.config.stages.values() if stage.checked]
     gold = {number: entry for stage in stages for number, entry in tx.gold.pool(stage.name).items()}
     mend = advice(

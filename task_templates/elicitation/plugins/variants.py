@@ -21,7 +21,7 @@ def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
         return
     if tx.db.value("SELECT status FROM votes WHERE answer = :answer", answer=step.answer) != "counted":
         return
-    scenario = tx.steps.record(step)
+    scenario = tx.assignments.record(step)
     inherited = {name: field for name, field in scenario.items() if name not in NOT_INHERITED}
     own = {"id": f"v{step.token:013x}", "text": value, "scenario": scenario["text"], "scenario_id": scenario["id"]}
     tx.items.derive(inherited | own, turn.worker.id)

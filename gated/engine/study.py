@@ -1,0 +1,69 @@
+"""Whether the study is running, paused or closed, and a pilot's places. The engine asks this before any plugin."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple
+
+from gated.config import exits
+from gated.models import End
+from gated.plugins.state import StateValue
+
+if TYPE_CHECKING:
+    from gated.engine.transaction import Transaction
+
+State = Literal["running", "paused", "closed"]
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """A limit of `places` more workers than had begun a stage `before` it was set."""
+
+    places: int
+    before: int
+
+
+STATE: Final = StateValue[State]("recruiting", "state", State, "running")
+PILOT: Final = StateValue[Pilot | None]("recruiting", "pilot", Pilot, None)
+HALTS: Final = {"paused": exits.PAUSED, "closed": exits.CLOSED}
+
+
+class Study(NamedTuple):
+    """The state of a study. In a pilot, `taken` of its `places` have gone to workers who began a stage."""
+
+    state: State
+    places: int | None
+    taken: int
+
+    @property
+    def full(self) -> bool:
+        return self.places is not None and self.taken >= self.places
+
+    def describe(self) -> str:
+        """Tell the manager who can work."""
+        if self.state == "paused" and self.places and not self.full:
+            return f"The study is paused. Once you resume it, the pilot admits {self.places - self.taken:,} more."
+        if self.state != "running" or self.places is None:
+            return f"The study is {self.state}."
+        if self.full:
+            return f"The pilot is full ({self.taken:,} of {self.places:,}), so the study is paused for newcomers."
+        return f"The pilot has admitted {self.taken:,} of {self.places:,} workers."
+
+
+def study(tx: Transaction) -> Study:
+    """Read the state of the study."""
+    if pilot := PILOT.get(tx):
+        return Study(STATE.get(tx), pilot.places, tx.workers.count_begun() - pilot.before)
+    return Study(STATE.get(tx), None, 0)
+
+
+def turn_away(tx: Transaction, newcomer: bool) -> End | None:
+    """Give the end that a pause, a closing or a full pilot puts in place of a worker's next step, if any does."""
+    return HALTS.get(STATE.get(tx)) or (exits.PILOT_FULL if newcomer and study(tx).full else None)
+
+
+def pause_study(tx: Transaction) -> bool:
+    """Pause a running study, and say whether it was running."""
+    if running := STATE.get(tx) == "running":
+        STATE.set(tx, "paused")
+    return running
