@@ -6,6 +6,7 @@ A reader is a module under the `gated.readers` entry point, with one or both of 
 - `recognises(fields) -> bool` and `convert(rows, source) -> Iterator[Row]`, for rows of JSON or of a table.
 
 With the second pair, `FIELDS` may list names of which such a row has at least one. Other rows then cost nothing.
+Our own exported labels are offered only to a reader with `IS_EXPORTED = True`, whose format we also write.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ from gated.files.rows import Row, read_rows
 from gated.files.sheets import SPREADSHEETS
 from gated.files.statuses import NO_ANSWER, status_of
 from gated.files.text import open_text
+from gated.models import Record
 from gated.plugins import catalogue
 
 HEAD_CHARACTERS: Final = 65_536
@@ -78,38 +80,33 @@ def as_documents(rows: Iterable[Row], source: Source) -> Iterator[Row]:
     """Give each run of rows to the reader that recognises it. Of other rows, read the status columns."""
 
     def reader_of(row: Row) -> ModuleType | None:
-        if isinstance(row.fields, dict) and "settled_by" not in row.fields:
-            for reader in _candidates(tuple(row.fields)):
-                if reader.recognises(row.fields):
-                    return reader
-        return None
+        readers = _candidates(tuple(row.fields)) if isinstance(row.fields, dict) else ()
+        return next((reader for reader in readers if reader.recognises(row.fields)), None) if readers else None
 
     for reader, run in itertools.groupby(rows, reader_of):
         theirs = iter(run)
         yield from map(_with_status, reader.convert(theirs, source) if reader else theirs)
 
 
-def converted(rows: Iterable[Row], convert: Callable[[Any], Document], shape: str) -> Iterator[Row]:
-    """Turn each row's fields into a document. A fault is reported at the row's place, and reading goes on.
+def converted(rows: Iterable[Row], convert: Callable[[Any], Document | Record], shape: str) -> Iterator[Row]:
+    """Turn each row's fields into a document or an item. A fault is reported at the row's place, and reading goes on.
 
     :param shape: what a row should be, such as "a Label Studio task", for the message about one that is not.
     """
     for row in rows:
         try:
-            found: object = _withdrawn(convert(row.fields), row.fields)
+            found: object = convert(row.fields)
         except ValueError as error:
             found = error
         except (LookupError, TypeError, AttributeError) as error:
             found = ValueError(f"it is not {shape} ({error!r})")
+        # A status column in the row overrules its annotations.
+        if not isinstance(found, Document):
+            row = _with_status(row)
+        elif isinstance(row.fields, dict) and (status := status_of(row.fields)) != "accepted":
+            for annotation in found.annotations:
+                annotation.status = status
         yield row._replace(fields=found)
-
-
-def _withdrawn(document: Document, fields: object) -> Document:
-    """Let a status column in a document's row overrule its annotations."""
-    if isinstance(fields, dict) and (status := status_of(fields)) != "accepted":
-        for annotation in document.annotations:
-            annotation.status = status
-    return document
 
 
 def _with_status(row: Row) -> Row:
@@ -120,7 +117,11 @@ def _with_status(row: Row) -> Row:
 
 @functools.lru_cache(maxsize=64)
 def _candidates(names: tuple[str, ...]) -> list[ModuleType]:
-    return [reader for reader in _readers("recognises") if not set(names).isdisjoint(getattr(reader, "FIELDS", names))]
+    """List the readers to which a row with these fields is offered."""
+    readers = _readers("recognises")
+    if "settled_by" in names:
+        readers = [reader for reader in readers if getattr(reader, "IS_EXPORTED", False)]
+    return [reader for reader in readers if not set(names).isdisjoint(getattr(reader, "FIELDS", names))]
 
 
 @functools.cache

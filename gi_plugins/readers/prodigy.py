@@ -18,10 +18,10 @@ FIELDS: Final = ("answer", "relations")
 
 
 def recognises(fields: Record) -> bool:
-    """Tell a row by its verdict, or by the shape of its arrows."""
+    """Tell a row by its `answer`, or by the shape of its arrows."""
     if "answer" in fields:
-        is_verdict = isinstance(fields["answer"], str) and fields["answer"] in STATUSES
-        return is_verdict and not fields.keys().isdisjoint((*BOOKKEEPING, *ANSWERS)) and not _is_ours(fields)
+        is_status = isinstance(fields["answer"], str) and fields["answer"] in STATUSES
+        return is_status and not fields.keys().isdisjoint((*BOOKKEEPING, *ANSWERS)) and not _is_ours(fields)
     return "relations" in fields and _has_arrows(fields)
 
 
