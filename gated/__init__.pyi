@@ -67,6 +67,7 @@ from .models import Importer as Importer
 from .models import ImportRequest as ImportRequest
 from .models import Job as Job
 from .models import Mark as Mark
+from .models import Meaning as Meaning
 from .models import Offer as Offer
 from .models import Outcome as Outcome
 from .models import Problem as Problem
