@@ -117,8 +117,6 @@ from .services.links import signer as signer
 from .services.payouts.accounts import accounts as accounts
 from .services.previewing import up_to_date as up_to_date
 from .services.recruiting.profiles import read_profiles as read_profiles
-from .services.recruiting.study import pause_study as pause_study
-from .services.recruiting.study import study as study
 from .services.scaffold import add_sample as add_sample
 from .services.scaffold import create_project as create_project
 from .store.counts import Counts as Counts
