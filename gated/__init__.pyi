@@ -8,6 +8,8 @@ from .engine.labels import exported as exported
 from .engine.labels import results as results
 from .engine.ledger import decimal as decimal
 from .engine.ledger import money as money
+from .engine.study import pause_study as pause_study
+from .engine.study import study as study
 from .engine.transaction import Transaction as Transaction
 from .engine.turn import Turn as Turn
 from .errors import AnswerError as AnswerError
