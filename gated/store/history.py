@@ -69,10 +69,6 @@ class History(Queries):
 
     # Answers
 
-    def last_step(self) -> int:
-        """Give the id of the newest step, or 0."""
-        return self._db.value("SELECT MAX(id) FROM steps") or 0
-
     def last_answer(self, worker: int | None = None) -> int:
         """Give the id of the newest answer, of one worker or of anyone, or 0."""
         if worker is None:
@@ -93,6 +89,12 @@ class History(Queries):
             after=after,
             limit=limit,
         )
+
+    def answer_range(self, worker: int, first: int, last: int) -> tuple[int, int]:
+        """Turn the `number`s of a worker's first and last answer in some stretch, such as a batch, into their ids."""
+        sql = "SELECT MIN(id), MAX(id) FROM answers WHERE worker = :worker AND number BETWEEN :first AND :last"
+        low, high = self._db.one(sql, worker=worker, first=first, last=last)
+        return low or 0, high or 0
 
     def answers_to(self, gold: int, stage: str, after: int = 0, limit: int = 2**62) -> list[PastAnswer]:
         """List the scored answers to one gold in a stage, oldest first. `after` and `limit` are as in `answers`."""

@@ -12,8 +12,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from statistics import fmean, stdev
 from typing import Final, NamedTuple
 
-from gated import Answer, Gold, Stage, Transaction, parse
-from gi_plugins.checking._norms import RECENT_STEPS, Rate, recounted
+from gated import Answer, Config, Gold, History, Mark, PastAnswer, Stage, Transaction
+from gi_plugins.checking._baselines import RECENT_STEPS, Rate, cached
 from gi_plugins.gold._gold_sets import NO_LABEL
 
 FEWEST_WORKERS: Final = 3
@@ -30,19 +30,9 @@ LEAST_EXCESS: Final = 0.2
 ONE_SIDED_95: Final = 1.645
 
 
-class GoldAnswer(NamedTuple):
-    """A worker's first try at a gold. `answer` is its id."""
-
-    answer: int
-    worker: int
-    gold: Gold
-    value: Answer
-
-
 class Trial(NamedTuple):
-    """One label of a gold, whether an answer missed it, and the labels that the answer has and the gold lacks."""
+    """Whether a worker missed one label of a gold, and the labels that they gave `instead`, which the gold lacks."""
 
-    answer: int
     worker: int
     gold: int
     label: str
@@ -54,7 +44,7 @@ class Confusion(NamedTuple):
     """A label that `workers` workers `missed` in so many of the times that it was `asked` as gold.
 
     `instead` is what they gave most often. In both, NO_LABEL is the empty answer. A confusion is `shared` if the
-    usual worker misses the label more often than not, and it `prevails` if that is beyond chance.
+    average worker misses the label more often than not, and `significant` if that is so with 95% confidence.
     """
 
     label: str
@@ -63,47 +53,32 @@ class Confusion(NamedTuple):
     asked: int
     workers: int
     shared: bool
-    prevails: bool
+    significant: bool
 
 
-def gold_answers(tx: Transaction, stage: Stage) -> list[GoldAnswer]:
-    """List every worker's recent first tries at a stage's gold. Promoted gold is left out: the crowd labelled it."""
+def first_tries(tx: Transaction, stage: Stage) -> Iterator[tuple[PastAnswer, Gold]]:
+    """Give every worker's recent first tries at a stage's gold. Promoted gold is left out: the crowd labelled it."""
     pool = tx.gold.pool(stage.name)
-    rows = tx.db.all(
-        """SELECT answers.id, steps.worker, steps.gold, answers.value FROM steps JOIN answers ON answers.id =
-             CASE WHEN steps.attempts <= 1 THEN steps.answer ELSE
-               (SELECT MIN(id) FROM answers AS tried WHERE tried.worker = steps.worker AND tried.step = steps.id) END
-           WHERE steps.id > (SELECT MAX(id) FROM steps) - :recent AND steps.gold IS NOT NULL
-             AND steps.answer IS NOT NULL AND steps.stage = :stage""",
-        recent=RECENT_STEPS,
-        stage=stage.name,
-    )
-    return [
-        GoldAnswer(answer, worker, pool[gold], parse(value))
-        for answer, worker, gold, value in sorted(rows)
-        if gold in pool and pool[gold].origin != "promoted"
-    ]
+    for answer in History(tx).first_tries(stage.name, RECENT_STEPS):
+        if (gold := pool.get(answer.gold or 0)) and gold.origin != "promoted":
+            yield answer, gold
 
 
 def wrong_labels(stage: Stage, value: Answer, gold: Gold) -> list[str]:
-    """Name the labels that an answer to a gold has wrong, those that it should have had first."""
+    """Name the labels that an answer to a gold has wrong: first those of the gold, and then those that it adds."""
     shape = stage.shape
+    if shape.is_right(value, gold.expected, stage.names):
+        return []
+    return [
+        label
+        for label in [*sorted(gold.labels), *sorted(shape.labels(value) - gold.labels)]
+        if not shape.is_right(shape.restrict(value, [label]), shape.restrict(gold.expected, [label]), [label])
+    ]
 
-    def same(label: str) -> bool:
-        given, expected = shape.restrict(value, [label]), shape.restrict(gold.expected, [label])
-        return all(shape.score(given, expected, [label]).values())
 
-    return [label for label in [*sorted(gold.labels), *sorted(shape.labels(value) - gold.labels)] if not same(label)]
-
-
-def trials(tx: Transaction, stage: Stage) -> Iterator[Trial]:
-    """Score each label of each answer to gold. An answer that only adds labels misses all that the gold has."""
-    for answer, worker, gold, value in gold_answers(tx, stage) if stage.shape.kind != "text" else ():
-        wrong = frozenset(() if value == gold.expected else wrong_labels(stage, value, gold))
-        labels = gold.labels or frozenset([NO_LABEL])
-        missed = wrong & labels or (labels if wrong else wrong)
-        for label in sorted(labels):
-            yield Trial(answer, worker, gold.id, label, label in missed, wrong - labels)
+def missed_labels(config: Config, mark: Mark) -> list[str]:
+    """Name the `wrong_labels` of a mark."""
+    return [] if mark.right else wrong_labels(config.stages[mark.stage], mark.value, mark.gold)
 
 
 def count_confusions(tx: Transaction, stage: Stage) -> list[Confusion]:
@@ -114,10 +89,10 @@ def count_confusions(tx: Transaction, stage: Stage) -> list[Confusion]:
 
 def confusions(tx: Transaction, stage: Stage) -> list[Confusion]:
     """Give a stage's confusions as they were counted lately, which is quick enough for an annotator's call."""
-    return recounted(tx, stage, count_confusions)
+    return cached(tx, stage, count_confusions)
 
 
-def excuses(tx: Transaction, stage: Stage, value: Answer, gold: Gold) -> bool:
+def is_excused(tx: Transaction, stage: Stage, value: Answer, gold: Gold) -> bool:
     """Say whether an answer to a gold is right but for a shared confusion, and so tells nothing of its worker."""
     labels = gold.labels or {NO_LABEL}
     shared = [found for found in confusions(tx, stage) if found.shared and found.label in labels]
@@ -134,17 +109,24 @@ def misses_elsewhere(tx: Transaction, stage: Stage, gold: Gold) -> list[Rate]:
     ]
 
 
+def _trials(tx: Transaction, stage: Stage) -> Iterator[Trial]:
+    """Score each label of each first try at gold. An answer that only adds labels misses all that the gold has."""
+    for answer, gold in first_tries(tx, stage) if stage.shape.has_right_answer else ():
+        wrong = frozenset(wrong_labels(stage, answer.value, gold))
+        labels = gold.labels or frozenset([NO_LABEL])
+        missed = wrong & labels or (labels if wrong else wrong)
+        for label in sorted(labels):
+            yield Trial(answer.worker, gold.id, label, label in missed, wrong - labels)
+
+
 def _by_label(tx: Transaction, stage: Stage) -> dict[str, tuple[list[Trial], Rate]]:
     """Give each label's trials by workers who do well on the other labels, and those workers' misses there."""
     every: defaultdict[str, list[Trial]] = defaultdict(list)
-    for trial in trials(tx, stage):
+    for trial in _trials(tx, stage):
         every[trial.label].append(trial)
     overall, found = _by_worker(trial for own in every.values() for trial in own), {}
     for label, own in every.items():
-        others = {
-            worker: Rate(overall[worker].hits - rate.hits, overall[worker].tries - rate.tries)
-            for worker, rate in _by_worker(own).items()
-        }
+        others = {worker: overall[worker] - rate for worker, rate in _by_worker(own).items()}
         good = {worker: rate for worker, rate in others.items() if rate.hits < MOST_MISSED * rate.tries}
         found[label] = [trial for trial in own if trial.worker in good], _pooled(good.values())
     return found
@@ -162,7 +144,7 @@ def _confusion(own: Sequence[Trial], usual: Rate) -> Confusion | None:
     if not _exceeds(_pooled(rest.values()), usual):
         return None
     given = Counter(name for trial in misses for name in sorted(trial.instead) or [NO_LABEL])
-    shares = [0.5, *(rate.hits / rate.tries for rate in rest.values())]  # the first keeps a few from seeming sure
+    shares = [0.5, *(rate.hits / rate.tries for rate in rest.values())]  # 0.5 is a prior, for few workers
     share, margin = fmean(shares), ONE_SIDED_95 * stdev(shares) / math.sqrt(len(shares))
     ((instead, _),) = given.most_common(1)
     workers = len({trial.worker for trial in misses})
@@ -170,6 +152,7 @@ def _confusion(own: Sequence[Trial], usual: Rate) -> Confusion | None:
 
 
 def _by_worker(some: Iterable[Trial]) -> dict[int, Rate]:
+    """Count each worker's rate of misses."""
     rates: defaultdict[int, Rate] = defaultdict(Rate)
     for trial in some:
         rates[trial.worker].add(trial.missed)
@@ -181,6 +164,7 @@ def _pooled(rates: Collection[Rate]) -> Rate:
 
 
 def _exceeds(rate: Rate, usual: Rate) -> bool:
+    """Say whether a rate of misses is well above the usual one, and passes the likelihood-ratio test."""
     gain = _log_likelihood(rate) + _log_likelihood(usual) - _log_likelihood(_pooled([rate, usual]))
     return rate.hits / rate.tries - usual.hits / usual.tries >= LEAST_EXCESS and gain >= math.log(LIKELIHOOD_RATIO)
 

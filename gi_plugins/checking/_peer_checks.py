@@ -9,66 +9,53 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Iterator
-from typing import Final, NamedTuple
+from collections.abc import Collection, Iterator
+from typing import Final
 
-from gated import Offer, Task, Turn
-from gi_plugins.checking import belief_gate
-from gi_plugins.checking._norms import INDEPENDENT, norms
+from gated import History, Offer, PastAnswer, Task, Turn, Vote
+from gi_plugins.checking._baselines import baseline
 
-ASKED: Final = "peer_checks"
-REMEMBERED: Final = 200
 CANDIDATES: Final = 24
+"""The rarest answer is sought among this many votes at a time."""
+
 LOOK_AT: Final = 2_000
 TRUSTED: Final = 0.1
 """The most doubt that there may be about the worker whose vote is the reference."""
 
 
-class Candidate(NamedTuple):
-    """A settled task, and its label as the store has it."""
+def find(turn: Turn, asked: Collection[int]) -> Task | None:
+    """Pick a settled task that the worker has not met, nor been `asked`. Rare answers, which guessers miss, come first.
 
-    task: Task
-    value: str
-
-
-def find(turn: Turn) -> Offer | None:
-    """Offer a settled item that the worker has not met. Those with rare answers, which guessers miss, come first.
-
-    One slip puts a good worker in doubt for a while. So where no trusted worker's vote is left, any vote serves
-    that the gate does not suspect.
+    The search goes back from a random vote, and then from the newest. One slip puts a good worker in doubt for a
+    while, so where no trusted worker's vote is left, any vote serves that the gate does not suspect.
     """
-    tx, usual = turn.tx, norms(turn.tx, turn.stage)
-    last = tx.db.value("SELECT MAX(answer) FROM votes") or 0
-    for most_doubt, before in itertools.product((TRUSTED, 1.0), (tx.rng.randint(0, last), last)):
-        if found := list(itertools.islice(_candidates(turn, before, most_doubt), CANDIDATES)):
-            task = min(found, key=lambda one: usual.vote_chance(one.value) * tx.rng.random()).task
-            turn.worker.state[ASKED] = [*turn.worker.state.get(ASKED, ())[-REMEMBERED:], task.id]
-            return Offer("gold", record=tx.items.record(task.item), note={"compared": task.id, "expected": task.label})
+    tx, crowd, newest = turn.tx, baseline(turn.tx, turn.stage), History(turn.tx).last_vote()
+    for most_doubt, last in itertools.product((TRUSTED, 1.0), (tx.rng.randint(0, newest), newest)):
+        votes = (vote for vote in _references(turn, last, most_doubt) if vote.task not in asked)
+        while some := list(itertools.islice(votes, CANDIDATES)):
+            for vote in sorted(some, key=lambda vote: crowd.vote_guess_rate(vote.value) * tx.rng.random()):
+                task = tx.tasks.get(vote.task)
+                if not (tx.gold.was_met(turn.worker.id, task.item) or tx.hook.bar_task(turn=turn, task=task)):
+                    return task
     return None
 
 
-def _candidates(turn: Turn, before: int, most_doubt: float) -> Iterator[Candidate]:
-    """Find what can be asked among other workers' votes up to the answer `before`, the latest first."""
-    tx, asked = turn.tx, set(turn.worker.state.get(ASKED, ()))
-    belief = functools.cache(functools.partial(belief_gate.latest, tx))
-    rows = tx.db.stream(
-        f"""SELECT tasks.id, votes.worker, votes.answer, answers.value
-            FROM (SELECT * FROM votes WHERE answer <= :before AND worker <> :worker AND status = 'counted'
-                  ORDER BY answer DESC LIMIT :look_at) AS votes
-            CROSS JOIN tasks CROSS JOIN answers CROSS JOIN steps
-            WHERE tasks.id = votes.task AND answers.id = votes.answer AND steps.id = answers.step
-              AND tasks.stage = :stage AND tasks.state = 'settled' AND tasks.label = answers.value
-              AND {INDEPENDENT}
-              AND NOT EXISTS (SELECT 1 FROM steps AS seen WHERE seen.task = tasks.id AND seen.worker = :worker)""",
-        before=before,
-        look_at=LOOK_AT,
-        worker=turn.worker.id,
-        stage=turn.stage.name,
-    )
-    for number, peer, answer, value in rows:
-        known = belief(peer)
-        suspect = not known or answer >= (known["suspect_from"] or math.inf)
-        if number not in asked and not suspect and known["doubt"] <= most_doubt:
-            task = tx.tasks.get(number)
-            if not (tx.gold.was_met(turn.worker.id, task.item) or tx.hook.bar_task(turn=turn, task=task)):
-                yield Candidate(task, value)
+def offer(turn: Turn, task: Task) -> Offer:
+    """Ask a task's item as if it were gold."""
+    return Offer("gold", record=turn.tx.items.record(task.item), note={"compared": task.id, "expected": task.label})
+
+
+def repeated_task(answer: PastAnswer) -> int | None:
+    """If an answer was given to a peer check, give the id of the task that it repeated."""
+    return answer.note.get("compared") if answer.detail_json else None
+
+
+def _references(turn: Turn, last: int, most_doubt: float) -> Iterator[Vote]:
+    """Find trusted votes that agree with their task's label, going back from the answer `last`."""
+    tx = turn.tx
+    assess = functools.cache(lambda peer: tx.hook.assess_worker(tx=tx, worker=peer))
+    for vote, label in History(tx).settled_votes(turn.stage.name, turn.worker.id, last, LOOK_AT):
+        peer = assess(vote.worker)
+        trusted = peer and peer.doubt <= most_doubt and vote.answer < (peer.suspect_from or math.inf)
+        if trusted and turn.stage.shape.agree(vote.value, label):
+            yield vote

@@ -5,11 +5,14 @@ A batch whose gold is all wrong is discarded. So is everything from a worker who
 
 from __future__ import annotations
 
-from gated import PluginSettings, Stop, Turn, hookimpl, setting
-from gi_plugins.hiring import batches
+from dataclasses import dataclass
+
+from gated import History, PluginSettings, Stop, Turn, WorkerState, hookimpl, setting
+from gi_plugins.hooks import batches
 
 PHASE = "judging"
 AFTER = ("misread_labels",)
+HOOKSPECS = (batches,)
 NAME = "batch_controls"
 
 
@@ -18,16 +21,24 @@ class Settings(PluginSettings):
     min_batches: int = setting(3, "Nobody is stopped on fewer batches than this, unless they are leaving.", ge=1)
 
 
+@dataclass
+class LastBatch(WorkerState, name=NAME):
+    """The last `batch` that was looked at, and whether the worker has been `judged` since."""
+
+    batch: int = 0
+    judged: bool = True
+
+
 @hookimpl
 def judge_worker(turn: Turn) -> Stop | None:
-    state, (finished, _) = turn.state(NAME), batches.position(turn)
-    if finished > state.get("batch", 0):
-        state |= {"batch": finished, "judged": False}
+    state, (finished, _) = LastBatch.of(turn.worker), batches.plan(turn.config).position(turn.worker)
+    if finished > state.batch:
+        state.batch, state.judged = finished, False
         if _passes(turn).get(finished) is False:
             _discard(turn, finished)
-    if state.get("judged", True) or (finished < turn.settings(Settings).min_batches and not turn.leaving):
+    if state.judged or (finished < turn.settings(Settings).min_batches and not turn.leaving):
         return None
-    state["judged"] = True
+    state.judged = True
     return _failure(turn)
 
 
@@ -37,21 +48,17 @@ def stop_stands(turn: Turn, by: str) -> bool | None:
 
 
 def _passes(turn: Turn) -> dict[int, bool]:
-    passed: dict[int, bool] = {}
+    """Say of each finished batch that had gold whether any of it was right."""
+    plan, passed = batches.plan(turn.config), dict[int, bool]()
     for mark in turn.tx.gold.marks(turn.worker.id, after=0):
-        if (batch := batches.batch_of(turn, mark.number or 0)) <= batches.position(turn)[0]:
+        if (batch := plan.batch_of(mark.number or 0)) <= plan.position(turn.worker)[0]:
             passed[batch] = passed.get(batch, False) or mark.right
     return passed
 
 
 def _discard(turn: Turn, batch: int) -> None:
-    size = turn.settings(batches.Settings).size
-    first, last = turn.tx.db.one(
-        "SELECT MIN(id), MAX(id) FROM answers WHERE worker = :worker AND number > :start AND number <= :stop",
-        worker=turn.worker.id,
-        start=(batch - 1) * size,
-        stop=batch * size,
-    )
+    size = batches.plan(turn.config).size
+    first, last = History(turn.tx).answer_range(turn.worker.id, (batch - 1) * size + 1, batch * size)
     turn.tx.workers.withdraw(turn.worker, NAME, f"Every gold in batch {batch} was wrong.", first, last)
 
 

@@ -1,5 +1,8 @@
 """Keeps a belief about each worker's present skill, and stops those who are almost surely under the bar.
 
+After each check, `_evidence` turns the worker's latest answers into observations, judged against the crowd's
+`_baselines`. `_belief` runs a hidden Markov model over them, and `_inference` draws the conclusions.
+
 A stop needs a newly missed check, so neither speed nor ordinary disagreement alone can cause one. The votes
 since the worker probably went wrong are withdrawn. A worker who is reinstated after a gate's stop starts
 with a clean record. The manager's own stop leaves the record as it is.
@@ -7,38 +10,41 @@ with a clean record. The manager's own stop leaves the record as it is.
 
 from __future__ import annotations
 
-import itertools
-from collections import Counter
-from collections.abc import Iterator
-from typing import Final
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Final
+
+from pydantic import AliasChoices, Field
 
 from gated import (
     Assignment,
+    History,
     Job,
     PluginSettings,
     Problem,
     Project,
-    Record,
+    StateMap,
     Stop,
     Transaction,
     Turn,
     Worker,
+    WorkerState,
     fingerprint,
     hookimpl,
     setting,
 )
 from gi_plugins._chunks import write_each
-from gi_plugins.checking import gating
-from gi_plugins.checking._belief import SKILLS, filtered, smoothed
-from gi_plugins.checking._evidence import BELIEFS, gather, missed_labels
-from gi_plugins.teaching import reteaching
+from gi_plugins.checking._belief import SKILLS
+from gi_plugins.checking._evidence import gather
+from gi_plugins.checking._inference import Inference
+from gi_plugins.hooks import teaching, trust
 
 PHASE = "judging"
 AFTER = ("misread_labels", "batch_controls")
-NAME: Final = BELIEFS
-MANAGER: Final = "manager"
+HOOKSPECS = (teaching, trust)
+NAME: Final = "belief_gate"
 STANDS: Final = 0.7
-"""A stop holds while the doubt is this great: less than a stop needs, since the crowd's norms drift."""
+"""A stop holds while the doubt is this great: less than a stop needs, since the crowd's baselines drift."""
 
 UPDATE_EVERY: Final = 10
 """Between checks, the belief is brought up to date after this many answers."""
@@ -54,121 +60,52 @@ class Settings(PluginSettings):
     )
 
 
-class Case:
-    """The evidence on one worker and what follows from it. It changes nothing."""
+@dataclass
+class GateState(WorkerState, name=NAME):
+    """Where the gate stands with one worker.
 
-    def __init__(self, tx: Transaction, worker: Worker) -> None:
-        turn = Turn(tx, worker)
-        stops = [0, 0, *turn.state(NAME).get("stops", ())]
-        self.tx, self.settings = tx, tx.config.settings(Settings)
-        since = stops[-2 if _is_stopped_by_gate(tx, worker) else -1]
-        self.evidence = gather(tx, worker, since, reteaching.moments(turn))
-        self.beliefs = filtered(self.evidence.clues)
-        self.doubt = self.beliefs[-1].doubt(self.settings.min_skill)
-        self.risk = self.beliefs[-1].risk(self.settings.min_skill)
+    :param check: the id of an answer to a check that is still to be judged, or 0.
+    :param updated: how many answers the worker had given when the belief was last worked out.
+    :param stops: the id of the worker's last answer at each stop by a gate.
+    """
 
-    def suspect_from(self) -> int | None:
-        """Find the first of the latest answers that are too likely to be guesses. They must hold a missed check."""
-        bar, most, clues = self.settings.min_skill, self.settings.max_risk, self.evidence.clues
-        if self.risk < most:
-            return None
-        risks = [belief.risk(bar) for belief in smoothed(clues, self.beliefs)]
-        safe = max((n for n, risk in enumerate(risks) if risk < most), default=None)
-        first = self.evidence.answers[0].id if clues else 0
-        if safe is not None:  # the change is as likely at any one answer between two clues as at another
-            start = clues[safe - 1].answer if safe else 0
-            between = [given.id for given in self.evidence.answers if start < given.id <= clues[safe].answer]
-            share = (most - risks[safe]) / (risks[safe + 1] - risks[safe])
-            first = between[int((len(between) - 1) * share) if clues[safe].right else 0]  # none is kept before a miss
-        if not any(not clue.right and clue.answer >= first for clue in self.evidence.checks):
-            return None
-        # If they have given one answer to everything since, none is kept from that run, though a check matched it.
-        run = list(next(itertools.groupby(reversed(self.evidence.answers), lambda given: given.value))[1])
-        return min(first, run[-1].id)
-
-    def reason(self, first: int) -> str:
-        """Put the evidence since an answer into words for the manager."""
-        evidence = self.evidence
-        marks = [mark for mark in evidence.marks if mark.answer >= first]
-        golds = {mark.answer for mark in marks}
-        others = [clue for clue in evidence.clues if clue.answer >= first and clue.answer not in golds]
-        recent = [given.id for given in evidence.answers if given.id >= first]
-        parts = [f"missed {sum(not mark.right for mark in marks)} of {len(marks)} gold"] if marks else []
-        missed = Counter(label for mark in marks for label in missed_labels(self.tx.config, mark))
-        if missed and (worst := missed.most_common(1)[0])[1] > 1:
-            parts[0] += f" ({worst[1]} on {worst[0]})"
-        if others:
-            parts.append(f"differed from other workers on {sum(not clue.right for clue in others)} of {len(others)}")
-        if hasty := len(evidence.hasty.intersection(recent)):
-            parts.append(f"gave {hasty} in about a third of the usual time or less")
-        earlier = [mark.right for mark in evidence.marks if mark.answer < first]
-        return (
-            f"In their last {len(recent)} answers they {', and '.join(parts)}. "
-            + (f"Before that, {sum(earlier)} of {len(earlier)} gold were right. " if earlier else "")
-            + ("They may have been told the gold's answers. " if self.beliefs[-1].told > 0.5 else "")
-            + f"The chance that they are under the bar is {min(self.doubt, 0.99):.0%}."
-        )
-
-    def explained_by(self, misread: reteaching.Misreading) -> bool:
-        """Tell a worker who misreads one label, perhaps since long ago, from one who has lately given up on all.
-
-        From their first miss of the label, the first gets most other gold right or makes only one mistake.
-        """
-        marks = (mark for mark in self.evidence.marks if mark.answer >= misread.since)
-        wrong = (frozenset(missed_labels(self.tx.config, mark)) for mark in marks)
-        since = list(itertools.dropwhile(lambda labels: misread.label not in labels, wrong))
-        rest = [not labels for labels in since if misread.label not in labels]
-        return 2 * sum(rest) > len(rest) or len(set(since)) == 1
-
-    def note(self) -> Record:
-        """Sum up, for the other plugins and the console."""
-        return {
-            "accuracy": self.beliefs[-1].accuracy,
-            "skill": self.beliefs[-1].skill,
-            "doubt": self.doubt,
-            "risk": self.risk,
-            "told": self.beliefs[-1].told,
-            "suspect_from": self.suspect_from(),
-            "gold": _corrections(self.tx),
-        }
+    check: int = 0
+    updated: int = 0
+    stops: list[int] = field(default_factory=list)
 
 
-def latest(tx: Transaction, worker: int) -> Record:
-    """Read the stored belief about a worker, which is empty if there is none."""
-    note: Record = tx.notes.get(NAME, str(worker), {})
-    return note
+@dataclass(frozen=True)
+class StoredAssessment(trust.Assessment):
+    """`gold` is the version of the gold on which the assessment rests. None makes it out of date."""
+
+    leaked: Annotated[float, Field(validation_alias=AliasChoices("leaked", "told"))]  # older stores have `told`
+    gold: int | None
 
 
-def history(tx: Transaction, worker: Worker) -> list[Record]:
-    """Give the belief after each piece of evidence, oldest first."""
-    case = Case(tx, worker)
-    return [
-        {"answer": clue.answer, "accuracy": belief.accuracy, "doubt": belief.doubt(case.settings.min_skill)}
-        for clue, belief in zip(case.evidence.clues, case.beliefs[1:], strict=True)
-    ]
+ASSESSMENTS: Final = StateMap(NAME, StoredAssessment)
 
 
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment) -> None:
     if step.gold or step.role == "gold":
-        turn.state(NAME)["check"] = step.answer
+        GateState.of(turn.worker).check = step.answer or 0
 
 
 @hookimpl
 def judge_worker(turn: Turn) -> Stop | None:
-    state = turn.state(NAME)
-    if "check" not in state and turn.worker.answered < state.get("updated", 0) + UPDATE_EVERY:
+    tx, worker, state = turn.tx, turn.worker, GateState.of(turn.worker)
+    if not state.check and worker.answered < state.updated + UPDATE_EVERY:
         return None
-    state["updated"] = turn.worker.answered
-    check, case = state.pop("check", 0), Case(turn.tx, turn.worker)
-    note, checks = case.note(), case.evidence.checks
-    turn.tx.notes.set(NAME, str(turn.worker.id), note)
-    missed = checks and checks[-1].answer == check and not checks[-1].right
-    if not (missed and turn.worker.answered) or case.doubt < case.settings.certainty or reteaching.is_due(turn):
+    check, state.check, state.updated = state.check, 0, worker.answered
+    inference = _infer(tx, worker)
+    ASSESSMENTS.set(tx, worker.id, assessment := _assess(tx, inference))
+    just_missed = any(last.answer == check and not last.right for last in inference.evidence.checks[-1:])
+    sure = inference.doubt >= turn.settings(Settings).certainty
+    if not (just_missed and sure and worker.answered) or _reminders(turn).due:
         return None
-    first = note["suspect_from"] or check
-    reason = case.reason(first)
-    if (misread := reteaching.unmended(turn)) and case.explained_by(misread):
+    first = assessment.suspect_from or check
+    reason = inference.reason(first)
+    if (misread := tx.hook.misread_label(turn=turn)) and inference.is_explained_by(misread):
         reason += f" A second lesson on {misread.label} did not help."
         first = min(first, misread.since)
     return Stop(NAME, reason, withdraw_from=first)
@@ -176,33 +113,55 @@ def judge_worker(turn: Turn) -> Stop | None:
 
 @hookimpl
 def worker_stopped(tx: Transaction, worker: Worker, stop: Stop) -> None:
-    if worker.status != "active" and stop.by != MANAGER:
-        last = tx.db.value("SELECT MAX(id) FROM answers WHERE worker = :worker", worker=worker.id) or 0
-        Turn(tx, worker).state(NAME).setdefault("stops", []).append(last)
-        if note := latest(tx, worker.id):  # with no version of the gold, it is made anew if they are reinstated
-            tx.notes.set(NAME, str(worker.id), note | {"suspect_from": None, "gold": None})
+    if worker.status != "active" and stop.by in tx.config.plugins:
+        GateState.of(worker).stops.append(History(tx).last_answer(worker.id))
+        if assessment := ASSESSMENTS.get(tx, worker.id):
+            ASSESSMENTS.set(tx, worker.id, replace(assessment, suspect_from=None, gold=None))
 
 
 @hookimpl
 def stop_stands(turn: Turn, by: str) -> bool | None:
-    return Case(turn.tx, turn.worker).doubt >= STANDS if by == NAME else None
+    return _infer(turn.tx, turn.worker).doubt >= STANDS if by == NAME else None
+
+
+@hookimpl
+def assess_worker(tx: Transaction, worker: int) -> trust.Assessment | None:
+    return ASSESSMENTS.get(tx, worker)
+
+
+@hookimpl
+def assess_workers(tx: Transaction) -> Mapping[int, trust.Assessment]:
+    return {int(worker): assessment for worker, assessment in ASSESSMENTS.all(tx).items()}
+
+
+@hookimpl
+def explain_doubt(tx: Transaction, worker: Worker, first: int) -> str:
+    return _infer(tx, worker).reason(first)
+
+
+@hookimpl
+def accuracy_curves(tx: Transaction, worker: Worker) -> dict[str, list[tuple[float, float]]]:
+    inference = _infer(tx, worker)
+    times = {answer.id: answer.created for answer in inference.evidence.answers}
+    pairs = zip(inference.evidence.observations, inference.beliefs[1:], strict=True)
+    return {"The gate's belief": [(times[observed.answer], belief.accuracy) for observed, belief in pairs]}
 
 
 @hookimpl
 def refresh_labels(project: Project) -> None:
-    """Score everyone again whose belief rests on gold that has changed since."""
+    """Assess everyone again whose assessment rests on gold that has changed since."""
     with project.read() as tx:
-        notes, version = tx.notes.all(NAME), _corrections(tx)
+        stored, version = ASSESSMENTS.all(tx), _gold_version(tx)
         fresh = {
-            key: Case(tx, worker).note()
+            key: _assess(tx, _infer(tx, worker))
             for worker in tx.workers.all()
-            if worker.status == "active" and (key := str(worker.id)) in notes
-            if notes[key]["gold"] != version
+            if worker.status == "active" and (key := str(worker.id)) in stored
+            if stored[key].gold != version
         }
 
     def store(tx: Transaction, key: str) -> None:
-        if tx.notes.get(NAME, key) == notes[key]:  # or else the worker has answered since
-            tx.notes.set(NAME, key, fresh[key])
+        if ASSESSMENTS.get(tx, key) == stored[key]:  # or else the worker has answered since
+            ASSESSMENTS.set(tx, key, fresh[key])
 
     write_each(project, list(fresh), store)
 
@@ -214,17 +173,39 @@ def jobs() -> Iterator[Job]:
 
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
-    if tx.config.settings(gating.Settings).enabled:
+    if "gating" in tx.config.plugins:
         yield Problem("belief_gate and gating are both on, so either can stop a worker. Switch one off.", fatal=False)
 
 
-def _is_stopped_by_gate(tx: Transaction, worker: Worker) -> bool:
-    latest_stop = """SELECT made_by FROM decisions WHERE worker = :worker AND undone IS NULL AND kind = :kind
-                     ORDER BY id DESC LIMIT 1"""
-    return worker.status != "active" and tx.db.value(latest_stop, worker=worker.id, kind=worker.status) != MANAGER
+def history(tx: Transaction, worker: Worker) -> list[dict[str, float]]:
+    """Give the expected accuracy after each observation."""
+    inference = _infer(tx, worker)
+    pairs = zip(inference.evidence.observations, inference.beliefs[1:], strict=True)
+    return [{"answer": observed.answer, "accuracy": belief.accuracy} for observed, belief in pairs]
 
 
-def _corrections(tx: Transaction) -> int:
+def _infer(tx: Transaction, worker: Worker) -> Inference:
+    """Run the model on a worker's answers since their last reinstatement from a gate's stop."""
+    stopped = worker.status != "active" and History(tx).decided_by(worker.id, worker.status) in tx.config.plugins
+    since = [0, 0, *GateState.of(worker).stops][-2 if stopped else -1]
+    evidence = gather(tx, worker, since, _reminders(Turn(tx, worker)).after)
+    return Inference(tx.config, evidence, tx.config.settings(Settings).min_skill)
+
+
+def _assess(tx: Transaction, inference: Inference) -> StoredAssessment:
+    first = inference.suspect_from(tx.config.settings(Settings).max_risk)
+    return StoredAssessment(
+        inference.accuracy, inference.doubt, inference.risk, inference.leaked, first, _gold_version(tx)
+    )
+
+
+def _reminders(turn: Turn) -> teaching.Reminders:
+    return turn.tx.hook.reminders(turn=turn) or teaching.Reminders()
+
+
+def _gold_version(tx: Transaction) -> int:
     """Give a number that changes when a setting or a gold is corrected, but not when gold is promoted."""
-    aside = tx.db.all("SELECT id FROM gold WHERE retired = 1 OR flag IS NOT NULL ORDER BY id")
-    return fingerprint([tx.versions["config"], aside])
+    counter, unused = tx.cache.get(_gold_version, (None, []))
+    if counter != tx.versions["gold"]:
+        tx.cache[_gold_version] = _, unused = tx.versions["gold"], History(tx).unused_gold()
+    return fingerprint([tx.versions["config"], unused])

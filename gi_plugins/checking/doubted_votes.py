@@ -1,21 +1,36 @@
 """Sets aside the latest votes of a worker who leaves under doubt, and counts them again if the doubt clears.
 
-Nobody says goodbye, so this happens when no work is left for them or they have been away for a while. An export
-of labels cannot know who will be back: it leaves out the votes of everyone in doubt, in its own preview only.
+A worker has left when no work remains for them, or when they have been away for a while. An export of labels
+cannot know who will be back: it leaves out the votes of everyone in doubt, in its own preview only.
 """
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Final
 
-from gated import Config, InputError, Job, PluginSettings, Project, Stop, Transaction, Turn, Worker, hookimpl, setting
+from gated import (
+    Config,
+    InputError,
+    Job,
+    PluginSettings,
+    Project,
+    Stop,
+    Transaction,
+    Turn,
+    Worker,
+    WorkerState,
+    hookimpl,
+    setting,
+)
 from gi_plugins._chunks import write_each
-from gi_plugins.checking import belief_gate
+from gi_plugins.hooks import trust
 
 PHASE = "judging"
 AFTER = ("belief_gate", "gating", "batch_controls", "writer_gate")
+HOOKSPECS = (trust,)
 NAME: Final = "doubted_votes"
 
 
@@ -23,26 +38,31 @@ class Settings(PluginSettings):
     away_minutes: float = setting(15, "A worker who has not been seen for this long has left.", gt=0)
 
 
+@dataclass
+class Withdrawal(WorkerState, name=NAME):
+    """The id of the `decision` that set a worker's votes aside, or 0, and how many they had `answered` by then."""
+
+    decision: int = 0
+    answered: int = 0
+
+
 @hookimpl
 def judge_worker(turn: Turn) -> None:
-    if turn.leaving or turn.state(NAME):
-        _review(turn, set_aside=turn.leaving)
+    if Withdrawal.of(turn.worker).decision:
+        _review(turn.tx, turn.worker, set_aside=False)
+
+
+@hookimpl
+def worker_leaving(turn: Turn) -> None:
+    _review(turn.tx, turn.worker, set_aside=True)
 
 
 @hookimpl
 def worker_stopped(tx: Transaction, worker: Worker, stop: Stop) -> None:
     """Make the votes part of a gate's stop, so that reinstating the worker restores them."""
-    state = Turn(tx, worker).state(NAME)
-    if state and worker.status != "active" and stop.by != belief_gate.MANAGER:
-        latest = tx.db.value("SELECT MAX(id) FROM decisions WHERE worker = :worker", worker=worker.id)
-        tx.db.run(
-            "UPDATE votes SET decision = :stop WHERE worker = :worker AND decision = :decision",
-            stop=latest,
-            worker=worker.id,
-            decision=state["decision"],
-        )
-        tx.workers.undo(worker, state["decision"])
-        state.clear()
+    if (decision := Withdrawal.of(worker).decision) and worker.status != "active" and stop.by in tx.config.plugins:
+        tx.workers.supersede(worker, decision)
+        Withdrawal.clear(worker)
 
 
 @hookimpl
@@ -66,7 +86,7 @@ def notices(tx: Transaction) -> Iterator[str]:
 
 @hookimpl
 def check_config(config: Config) -> None:
-    if not config.settings(belief_gate.Settings).enabled:
+    if not config.hook.assess_workers.get_hookimpls():
         raise InputError("doubted_votes needs belief_gate. Switch that on, or set doubted_votes.enabled = false.")
 
 
@@ -78,37 +98,39 @@ def _sweep(project: Project, away: float) -> None:
 
 def _due(tx: Transaction, away: float) -> dict[int, int | None]:
     """Map each worker who is due for review, and has been away so many seconds, to their first suspect answer."""
-    suspect = {int(worker): belief.get("suspect_from") for worker, belief in tx.notes.all(belief_gate.NAME).items()}
+    suspect = {worker: assessment.suspect_from for worker, assessment in tx.hook.assess_workers(tx=tx).items()}
     return {
         worker.id: suspect.get(worker.id)
         for worker in tx.workers.all()
         if not away or worker.seen <= tx.now - away
-        if _is_due(Turn(tx, worker), suspect.get(worker.id))
+        if _is_due(worker, suspect.get(worker.id))
     }
 
 
 def _set_aside(tx: Transaction, number: int) -> None:
     if worker := tx.workers.get(number):
-        _review(Turn(tx, worker), set_aside=True)
+        _review(tx, worker, set_aside=True)
         tx.workers.save(worker)
 
 
-def _is_due(turn: Turn, first: int | None) -> bool:
+def _is_due(worker: Worker, first: int | None) -> bool:
     """Only new answers or a cleared doubt reopen the question, so the manager can overrule this plugin."""
-    state = turn.state(NAME)
-    if turn.worker.status != "active":
+    state = Withdrawal.of(worker)
+    if worker.status != "active":
         return False
-    return bool(state) if first is None else state.get("answered", 0) != turn.worker.answered
+    return bool(state.decision) if first is None else state.answered != worker.answered
 
 
-def _review(turn: Turn, set_aside: bool) -> None:
-    tx, worker, state = turn.tx, turn.worker, turn.state(NAME)
-    first = belief_gate.latest(tx, worker.id).get("suspect_from")
-    if not _is_due(turn, first) or (first is not None and not set_aside):
+def _review(tx: Transaction, worker: Worker, set_aside: bool) -> None:
+    """Count a worker's votes again if the doubt has cleared. With `set_aside`, withdraw those now in doubt."""
+    assessment = tx.hook.assess_worker(tx=tx, worker=worker.id)
+    first = assessment.suspect_from if assessment else None
+    if not _is_due(worker, first) or (first is not None and not set_aside):
         return
-    if state:
-        tx.workers.undo(worker, state["decision"])
-        state.clear()
+    if decision := Withdrawal.of(worker).decision:
+        tx.workers.undo(worker, decision)
+        Withdrawal.clear(worker)
     if first is not None:
-        reason = f"Left under doubt. {belief_gate.Case(tx, worker).reason(first)}"
-        state.update(decision=tx.workers.withdraw(worker, NAME, reason, first), answered=worker.answered)
+        reason = f"Left under doubt. {tx.hook.explain_doubt(tx=tx, worker=worker, first=first)}"
+        state = Withdrawal.of(worker)
+        state.decision, state.answered = tx.workers.withdraw(worker, NAME, reason, first), worker.answered

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
-from gated import Mark, PluginSettings, Problem, Stop, Transaction, Turn, hookimpl, setting
-from gi_plugins.checking import gold_injection
-from gi_plugins.hiring import batches
+from pydantic import model_validator
+
+from gated import Mark, PluginSettings, Problem, Record, Stop, Transaction, Turn, WorkerState, hookimpl, setting
+from gi_plugins.hooks import batches
 
 PHASE = "judging"
 AFTER = ("misread_labels", "batch_controls", "belief_gate")
+HOOKSPECS = (batches,)
 
 
 class Settings(PluginSettings):
@@ -22,20 +25,34 @@ class Settings(PluginSettings):
     scope: Literal["project", "stage"] = setting("project", "What a worker who fails is kept out of.")
 
 
+@dataclass
+class Judged(WorkerState, name="gating"):
+    """The `batch` after which a worker was last judged, and the id of the last of their `answers` judged, by stage."""
+
+    batch: int = 0
+    answers: dict[str, int] = field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_first_format(cls, stored: Record) -> Record:
+        answers = {key.removeprefix("judged/"): value for key, value in stored.items() if key.startswith("judged/")}
+        return {"answers": answers} | stored
+
+
 @hookimpl
 def judge_worker(turn: Turn) -> Stop | None:
-    settings, state = turn.settings(Settings), turn.state("gating")
-    finished, _ = batches.position(turn)
+    settings, state = turn.settings(Settings), Judged.of(turn.worker)
+    finished, _ = batches.plan(turn.config).position(turn.worker)
     last_chance = turn.leaving and settings.withdraw
-    if finished == state.get("batch", 0) and not last_chance:
+    if finished == state.batch and not last_chance:
         return None
-    state["batch"] = finished
+    state.batch = finished
     for stage, marks in _histories(turn).items():
         enough = len(marks) >= min(settings.min_gold, settings.window or settings.min_gold)
         if enough or last_chance:
             # Only a new miss reopens the question, so a reinstated worker is not stopped again for the old ones.
-            missed = any(not mark.right for mark in marks if mark.answer > state.get(f"judged/{stage}", 0))
-            state[f"judged/{stage}"] = marks[-1].answer
+            missed = any(not mark.right for mark in marks if mark.answer > state.answers.get(stage, 0))
+            state.answers[stage] = marks[-1].answer
             if missed and (stop := _failure(settings, marks)):
                 turn.worker.stage = stage or turn.worker.stage
                 return stop
@@ -52,15 +69,15 @@ def stop_stands(turn: Turn, by: str) -> bool | None:
 
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
-    if not tx.config.settings(gold_injection.Settings).enabled:
+    if "gold_injection" not in tx.config.plugins:
         yield Problem("gating is on but gold_injection is off, so work is not checked after screening.", fatal=False)
 
 
 def _histories(turn: Turn) -> dict[str, list[Mark]]:
-    """Group the marks by stage, or all under "" if the scope is the project. A failed stage has had its say."""
+    """Group the marks by stage, or all under "" if the scope is the project. Stages already failed are left out."""
     apart, histories = turn.settings(Settings).scope == "stage", dict[str, list[Mark]]()
     for mark in turn.tx.gold.marks(turn.worker.id):
-        if mark.stage not in turn.barred:
+        if mark.stage not in turn.worker.barred:
             histories.setdefault(mark.stage if apart else "", []).append(mark)
     return histories
 

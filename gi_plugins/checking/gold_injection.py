@@ -5,24 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal
 
-from gated import (
-    Config,
-    End,
-    InputError,
-    Offer,
-    PluginSettings,
-    Problem,
-    Transaction,
-    Turn,
-    hookimpl,
-    setting,
-)
+from gated import Config, End, InputError, Offer, PluginSettings, Problem, Transaction, Turn, hookimpl, setting
 from gi_plugins.gold import _gold_sets
-from gi_plugins.hiring import batches
-from gi_plugins.teaching import screening
+from gi_plugins.hooks import batches, teaching
 
 PHASE = "checking"
-BATCHES_PLANNED_FOR = 10
+HOOKSPECS = (batches, teaching)
 
 
 class Settings(PluginSettings):
@@ -36,7 +24,8 @@ class Settings(PluginSettings):
 
 @hookimpl
 def next_step(turn: Turn) -> Offer | End | None:
-    finished, answered = batches.position(turn)
+    plan = batches.plan(turn.config)
+    finished, answered = plan.position(turn.worker)
     due = turn.settings(Settings).due(finished + 1)
     if not due or not turn.stage.checked:
         return None
@@ -44,7 +33,7 @@ def next_step(turn: Turn) -> Offer | End | None:
     so_far = [mark.gold for mark in turn.tx.gold.marks(turn.worker.id, after=start)]
     needed = due - len(so_far)
     # Drawing afresh at each place makes every arrangement equally likely, and replaces skipped gold.
-    chosen = turn.tx.rng.randrange(turn.settings(batches.Settings).size - answered) < needed
+    chosen = turn.tx.rng.randrange(plan.size - answered) < needed
     if answered and not chosen:
         return None
     unseen = turn.tx.gold.unseen(turn.worker.id, turn.stage.name)
@@ -55,13 +44,12 @@ def next_step(turn: Turn) -> Offer | End | None:
 
 @hookimpl
 def check_config(config: Config) -> None:
-    if config.settings(Settings).per_batch >= config.settings(batches.Settings).size:
+    if config.settings(Settings).per_batch >= batches.plan(config).size:
         raise InputError("gold_injection.per_batch leaves no room for work. Make it less than batches.size.")
 
 
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
-    settings, first = tx.config.settings(Settings), tx.config.settings(screening.Settings)
-    count = tx.config.settings(batches.Settings).limit or BATCHES_PLANNED_FOR
-    needed = first.questions * first.enabled + sum(map(settings.due, range(1, count + 1)))
+    settings, count = tx.config.settings(Settings), batches.plan(tx.config).limit or _gold_sets.BATCHES_PLANNED_FOR
+    needed = sum(tx.hook.gold_before_work(config=tx.config)) + sum(map(settings.due, range(1, count + 1)))
     return _gold_sets.shortage(tx, needed, f"a worker who does {count} batches")

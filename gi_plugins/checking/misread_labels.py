@@ -13,6 +13,7 @@ from gated import (
     Assignment,
     PluginSettings,
     Stage,
+    StateMap,
     Transaction,
     Turn,
     advice,
@@ -21,11 +22,13 @@ from gated import (
     setting,
     study,
 )
-from gi_plugins.checking._confusions import Confusion, confusions, count_confusions, excuses, gold_answers
-from gi_plugins.gold._appeals import let_back
+from gi_plugins.checking._confusions import Confusion, confusions, count_confusions, first_tries, is_excused
+from gi_plugins.gold._appeals import reinstate_wronged
 
 PHASE = "judging"
 NAME: Final = "misread_labels"
+ACTED_ON: Final = StateMap(NAME, list[str])
+"""The labels for which workers were reinstated, under `shared/STAGE`, and the study paused, under `paused/STAGE`."""
 
 
 class Settings(PluginSettings):
@@ -38,11 +41,11 @@ def answer_accepted(turn: Turn, step: Assignment) -> None:
         return
     tx, stage = turn.tx, turn.stage
     found = confusions(tx, stage)
-    if _is_news(tx, f"shared/{stage.name}", [one.label for one in found if one.shared]):
-        excused = {given.answer for given in gold_answers(tx, stage) if excuses(tx, stage, given.value, given.gold)}
+    if _adds_any(tx, f"shared/{stage.name}", [one.label for one in found if one.shared]):
+        excused = {answer.id for answer, gold in first_tries(tx, stage) if is_excused(tx, stage, answer.value, gold)}
         reason = "Most workers misread a label that counted against them, and they pass without it."
-        let_back(tx, NAME, reason, turn.worker, excused=excused)
-    if _is_news(tx, f"paused/{stage.name}", [one.label for one in found if one.prevails]):
+        reinstate_wronged(tx, NAME, reason, turn.worker, excused=excused)
+    if _adds_any(tx, f"paused/{stage.name}", [one.label for one in found if one.significant]):
         pause_study(tx)
 
 
@@ -51,15 +54,15 @@ def notices(tx: Transaction) -> Iterator[str]:
     paused = study(tx).state == "paused"
     for stage in tx.config.stages.values():
         for found in count_confusions(tx, stage):
-            waiting = paused and found.label in tx.notes.get(NAME, f"paused/{stage.name}", ())
-            yield " ".join([_finding(tx, stage, found), _mend(), *([_way_on()] if waiting else [])])
+            waiting = paused and found.label in ACTED_ON.get(tx, f"paused/{stage.name}", ())
+            yield " ".join([_finding(tx, stage, found), _how_to_mend(), *([_how_to_resume()] if waiting else [])])
 
 
-def _is_news(tx: Transaction, key: str, labels: list[str]) -> bool:
-    """Add labels to those in a note, and say whether any was not there."""
-    known = tx.notes.get(NAME, key, []) if labels else []
+def _adds_any(tx: Transaction, key: str, labels: list[str]) -> bool:
+    """Add labels to those acted on, and say whether any was new."""
+    known = ACTED_ON.get(tx, key, list[str]()) if labels else []
     if new := [label for label in labels if label not in known]:
-        tx.notes.set(NAME, key, known + new)
+        ACTED_ON.set(tx, key, known + new)
     return bool(new)
 
 
@@ -73,13 +76,13 @@ def _finding(tx: Transaction, stage: Stage, found: Confusion) -> str:
     )
 
 
-def _mend() -> str:
+def _how_to_mend() -> str:
     return advice(
         command="Make the definition in labels.toml and the practice in tutorial.toml clearer, or correct the gold.",
         console="Make the label's definition and its practice clearer, or correct the gold.",
     )
 
 
-def _way_on() -> str:
+def _how_to_resume() -> str:
     resume = advice(command="run `gated study resume DIR`", console="press Resume on the overview")
     return f"The study is paused until you have looked: then {resume}. This label will not pause it again."

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from gated import Assignment, PluginSettings, Turn, hookimpl, setting
-from gi_plugins.hiring import batches
+from dataclasses import dataclass
+
+from gated import Assignment, PluginSettings, Turn, WorkerState, hookimpl, setting
+from gi_plugins.hooks import batches
 
 PHASE = "fallback"  # last, because saying nothing lets the skip through and so uses one up
+HOOKSPECS = (batches,)
 
 
 class Settings(PluginSettings):
@@ -13,13 +16,26 @@ class Settings(PluginSettings):
     reports_per_batch: int = setting(3, "How many questions a worker may report in a batch.", ge=0)
 
 
+@dataclass
+class Used(WorkerState, name="skips"):
+    """How often a worker has used `skip` and `report` since they finished so many of their batches."""
+
+    batch: int = 0
+    skip: int = 0
+    report: int = 0
+
+
 @hookimpl
 def refuse_skip(turn: Turn, step: Assignment, report: bool) -> str | None:
-    settings, state, (finished, _) = turn.settings(Settings), turn.state("skips"), batches.position(turn)
-    if state.get("batch") != finished:
-        state.update(batch=finished, skip=0, report=0)
-    verb, cap = ("report", settings.reports_per_batch) if report else ("skip", settings.per_batch)
-    if state[verb] >= cap:
+    settings, used = turn.settings(Settings), Used.of(turn.worker)
+    finished, _ = batches.plan(turn.config).position(turn.worker)
+    if used.batch != finished:
+        used.batch, used.skip, used.report = finished, 0, 0
+    verb, left = (
+        ("report", settings.reports_per_batch - used.report) if report else ("skip", settings.per_batch - used.skip)
+    )
+    if left <= 0:
         return f"You cannot {verb} any more questions in this batch. Please give your best answer."
-    state[verb] += 1
+    used.report += report
+    used.skip += not report
     return None

@@ -8,25 +8,44 @@ have settled takes its place. With neither to ask, the worker gets no more work.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Final
 
-from gated import Assignment, End, Gold, Offer, PluginSettings, Problem, Task, Transaction, Turn, hookimpl, setting
-from gi_plugins.checking import _peer_checks, belief_gate
+from pydantic import model_validator
+
+from gated import (
+    Assignment,
+    End,
+    Gold,
+    History,
+    Offer,
+    PluginSettings,
+    Problem,
+    Task,
+    Transaction,
+    Turn,
+    WorkerState,
+    hookimpl,
+    setting,
+)
+from gi_plugins.checking import _peer_checks
 from gi_plugins.checking._confusions import confusions
 from gi_plugins.gold import _gold_sets
-from gi_plugins.hiring import batches
-from gi_plugins.teaching import reteaching, screening
+from gi_plugins.hooks import batches, teaching, trust
 
 PHASE = "checking"
 AFTER = ("gold_injection",)
-NAME: Final = "spot_checks"
+HOOKSPECS = (batches, teaching, trust)
 URGENCY: Final = 35
 """At a risk of one in this many, checks come twice as often."""
 
 PEER_SHARE: Final = 0.2
-"""Once gold is worn, at least this share of checks are peer checks: more if the worker may have been told it."""
+"""Once others have seen all the gold, this share of checks are peer checks, or more if it may have been leaked."""
 
-SETTLING_IN: Final = 10
+GOLD_ONLY: Final = 10
+"""While there is gold, a worker's first answers, up to this many, have no peer checks among them."""
+
+REMEMBERED: Final = 200
 MOST_OFTEN: Final = 0.8
 FEWEST_GOLD: Final = 4
 """With fewer checks than this after screening, the gate could never be sure of anything."""
@@ -39,21 +58,41 @@ class Settings(PluginSettings):
     peer_checks: bool = setting(True, "Where gold is worn or used up, ask an item that trusted workers have settled.")
 
 
+@dataclass
+class Schedule(WorkerState, name="spot_checks"):
+    """How many answers are `unchecked` since the last check, and whether a check is `owed` before any more work."""
+
+    unchecked: int = 0
+    owed: bool = False
+
+
+@dataclass
+class PeerChecks(WorkerState, name="peer_checks"):
+    """The latest `tasks` that a worker was asked as peer checks."""
+
+    tasks: list[int] = field(default_factory=list)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_first_format(cls, stored: object) -> object:
+        return {"tasks": stored} if isinstance(stored, list) else stored
+
+
 @hookimpl
 def next_step(turn: Turn) -> Offer | End | None:
     if not turn.stage.checked:
         return None
-    settings, state = turn.settings(Settings), turn.state(NAME)
-    belief = belief_gate.latest(turn.tx, turn.worker.id)
+    settings, state = turn.settings(Settings), Schedule.of(turn.worker)
+    belief: trust.Assessment | None = turn.tx.hook.assess_worker(tx=turn.tx, worker=turn.worker.id)
     # With this chance at each place, every gap from nothing to twice the mean is equally likely.
-    places = 1 + 2 * settings.gap / (1 + URGENCY * belief.get("risk", 0)) - state.get("unchecked", 0)
-    if not state.get("owed") and places > 0 and turn.tx.rng.random() >= min(MOST_OFTEN, 1 / places):
+    places = 1 + 2 * settings.gap / (1 + URGENCY * (belief.risk if belief else 0)) - state.unchecked
+    if not state.owed and places > 0 and turn.tx.rng.random() >= min(MOST_OFTEN, 1 / places):
         return None
-    state["owed"] = True  # until one is answered, so that skipping a check does not escape it
+    state.owed = True  # until one is answered, so that skipping a check does not escape it
     unseen, shown = turn.tx.gold.unseen(turn.worker.id, turn.stage.name), turn.tx.gold.exposure()
-    worn = turn.worker.answered >= SETTLING_IN and all(shown[gold.id] for gold in unseen)
-    suits = not unseen or (worn and belief and turn.tx.rng.random() < max(PEER_SHARE, belief["told"] / belief["doubt"]))
-    if suits and settings.peer_checks and belief and (offer := _peer_checks.find(turn)):
+    worn = turn.worker.answered >= GOLD_ONLY and all(shown[gold.id] for gold in unseen)
+    suits = not unseen or (worn and belief and turn.tx.rng.random() < max(PEER_SHARE, belief.leaked / belief.doubt))
+    if suits and settings.peer_checks and belief and (offer := _peer_check(turn)):
         return offer
     if not unseen:
         return _gold_sets.OUT_OF_GOLD
@@ -62,26 +101,25 @@ def next_step(turn: Turn) -> Offer | End | None:
 
 @hookimpl
 def bar_task(turn: Turn, task: Task) -> bool | None:
-    return task.id in turn.worker.state.get(_peer_checks.ASKED, ()) or None
+    return task.id in PeerChecks.of(turn.worker).tasks or None
 
 
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment) -> None:
-    state = turn.state(NAME)
+    state = Schedule.of(turn.worker)
     if step.role == "gold":
         # After the last gold, work goes on only once it is known that something can take gold's place.
-        state.update(unchecked=0, owed=step.note.get("last", False))
+        state.unchecked, state.owed = 0, step.note.get("last", False)
     elif step.is_work and turn.stage.checked:
-        state["unchecked"] = state.get("unchecked", 0) + 1
+        state.unchecked += 1
 
 
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
-    first, work = tx.config.settings(screening.Settings), tx.config.settings(batches.Settings)
-    screened = first.questions * first.enabled
+    screened, work = sum(tx.hook.gold_before_work(config=tx.config)), batches.plan(tx.config)
     yield from (impossible := list(_gold_sets.shortage(tx, screened + FEWEST_GOLD, "checking a worker")))
     if not impossible and len(tx.config.stages) == 1:
-        count = work.size * (work.limit or 10)
+        count = work.size * (work.limit or _gold_sets.BATCHES_PLANNED_FOR)
         needed = screened + round(count / (1 + tx.config.settings(Settings).gap))
         for problem in _gold_sets.shortage(tx, needed, f"a worker who gives {count} answers"):
             yield Problem(
@@ -89,14 +127,14 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
                 fatal=False,
             )
         yield from _alone(tx, screened, planned=count)
-    if not tx.config.settings(belief_gate.Settings).enabled:
+    if not tx.hook.assess_worker.get_hookimpls():
         yield Problem("spot_checks is on but belief_gate is off, so its gold may stop nobody.", fatal=False)
 
 
 @hookimpl
 def notices(tx: Transaction) -> Iterator[str]:
-    count = tx.db.value("SELECT COUNT(*) FROM workers WHERE ending = :end", end=_gold_sets.OUT_OF_GOLD.reason)
-    if count and tx.db.value("SELECT 1 FROM tasks WHERE state = 'open' LIMIT 1"):
+    count = sum(worker.ending == _gold_sets.OUT_OF_GOLD.reason for worker in tx.workers.all())
+    if count and History(tx).count_tasks("open"):
         peers = tx.config.settings(Settings).peer_checks
         yield (
             f"{count:,} {'worker was' if count == 1 else 'workers were'} sent home while items are still open, "
@@ -107,12 +145,12 @@ def notices(tx: Transaction) -> Iterator[str]:
 
 
 def _alone(tx: Transaction, screened: int, planned: int) -> Iterator[Problem]:
-    """With no limit on batches, say where gold ends a lone worker's work, if the warning of a shortage has not."""
+    """Warn if a lone worker would run out of gold before the items end, though not within the `planned` answers."""
     (stage,) = tx.config.stages.values()
     reach = round((len(tx.gold.pool(stage.name)) - screened) * (1 + tx.config.settings(Settings).gap))
-    if not stage.checked or tx.config.settings(batches.Settings).limit or reach < planned:
+    if not stage.checked or batches.plan(tx.config).limit or reach < planned:
         return
-    if (waiting := tx.db.value("SELECT COUNT(*) FROM tasks WHERE state = 'open'")) > reach:
+    if (waiting := History(tx).count_tasks("open")) > reach:
         yield Problem(
             f"A worker who works alone runs out of gold after at most about {reach:,} answers and is then sent home, "
             f"but {waiting:,} items are open. {MORE_CHECKS}",
@@ -120,9 +158,17 @@ def _alone(tx: Transaction, screened: int, planned: int) -> Iterator[Problem]:
         )
 
 
+def _peer_check(turn: Turn) -> Offer | None:
+    asked = PeerChecks.of(turn.worker)
+    if task := _peer_checks.find(turn, set(asked.tasks)):
+        asked.tasks = [*asked.tasks[-REMEMBERED:], task.id]
+    return _peer_checks.offer(turn, task) if task else None
+
+
 def _choose(turn: Turn, unseen: Sequence[Gold], shown: dict[int, int]) -> Gold:
+    """Draw among the least shown gold of each label, or only of a label that this worker alone misreads."""
     shared = {found.label for found in confusions(turn.tx, turn.stage) if found.shared}
-    if (misread := reteaching.unmended(turn)) and misread.label not in shared:
+    if (misread := turn.tx.hook.misread_label(turn=turn)) and misread.label not in shared:
         unseen = [gold for gold in unseen if misread.label in gold.labels] or unseen
     least: dict[frozenset[str], int] = {}
     for gold in unseen:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from gated import Transaction, Worker, wronged
 
 
-def let_back(
+def reinstate_wronged(
     tx: Transaction,
     by: str,
     reason: str,

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 from typing import Final
 
-from gated import Gold, PluginSettings, Problem, Record, Transaction, advice, hookimpl, parse, setting
+from gated import Gold, History, PluginSettings, Problem, Record, Transaction, advice, hookimpl, setting
 from gi_plugins.gold._gold_sets import subject
 
 SAMPLE: Final = 500
@@ -44,10 +44,8 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
             + advice(command=": `gated import DIR gold FILE --replace`.", console=" on the Gold page."),
             fatal=False,
         )
-    every = max(1, (tx.db.value("SELECT MAX(id) FROM items") or 0) // SAMPLE)
-    rows = tx.db.among("SELECT data FROM items WHERE id IN (:values)", range(1, every * SAMPLE + 1, every))
     unchecked = {stage.name for stage in tx.config.stages.values() if not stage.checked}
-    records = (parse(data) for (data,) in rows)
+    records = History(tx).sample_items(SAMPLE)
     items = [tx.config.template.content(r) for r in records if unchecked.isdisjoint(tx.config.template.place(r))]
     if gold and items:
         shown = [tx.config.template.content(entry.record) for entry in gold.values()]

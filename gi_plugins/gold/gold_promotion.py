@@ -9,11 +9,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from gated import Job, PluginSettings, Project, Stage, Task, Transaction, hookimpl, parse, setting
+from gated import Answer, History, Job, PluginSettings, Project, Stage, Task, Transaction, hookimpl, setting
 from gi_plugins._chunks import write_each
 from gi_plugins.gold._gold_sets import NO_LABEL
-from gi_plugins.gold._trust import standing
-from gi_plugins.quality.records import Scales
+from gi_plugins.gold._scores import gold_score
+from gi_plugins.hooks import quality
+from gi_plugins.quality.records import Weigher
+
+HOOKSPECS = (quality,)
 
 
 class Settings(PluginSettings):
@@ -29,10 +32,15 @@ class Settings(PluginSettings):
 def task_decided(tx: Transaction, task: Task) -> None:
     own = next((gold for gold in tx.gold.pool(task.stage).values() if gold.item == task.item), None)
     if own:
-        if own.origin == "promoted" and own.expected != task.label:
+        if own.origin == "promoted" and not _has_label(tx, task, own.expected):
             tx.gold.retire(own.id)
     elif task.state == "settled" and task.votes >= tx.config.settings(Settings).min_votes:
         _consider(tx, task.item)
+
+
+@hookimpl
+def needs_quality_model() -> bool:
+    return True
 
 
 @hookimpl
@@ -43,12 +51,8 @@ def jobs() -> Iterator[Job]:
 def _retire_overruled(project: Project) -> None:
     """Retire promoted gold to whose item the manager has given another label."""
     with project.read() as tx:
-        rows = tx.db.all(
-            """SELECT gold.id, gold.data, verdict FROM gold JOIN items ON items.id = gold.item
-               WHERE origin = 'promoted' AND retired = 0 AND verdict IS NOT NULL"""
-        )
-        field = tx.config.template.answer_field
-    overruled = [gold for gold, data, verdict in rows if parse(data).get(field) != parse(verdict).get(field)]
+        rows, field = History(tx).adjudicated_gold(), tx.config.template.answer_field
+    overruled = [gold for gold, record, adjudication in rows if record.get(field) != adjudication.get(field)]
     write_each(project, overruled, lambda tx, gold: tx.gold.retire(gold))
 
 
@@ -60,7 +64,7 @@ def _consider(tx: Transaction, item: int) -> None:
         return
     if not (any(_is_wanted(tx, task) for task in tasks) and all(_is_sure(tx, task) for task in tasks)):
         return
-    if tx.db.value("SELECT 1 FROM gold JOIN items ON items.digest = gold.digest WHERE items.id = :item", item=item):
+    if History(tx).was_ever_gold(item):
         return
     record = tx.items.record(item)
     fields = template.label(record, tasks)
@@ -69,26 +73,32 @@ def _consider(tx: Transaction, item: int) -> None:
 
 
 def _can_be_gold(stage: Stage) -> bool:
-    return stage.checked and stage.shape.kind != "text"
+    return stage.checked and stage.shape.has_right_answer
+
+
+def _has_label(tx: Transaction, task: Task, value: Answer) -> bool:
+    """Say whether an answer is near enough to a task's label."""
+    return task.label is not None and tx.config.stages[task.stage].shape.agree(value, task.label)
 
 
 def _is_sure(tx: Transaction, task: Task) -> bool:
     """Say whether nobody is against the label, and enough trusted workers gave it without a suggestion's help."""
     settings, votes = tx.config.settings(Settings), tx.votes.of_task(task.id)
-    if any(vote.value != task.label for vote in votes):
+    if not all(_has_label(tx, task, vote.value) for vote in votes):
         return False
     trusted = [
         vote
         for vote in votes
         if vote.value != vote.suggestion
-        if standing(tx, vote.worker, task.stage).reaches(settings.trusted_accuracy, settings.trusted_after)
+        if gold_score(tx, vote.worker, task.stage).reaches(settings.trusted_accuracy, settings.trusted_after)
     ]
     if len(trusted) < settings.min_votes:
         return False
-    return Scales(tx, tx.config.stages[task.stage]).weigh(trusted).reaches(settings.confidence)
+    return Weigher(tx, tx.config.stages[task.stage]).weigh(trusted).reaches(settings.confidence)
 
 
 def _is_wanted(tx: Transaction, task: Task) -> bool:
+    """Say whether any of a task's labels is short of fresh promoted gold."""
     settings, stage, shown = tx.config.settings(Settings), tx.config.stages[task.stage], tx.gold.exposure()
     stock = Counter(
         label

@@ -14,22 +14,26 @@ from typing import Final
 from gated import (
     Assignment,
     Gold,
+    History,
     Job,
     PluginSettings,
     Project,
     Stage,
+    StateMap,
     Transaction,
     Turn,
     Worker,
     hookimpl,
-    parse,
     setting,
 )
 from gi_plugins.checking._confusions import misses_elsewhere
-from gi_plugins.gold._appeals import let_back
-from gi_plugins.gold._trust import Standing, standing
+from gi_plugins.gold._appeals import reinstate_wronged
+from gi_plugins.gold._scores import GoldScore, gold_score
 
 NAME: Final = "gold_review"
+FLAGGED_AT: Final = StateMap(NAME, int)
+"""For each gold that was ever flagged, the id of the project's newest answer at the time."""
+
 LATEST: Final = 20
 PRIOR_ANSWERS: Final = 2
 """A label is taken to be missed as often as the others, with the weight of this many answers."""
@@ -45,7 +49,7 @@ class Settings(PluginSettings):
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment) -> None:
     for gold in _newly_failed(turn) if step.gold in turn.tx.gold.pool(turn.stage.name) else ():
-        if reason := _doubt(turn.tx, turn.stage, gold):
+        if reason := _reason_to_flag(turn.tx, turn.stage, gold):
             _flag(turn.tx, gold, reason, turn.worker)
 
 
@@ -60,11 +64,14 @@ def refresh_labels(project: Project) -> None:
     with project.read() as tx:
         stages = tx.config.stages.values()
         doubted = [
-            (stage, gold) for stage in stages for gold in tx.gold.pool(stage.name).values() if _doubt(tx, stage, gold)
+            (stage, gold)
+            for stage in stages
+            for gold in tx.gold.pool(stage.name).values()
+            if _reason_to_flag(tx, stage, gold)
         ]
     for stage, gold in doubted:
         with project.write() as tx:
-            if tx.gold.pool(stage.name).get(gold.id) == gold and (reason := _doubt(tx, stage, gold)):
+            if tx.gold.pool(stage.name).get(gold.id) == gold and (reason := _reason_to_flag(tx, stage, gold)):
                 _flag(tx, gold, reason)
 
 
@@ -72,50 +79,43 @@ def _newly_failed(turn: Turn) -> Iterator[Gold]:
     """Give the gold that the worker has just failed or, if their last answer proved them good, failed before."""
     settings, marks = turn.settings(Settings), turn.marks()
     right, others = sum(mark.right for mark in marks), len(marks) - 1
-    now, before = (Standing(right - n, others - n).reaches(settings.good_accuracy, settings.good_after) for n in (0, 1))
+    now, before = (
+        GoldScore(right - n, others - n).reaches(settings.good_accuracy, settings.good_after) for n in (0, 1)
+    )
     proved = now and not before and marks[-1].right
     return (mark.gold for mark in (marks if proved else marks[-1:]) if not mark.right)
 
 
-def _doubt(tx: Transaction, stage: Stage, gold: Gold) -> str | None:
+def _reason_to_flag(tx: Transaction, stage: Stage, gold: Gold) -> str | None:
     """Say why a gold is in doubt, if it is. Answers from before it was last flagged have been dealt with."""
     settings = tx.config.settings(Settings)
-    rows = tx.db.all(
-        f"""SELECT answers.id, steps.worker, steps.options, answers.value
-            FROM steps JOIN answers ON answers.id = steps.answer
-            WHERE steps.gold = :gold AND steps.stage = :stage AND answers.id > :since
-            ORDER BY steps.id DESC LIMIT {LATEST}""",
-        gold=gold.id,
-        stage=stage.name,
-        since=tx.notes.get(NAME, str(gold.id), 0),
-    )
-    failed = {
-        answer: worker
-        for answer, worker, options, value in rows
-        if not all(stage.shape.score(parse(value), gold.expected, parse(options)).values())
-    }
+    answers = History(tx).answers_to(gold.id, stage.name, FLAGGED_AT.get(tx, gold.id, 0), LATEST)
+    failed = {one.worker for one in answers if not stage.shape.is_right(one.value, gold.expected, one.options)}
     if len(failed) < settings.min_failures:
         return None
-    records = {worker: standing(tx, worker, stage.name, without=gold.id) for _, worker, _, _ in rows}
+    records = {one.worker: gold_score(tx, one.worker, stage.name, without=gold.id) for one in answers}
     good = {worker: own for worker, own in records.items() if own.reaches(settings.good_accuracy, settings.good_after)}
-    failures = len(good.keys() & failed.values())
+    failures = len(good.keys() & failed)
     if failures < settings.min_failures or 2 * failures <= len(good):
         return None
-    usual = 1 - fmean(own.chance for own in good.values())
+    usual = 1 - fmean(own.accuracy for own in good.values())
     if _at_least(failures, len(good), usual) >= settings.by_chance:
         return None
-    on_its_labels = (rate.towards(usual, PRIOR_ANSWERS) for rate in misses_elsewhere(tx, stage, gold))
+    on_its_labels = (rate.estimate(usual, PRIOR_ANSWERS) for rate in misses_elsewhere(tx, stage, gold))
     if _at_least(failures, len(good), max(on_its_labels, default=usual)) >= settings.by_chance:
         return None
     return f"{failures} of the {len(good)} latest workers who do well on other gold failed it."
 
 
 def _at_least(count: int, tries: int, chance: float) -> float:
+    """Give the upper tail of the binomial distribution."""
     return sum(math.comb(tries, n) * chance**n * (1 - chance) ** (tries - n) for n in range(count, tries + 1))
 
 
 def _flag(tx: Transaction, gold: Gold, reason: str, in_turn: Worker | None = None) -> None:
-    """Set the gold aside, and let back those who would not have been stopped without it."""
+    """Set the gold aside, and reinstate those who would not have been stopped without it."""
     tx.gold.flag(gold.id, reason)
-    tx.notes.set(NAME, str(gold.id), tx.db.value("SELECT MAX(id) FROM answers"))
-    let_back(tx, NAME, "A gold that counted against them was flagged, and they pass without it.", in_turn, gold.id)
+    FLAGGED_AT.set(tx, gold.id, History(tx).last_answer())
+    reinstate_wronged(
+        tx, NAME, "A gold that counted against them was flagged, and they pass without it.", in_turn, gold.id
+    )

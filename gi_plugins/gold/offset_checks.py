@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from gated import Problem, Record, Transaction, hookimpl, parse
+from gated import History, Problem, Record, Transaction, hookimpl
 
 SAMPLE: Final = 500
 USUAL_SHARE: Final = 0.1
@@ -16,9 +16,9 @@ WITHIN_WORD: Final = re.compile(r"[^\W\d_\u0530-\U0010ffff]{2}")
 
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
-    for name, rows in {"items": "items", "gold": "gold WHERE retired = 0"}.items():
-        sample = tx.db.all(f"SELECT data FROM {rows} ORDER BY id DESC LIMIT {SAMPLE}")
-        spans = [span for (data,) in sample for span in _spans(tx.config.template.content(parse(data)))]
+    history = History(tx)
+    for name, sample in {"items": history.newest_items(SAMPLE), "gold": history.gold_records()[::-1][:SAMPLE]}.items():
+        spans = [span for record in sample for span in _spans(tx.config.template.content(record))]
         odd = [text[start:end] for text, start, end in spans if _is_odd(text, start, end)]
         if len(odd) > USUAL_SHARE * len(spans):
             yield Problem(

@@ -8,7 +8,7 @@ from gated import Answer, Assignment, Reply, Review, Turn
 def correction(turn: Turn, step: Assignment, value: Answer) -> Reply | None:
     """Explain the right answer to a gold or practice question, or return None if the worker gave it."""
     stage, template = turn.stage, turn.config.template
-    record, options = turn.tx.steps.record(step), step.options or []
+    record, options = turn.tx.assignments.record(step), step.options or []
     whole = template.expected(record, stage)
     if whole is None:  # the manager changed it while it was on screen
         return None

@@ -6,15 +6,18 @@ The lesson is the label's definition and the tutorial's practice on it, so no hi
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from dataclasses import dataclass, field
+from typing import Final
 
-from gated import Answer, Assignment, Mark, Offer, PluginSettings, Review, Turn, hookimpl, setting
-from gi_plugins.checking._evidence import missed_labels
+from gated import Answer, Assignment, Mark, Offer, PluginSettings, Review, Turn, WorkerState, hookimpl, setting
+from gi_plugins.checking._confusions import missed_labels
+from gi_plugins.hooks import teaching
 from gi_plugins.teaching._feedback import review_practice
 from gi_plugins.teaching._lessons import definitions, lessons
 
 PHASE = "teaching"
-AFTER = ("screening",)
+AFTER = ("tutorial", "captcha", "screening")
+HOOKSPECS = (teaching,)
 ROLE: Final = "reteaching"
 MENDED_AFTER: Final = 2
 """A lesson has helped once this many gold with its label are right in a row."""
@@ -25,58 +28,61 @@ class Settings(PluginSettings):
     practice: int = setting(2, "The most practice questions in a lesson.", ge=0)
 
 
-class Misreading(NamedTuple):
-    """A label, and the id of the first answer after the worker last had it right."""
+@dataclass
+class Reteaching(WorkerState, name=ROLE):
+    """A worker's second lessons in one stage.
 
-    label: str
-    since: int
+    :param due: the label whose lesson is under way, if one is, of which so many steps are `done`.
+    :param taught: maps each label that was taught again to the id of the answer that led to it.
+    """
 
-
-def is_due(turn: Turn) -> bool:
-    """Say whether a lesson is still to be given."""
-    return turn.settings(Settings).enabled and "due" in turn.state(ROLE, turn.stage.name)
-
-
-def moments(turn: Turn) -> list[int]:
-    """List the answers that led to a lesson, in any stage."""
-    states = (turn.worker.state.get(f"{ROLE}/{stage}", {}) for stage in turn.config.stages)
-    return [answer for state in states for answer in state.get("taught", {}).values()]
-
-
-def unmended(turn: Turn) -> Misreading | None:
-    """Find a label of this stage that was taught again, and that the worker has yet to show that they know."""
-    for label, moment in turn.state(ROLE, turn.stage.name).get("taught", {}).items():
-        record = _record(turn, turn.marks(), label)
-        later = "".join("y" if right else "n" for answer, right in record.items() if answer > moment)
-        if "y" * MENDED_AFTER not in later:
-            return Misreading(label, max((answer + 1 for answer, right in record.items() if right), default=0))
-    return None
+    due: str | None = None
+    done: int = 0
+    taught: dict[str, int] = field(default_factory=dict)
 
 
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
-    gold = step.role == "gold" and turn.tx.gold.pool(turn.stage.name).get(step.gold or 0)
+    stage, state = turn.stage, Reteaching.of(turn.worker, turn.stage.name)
+    gold = step.role == "gold" and turn.tx.gold.pool(stage.name).get(step.gold or 0)
+    missed = gold and not stage.shape.is_right(value, gold.expected, stage.names)
     if step.role == ROLE:
-        turn.state(ROLE, turn.stage.name)["done"] = step.note["number"]
-    elif gold and value != gold.expected and not is_due(turn) and (label := _weak_label(turn, step)):
-        state = turn.state(ROLE, turn.stage.name)
-        state.update(due=label, done=0, taught=state.get("taught", {}) | {label: step.answer})
+        state.done = step.note["number"]
+    elif missed and not state.due and (label := _weak_label(turn, step)) and label not in state.taught:
+        state.due, state.done, state.taught[label] = label, 0, step.answer or 0
         reason = f"Kept missing {label} on gold while getting the rest right, so it is taught again."
-        turn.tx.workers.decide(turn.worker, "retaught", ROLE, reason, turn.stage.name)
+        turn.tx.workers.decide(turn.worker, "retaught", ROLE, reason, stage.name)
 
 
 @hookimpl
 def next_step(turn: Turn) -> Offer | None:
-    if not is_due(turn):
+    state = Reteaching.of(turn.worker, turn.stage.name)
+    offers = _lesson(turn, state.due) if state.due else []
+    if state.done >= len(offers):
+        state.due = None
         return None
-    state = turn.state(ROLE, turn.stage.name)
-    offers = _lesson(turn, state["due"])
-    if state["done"] >= len(offers):
-        del state["due"]
-        return None
-    offer: Offer = offers[state["done"]]
-    offer.note = {"number": state["done"] + 1, "of": len(offers)}
+    offer = offers[state.done]
+    offer.note = {"number": state.done + 1, "of": len(offers)}
     return offer
+
+
+@hookimpl
+def reminders(turn: Turn) -> teaching.Reminders:
+    states = {stage: Reteaching.of(turn.worker, stage) for stage in turn.config.stages}
+    after = [answer for state in states.values() for answer in state.taught.values()]
+    return teaching.Reminders(after, due=bool(states[turn.stage.name].due))
+
+
+@hookimpl
+def misread_label(turn: Turn) -> teaching.Misreading | None:
+    taught = Reteaching.of(turn.worker, turn.stage.name).taught
+    marks = turn.marks() if taught else []
+    for label, lesson in taught.items():
+        record = _record(turn, marks, label)
+        later = "".join("y" if right else "n" for answer, right in record.items() if answer > lesson)
+        if "y" * MENDED_AFTER not in later:
+            return teaching.Misreading(label, max((answer + 1 for answer, right in record.items() if right), default=0))
+    return None
 
 
 @hookimpl
@@ -95,6 +101,7 @@ def describe_progress(step: Assignment) -> str | None:
 
 
 def _weak_label(turn: Turn, step: Assignment) -> str | None:
+    """Find a label that this answer has wrong and that the worker keeps missing, with two thirds of the rest right."""
     marks, needed = turn.marks(), turn.settings(Settings).misses
     wrong = [label for mark in marks if mark.answer == step.answer for label in missed_labels(turn.config, mark)]
     if len(wrong) > 2:  # one label missed, or taken for another, is a misreading; more is not
@@ -103,7 +110,7 @@ def _weak_label(turn: Turn, step: Assignment) -> str | None:
         record = _record(turn, marks, label)
         rest = [mark.right for mark in marks if record.get(mark.answer, True)]
         if list(record.values())[-2 * needed :].count(False) >= needed and 3 * sum(rest) >= 2 * len(rest):
-            return None if label in turn.state(ROLE, turn.stage.name).get("taught", ()) else label
+            return label if label in turn.stage.names else None
     return None
 
 

@@ -145,7 +145,7 @@ class TestLeavingUnderDoubt:
         project = leaver.project
         assert not all(counted(project, "w"))
         with project.write() as tx:
-            tx.workers.undo(tx.workers.find("w"), tx.db.value("SELECT id FROM decisions WHERE kind = 'withdrawn'"))
+            tx.workers.undo(tx.workers.find("w"), tx._db.value("SELECT id FROM decisions WHERE kind = 'withdrawn'"))
         go_away(leaver)
         assert all(counted(project, "w"))
 

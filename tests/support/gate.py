@@ -41,7 +41,7 @@ def turning(after, policy=blunder):
 def decisions(project, kind):
     with project.read() as tx:
         sql = "SELECT made_by, reason FROM decisions WHERE kind = :kind AND undone IS NULL ORDER BY id"
-        return tx.db.all(sql, kind=kind)
+        return tx._db.all(sql, kind=kind)
 
 
 def counted(project, worker):
@@ -50,7 +50,7 @@ def counted(project, worker):
 
 def belief(project, name):
     with project.read() as tx:
-        return tx.notes.get("belief_gate", str(tx.workers.find(name).id))
+        return vars(tx.hook.assess_worker(tx=tx, worker=tx.workers.find(name).id))
 
 
 def reinstate(project, name):

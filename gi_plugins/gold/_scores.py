@@ -1,4 +1,4 @@
-"""How far a worker's record on gold says that they can be trusted."""
+"""A worker's score on gold."""
 
 from __future__ import annotations
 
@@ -7,22 +7,23 @@ from typing import NamedTuple
 from gated import Transaction
 
 
-class Standing(NamedTuple):
+class GoldScore(NamedTuple):
     """How many gold a worker answered, and how many of those rightly."""
 
     right: int
     answered: int
 
     @property
-    def chance(self) -> float:
+    def accuracy(self) -> float:
         """The chance that their next answer is right, by Laplace's rule."""
         return (self.right + 1) / (self.answered + 2)
 
     def reaches(self, accuracy: float, answered: int) -> bool:
+        """Say whether they have answered at least so many, with at least this share right."""
         return self.answered >= answered and self.right >= accuracy * self.answered
 
 
-def standing(tx: Transaction, worker: int, stage: str, without: int | None = None) -> Standing:
+def gold_score(tx: Transaction, worker: int, stage: str, without: int | None = None) -> GoldScore:
     """Count a worker's marks in a stage, leaving out one gold."""
     marks = [mark.right for mark in tx.gold.marks(worker, stage) if mark.gold.id != without]
-    return Standing(sum(marks), len(marks))
+    return GoldScore(sum(marks), len(marks))

@@ -1,0 +1,149 @@
+"""How the active workers have done lately, so that nobody is blamed for a question that is hard for all."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Final, TypeVar
+
+from gated import Answer, Gold, History, Shape, Stage, Transaction
+
+T = TypeVar("T")
+
+RECENT_STEPS: Final = 20_000
+RECENT_VOTES: Final = 3_000
+GOLD_ACCURACY: Final = 0.85
+AGREEMENT: Final = 0.7
+"""The crowd's accuracy on gold, and the agreement of two workers, that are assumed until they have been counted."""
+
+LEAST_GUESS_RATE: Final = 0.05
+MOST_GUESS_RATE: Final = 0.7
+COMMON_ANSWERS: Final = 50
+
+
+@dataclass
+class Rate:
+    """Hits among tries."""
+
+    hits: float = 0
+    tries: float = 0
+
+    def add(self, hit: bool) -> None:
+        self.hits += hit
+        self.tries += 1
+
+    def __sub__(self, other: Rate) -> Rate:
+        return Rate(self.hits - other.hits, self.tries - other.tries)
+
+    def estimate(self, prior: float, weight: float) -> float:
+        """Give the rate as if `weight` further tries had hit at the `prior` rate."""
+        return (self.hits + prior * weight) / (self.tries + weight)
+
+
+class Guesser:
+    """Someone who answers without reading, by drawing from a list of answers."""
+
+    def __init__(self, shape: Shape, answers: Sequence[Answer]) -> None:
+        cells = [shape.to_cell(answer) for answer in answers]
+        self.size, self._shape = len(answers), shape
+        self._counts, self._answers = Counter(cells), dict(zip(cells, answers, strict=True))
+        self._common = self._counts.most_common(COMMON_ANSWERS) if shape.near_enough < 1 else []
+        self.blind_rate = self._bounded(0)
+        """How often they are right if every distinct answer is as likely as another."""
+
+    def rate(self, right: Answer) -> float:
+        """Say how often they draw the right answer, or a common one that is near enough to it."""
+        own = self._shape.to_cell(right)
+        near = (count for cell, count in self._common if cell != own and self._shape.agree(self._answers[cell], right))
+        return self._bounded((self._counts[own] + sum(near)) / max(1, self.size))
+
+    def _bounded(self, rate: float) -> float:
+        return min(max(rate, 1 / max(2, len(self._counts)), LEAST_GUESS_RATE), MOST_GUESS_RATE)
+
+
+class Baseline:
+    """One stage's recent accuracy on gold, agreement on work, and answer time. Get it from `baseline`."""
+
+    def __init__(self, tx: Transaction, stage: Stage) -> None:
+        self.shape = stage.shape
+        self.seconds = 0.0
+        """The median time of a right answer to gold, or 0 while there are few."""
+        self._accuracy: defaultdict[tuple[int | None, int | None], Rate] = defaultdict(Rate)  # by gold and by worker
+        self._agreement: defaultdict[str | None, Rate] = defaultdict(Rate)  # by first vote. In both, None is all.
+        self._gold = Guesser(stage.shape, [gold.expected for gold in tx.gold.pool(stage.name).values()])
+        self._gold_rates: dict[int, float] = {}
+        self.blind_rate = self._gold.blind_rate
+        self._count_gold(tx, stage)
+        self._work = max(Guesser(stage.shape, self._count_votes(tx, stage)), self._gold, key=lambda one: one.size)
+
+    def gold_accuracy(self, gold: Gold, without: int) -> float:
+        """Estimate how often a gold is got right, `without` one worker. One with several parts starts out as harder."""
+
+        def by_others(key: int | None) -> Rate:
+            return self._accuracy.get((key, None), Rate()) - self._accuracy.get((key, without), Rate())
+
+        parts = len(gold.expected) if self.shape.multiple and isinstance(gold.expected, list) else 1
+        prior = by_others(None).estimate(GOLD_ACCURACY, 30) * GOLD_ACCURACY ** max(0, parts - 1)
+        return by_others(gold.id).estimate(prior, 4)
+
+    def agreement(self, value: Answer) -> float:
+        """Estimate how often a second worker agrees with a first one who gave this answer."""
+        prior = self._agreement[None].estimate(AGREEMENT, 50)
+        return self._agreement.get(self.shape.to_cell(value), Rate()).estimate(prior, 15)
+
+    def gold_guess_rate(self, gold: Gold) -> float:
+        """Say how often a guesser gets a gold right. Half pick blindly, and half favour the commonest answers."""
+        if gold.id not in self._gold_rates:
+            self._gold_rates[gold.id] = (self.blind_rate + self._gold.rate(gold.expected)) / 2
+        return self._gold_rates[gold.id]
+
+    def vote_guess_rate(self, value: Answer) -> float:
+        """Say how often a guesser matches a vote. Until there are more votes than gold, the gold stands for them."""
+        return self._work.rate(value)
+
+    def _count_gold(self, tx: Transaction, stage: Stage) -> None:
+        pool, times = tx.gold.pool(stage.name), []
+        scored: dict[tuple[int, str], bool] = {}
+        for answer in History(tx).gold_answers(stage.name, RECENT_STEPS):
+            if gold := pool.get(answer.gold or 0):
+                if (key := (gold.id, answer.value_json)) not in scored:
+                    scored[key] = stage.shape.is_right(answer.value, gold.expected, stage.names)
+                right = scored[key] and answer.attempts == 1
+                for group in ((gold.id, None), (None, None), (gold.id, answer.worker), (None, answer.worker)):
+                    self._accuracy[group].add(right)
+                if right:
+                    times.append(answer.seconds)
+        if len(times) >= 10:
+            self.seconds = median(times)
+
+    def _count_votes(self, tx: Transaction, stage: Stage) -> list[Answer]:
+        """Count how often each task's second vote agrees with its first, and list the first votes.
+
+        Later votes are bought for the disputed items only, and would skew both.
+        """
+        tasks: defaultdict[int, list[Answer]] = defaultdict(list)
+        for vote in History(tx).recent_votes(stage.name, RECENT_VOTES):
+            tasks[vote.task].append(vote.value)
+        for first, second, *_ in (values for values in tasks.values() if len(values) > 1):
+            agreed = stage.shape.agree(first, second)
+            for key in (stage.shape.to_cell(first), None):
+                self._agreement[key].add(agreed)
+        return [values[0] for values in tasks.values()]
+
+
+def baseline(tx: Transaction, stage: Stage) -> Baseline:
+    """Give a stage's baseline, as it was counted lately."""
+    return cached(tx, stage, Baseline)
+
+
+def cached(tx: Transaction, stage: Stage, count: Callable[[Transaction, Stage], T]) -> T:
+    """Give what `count` finds in a stage. It is called again when the gold changes or the steps grow by a tenth."""
+    steps = tx.assignments.last_id()
+    version, until, found = tx.cache.get((count, stage.name), (None, 0, None))
+    if version != tx.versions["gold"] or steps >= until:
+        found = count(tx, stage)
+        tx.cache[count, stage.name] = tx.versions["gold"], steps + 30 + min(steps, RECENT_STEPS) // 10, found
+    current: T = found
+    return current
