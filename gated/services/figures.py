@@ -5,6 +5,12 @@ many times as long as it worked, so that neither a page nor an annotator ever wa
 """
 
 from __future__ import annotations
+from gated.store.activity import ActivityQueries
+from gated.plugins.state import StateBlob, StateMap, StateValue
+from gated.store.counts import CountQueries
+from gated.plugins.console import Point
+from collections.abc import Sequence
+from typing import TypeVar
 
 import time
 from array import array
@@ -20,11 +26,10 @@ from gated.engine.labels import exported, results
 from gated.engine.transaction import Transaction
 from gated.models import Mark, Worker
 from gated.project import Project
-from gated.services.authoring.gold import Fared
+from gated.services.authoring.gold import GoldOutcome
 from gated.services.questions import label_titles
-from gated.web.console.charts import Point, thinned
 
-KEY: Final = "console/figures"
+MOST_POINTS: Final = 120
 SMALL_ROWS: Final = 4_000
 REST_TIMES: Final = 10
 OLDEST_SECONDS: Final = 600
@@ -35,7 +40,22 @@ GOOD_GOLD: Final = 3
 NO_LABEL: Final = "None"
 STATUSES: Final = ("settled", "unresolved", "open")
 
-Change: TypeAlias = Literal["verdicts", "mends"]
+T = TypeVar("T")
+
+
+class _Refresh(BaseModel):
+    """The job's last run: the state of the project that it saw, and the seconds that it must rest."""
+
+    stamp: list[int]
+    mends: int
+    at: float
+    rest: float
+
+
+_STORED: Final = StateBlob("console/figures")
+_REFRESHED: Final = StateValue[_Refresh | None]("console", "console/figures", _Refresh, None)
+_ADJUDICATIONS: Final = StateValue("console", "verdicts", int, 0)
+_GOLD_CHANGES: Final = StateValue("console", "mends", int, 0)
 
 
 class WorkerFigures(BaseModel):
@@ -49,7 +69,7 @@ class WorkerFigures(BaseModel):
 
 
 class Figures(BaseModel):
-    """`at` is when they were true, and None until a large project's job has run."""
+    """A project's figures. `at` is when they were true, and None until a large project's job has run."""
 
     at: float | None = None
     progress: dict[str, int] = dict.fromkeys(STATUSES, 0)
@@ -65,7 +85,7 @@ class Figures(BaseModel):
     funnel: dict[str, int] = {}
     standings: dict[str, int] = {}
     workers: dict[int, WorkerFigures] = {}
-    gold: dict[int, Fared] = {}
+    gold: dict[int, GoldOutcome] = {}
     wronged: list[int] = []
     mends: int = 0
 
@@ -77,7 +97,7 @@ class Figures(BaseModel):
 
 def current(tx: Transaction) -> Figures:
     """Give the latest figures, in a time that does not grow with the project."""
-    return work_out(tx) if _is_small(tx) else Figures.model_validate_json(tx.notes.get_blob(KEY) or "{}")
+    return work_out(tx) if _is_small(tx) else Figures.model_validate_json(_STORED.get(tx) or "{}")
 
 
 def refresh(project: Project) -> None:
@@ -86,62 +106,72 @@ def refresh(project: Project) -> None:
     with project.read() as tx:
         if _is_small(tx) or not _is_due(tx):
             return
-        figures, run = work_out(tx), {"stamp": _stamp(tx), "mends": changes(tx, "mends")}
+        figures, stamp = work_out(tx), _stamp(tx)
     with project.write() as tx:
-        tx.notes.set_blob(KEY, figures.model_dump_json().encode())
-        tx.notes.set("console", KEY, run | {"at": tx.now, "rest": REST_TIMES * (time.monotonic() - started)})
+        _STORED.set(tx, figures.model_dump_json().encode())
+        rest = REST_TIMES * (time.monotonic() - started)
+        _REFRESHED.set(tx, _Refresh(stamp=stamp, mends=figures.mends, at=tx.now, rest=rest))
 
 
-def changes(tx: Transaction, kind: Change) -> int:
-    """Count the manager's changes of one kind."""
-    return int(tx.notes.get("console", kind, 0))
+def note_adjudication(tx: Transaction) -> None:
+    """Tell the job that the manager has labelled an item, or undone that."""
+    _ADJUDICATIONS.set(tx, _ADJUDICATIONS.get(tx) + 1)
 
 
-def outdate(tx: Transaction, kind: Change) -> None:
-    """Tell the job of a change. It wakes at once for mended gold, since the manager waits to hear who was wronged."""
-    tx.notes.set("console", kind, changes(tx, kind) + 1)
+def note_gold_change(project: Project) -> None:
+    """Wake the job at once, since the manager waits to hear who was stopped unfairly."""
+    with project.write() as tx:
+        _GOLD_CHANGES.set(tx, _GOLD_CHANGES.get(tx) + 1)
+
+
+def predate_gold(tx: Transaction, figures: Figures) -> bool:
+    """Say whether the manager has changed gold since these figures were worked out."""
+    return figures.mends != _GOLD_CHANGES.get(tx)
+
+
+def thinned(points: Sequence[T]) -> Sequence[T]:
+    """Keep as many evenly spaced points as a chart can show, the first and the last among them."""
+    if len(points) <= MOST_POINTS:
+        return points
+    return [points[n * (len(points) - 1) // (MOST_POINTS - 1)] for n in range(MOST_POINTS)]
 
 
 def work_out(tx: Transaction) -> Figures:
     """Read the whole project."""
     workers = tx.workers.all()
-    figures = Figures(at=tx.now, funnel=_funnel(tx, workers), wronged=wronged(tx), mends=changes(tx, "mends"))
+    figures = Figures(at=tx.now, funnel=_funnel(tx, workers), wronged=wronged(tx), mends=_GOLD_CHANGES.get(tx))
     figures.standings = Counter(worker.standing for worker in workers)
-    figures.votes = dict(tx.db.all("SELECT status, COUNT(*) FROM votes GROUP BY status"))
+    figures.votes = dict(CountQueries(tx).votes_by_status())
     figures.workers = {worker.id: WorkerFigures() for worker in workers}
     for worker in workers:
         _add_marks(figures, figures.workers[worker.id], tx.gold.marks(worker.id))
     _add_items(figures, tx)
     _add_answers(figures, tx)
-    lines = tx.db.all("SELECT created, cents FROM ledger ORDER BY created")
+    lines = ActivityQueries(tx).earnings()
     spent = zip((created for created, _ in lines), accumulate(cents for _, cents in lines), strict=True)
     figures.spending = list(thinned(list(spent)))
     return figures
 
 
 def _is_small(tx: Transaction) -> bool:
-    return bool(_last(tx, "answers") + _last(tx, "items") + _last(tx, "workers") <= SMALL_ROWS)
+    last = ActivityQueries(tx).last_ids()
+    return last.answers + last.items + last.workers <= SMALL_ROWS
 
 
 def _is_due(tx: Transaction) -> bool:
-    last = tx.notes.get("console", KEY)
-    if last is None or last["mends"] != changes(tx, "mends"):
+    last = _REFRESHED.get(tx)
+    if last is None or last.mends != _GOLD_CHANGES.get(tx):
         return True
-    return bool(tx.now - last["at"] >= max(last["rest"], OLDEST_SECONDS * (last["stamp"] == _stamp(tx))))
-
-
-def _last(tx: Transaction, table: str) -> int:
-    return tx.db.value(f"SELECT MAX(id) FROM {table}") or 0
+    return tx.now - last.at >= max(last.rest, OLDEST_SECONDS * (last.stamp == _stamp(tx)))
 
 
 def _stamp(tx: Transaction) -> list[int]:
-    latest = (_last(tx, table) for table in ("answers", "items", "workers", "decisions"))
-    return [*latest, *tx.versions.values(), changes(tx, "verdicts")]
+    return [*ActivityQueries(tx).last_ids(), *tx.versions.values(), _ADJUDICATIONS.get(tx)]
 
 
 def _funnel(tx: Transaction, workers: list[Worker]) -> dict[str, int]:
     working = {worker.id for worker in workers if worker.answered}
-    tested = {number for (number,) in tx.db.all("SELECT DISTINCT worker FROM steps WHERE gold IS NOT NULL")}
+    tested = ActivityQueries(tx).shown_gold()
     return {
         "Arrived": sum(worker.standing != "invited" for worker in workers),
         "Finished the tutorial": len(tested | working),
@@ -153,7 +183,7 @@ def _add_marks(figures: Figures, own: WorkerFigures, marks: list[Mark]) -> None:
     own.gold, own.right = len(marks), sum(mark.right for mark in marks)
     for mark in marks if own.gold > GOOD_GOLD else ():
         if own.right - mark.right >= GOOD_SHARE * (own.gold - 1):
-            entry = figures.gold.setdefault(mark.gold.id, Fared())
+            entry = figures.gold.setdefault(mark.gold.id, GoldOutcome())
             entry.asked += 1
             entry.failed += not mark.right
 
@@ -170,7 +200,7 @@ def _add_items(figures: Figures, tx: Transaction) -> None:
             figures.ties += [item] * bool(fields.get("tie"))
         elif status == "settled" and not template.keeps(exported(template, result)):
             figures.left_out += 1
-        elif status == "settled" and (shape := template.question(record).shape).kind != "text":
+        elif status == "settled" and (shape := template.question(record).shape).has_right_answer:
             labels.update(
                 [titles.get(name, name) for name in shape.labels(fields[template.answer_field])] or [NO_LABEL]
             )
@@ -178,14 +208,13 @@ def _add_items(figures: Figures, tx: Transaction) -> None:
     figures.progress = {status: items[status] for status in STATUSES}
     # Some items will need more votes than they ask for now, as the finished ones did.
     usual = (votes["settled"] + votes["unresolved"]) / max(1, items["settled"] + items["unresolved"])
-    asked = tx.db.value("SELECT SUM(wanted - votes) FROM tasks WHERE state = 'open' AND wanted > votes") or 0
-    figures.votes_left = max(int(asked), round(usual * items["open"]) - votes["open"])
+    figures.votes_left = max(ActivityQueries(tx).votes_wanted(), round(usual * items["open"]) - votes["open"])
 
 
 def _add_answers(figures: Figures, tx: Transaction) -> None:
     seconds: defaultdict[int, array[float]] = defaultdict(lambda: array("d"))
     times = array("d")
-    for worker, taken, created in tx.db.stream("SELECT worker, seconds, created FROM answers WHERE number IS NOT NULL"):
+    for worker, taken, created in ActivityQueries(tx).answer_times():
         seconds[worker].append(taken)
         times.append(created)
     for worker, own in seconds.items():

@@ -1,6 +1,7 @@
 """Shows an item of any template to the manager, and reads the manager's answer to it."""
 
 from __future__ import annotations
+from gated.store.gold_entries import GoldEntry, GoldEntryQueries
 
 import itertools
 import unicodedata
@@ -21,7 +22,7 @@ from gated.template import Option, Stage, Template
 
 
 @dataclass(frozen=True)
-class Question:
+class ItemView:
     """An item with the one question whose answer is its whole label."""
 
     template: Template
@@ -37,13 +38,13 @@ class Question:
 
     @property
     def key(self) -> str:
-        """Stands for what is shown, so that an answer is never taken for one to another wording."""
+        """A hash of what is shown, by which a form tells that the wording changed after its answer was chosen."""
         return str(fingerprint(self.data))
 
     @property
     def decidable(self) -> bool:
         """Whether it has a right answer, which free writing does not."""
-        return self.stage.checked or self.stage.shape.kind != "text"
+        return self.stage.checked or self.stage.shape.has_right_answer
 
     @property
     def options(self) -> list[Option]:
@@ -63,41 +64,27 @@ class Question:
         except (ValueError, AnswerError):
             return None
 
-    @property
-    def allows_empty(self) -> bool:
-        try:
-            return bool(self.stage.shape.clean([], self.stage.names, self.data) == [])
-        except AnswerError:
-            return False
-
     def words(self, answer: Answer, stage: Stage | None = None) -> list[str]:
         """Name each part of an answer that was given in a stage."""
         stage = stage or self.stage
-        titles = {option.name: option.title for option in stage.options}
-        if stage.shape.kind == "text":
-            return [answer]
-        if stage.shape.kind == "spans":
-            text = self.data["text"]
-            return [f"{text[s['start'] : s['end']]}: {titles.get(s['label'], s['label'])}" for s in answer]
-        return [titles.get(name, name) for name in answer]
+        return stage.shape.describe_parts(answer, stage.options, self.data)
 
     def read(self, typed: Sequence[str]) -> Answer:
-        """Read the values of a form's `answer` fields, without checking them. With none, there is no answer."""
-        if not typed:
+        """Read the answer in a form's `answer` fields, or give None if they hold no valid one."""
+        try:
+            return self._clean(typed) if typed else None
+        except AnswerError:
             return None
-        if self.stage.shape.kind == "spans":
-            try:
-                return orjson.loads(typed[0])
-            except orjson.JSONDecodeError:
-                return None
-        return typed[0] if self.stage.shape.kind == "text" else [name for name in typed if name]
 
     def answered(self, typed: Sequence[str]) -> Record:
         """Give the item with a form's answer, as a gold."""
-        if (value := self.read(typed)) is None:
+        if not typed:
             raise InputError("Choose the right answer first.")
-        answer = self.stage.shape.clean(value, [option.name for option in self.options], self.data)
-        return as_gold(self.template, self.record | {self.template.answer_field: answer})
+        return as_gold(self.template, self.record | {self.template.answer_field: self._clean(typed)})
+
+    def _clean(self, typed: Sequence[str]) -> Answer:
+        value = self.stage.shape.from_form(typed, self.options, self.data)
+        return self.stage.shape.clean(value, [option.name for option in self.options], self.data)
 
 
 def label_titles(config: Config) -> dict[str, str]:
@@ -118,7 +105,18 @@ def wording(template: Template, record: Record) -> dict[str, str]:
     return {name: value for name, value in _columns(template, record).items() if isinstance(value, str)}
 
 
-def models(tx: Transaction, most: int) -> list[Record]:
+def blank_wording(tx: Transaction) -> dict[str, str]:
+    """Give the empty fields of a new question like the project's gold."""
+    template = tx.config.template
+    if first := GoldEntryQueries(tx).first():
+        like = first.record
+    else:
+        shipped = starters.nearest(tx.config).gold
+        like = fitted(template, shipped[0]) if shipped else examples(tx, 1)[0]
+    return dict.fromkeys(wording(template, like), "")
+
+
+def examples(tx: Transaction, most: int) -> list[Record]:
     """Give some items that show what this project's need, made from the sample of the nearest installed set."""
     template, starter = tx.config.template, starters.nearest(tx.config)
     try:

@@ -1,13 +1,18 @@
 """The questions that workers reported."""
 
 from __future__ import annotations
+from gated.services.actors import Actor
+from gated.store.activity import ActivityQueries
+from gated.plugins.state import StateBlob, StateMap, StateValue
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from gated.engine.transaction import Transaction
 from gated.models import Assignment, Record
 from gated.project import Project
 from gated.services.exporting import WORKER
+
+_READ: Final = StateMap("console-read", bool)
 
 
 class Report(NamedTuple):
@@ -21,19 +26,19 @@ class Report(NamedTuple):
 
 def waiting(tx: Transaction) -> list[int]:
     """List the reported steps that the manager has not marked as read, newest first."""
-    read = tx.notes.all("console-read")
-    rows = tx.db.all("SELECT id FROM steps WHERE state = 'reported' ORDER BY id DESC")
-    return [step for (step,) in rows if str(step) not in read]
+    read = _READ.all(tx)
+    return [step for step in ActivityQueries(tx).reported_steps() if str(step) not in read]
 
 
 def report(tx: Transaction, number: int) -> Report:
     """Read one report."""
-    step = tx.steps.get(number)
-    name = tx.db.value(f"SELECT {WORKER} FROM workers WHERE id = :worker", worker=step.worker)
-    return Report(step, name, tx.steps.record(step), tx.tasks.get(step.task).item if step.task else None)
+    step = tx.assignments.get(number)
+    name = worker.shown_name if (worker := tx.workers.get(step.worker)) else ""
+    return Report(step, name, tx.assignments.record(step), tx.tasks.get(step.task).item if step.task else None)
 
 
-def mark_read(project: Project, step: int) -> None:
+def mark_read(project: Project, step: int, *, actor: Actor) -> None:
     """Take a report off the list. It stays in the `reports` export."""
+    actor.require()
     with project.write() as tx:
-        tx.notes.set("console-read", str(step), True)
+        _READ.set(tx, step, True)

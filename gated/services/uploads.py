@@ -1,6 +1,9 @@
 """Files that wait to be imported, and the plan of what importing each would do."""
 
 from __future__ import annotations
+from gated.services.actors import Actor
+from gated.plugins.state import StateMap, StateValue
+from gated.services import runs
 
 import itertools
 import re
@@ -26,15 +29,13 @@ from gated.models import ImportRequest, Record
 from gated.project import Project
 from gated.services import importing
 from gated.services.importing.plan import EXAMPLES, Plan
-from gated.web.console import errands
 
 QUICK_BYTES: Final = 1_000_000
-"""A larger file is previewed in a process of its own, so that it holds up no annotator."""
+"""A larger file is previewed by a job, so that it holds up no annotator."""
 KEPT_UPLOADS: Final = 5
 TOKEN: Final = re.compile(r"\d+-[0-9a-f]+")
 
-_previews: Final[dict[Path, tuple[str, Future[str]]]] = {}
-_imports: Final[dict[int, Future[str]]] = {}
+_COLUMNS: Final = StateMap("console", dict[str, str])
 
 
 @dataclass(frozen=True)
@@ -52,27 +53,28 @@ class Upload:
         return self.path.parent.name
 
     def seal(self) -> str:
-        """Stand for all that the plan rests on, so that a form can tell that its preview is out of date."""
+        """Hash all that the plan rests on, so that a form can tell that its preview is out of date."""
         with self.project.read() as tx:
             return str(fingerprint([self._arguments(), tx.versions["config"], tx.items.edition()]))
 
-    def plan(self) -> Plan | None:
+    def plan(self, *, actor: Actor) -> Plan | None:
         """Give what importing would do, or None while that is being worked out.
 
         :raises GatedError: with the refusal that the import would meet.
         """
         if self.path.stat().st_size <= QUICK_BYTES:
-            return importing.preview(self.project, self.kind, ImportRequest([self.path], self.replace, self.columns))
+            request = ImportRequest([self.path], self.replace, self.columns)
+            return importing.preview(self.project, self.kind, request, actor=actor)
         seal = self.seal()
-        if self.path not in _previews or _previews[self.path][0] != seal:
+        if not (run := runs.latest(self.project, "preview", seal=seal)):
             try:
-                _previews[self.path] = seal, errands.start("import", self.project, *self._arguments(), "--plan")
+                run = runs.submit(self.project, "preview", actor=actor, seal=seal, **self._arguments())
             except InputError:  # another file is being read
                 return None
-        if not (errand := _previews[self.path][1]).done():
-            return None
-        fields = exact_json.loads(errand.result())
-        return Plan(**fields | {name: Counter(fields[name]) for name in ("effects", "skipped")})
+            run = runs.wait(self.project, run)
+        if run.error:
+            raise GatedError(run.error)
+        return Plan.from_json(run.result) if run.done else None
 
     def first_records(self) -> list[Record]:
         """Give the first rows that can be read, of a file that is quick to read, whatever is wrong with others."""
@@ -85,27 +87,22 @@ class Upload:
                 records.extend(itertools.islice(parsed, EXAMPLES))
         return records
 
-    def start_import(self) -> None:
-        """Begin the import, and delete the file once it is in. Raise GatedError if it is refused at once."""
-        errand = errands.start("import", self.project, *self._arguments())
-        _imports[self.project.id] = errand
-        errand.add_done_callback(self._tidy)
-        if errand.done() and (error := errand.exception()):
-            raise GatedError(by_file_name(self.project, str(error)))
+    def start_import(self, *, actor: Actor) -> None:
+        """Begin the import, which deletes the file once it is in. Raise GatedError if it is refused at once."""
+        actor.require()
+        run = runs.wait(self.project, runs.submit(self.project, "import", actor=actor, **self._arguments()))
+        if run.error:
+            raise GatedError(by_file_name(self.project, run.error))
 
-    def _tidy(self, errand: Future[str]) -> None:
-        if not errand.exception():
-            _discard(self.path.parent)
-
-    def _arguments(self) -> list[str]:
-        options = [f"--column={field}={column}" for field, column in self.columns.items()]
-        return [self.kind, str(self.path), *options, *["--replace"] * self.replace]
+    def _arguments(self) -> Record:
+        return {"kind": self.kind, "path": str(self.path), "columns": dict(self.columns), "replace": self.replace}
 
 
-def keep(project: Project, name: str, content: IO[bytes]) -> Path:
+def keep(project: Project, name: str, content: IO[bytes], *, actor: Actor) -> Path:
     """Hold a file in the store's folder, beside the last few. Its name decides only how it is read."""
+    actor.require()
     for old in _held(project)[KEPT_UPLOADS - 1 :]:
-        _discard(old)
+        shutil.rmtree(old, ignore_errors=True)
     folder, given = _root(project) / f"{time.time_ns()}-{secrets.token_hex(4)}", Path(name)
     folder.mkdir(parents=True)
     path = folder / secure_filename(f"{secure_filename(given.stem)[:80] or 'upload'}{given.suffix[:12]}")
@@ -119,22 +116,17 @@ def find(project: Project, token: str | None) -> Path | None:
     return next((path for held in _held(project) if token in (None, held.name) for path in held.glob("*")), None)
 
 
-def last_import(project: Project) -> Future[str] | None:
-    """Give the last import that this process began."""
-    return _imports.get(project.id)
-
-
 def remember_columns(upload: Upload) -> None:
     """Keep the names that the manager gave a file's columns, for the next file of its kind."""
     if upload.columns:
         with upload.project.write() as tx:
-            tx.notes.set("console", f"columns of {upload.kind}", dict(upload.columns))
+            _COLUMNS.set(tx, f"columns of {upload.kind}", dict(upload.columns))
 
 
 def remembered_columns(project: Project, path: Path, kind: str) -> dict[str, str]:
     """Give the names last used for this kind of file, unless a file that is quick to try lacks those columns."""
     with project.read() as tx:
-        columns: dict[str, str] = tx.notes.get("console", f"columns of {kind}", {})
+        columns: dict[str, str] = _COLUMNS.get(tx, f"columns of {kind}", {})
     if not columns or path.stat().st_size > QUICK_BYTES:
         return columns
     try:
@@ -152,12 +144,6 @@ def by_file_name(project: Project, message: str) -> str:
 def _held(project: Project) -> list[Path]:
     """List the uploads' folders, the newest first."""
     return sorted((path for path in _root(project).glob("*") if TOKEN.fullmatch(path.name)), reverse=True)
-
-
-def _discard(folder: Path) -> None:
-    for path in folder.glob("*"):
-        _previews.pop(path, None)
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _root(project: Project) -> Path:

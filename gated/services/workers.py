@@ -1,26 +1,28 @@
 """What the manager is told about workers."""
 
 from __future__ import annotations
+from gated.store.activity import ActivityQueries
+from gated.plugins.console import Point, WorkerScore
 
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from gated.engine.transaction import Transaction
 from gated.models import Mark, Worker
 from gated.services.figures import Figures, WorkerFigures
 from gated.services.questions import label_titles
-from gated.web.console.charts import Point
 
 GOLD_WINDOW: Final = 10
 SPEED_WINDOW: Final = 10
 LATEST_ANSWERS: Final = 2_000
+COLUMNS: Final = ("name", "standing", "answered", "accuracy", "seconds", "seen")
 NOTHING: Final = "nothing"
 
 
 class Summary(NamedTuple):
-    """A worker's line in the table. `quality` is CrowdTruth's, and `reason` is the latest decision's."""
+    """A worker's line in the table. `scores` are plugins' by title, and `reason` is the latest decision's."""
 
     id: int
     name: str
@@ -30,66 +32,36 @@ class Summary(NamedTuple):
     accuracy: float | None
     gold: int
     seconds: float | None
-    quality: float | None
+    scores: dict[str, float]
     reason: str
 
 
-class Decision(NamedTuple):
-    """`votes` counts those that it keeps withdrawn."""
-
-    id: int
-    kind: str
-    by: str
-    reason: str
-    created: float
-    undone: float | None
-    votes: int
+def scores(tx: Transaction) -> list[WorkerScore]:
+    """Gather the numbers that plugins keep for each worker."""
+    return [score for added in tx.hook.worker_scores(tx=tx) for score in added]
 
 
-def summaries(tx: Transaction, figures: Figures) -> list[Summary]:
+def summaries(tx: Transaction, figures: Figures, added: Sequence[WorkerScore]) -> list[Summary]:
     """Sum up every worker, in order of arrival."""
-    reasons = dict(tx.db.all("SELECT worker, reason FROM decisions WHERE undone IS NULL ORDER BY id"))
-    quality, unknown = qualities(tx), WorkerFigures()
+    reasons, unknown = ActivityQueries(tx).latest_reasons(), WorkerFigures()
 
     def summary(worker: Worker) -> Summary:
         number, own = worker.id, figures.workers.get(worker.id, unknown)
         person = (number, worker.shown_name, worker.standing, worker.answered, worker.seen)
-        return Summary(*person, own.accuracy, own.gold, own.seconds, quality.get(number), reasons.get(number, ""))
+        scored = {score.title: score.values[number] for score in added if number in score.values}
+        return Summary(*person, own.accuracy, own.gold, own.seconds, scored, reasons.get(number, ""))
 
     return [summary(worker) for worker in tx.workers.all()]
 
 
 def ordered(rows: Sequence[Summary], column: str, descending: bool) -> list[Summary]:
-    """Sort by a column. Workers who have no value in it go last."""
-    place = Summary._fields.index(column)
-    known = sorted((row for row in rows if row[place] is not None), key=lambda row: getattr(row, column))
-    return [*(reversed(known) if descending else known), *(row for row in rows if row[place] is None)]
+    """Sort by one of `COLUMNS` or by the title of a score. Workers who have no value in it go last."""
 
+    def value(row: Summary) -> Any:
+        return getattr(row, column) if column in COLUMNS else row.scores.get(column)
 
-def qualities(tx: Transaction) -> dict[int, float]:
-    """Give each worker's CrowdTruth quality, as the mean over their stages."""
-    stored = tx.notes.get("metrics", "workers", {})
-    known = {int(worker): [q for q in stages.values() if q is not None] for worker, stages in stored.items()}
-    return {worker: fmean(values) for worker, values in known.items() if values}
-
-
-def decisions(tx: Transaction, worker: int) -> list[Decision]:
-    """List the decisions about a worker, newest first."""
-    held = dict(tx.db.all("SELECT decision, COUNT(*) FROM votes WHERE worker = :id GROUP BY decision", id=worker))
-    rows = tx.db.all(
-        "SELECT id, kind, made_by, reason, created, undone FROM decisions WHERE worker = :id ORDER BY id DESC",
-        id=worker,
-    )
-    return [Decision._make([*row, held.get(row[0], 0)]) for row in rows]
-
-
-def answer_seconds(tx: Transaction, worker: int) -> list[Point]:
-    """Give the number and the seconds of each of a worker's latest answers in batches."""
-    return tx.db.all(
-        "SELECT number, seconds FROM answers WHERE worker = :id AND number IS NOT NULL ORDER BY id DESC LIMIT :most",
-        id=worker,
-        most=LATEST_ANSWERS,
-    )[::-1]
+    known = sorted((row for row in rows if value(row) is not None), key=value)
+    return [*(reversed(known) if descending else known), *(row for row in rows if value(row) is None)]
 
 
 def rolling(points: Sequence[Point], window: int) -> list[Point]:
@@ -98,11 +70,10 @@ def rolling(points: Sequence[Point], window: int) -> list[Point]:
 
 
 def accuracy_curves(tx: Transaction, worker: Worker, marks: Sequence[Mark]) -> dict[str, list[Point]]:
-    """Give, over time, the share right of the last few gold, and what the gate believed if it keeps a belief."""
+    """Give, over time, the share right of the last few gold, and the accuracy that plugins estimate."""
     curves = {f"Last {GOLD_WINDOW} gold": rolling([(mark.created, mark.right) for mark in marks], GOLD_WINDOW)}
-    if gate := tx.config.plugins.get("belief_gate"):
-        times = dict(tx.db.all("SELECT id, created FROM answers WHERE worker = :id", id=worker.id))
-        curves["The gate's belief"] = [(times[step["answer"]], step["accuracy"]) for step in gate.history(tx, worker)]
+    for added in tx.hook.accuracy_curves(tx=tx, worker=worker):
+        curves |= added
     return curves
 
 

@@ -1,6 +1,8 @@
 """The gateway's process. `gated serve` starts it, with the number of a listening socket as its argument."""
 
 from __future__ import annotations
+from flask import Flask
+from gated.web.console import session
 
 import functools
 import os
@@ -35,13 +37,12 @@ def main() -> None:
     if studio is None:
         raise InputError("The gateway needs GATED_STUDIO_URL and GATED_STUDIO_TOKEN. Start it with `gated serve`.")
     app, listener = create_app(site, Editor(site.state, studio)), socket.socket(fileno=int(sys.argv[1]))
-    serve_http(app, listener, THREADS, functools.partial(body_limit, site.main))
+    serve_http(app, listener, THREADS, functools.partial(body_limit, app))
 
 
-def body_limit(main: Project, headers: Mapping[str, str]) -> int:
+def body_limit(app: Flask, headers: Mapping[str, str]) -> int:
     """Give room for an upload only to a browser that has signed in to the console, so strangers cannot fill a disk."""
-    session = parse_cookie(headers.get("COOKIE", "")).get(f"console_{main.id}")
-    manager = session and links.unsigned(main, "console-session", session)
+    manager = session.has_signed_in(app, headers.get("COOKIE", ""))
     return (limits.UPLOAD_BYTES if manager else limits.ANSWER_BYTES) + MARGIN_BYTES
 
 

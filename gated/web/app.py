@@ -17,7 +17,7 @@ from gated.files.markup import markdown
 from gated.services.site import Site
 from gated.studio.editor import Editor
 from gated.web import monitoring, rates, visitors
-from gated.web.console import pages as console
+from gated.web import console
 from gated.web.worker import arrival, assets, pages, stream
 
 HEADERS: Final = {
@@ -45,7 +45,7 @@ def create_app(site: Site, editor: Editor) -> Flask:
     app.jinja_env.filters["markdown"] = markdown
     for module in (stream, pages, arrival, assets):
         app.register_blueprint(module.blueprint)
-    console.install(app)
+    console.install(app, site.main)
     app.add_url_rule("/healthz", view_func=_health)
     app.before_request(visitors.refuse_other_origins)
     app.after_request(_protect)

@@ -4,6 +4,12 @@ Requests are known by their route and never by their address, which may hold a w
 """
 
 from __future__ import annotations
+from gated.store.activity import ActivityQueries
+from gated.store.counts import CountQueries
+from collections.abc import Mapping
+from gated.store.jobs import JobQueries
+from gated.store.mirror import LAST_ANSWER
+from gated.engine.transaction import Transaction
 
 import hmac
 import logging
@@ -22,24 +28,15 @@ from gated.services.site import Site
 
 BUCKETS: Final = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 STARTED: Final = "gated.started"
-MIRRORED: Final = "SELECT CAST(value AS BIGINT) FROM notes WHERE owner = 'mirror' AND key = 'answer'"
 GAUGES: Final = {
-    "tasks": ("Tasks by state.", ["state"], "SELECT state, COUNT(*) FROM tasks GROUP BY state"),
-    "votes": ("Answers on items by standing.", ["status"], "SELECT status, COUNT(*) FROM votes GROUP BY status"),
-    "workers": ("Workers by status.", ["status"], "SELECT status, COUNT(*) FROM workers GROUP BY status"),
-    "leases": ("Questions held now.", [], "SELECT COUNT(*) FROM steps WHERE state = 'open' AND expires > :now"),
-    "earned_cents": ("What workers have earned.", [], "SELECT spent FROM project"),
-    "mirror_backlog": (
-        "Answers that Label Studio lacks.",
-        [],
-        f"SELECT COUNT(*) FROM votes WHERE answer > COALESCE(({MIRRORED}), 0)",
-    ),
-    "job_failing": ("1 if the job's last run failed.", ["name"], "SELECT name, COUNT(error) FROM jobs GROUP BY name"),
-    "job_age_seconds": (
-        "Time since a run of the job was last noted. Runs are noted about once a minute.",
-        ["name"],
-        "SELECT name, :now - finished FROM jobs",
-    ),
+    "tasks": ("Tasks by state.", "state"),
+    "votes": ("Answers on items by standing.", "status"),
+    "workers": ("Workers by status.", "status"),
+    "leases": ("Questions held now.",),
+    "earned_cents": ("What workers have earned.",),
+    "mirror_backlog": ("Answers that Label Studio lacks.",),
+    "job_failing": ("1 if the job's last run failed.", "name"),
+    "job_age_seconds": ("Time since a run of the job was last noted. Runs are noted about once a minute.", "name"),
 }
 
 log = logging.getLogger("gated.requests")
@@ -86,15 +83,30 @@ class Stores(Collector):
     def collect(self) -> Iterator[Metric]:
         up = GaugeMetricFamily("gated_store_up", "1 if every store could be read.", value=1)
         families = {
-            sql: GaugeMetricFamily(f"gated_{name}", text, labels=["project", *labels])
-            for name, (text, labels, sql) in GAUGES.items()
+            name: GaugeMetricFamily(f"gated_{name}", text, labels=["project", *labels])
+            for name, (text, *labels) in GAUGES.items()
         }
         try:
             for project in self.site.projects():
                 with project.read() as tx:
-                    for sql, family in families.items():
-                        for *labels, value in tx.db.all(sql, now=tx.now):
-                            family.add_metric([str(project.id), *labels], value)
+                    for name, values in _measure(tx).items():
+                        for label, value in values.items():
+                            families[name].add_metric([str(project.id), *filter(None, [label])], value)
         except GatedError:
             up = GaugeMetricFamily(up.name, up.documentation, value=0)
         yield from (up, *families.values())
+
+
+def _measure(tx: Transaction) -> dict[str, Mapping[str, float]]:
+    """Give each gauge's values by their label, which is empty for a gauge that has none."""
+    counts, activity, jobs = CountQueries(tx), ActivityQueries(tx), JobQueries(tx).all()
+    return {
+        "tasks": counts.tasks_by_state(),
+        "votes": counts.votes_by_status(),
+        "workers": activity.workers_by_status(),
+        "leases": {"": activity.leases()},
+        "earned_cents": {"": tx.ledger.spent()},
+        "mirror_backlog": {"": activity.votes_after(LAST_ANSWER.get(tx))},
+        "job_failing": {job.name: job.error is not None for job in jobs},
+        "job_age_seconds": {job.name: tx.now - job.finished for job in jobs},
+    }

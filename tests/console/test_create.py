@@ -10,7 +10,7 @@ from support.crowd import Annotator, table
 from support.servers import eventually
 
 from gated import Project, invite
-from gated.services.authoring.editing import change_settings
+from gated.services.authoring.settings import change_settings
 from gated.web.console import errands
 
 GOOD = "id,text\na,<e1>Ada</e1> was born in <e2>London</e2>.\nb,<e1>Bo</e1> lives in <e2>Oslo</e2>.\n"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.crowd import Annotator, table
 
 from gated import check, create_project
-from gated.services.questions import Question
+from gated.services.questions import ItemView
 
 ADA = {"field.text": "Ada flew to London.", "field.subject": "Ada", "field.object": "London"}
 FIRMS = {"text": "<e1>Zeta</e1> bought <e2>Omni</e2>."}
@@ -34,7 +34,7 @@ def relabel(manager, changes, status=200):
 
 def asked(project, row):
     template = project.config.template
-    return Question(template, template.parse(row)).html.striptags()
+    return ItemView(template, template.parse(row)).html.striptags()
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from support.crowd import Annotator, in_batch, table
 
 from gated import invite
 from gated.services import figures
-from gated.services.authoring.editing import change_settings
+from gated.services.authoring.settings import change_settings
 from gated.services.status import status
 from gated.web.console import charts
 

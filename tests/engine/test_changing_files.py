@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support.crowd import Annotator, item, table, write_jsonl
 
 from gated import ImportRequest, InputError, Project, import_files, limits, save_gold
-from gated.services.authoring.editing import change_settings
+from gated.services.authoring.settings import change_settings
 from gated.services.editing import editing
 from gated.store import gold_files
 from gated.store.database import Database, sqlite_url

@@ -1,6 +1,8 @@
 """Makes a project in a new folder directly inside the site's, and puts one away."""
 
 from __future__ import annotations
+from gated.services.actors import Actor
+from gated.plugins.state import StateBlob, StateMap, StateValue
 
 import itertools
 import re
@@ -23,23 +25,25 @@ from gated.services.authoring import definitions
 from gated.services.recruiting import study
 from gated.services.scaffold import create_project
 from gated.services.site import Site
-from gated.web.console.controls import purpose
+from gated.services.authoring.settings import purpose
 
+_ARCHIVED: Final = StateValue("console", "archived", bool, False)
+_REQUEST: Final = StateValue("console", "request", str, "")
 _one_at_a_time: Final = threading.Lock()
 
 
-class Kind(NamedTuple):
+class InstalledTemplate(NamedTuple):
     """An installed template, with its installed sets of labels."""
 
     about: str
     label_sets: list[str]
 
 
-def kinds() -> dict[str, Kind]:
+def templates() -> dict[str, InstalledTemplate]:
     """List the installed templates, the main one first."""
     names = sorted(catalogue.installed("templates"), key=lambda name: not name.startswith("relations"))
-    templates = {name: catalogue.load("templates", name).template for name in names}
-    return {name: Kind(purpose(t), t.label_sets()) for name, t in templates.items()}
+    loaded = {name: catalogue.load("templates", name).template for name in names}
+    return {name: InstalledTemplate(purpose(t), t.label_sets()) for name, t in loaded.items()}
 
 
 def create(
@@ -50,13 +54,16 @@ def create(
     label_set: str | Path | None,
     names: Sequence[str] = (),
     request: str = "",
+    *,
+    actor: Actor,
 ) -> Project:
     """Make a project and serve it.
 
     :param label_set: an uploaded file, or a name, which is never taken for a path.
     :param names: labels that take the place of the set's own.
-    :param request: stands for the form that asked. Sent again, it gives the project that it made.
+    :param request: a key for this request. Sent again, it gives the project that it made, and makes no second.
     """
+    actor.require()
     if not title:
         raise InputError("Give the project a name.")
     sets = catalogue.load("templates", template).template.label_sets()
@@ -66,7 +73,7 @@ def create(
     stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     settings = {"title": title} | ({"public_url": url} if (url := site.main.config.project.public_url) else {})
     with _one_at_a_time, tempfile.TemporaryDirectory() as scratch:
-        if request and (made := next((one for one in site.projects() if _note(one, "request") == request), None)):
+        if request and (made := next((one for one in site.projects() if _request(one) == request), None)):
             return made
         if names:
             if isinstance(label_set, Path):
@@ -82,33 +89,35 @@ def create(
             raise
         project = next(project for project in site.projects() if project.path == folder)
         with project.write() as tx:
-            tx.notes.set("console", "request", request)
+            _REQUEST.set(tx, request)
     return project
 
 
-def archive(project: Project) -> None:
+def archive(project: Project, *, actor: Actor) -> None:
     """Put a project away, and pause its study. Nothing is deleted."""
+    actor.require()
     with project.write() as tx:
-        tx.notes.set("console", "archived", True)
+        _ARCHIVED.set(tx, True)
         running = study.study(tx).state == "running"
     if running:
         study.pause(project)
 
 
-def restore(project: Project) -> None:
+def restore(project: Project, *, actor: Actor) -> None:
     """List an archived project again. Its study stays paused or closed."""
+    actor.require()
     with project.write() as tx:
-        tx.notes.set("console", "archived", None)
+        _ARCHIVED.set(tx, None)
 
 
 def is_archived(tx: Transaction) -> bool:
     """Say whether a project is put away. One that workers can work in never is."""
-    return bool(tx.notes.get("console", "archived")) and study.study(tx).state != "running"
+    return _ARCHIVED.get(tx) and study.study(tx).state != "running"
 
 
-def _note(project: Project, key: str) -> object:
+def _request(project: Project) -> str:
     with project.read() as tx:
-        return tx.notes.get("console", key)
+        return _REQUEST.get(tx)
 
 
 def _own_set(template: str, names: Sequence[str], label_set: str | None) -> str:

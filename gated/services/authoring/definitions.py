@@ -11,7 +11,7 @@ from gated.config.starters import LABELS_FILE, labels_table
 from gated.config.version import Config
 from gated.errors import InputError
 from gated.models import Record
-from gated.services.authoring import lessons
+from gated.services.authoring import tutorial
 from gated.services.questions import label_titles
 
 TEXTS: Final = ("name", "title", "definition")
@@ -139,4 +139,4 @@ def _put(entry: Any, name: str, value: object) -> None:
         entry[name] = tomlkit.inline_table()
         entry[name].update(value)
     elif value != (before.strip() if isinstance(before, str) else before):
-        entry[name] = lessons.toml_value(value)
+        entry[name] = tutorial.toml_value(value)

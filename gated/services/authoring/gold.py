@@ -1,6 +1,9 @@
 """The manager's work on gold. Every change goes to the project's gold file."""
 
 from __future__ import annotations
+from gated.services.actors import Actor
+from gated.store.gold_entries import GoldEntry, GoldEntryQueries
+from gated.store.corpus import CorpusQueries, DirectLabel, ItemAnswer
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -19,35 +22,14 @@ from gated.template import Stage, Template
 
 LEAST_FAILURES: Final = 2
 FAILED_SHARE: Final = 0.4
+ANSWERS_LISTED: Final = 8
 
 
-class Fared(BaseModel):
-    """How a gold fared with good workers: those who get most of their other gold right."""
+class GoldOutcome(BaseModel):
+    """How often a gold was asked of good workers, and failed. Good are those who get most of their other gold right."""
 
     asked: int = 0
     failed: int = 0
-
-
-class Entry(NamedTuple):
-    """A gold that is in use, or set aside with a `flag`."""
-
-    id: int
-    record: Record
-    origin: str
-    shown: int
-    flag: str | None
-
-
-def entries(tx: Transaction) -> list[Entry]:
-    """List the gold, newest first."""
-    rows = tx.db.all("SELECT id, data, origin, shown, flag FROM gold WHERE retired = 0 ORDER BY id DESC")
-    return [Entry(number, parse(data), *rest) for number, data, *rest in rows]
-
-
-def find(tx: Transaction, gold: int) -> Entry | None:
-    """Read one gold."""
-    row = tx.db.one("SELECT data, origin, shown, flag FROM gold WHERE id = :gold AND retired = 0", gold=gold)
-    return Entry(gold, parse(row[0]), *row[1:]) if row else None
 
 
 def coverage(tx: Transaction) -> dict[str, Counter[str]]:
@@ -63,11 +45,11 @@ def coverage(tx: Transaction) -> dict[str, Counter[str]]:
     return {title: Counter(origins.values()) for title, origins in holders.items()}
 
 
-def doubtful(every: Sequence[Entry], fared: Mapping[int, Fared]) -> list[Entry]:
+def doubtful(every: Sequence[GoldEntry], outcomes: Mapping[int, GoldOutcome]) -> list[GoldEntry]:
     """Pick the gold that is set aside or that good workers often fail, the worst first."""
 
-    def failures(entry: Entry) -> float:
-        own = fared.get(entry.id)
+    def failures(entry: GoldEntry) -> float:
+        own = outcomes.get(entry.id)
         return own.failed / own.asked if own and own.failed >= LEAST_FAILURES else 0
 
     return sorted((e for e in every if e.flag or failures(e) >= FAILED_SHARE), key=failures, reverse=True)
@@ -75,19 +57,16 @@ def doubtful(every: Sequence[Entry], fared: Mapping[int, Fared]) -> list[Entry]:
 
 def answers(tx: Transaction, gold: int) -> list[tuple[Stage, Answer, int]]:
     """Count the different answers that a gold was given, the commonest first."""
-    rows = tx.db.all(
-        """SELECT stage, value, COUNT(*) FROM steps JOIN answers ON answers.id = steps.answer
-           WHERE gold = :gold AND gold IS NOT NULL GROUP BY stage, value ORDER BY COUNT(*) DESC LIMIT 8""",
-        gold=gold,
-    )
-    return [(tx.config.stages[stage], parse(value), count) for stage, value, count in rows]
+    given = GoldEntryQueries(tx).answers(gold, ANSWERS_LISTED)
+    return [(tx.config.stages[stage], value, count) for stage, value, count in given]
 
 
-def save(project: Project, record: Record, replacing: Entry | None = None, *, overwrite: bool = True) -> int:
+def save(project: Project, record: Record, replacing: GoldEntry | None = None, *, overwrite: bool = True, actor: Actor) -> int:
     """Add a gold, or put it in the place of another, and give its id. A new answer rescores everyone.
 
     :param overwrite: false refuses a question that another gold asks already.
     """
+    actor.require()
     template = project.config.template
     digest = _digest(template, record)
     with editing(project) as files:
@@ -101,15 +80,14 @@ def save(project: Project, record: Record, replacing: Entry | None = None, *, ov
         for number in promoted:
             tx.gold.retire(number)
         # An item that the manager had decided follows its gold from now on.
-        if tx.db.run(
-            "UPDATE items SET verdict_by = 'gold' WHERE digest = :digest AND verdict_by = 'manager'", digest=digest
-        ):
+        if CorpusQueries(tx).follow_gold(digest):
             tx.gold.link_items(every=True)
-        return int(tx.db.value("SELECT id FROM gold WHERE digest = :digest", digest=digest))
+        return GoldEntryQueries(tx).id_of(digest)
 
 
-def remove(project: Project, *unwanted: Entry) -> None:
+def remove(project: Project, *unwanted: GoldEntry, actor: Actor) -> None:
     """Stop asking and scoring some gold."""
+    actor.require()
     with editing(project) as files:
         gold = files.gold()
         promoted = _drop(project.config.template, gold, unwanted)
@@ -119,13 +97,20 @@ def remove(project: Project, *unwanted: Entry) -> None:
             tx.gold.retire(number)
 
 
-def remove_starters(project: Project) -> int:
+def keep(project: Project, gold: int, *, actor: Actor) -> None:
+    """Use a gold again that was set aside."""
+    actor.require()
+    with project.write() as tx:
+        tx.gold.flag(gold, None)
+
+
+def remove_starters(project: Project, *, actor: Actor) -> int:
     """Remove the public starter gold, and count it."""
     with project.read() as tx:
-        starters = [entry for entry in entries(tx) if entry.origin == "starter"]
+        starters = [entry for entry in GoldEntryQueries(tx).all() if entry.origin == "starter"]
     if not starters:
         raise InputError("The project has no starter gold.")
-    remove(project, *starters)
+    remove(project, *starters, actor=actor)
     return len(starters)
 
 
@@ -133,6 +118,6 @@ def _digest(template: Template, record: Record) -> int:
     return fingerprint(template.content(record))
 
 
-def _drop(template: Template, in_file: dict[int, Record], unwanted: Sequence[Entry]) -> list[int]:
+def _drop(template: Template, in_file: dict[int, Record], unwanted: Sequence[GoldEntry]) -> list[int]:
     """Take gold out of the file's, and give the ids of the rest: promoted gold, which is only in the store."""
     return [entry.id for entry in unwanted if not in_file.pop(_digest(template, entry.record), None)]

@@ -5,6 +5,8 @@ came with a starter set follows too, unless the label was given another meaning.
 """
 
 from __future__ import annotations
+from gated.services.actors import Actor
+from gated.store.corpus import CorpusQueries, DirectLabel, ItemAnswer
 
 import difflib
 from collections.abc import Mapping
@@ -18,9 +20,9 @@ from gated.engine.items import fingerprint
 from gated.errors import AnswerError, InputError
 from gated.models import Record
 from gated.project import Project
-from gated.services.authoring import definitions, lessons
+from gated.services.authoring import definitions, tutorial
 from gated.services.editing import editing
-from gated.services.questions import Question, label_titles
+from gated.services.questions import ItemView, label_titles
 from gated.store.database import parse
 
 
@@ -61,16 +63,15 @@ class Change:
     def record(self, fields: Record, what: str) -> Record | None:
         """Carry a gold, a practice question or a decided item over, or note that it does not fit and give None."""
         template, field = self.old.template, self.old.template.answer_field
-        if Question(template, fields).known is None:  # no question asked it before, either
+        if ItemView(template, fields).known is None:  # no question asked it before, either
             return fields
         record = template.parse_gold(fields)
-        used = {_label(part) for part in record[field]}
+        shape = template.question(record).shape
+        used = shape.labels(record[field])
         own = what == "Decision" or self._words(record) not in self._shipped
-        carried = (
-            record | {field: [self._renamed(part) for part in record[field]]} if used & {*self.renames} else fields
-        )
+        carried = record | {field: shape.rename(record[field], self.renames)} if used & {*self.renames} else fields
         meant = used.isdisjoint(self.removed) and (own or (self.related and used.isdisjoint(self.repurposed)))
-        if meant and Question(self.new.template, carried).known is not None:
+        if meant and ItemView(self.new.template, carried).known is not None:
             return carried
         if own:
             self.losses.append(f"{what}: {template.content(record)['text'][:120]}")
@@ -92,12 +93,8 @@ class Change:
         self.starters += 1
         return None
 
-    def _renamed(self, part: str | Record) -> str | Record:
-        name = self.renames.get(_label(part), _label(part))
-        return name if isinstance(part, str) else part | {"label": name}
-
     def _words(self, fields: Record) -> int | None:
-        """Stand for what was written of a question, whatever its labels are called."""
+        """Hash a question's text and explanation, whatever its labels are called."""
         try:
             record = self.old.template.parse(fields)
         except (ValueError, AnswerError):
@@ -105,12 +102,13 @@ class Change:
         return fingerprint([record["text"], (record.get("explanation") or "").split()])
 
 
-def save(project: Project, text: str, seen: str, renames: Mapping[str, str] | None = None, consent: str = "") -> str:
+def save(project: Project, text: str, seen: str, renames: Mapping[str, str] | None = None, consent: str = "", *, actor: Actor) -> str:
     """Replace the edition `seen` of labels.toml, and say what came of it.
 
     :param renames: the new name of each renamed label. Without it, they are read from the two files.
     :raises LossError: if some of the manager's work would go, and `consent` is not for just that work.
     """
+    actor.require()
     with editing(project) as files:
         files.require(LABELS_FILE, seen)
         old = project.config
@@ -118,11 +116,11 @@ def save(project: Project, text: str, seen: str, renames: Mapping[str, str] | No
         change = Change(old, new, _likely_renames(old, new) if renames is None else renames)
         stale = [] if change.related else starters.unchanged_wording(new)
         files[LABELS_FILE] = definitions.without(text, stale)
-        records, pages = [*files.gold().values()], lessons.pages(old)
+        records, pages = [*files.gold().values()], tutorial.pages(old)
         if (kept := [one for record in records if (one := change.record(record, "Gold"))]) != records:
             files.set_gold(kept)
         if (taught := [one for page in pages if (one := change.page(page))]) != pages:
-            files[TUTORIAL_FILE] = lessons.written(files[TUTORIAL_FILE], taught)
+            files[TUTORIAL_FILE] = tutorial.written(files[TUTORIAL_FILE], taught)
         decided = _decided(project, change)
         if change.losses and consent != (error := LossError(change.losses)).consent:
             with project.taking_in(Folder.read(project.folder, files.changes), dry_run=True):
@@ -135,15 +133,16 @@ def save(project: Project, text: str, seen: str, renames: Mapping[str, str] | No
 
 def _decided(project: Project, change: Change) -> dict[int, tuple[Record | None, str]]:
     """Give the new label of each item that the manager decided with a label that is renamed or removed."""
-    field, touched, found = change.old.template.answer_field, {*change.renames, *change.removed}, {}
+    template, touched, found = change.old.template, {*change.renames, *change.removed}, {}
+    field = template.answer_field
     with project.read() as tx:
-        rows = (
-            tx.db.all("SELECT id, data, verdict, verdict_by FROM items WHERE verdict_by <> 'gold'") if touched else []
-        )
-    for item, data, verdict, by in rows:
-        if touched.intersection(map(_label, (fields := parse(verdict)).get(field, ()))):
-            carried = change.record(parse(data) | fields, "Decision")
-            found[item] = carried and fields | {field: carried[field]}, by
+        for item, fields, by in CorpusQueries(tx).adjudicated() if touched else ():
+            if not (fields and by and field in fields):
+                continue
+            record = tx.items.record(item) | fields
+            if touched & template.question(record).shape.labels(fields[field]):
+                carried = change.record(record, "Decision")
+                found[item] = carried and fields | {field: carried[field]}, by
     return found
 
 
@@ -179,10 +178,6 @@ def _entries(config: Config) -> dict[str, Record]:
 
 def _meaning(entry: Record) -> list[str]:
     return str(entry.get("definition", "")).split()
-
-
-def _label(part: str | Record) -> str:
-    return part if isinstance(part, str) else str(part.get("label"))
 
 
 def _page_words(page: Record) -> int:

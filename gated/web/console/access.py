@@ -1,6 +1,8 @@
 """Who may use the console: whoever can read the site's folder makes a link, and a link starts a session."""
 
 from __future__ import annotations
+from gated.services.actors import MANAGER, Actor
+from gated.plugins.state import StateMap, StateValue
 
 import secrets
 from typing import Final
@@ -11,6 +13,8 @@ from gated.services import links
 LINK_SECONDS: Final = 24 * 3600
 SESSION_SECONDS: Final = 14 * 24 * 3600
 
+_GENERATION: Final = StateValue("console", "generation", int, 0)
+
 
 def sign_in_link(main: Project) -> str:
     """Make a link into the console of the site whose own project is `main`."""
@@ -19,33 +23,31 @@ def sign_in_link(main: Project) -> str:
 
 def start_session(main: Project, token: str) -> str | None:
     """Trade a link's token for a session's, or give None if it is wrong or too old."""
-    return _issue(main, "console-session", SESSION_SECONDS) if _nonce(main, "console-link", token) else None
+    return _issue(main, "console-session", SESSION_SECONDS) if _is_valid(main, "console-link", token) else None
 
 
-def form_token(main: Project, session: str) -> str | None:
-    """Give the secret that a session's forms must carry, or None if there is no such session."""
-    return _nonce(main, "console-session", session)
+def actor_of(main: Project, session: str) -> Actor | None:
+    """Say whose session this is, or give None if it is wrong, too old or revoked."""
+    return MANAGER if _is_valid(main, "console-session", session) else None
 
 
 def revoke(main: Project) -> None:
     """End every link and every session."""
     with main.write() as tx:
-        tx.notes.set("console", "generation", tx.notes.get("console", "generation", 0) + 1)
+        _GENERATION.set(tx, _GENERATION.get(tx) + 1)
 
 
 def _issue(main: Project, purpose: str, seconds: int) -> str:
-    return links.signer(main, purpose).dumps(
-        [_generation(main), int(main.clock()) + seconds, secrets.token_urlsafe(12)]
-    )
+    return links.signer(main, purpose).dumps([_generation(main), int(main.clock()) + seconds])
 
 
-def _nonce(main: Project, purpose: str, token: str) -> str | None:
+def _is_valid(main: Project, purpose: str, token: str) -> bool:
     match links.unsigned(main, purpose, token):
-        case [int(generation), int(end), str(nonce)] if generation == _generation(main) and main.clock() < end:
-            return nonce
-    return None
+        case [int(generation), int(end), *_]:
+            return generation == _generation(main) and main.clock() < end
+    return False
 
 
 def _generation(main: Project) -> int:
     with main.read() as tx:
-        return int(tx.notes.get("console", "generation", 0))
+        return _GENERATION.get(tx)

@@ -1,17 +1,16 @@
 """Lays out line charts. Points are percentages of the plot, so that it stretches to any width."""
 
 from __future__ import annotations
+from gated.plugins.console import Point
+from gated.services.figures import thinned
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Final, TypeAlias, TypeVar
 
-MOST_POINTS: Final = 120
 GRID_LINES: Final = 4
 
-Point: TypeAlias = tuple[float, float]
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -41,13 +40,6 @@ def plot(series: Mapping[str, Sequence[Point]], top: float | None = None) -> Plo
         left,
         right,
     )
-
-
-def thinned(points: Sequence[T]) -> Sequence[T]:
-    """Keep evenly spaced points, the first and the last among them."""
-    if len(points) <= MOST_POINTS:
-        return points
-    return [points[n * (len(points) - 1) // (MOST_POINTS - 1)] for n in range(MOST_POINTS)]
 
 
 def _scale(low: float, high: float) -> Callable[[float], float]:

@@ -5,6 +5,7 @@ file loses its place on the server, and a page that is named becomes a link. `ga
 """
 
 from __future__ import annotations
+from gated.services.authoring.settings import spoken
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -35,12 +36,6 @@ SWITCH: Final = re.compile(r"(?:\b([Ss])et )?\b(\w+)\.enabled = (true|false)")
 SETTING: Final = re.compile(r'(?<![\w./-])([a-z_]+\.[a-z_0-9]+|[a-z]+_[a-z_]+|votes(?=:| =))\b(?: = ("[^"]*"|\w+))?')
 ENTRY: Final = re.compile(r"\b(?:labels|relations)\.(\d+)(?:\.(\w+))?(?=:)")
 PAGE: Final = re.compile(rf"\b({'|'.join(PAGES)}) page\b")
-
-
-def spoken(name: str) -> str:
-    """Turn a name such as `screened_out` into words."""
-    words = name.replace("_", " ").replace("-", " ")
-    return words[:1].upper() + words[1:]
 
 
 def plain(message: str, titles: Mapping[str, str], folders: Iterable[Path]) -> str:

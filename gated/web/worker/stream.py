@@ -62,7 +62,7 @@ def history(_: int) -> Response:
 def describe(number: int | None = None) -> Response:
     """Give the labelling config of the stage that the worker is in."""
     project, worker = visitors.visitor(number)
-    with project.turn(worker) as turn:
+    with project.read_turn(worker) as turn:
         flags = ("config_has_control_tags", "show_skip_button", "show_collab_predictions", "enable_empty_annotation")
         named = {"id": project.id, "title": turn.config.project.title}
         return _json(named | {"label_config": turn.stage.shape.labelling_config} | dict.fromkeys(flags, True))
@@ -74,11 +74,11 @@ def next_task() -> Response:
     if request.args.get("id") != "next_task":
         flask.abort(404, "Annotators have no such call.")
     project, worker = visitors.visitor()
-    with project.turn(worker) as turn:
-        step = stepping.next_step(turn)
+    step, config = project.step_and_config(worker)
     if step.kind != "question":
         return _json({"detail": step.kind}, 404, visitors.home(project))
-    return _json(_task(step, turn.stage, editions.edition(turn.config, turn.stage.name)))
+    stage = config.stages[step.stage or ""]
+    return _json(_task(step, stage, editions.edition(config, stage.name)))
 
 
 @blueprint.post("/tasks/<int:step>/annotations")
@@ -107,10 +107,9 @@ def submit(step: int) -> Response:
 @blueprint.get("/tasks/<int:step>/report")
 def report_terms(step: int) -> Response:
     """Say what a report would do, before the worker writes it."""
-    project, key = visitors.visitor()
-    with project.read() as tx:
-        worker = tx.workers.get(key) or flask.abort(401, visitors.NOT_SIGNED_IN)
-        return _json(answering.report_terms(Turn(tx, worker), step)._asdict())
+    project, worker = visitors.visitor()
+    with project.read_turn(worker) as turn:
+        return _json(answering.report_terms(turn, step)._asdict())
 
 
 @blueprint.patch("/annotations/NaN")

@@ -1,6 +1,13 @@
 """The items: an upload, a look at it, its import, and what the project holds."""
 
 from __future__ import annotations
+from gated.store.corpus import CorpusQueries
+from gated.services import runs
+from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
+from gated.web.console.forms import Form, LinesField, TextField, read, typed
+from wtforms.validators import DataRequired, InputRequired, Optional
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from gated.web.console.base import actor
 
 import io
 from pathlib import Path
@@ -13,7 +20,7 @@ from gated.errors import GatedError, InputError
 from gated.services import adjudication, corpus, questions, uploads
 from gated.services.importing import PLANNED, importers
 from gated.services.uploads import Upload
-from gated.web.console.pages.web import ID, Done, action, attachment, found, project, render, section, typed, url
+from gated.web.console.base import ID, Done, action, attachment, found, project, render, section, url
 
 ITEMS_SHOWN: Final = 20
 COLUMN: Final = "column."
@@ -21,29 +28,31 @@ COLUMN: Final = "column."
 blueprint = section("corpus")
 
 
+class UploadForm(Form):
+    file = FileField(validators=[FileRequired("Choose a file first.")])
+
+
 @blueprint.get("")
 def index() -> str:
     after = min(max(0, request.args.get("after", 0, type=int)), 2**60)
-    errand = uploads.last_import(project())
+    run = runs.latest(project(), "import")
     with project().read() as tx:
         items, more = corpus.browse(tx, request.args.get("q", ""), after, ITEMS_SHOWN)
         return render(
             "corpus",
             results=[adjudication.result(tx, item) for item in items],
             more=more,
-            total=corpus.count(tx),
+            total=CorpusQueries(tx).count(),
             kinds=list(importers(project())),
-            errand=errand,
-            failure=errand and errand.done() and uploads.by_file_name(project(), str(errand.exception() or "")),
+            run=run,
+            failure=run and uploads.by_file_name(project(), run.error or ""),
         )
 
 
 @action(blueprint, "/upload", index)
 def upload() -> Done:
-    if not (file := request.files.get("file")):
-        raise InputError("Choose a file first.")
-    kind = _kind()
-    path = uploads.keep(project(), file.filename or "", file.stream)
+    file, kind = read(UploadForm).file.data, _kind()
+    path = uploads.keep(project(), file.filename or "", file.stream, actor=actor())
     return _to_preview(Upload(project(), path, kind, uploads.remembered_columns(project(), path, kind), False))
 
 
@@ -60,7 +69,7 @@ def preview() -> str:
     waiting, plan, errors = _as_asked(path), None, []
     seal = waiting.seal()  # before the plan, so that it never vouches for an older one
     try:
-        plan = waiting.plan() if waiting.kind in PLANNED else None
+        plan = waiting.plan(actor=actor()) if waiting.kind in PLANNED else None
     except GatedError as error:
         errors = uploads.by_file_name(project(), str(error)).splitlines()
     return render(
@@ -85,34 +94,34 @@ def bring_in() -> Done:
         return _to_preview(waiting)
     if typed("seal") and typed("seal") != waiting.seal():
         raise InputError("Nothing was imported, since the choices or the project changed. Check the new preview.")
-    waiting.start_import()
+    waiting.start_import(actor=actor())
     return Done("", url("corpus.index"))
 
 
 @blueprint.get(f"/<{ID}:number>")
 def item(number: int) -> str:
     with project().read() as tx:
-        record = corpus.find(tx, number)
+        record = CorpusQueries(tx).record(number)
         return render(
             "item",
             number=number,
             record=record,
             wording=record and questions.wording(tx.config.template, record),
-            answered=len(adjudication.ballots(tx, number)),
+            answered=len(CorpusQueries(tx).answers(number)),
         )
 
 
 @action(blueprint, f"/<{ID}:number>", item)
 def mend(number: int) -> Done:
     wording = {name.removeprefix("field."): typed(name) for name in request.form if name.startswith("field.")}
-    mended = corpus.mend(project(), number, wording)
+    mended = corpus.mend(project(), number, wording, actor=actor())
     message = "Nothing was changed." if mended == number else "The item is mended, and will be labelled afresh."
     return Done(message, url("corpus.item", number=mended))
 
 
 @action(blueprint, f"/<{ID}:number>/remove", item)
 def remove(number: int) -> Done:
-    was_shown = corpus.remove(project(), number)
+    was_shown = corpus.remove(project(), number, actor=actor())
     return Done("The item is removed." + " Workers keep their pay for it." * was_shown, url("corpus.index"))
 
 

@@ -1,6 +1,11 @@
 """What workers have earned, and the payouts that settle it."""
 
 from __future__ import annotations
+from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
+from gated.web.console.forms import Form, LinesField, TextField, read, typed
+from wtforms.validators import DataRequired, InputRequired, Optional
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from gated.web.console.base import actor
 
 import io
 import tempfile
@@ -13,9 +18,19 @@ from werkzeug.utils import secure_filename
 from gated.engine.ledger import money
 from gated.errors import InputError
 from gated.services.payouts import accounts, confirming, recording
-from gated.web.console.pages.web import ID, Done, Paged, action, attachment, found, project, render, section, typed
+from gated.web.console.base import ID, Done, Paged, action, attachment, found, project, render, section
 
 blueprint = section("pay")
+
+
+class PayoutForm(Form):
+    format = TextField()
+    cents = IntegerField(validators=[Optional()])
+
+
+class ConfirmationForm(Form):
+    files = MultipleFileField()
+    none = BooleanField()
 
 
 @blueprint.get("")
@@ -37,7 +52,8 @@ def index() -> str:
 
 @action(blueprint, "", index)
 def record() -> Done:
-    payout = recording.record_payout(project(), typed("format"), request.form.get("cents", type=int))
+    form = read(PayoutForm)
+    payout = recording.record_payout(project(), form.format.data, form.cents.data)
     return Done(
         f"Payout {payout.id} of {money(payout.cents, payout.currency)} is recorded. Download its file and pay it."
     )
@@ -45,8 +61,9 @@ def record() -> Done:
 
 @action(blueprint, "/confirm", index)
 def confirm() -> Done:
-    uploads = [upload for upload in request.files.getlist("files") if upload.filename]
-    if bool(uploads) == (typed("none") == "true"):
+    form = read(ConfirmationForm)
+    uploads = form.files.data or []
+    if bool(uploads) == form.none.data:
         raise InputError("Choose the file of every payout since the backup, or else tick that there was none.")
     with tempfile.TemporaryDirectory() as scratch:
         paths = [

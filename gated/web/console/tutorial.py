@@ -1,6 +1,12 @@
 """The tutorial's pages and their practice questions."""
 
 from __future__ import annotations
+from gated.services.authoring import settings
+from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
+from gated.web.console.forms import Form, LinesField, TextField, read, typed
+from wtforms.validators import DataRequired, InputRequired, Optional
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from gated.web.console.base import actor
 
 from contextlib import AbstractContextManager
 from typing import Any
@@ -11,13 +17,20 @@ from flask.typing import ResponseReturnValue
 from gated.config.starters import TUTORIAL_FILE
 from gated.errors import InputError
 from gated.models import Record
-from gated.services.authoring import lessons
+from gated.services.authoring import tutorial
 from gated.services.editing import edition
 from gated.services.questions import label_titles
-from gated.web.console.pages import examples
-from gated.web.console.pages.web import Done, action, found, project, render, section, typed, url
+from gated.web.console import examples
+from gated.web.console.base import Done, action, found, project, render, section, url
 
 blueprint = section("tutorial")
+
+
+class PageForm(Form):
+    title = TextField(validators=[DataRequired("Give the page a title.")])
+    text = TextField()
+    labels = SelectMultipleField(validate_choice=False)
+    practice = IntegerField(validators=[Optional()])
 
 
 @blueprint.context_processor
@@ -27,7 +40,9 @@ def _edition() -> dict[str, Any]:
 
 @blueprint.get("")
 def index() -> str:
-    return render("tutorial", pages=lessons.pages(project().config))
+    config = project().config
+    taught = any(settings.card(name).page == "tutorial" for name in config.plugins)
+    return render("tutorial", pages=tutorial.pages(config), taught=taught)
 
 
 @action(blueprint, "/move", index)
@@ -42,17 +57,16 @@ def move() -> Done:
 @blueprint.get("/<int:place>")
 def page(place: int) -> str:
     config = project().config
-    return render("tutorial_page", page=_at(lessons.pages(config), place), place=place, options=label_titles(config))
+    return render("tutorial_page", page=_at(tutorial.pages(config), place), place=place, options=label_titles(config))
 
 
 @action(blueprint, "/<int:place>", page)
 def save_page(place: int) -> Done:
-    if not typed("title"):
-        raise InputError("Give the page a title.")
+    form = read(PageForm)
     with _revising() as pages:
-        written = {"title": typed("title"), "text": typed("text"), "labels": request.form.getlist("labels")}
+        written = {"title": form.title.data, "text": form.text.data, "labels": form.labels.data or []}
         pages[place : place + 1] = [(_at(pages, place) or {}) | written]
-    number = request.form.get("practice", type=int)
+    number = form.practice.data
     return Done("The page is saved.", None if number is None else url("tutorial.practice", place=place, number=number))
 
 
@@ -85,7 +99,7 @@ def remove_practice(place: int, number: int) -> Done:
 
 
 def _revising() -> AbstractContextManager[list[Record]]:
-    return lessons.revising(project(), typed("edition"))
+    return tutorial.revising(project(), typed("edition"), actor=actor())
 
 
 def _at(entries: list[Record], place: int) -> Record | None:
@@ -95,5 +109,5 @@ def _at(entries: list[Record], place: int) -> Record | None:
 
 def _practice(place: int, number: int) -> Record | None:
     config = project().config
-    fields = _at(found(_at(lessons.pages(config), place)).get("practice", []), number)
+    fields = _at(found(_at(tutorial.pages(config), place)).get("practice", []), number)
     return fields and config.template.parse_gold(fields)

@@ -1,15 +1,21 @@
 """The queue of items that need the manager, one item at a time."""
 
 from __future__ import annotations
+from gated.web.console import plugin_pages
+from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
+from gated.web.console.forms import Form, LinesField, TextField, read, typed
+from wtforms.validators import DataRequired, InputRequired, Optional
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from gated.web.console.base import actor
 
 from bisect import bisect_left, bisect_right
 
 from flask import request
 
 from gated.services import adjudication, decisions, figures
-from gated.services.questions import Question
-from gated.studio.rulings import refused
-from gated.web.console.pages.web import ID, Done, action, found, project, render, section, typed, url
+from gated.services.questions import ItemView
+from gated.services.studio_answers import refused
+from gated.web.console.base import ID, Done, action, found, project, render, section, url
 
 blueprint = section("adjudication")
 
@@ -27,16 +33,17 @@ def index(item: int | None = None) -> str:
         if not (item or queue):
             return render("adjudication", result=None, figures=known, **context)
         item = item or queue[bisect_right(queue, request.args.get("after", 0, type=int)) % len(queue)]
-        result, cast = found(adjudication.result(tx, item)), adjudication.ballots(tx, item)
-        question = Question(tx.config.template, result.record)
+        result, cast = found(adjudication.result(tx, item)), adjudication.votes_on(tx, item)
+        question = ItemView(tx.config.template, result.record)
+        chosen = question.read(request.form.getlist("answer"))
         return render(
             "adjudication",
             result=result,
             question=question,
-            answer=question.read(request.form.getlist("answer")) or adjudication.label_of(question, result),
-            ballots=cast,
+            answer=adjudication.label_of(question, result) if chosen is None else chosen,
+            votes=cast,
             tally=adjudication.tally(cast),
-            clarity=adjudication.clarity(tx, item),
+            added=plugin_pages.panels(tx.hook.item_panels(tx=tx, item=item)),
             figures=known,
             place=queue.index(item) + 1 if item in queue else None,
             before=queue[bisect_left(queue, item) - 1] if queue else None,
@@ -48,9 +55,9 @@ def index(item: int | None = None) -> str:
 def decide(item: int) -> Done:
     with project().read() as tx:
         record = found(adjudication.result(tx, item)).record
-    answered = Question(project().config.template, record).answered(request.form.getlist("answer"))
+    answered = ItemView(project().config.template, record).answered(request.form.getlist("answer"))
     as_gold = typed("also") == "gold"
-    decisions.decide(project(), item, answered, as_gold=as_gold)
+    decisions.decide(project(), item, answered, as_gold=as_gold, actor=actor())
     message = f"{record['id']} is labelled{', and is now gold' * as_gold}."
     return Done(message, url("adjudication.index", queue=request.args.get("queue"), after=item))
 
@@ -59,6 +66,6 @@ def decide(item: int) -> Done:
 def undo(item: int) -> Done:
     with project().read() as tx:
         record = found(adjudication.result(tx, item)).record
-    undone = decisions.undo(project(), item)
+    undone = decisions.undo(project(), item, actor=actor())
     message = f"Your decision on {record['id']} is undone{', and so is its gold' * bool(undone.gold)}."
     return Done(message, url("adjudication.index", item=item, queue=request.args.get("queue")))

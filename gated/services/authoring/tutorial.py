@@ -1,6 +1,7 @@
 """The manager's work on the tutorial. Pages and practice questions go by their place in tutorial.toml."""
 
 from __future__ import annotations
+from gated.services.actors import Actor
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,8 +25,9 @@ def pages(config: Config) -> list[Record]:
 
 
 @contextmanager
-def revising(project: Project, seen: str) -> Iterator[list[Record]]:
+def revising(project: Project, seen: str, *, actor: Actor) -> Iterator[list[Record]]:
     """Give the pages of the edition `seen` to change, and save them."""
+    actor.require()
     with editing(project) as files:
         files.require(TUTORIAL_FILE, seen)
         revised = pages(project.config)

@@ -1,6 +1,12 @@
 """The gold: its coverage, how it fares, and the forms that write and mend it."""
 
 from __future__ import annotations
+from gated.store.gold_entries import GoldEntry, GoldEntryQueries
+from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
+from gated.web.console.forms import Form, LinesField, TextField, read, typed
+from wtforms.validators import DataRequired, InputRequired, Optional
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from gated.web.console.base import actor
 
 from collections import Counter
 
@@ -14,17 +20,23 @@ from gated.services import adjudication, figures
 from gated.services.authoring import gold
 from gated.services.managing import reinstate_worker
 from gated.services.questions import as_gold, mentions
-from gated.web.console.pages import examples
-from gated.web.console.pages.web import ID, Done, Paged, action, found, project, render, section, url
+from gated.web.console import examples
+from gated.web.console.base import ID, Done, Paged, action, found, project, render, section, url
 
 blueprint = section("gold")
+
+
+class ReinstateForm(Form):
+    worker = SelectMultipleField(
+        coerce=int, validate_choice=False, validators=[DataRequired("Tick the workers to reinstate.")]
+    )
 
 
 @blueprint.get("")
 def index() -> str:
     words = request.args.get("q", "")
     with project().read() as tx:
-        every, known, coverage = gold.entries(tx), figures.current(tx), gold.coverage(tx)
+        every, known, coverage = GoldEntryQueries(tx).all(), figures.current(tx), gold.coverage(tx)
         matching = [entry for entry in every if mentions(tx.config.template, entry.record, words)]
         return render(
             "gold",
@@ -48,7 +60,7 @@ def add() -> Done | ResponseReturnValue:
     result = _source()
     if (record := examples.answered(result and result.record)) is None:
         return new()
-    gold.save(project(), record, overwrite=False)
+    gold.save(project(), record, overwrite=False, actor=actor())
     return Done("The gold is added.", url("gold.index"))
 
 
@@ -57,7 +69,7 @@ def promote() -> Done:
     result = found(_source())
     if result.status != "settled":
         raise InputError("This item has no label yet, so its answer is not known.")
-    number = gold.save(project(), as_gold(project().config.template, _labelled(result)), overwrite=False)
+    number = gold.save(project(), as_gold(project().config.template, _labelled(result)), overwrite=False, actor=actor())
     return Done(
         "The item is now gold. An explanation would help those who get it wrong.", url("gold.edit", number=number)
     )
@@ -66,7 +78,7 @@ def promote() -> Done:
 @blueprint.get(f"/<{ID}:number>")
 def edit(number: int) -> str:
     with project().read() as tx:
-        entry = found(gold.find(tx, number))
+        entry = found(GoldEntryQueries(tx).get(number))
         given = gold.answers(tx, number)
     return examples.form("gold_form", entry.record, entry=entry, given=given)
 
@@ -76,26 +88,25 @@ def mend(number: int) -> Done | ResponseReturnValue:
     entry = _entry(number)
     if (record := examples.answered(entry.record)) is None:
         return edit(number)
-    gold.save(project(), record, entry, overwrite=False)
+    gold.save(project(), record, entry, overwrite=False, actor=actor())
     return _rescored("The gold is saved, and everyone is scored against it.")
 
 
 @action(blueprint, f"/<{ID}:number>/remove", edit)
 def remove(number: int) -> Done:
-    gold.remove(project(), _entry(number))
+    gold.remove(project(), _entry(number), actor=actor())
     return _rescored("The gold is removed, and counts against nobody.")
 
 
 @action(blueprint, f"/<{ID}:number>/keep", edit)
 def keep(number: int) -> Done:
-    with project().write() as tx:
-        tx.gold.flag(number, None)
+    gold.keep(project(), number, actor=actor())
     return Done("The gold is back in use.")
 
 
 @action(blueprint, "/starters", index)
 def remove_starters() -> Done:
-    return _rescored(f"Removed {gold.remove_starters(project())} starter gold.")
+    return _rescored(f"Removed {gold.remove_starters(project(), actor=actor())} starter gold.")
 
 
 @blueprint.get("/wronged")
@@ -105,25 +116,23 @@ def wronged() -> str:
         workers = (found(tx.workers.get(number)) for number in known.wronged)
         return render(
             "wronged",
-            workers=[one for one in workers if one.status != "active" or one.state.get("barred")],
+            workers=[one for one in workers if one.status != "active" or one.barred],
             figures=known,
-            checking=known.mends != figures.changes(tx, "mends"),
+            checking=figures.predate_gold(tx, known),
         )
 
 
 @action(blueprint, "/wronged", wronged)
 def reinstate() -> Done:
-    chosen = request.form.getlist("worker", type=int)
-    if not chosen:
-        raise InputError("Tick the workers to reinstate.")
+    chosen = read(ReinstateForm).worker.data
     for worker in chosen:
         reinstate_worker(project(), worker, "The gold that they were stopped on was corrected.")
     return Done(f"Workers reinstated: {len(chosen)}. Their votes count again.", url("workers.index"))
 
 
-def _entry(number: int) -> gold.Entry:
+def _entry(number: int) -> GoldEntry:
     with project().read() as tx:
-        return found(gold.find(tx, number))
+        return found(GoldEntryQueries(tx).get(number))
 
 
 def _source() -> Result | None:
@@ -138,9 +147,8 @@ def _labelled(result: Result) -> Record:
 
 
 def _rescored(message: str) -> Done:
-    with project().write() as tx:
-        figures.outdate(tx, "mends")
+    figures.note_gold_change(project())
     with project().read() as tx:
         known = figures.current(tx)
-        settled = known.mends == figures.changes(tx, "mends") and not known.wronged
+        settled = not (figures.predate_gold(tx, known) or known.wronged)
     return Done(message, url("gold.index" if settled else "gold.wronged"))

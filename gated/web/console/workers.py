@@ -1,6 +1,13 @@
 """The workers, one worker's record, and the manager's decisions about them."""
 
 from __future__ import annotations
+from gated.store.activity import ActivityQueries
+from gated.web.console import plugin_pages
+from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
+from gated.web.console.forms import Form, LinesField, TextField, read, typed
+from wtforms.validators import DataRequired, InputRequired, Optional
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from gated.web.console.base import actor
 
 from collections import Counter
 from statistics import median
@@ -10,23 +17,35 @@ from flask import request
 from gated.services import figures, managing, workers
 from gated.services.erasure import erase
 from gated.services.payouts import accounts
-from gated.web.console.pages.web import ID, Done, Paged, action, found, project, render, section, typed
+from gated.web.console.base import ID, Done, Paged, action, found, project, render, section
 
 blueprint = section("workers")
+
+
+class DecisionForm(Form):
+    reason = TextField()
+    withdraw = BooleanField()
+
+
+class ErasureForm(Form):
+    despite_debt = BooleanField()
 
 
 @blueprint.get("")
 def index() -> str:
     words, standing = request.args.get("q", "").casefold(), request.args.get("standing")
-    column = asked if (asked := request.args.get("sort")) in workers.Summary._fields else "seen"
     with project().read() as tx:
         known = figures.current(tx)
-        every = workers.summaries(tx, known)
+        scores = workers.scores(tx)
+        every = workers.summaries(tx, known, scores)
+    columns = (*workers.COLUMNS, *(score.title for score in scores))
+    column = asked if (asked := request.args.get("sort", "")) in columns else "seen"
     matching = [row for row in every if standing in (None, "", row.standing) and words in row.name.casefold()]
     return render(
         "workers",
         paged=Paged(workers.ordered(matching, column, request.args.get("order") != "up")),
         column=column,
+        scores=scores,
         standings=Counter(row.standing for row in every),
         figures=known,
     )
@@ -36,7 +55,7 @@ def index() -> str:
 def show(number: int) -> str:
     with project().read() as tx:
         worker, marks = found(tx.workers.get(number)), tx.gold.marks(number)
-        seconds = workers.answer_seconds(tx, number)
+        seconds = ActivityQueries(tx).answer_seconds(number, workers.LATEST_ANSWERS)
         return render(
             "worker",
             worker=worker,
@@ -45,8 +64,9 @@ def show(number: int) -> str:
             seconds=median(taken for _, taken in seconds) if seconds else None,
             speed=workers.rolling(seconds, workers.SPEED_WINDOW),
             confusions=workers.confusions(tx, marks),
-            quality=workers.qualities(tx).get(number),
-            decisions=workers.decisions(tx, number),
+            scores=workers.scores(tx),
+            added=plugin_pages.panels(tx.hook.worker_panels(tx=tx, worker=worker)),
+            decisions=ActivityQueries(tx).decisions(number),
             undoable=managing.UNDOABLE,
             account=accounts.accounts(tx, number)[0],
             statement=accounts.statement(tx, number),
@@ -55,30 +75,31 @@ def show(number: int) -> str:
 
 @action(blueprint, f"/<{ID}:number>/stop", show)
 def stop(number: int) -> Done:
-    managing.stop_worker(project(), number, typed("reason"), withdraw=typed("withdraw") == "true")
+    form = read(DecisionForm)
+    managing.stop_worker(project(), number, form.reason.data, withdraw=form.withdraw.data)
     return Done("The worker is stopped, and keeps what they have earned.")
 
 
 @action(blueprint, f"/<{ID}:number>/reinstate", show)
 def reinstate(number: int) -> Done:
-    managing.reinstate_worker(project(), number, typed("reason"))
+    managing.reinstate_worker(project(), number, read(DecisionForm).reason.data)
     return Done("The worker is reinstated, and the votes withdrawn with the stop count again.")
 
 
 @action(blueprint, f"/<{ID}:number>/withdraw", show)
 def withdraw(number: int) -> Done:
-    managing.withdraw_votes(project(), number, typed("reason"))
+    managing.withdraw_votes(project(), number, read(DecisionForm).reason.data)
     return Done("The votes are withdrawn, and their items are open again.")
 
 
 @action(blueprint, f"/<{ID}:number>/undo", show)
 def undo(number: int) -> Done:
     with project().read() as tx:
-        own = {str(decision.id): decision.id for decision in workers.decisions(tx, number)}
+        own = {str(decision.id): decision.id for decision in ActivityQueries(tx).decisions(number)}
     managing.undo_decision(project(), decision := found(own.get(typed("decision"))))
     return Done(f"Decision {decision} is undone.")
 
 
 @action(blueprint, f"/<{ID}:number>/erase", show)
 def forget(number: int) -> Done:
-    return Done(erase(project(), number, despite_debt=typed("despite_debt") == "true"))
+    return Done(erase(project(), number, despite_debt=read(ErasureForm).despite_debt.data))

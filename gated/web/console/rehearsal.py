@@ -1,6 +1,12 @@
 """Trying a project before anyone is paid: its checks, a simulated crowd, and a walk through it."""
 
 from __future__ import annotations
+from gated.services import runs
+from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
+from gated.web.console.forms import Form, LinesField, TextField, read, typed
+from wtforms.validators import DataRequired, InputRequired, Optional
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from gated.web.console.base import actor
 
 from typing import Final
 
@@ -12,25 +18,23 @@ from gated.simulation import rehearsal
 from gated.simulation.crowds import CROWDS
 from gated.simulation.report import cost_titles
 from gated.web import visitors
-from gated.web.console import errands
-from gated.web.console.pages.web import Done, action, found, project, render, section, typed
+from gated.web.console.base import Done, action, found, project, render, section
 
 blueprint = section("rehearsal")
-_crowds: Final[dict[int, str]] = {}  # by project: the crowd of the simulation that this process began last
 
 
 @blueprint.get("")
 def index() -> str:
-    errand = errands.latest("simulate", project())
-    forecast = orjson.loads(errand.result()) if errand and errand.done() and not errand.exception() else None
+    run = runs.latest(project(), "simulate")
+    forecast = run and run.result
     return render(
         "rehearsal",
         problems=check(project()),
-        errand=errand,
+        run=run,
         forecast=forecast,
         costs=forecast and cost_titles(forecast),
         crowds=CROWDS,
-        crowd=_crowds.get(project().id, "mixed"),
+        crowd=run.arguments["crowd"] if run else "mixed",
         starts=rehearsal.STARTS,
     )
 
@@ -38,8 +42,7 @@ def index() -> str:
 @action(blueprint, "/simulate", index)
 def simulate() -> Done:
     crowd = found(typed("crowd") if typed("crowd") in CROWDS else None)  # any other name would be read as a file
-    errands.start("simulate", project(), "--json", f"--crowd={crowd}", f"--preset={project().config.project.preset}")
-    _crowds[project().id] = crowd
+    runs.wait(project(), runs.submit(project(), "simulate", actor=actor(), crowd=crowd))
     return Done("")
 
 

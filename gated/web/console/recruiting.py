@@ -1,6 +1,11 @@
 """How workers come in: a pilot, the open link, invitations, consent and completion codes."""
 
 from __future__ import annotations
+from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
+from gated.web.console.forms import Form, LinesField, TextField, read, typed
+from wtforms.validators import DataRequired, InputRequired, Optional
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from gated.web.console.base import actor
 
 from flask import request
 from flask.typing import ResponseReturnValue
@@ -8,24 +13,35 @@ from flask.typing import ResponseReturnValue
 from gated.errors import InputError
 from gated.services.links import invite
 from gated.services.recruiting import opening, study
-from gated.web.console import controls
-from gated.web.console.pages import settings
-from gated.web.console.pages.web import Done, action, project, render, section, typed
+from gated.web.console import settings
+from gated.web.console.base import Done, action, project, render, section
 
 blueprint = section("recruiting")
+
+
+class OpeningForm(Form):
+    confirmed = BooleanField()
+
+
+class PilotForm(Form):
+    places = IntegerField(validators=[InputRequired("Say how many workers the pilot admits.")])
+
+
+class InvitationForm(Form):
+    names = LinesField(validators=[DataRequired("Write a name or an id on each line.")])
 
 
 @blueprint.get("")
 def index(invited: dict[str, str] | None = None) -> str:
     readiness, link = opening.readiness(project()), opening.open_link(project())
     with project().read() as tx:
-        state, own = study.study(tx), controls.controls(tx.config)
-    return render("recruiting", readiness=readiness, link=link, study=state, controls=own, invited=invited)
+        state = study.study(tx)
+    return render("recruiting", readiness=readiness, link=link, study=state, invited=invited, **settings.context())
 
 
 @action(blueprint, "/open", index)
 def open_up() -> Done:
-    opening.open_recruitment(project(), typed("confirmed") == "true")
+    opening.open_recruitment(project(), read(OpeningForm).confirmed.data)
     return Done("Recruitment is open.")
 
 
@@ -37,7 +53,7 @@ def end() -> Done:
 
 @action(blueprint, "/pilot", index)
 def pilot() -> Done:
-    study.pilot(project(), places := request.form.get("places", 0, type=int))
+    study.pilot(project(), places := read(PilotForm).places.data)
     with project().read() as tx:
         now = study.study(tx)
     running = f"The pilot admits {places:,} more, and then pauses for newcomers."
@@ -46,8 +62,7 @@ def pilot() -> Done:
 
 @action(blueprint, "/invite", index)
 def invitations() -> ResponseReturnValue:
-    if not (names := list(dict.fromkeys(filter(None, map(str.strip, typed("names").splitlines()))))):
-        raise InputError("Write a name or an id on each line.")
+    names = list(dict.fromkeys(read(InvitationForm).names.data))
     return index(dict(zip(names, invite(project(), *names), strict=True)))
 
 

@@ -1,6 +1,7 @@
 """What every page shares: its project, its address, and how a form's outcome is shown."""
 
 from __future__ import annotations
+from gated.services.actors import Actor
 
 import functools
 import math
@@ -19,8 +20,7 @@ from gated.services import links
 from gated.web import visitors
 
 ROOT: Final = "/console"
-SAID_COOKIE: Final = "console_said"
-SAID_CHARACTERS: Final = 400
+FLASH_CHARACTERS: Final = 400  # it must fit in the session's cookie
 PAGE_ROWS: Final = 50
 ID: Final = "int(max=9007199254740992)"
 
@@ -55,6 +55,12 @@ def project() -> Project:
     return found
 
 
+def actor() -> Actor:
+    """Give who is signed in."""
+    found: Actor = g.actor
+    return found
+
+
 def url(endpoint: str, **values: Any) -> str:
     """Give the address of a page, in this project unless another is named."""
     return flask.url_for(f"console.{endpoint}", **values)
@@ -68,11 +74,6 @@ def query(**changes: object) -> str:
 def render(name: str, **context: Any) -> str:
     """Fill one of the console's templates."""
     return flask.render_template(f"console/{name}.html", **context)
-
-
-def typed(name: str) -> str:
-    """Read a field of the form, with plain line ends."""
-    return request.form.get(name, "").replace("\r\n", "\n").strip()
 
 
 def found(thing: T | None) -> T:
@@ -97,9 +98,9 @@ def action(blueprint: Blueprint, rule: str, page: View) -> Callable[[Callable[..
                 return flask.make_response(page(**arguments), 422)
             if not isinstance(done, Done):
                 return done
-            response = flask.redirect(done.to or g.address, 303)
-            said = links.signer(visitors.site().main, SAID_COOKIE).dumps(done.message[:SAID_CHARACTERS])
-            return set_cookie(response, SAID_COOKIE, said, 60)
+            if done.message:
+                flask.flash(done.message[:FLASH_CHARACTERS])
+            return flask.redirect(done.to or g.address, 303)
 
         return view
 
@@ -113,17 +114,3 @@ def attachment(file: IO[bytes], name: str) -> ResponseReturnValue:
     return response
 
 
-def said() -> object:
-    """Give the last action's message, once."""
-    if SAID_COOKIE not in request.cookies:
-        return None
-    flask.after_this_request(lambda response: set_cookie(response, SAID_COOKIE, "", 0))
-    return links.unsigned(visitors.site().main, SAID_COOKIE, request.cookies[SAID_COOKIE])
-
-
-def set_cookie(response: Any, name: str, value: str, seconds: int) -> Response:
-    """Set a cookie that only the console's addresses get."""
-    secure = links.base_url(visitors.site().main) == f"https://{request.host}"
-    response.set_cookie(name, value, max_age=seconds, path=ROOT, httponly=True, samesite="Lax", secure=secure)
-    sent: Response = response
-    return sent

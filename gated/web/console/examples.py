@@ -1,6 +1,16 @@
 """The form in which a gold or a practice question is written, whatever the template."""
 
 from __future__ import annotations
+import functools
+import jinja2
+from collections.abc import Mapping
+from markupsafe import Markup
+from gated.models import Answer
+from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
+from gated.web.console.forms import Form, LinesField, TextField, read, typed
+from wtforms.validators import DataRequired, InputRequired, Optional
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from gated.web.console.base import actor
 
 import contextlib
 from typing import Any
@@ -11,9 +21,9 @@ from gated.config import starters
 from gated.errors import InputError
 from gated.models import Record
 from gated.services import questions
-from gated.services.questions import Question
+from gated.services.questions import ItemView
 from gated.store.database import parse
-from gated.web.console.pages.web import project, render, typed
+from gated.web.console.base import project, render
 
 
 def form(name: str, record: Record | None, **context: Any) -> str:
@@ -22,15 +32,22 @@ def form(name: str, record: Record | None, **context: Any) -> str:
     if request.method == "POST":
         with contextlib.suppress(InputError):  # the refusal is on the page already
             shown = question(record).record
-    asked = shown and Question(project().config.template, shown)
+    asked = shown and ItemView(project().config.template, shown)
     answer = asked and (asked.read(request.form.getlist("answer")) if typed("shown") == asked.key else asked.known)
     return render(name, record=record, wording=_wording(record), question=asked, answer=answer, **context)
 
 
-def question(record: Record | None) -> Question:
+def answer_form(view: ItemView, answer: Answer, tally: Mapping[str, int] | None = None) -> Markup:
+    """Show an item with its control's own fields for an answer."""
+    shape, item = view.stage.shape, Markup('<div class="item large">{}</div>').format(view.html)
+    fields = {"item": item, "data": view.data, "options": view.options, "answer": answer, "tally": tally or {}}
+    return Markup(_compiled(shape.form).render(shape=shape, **fields))
+
+
+def question(record: Record | None) -> ItemView:
     """Read the question that the form words."""
     template = project().config.template
-    return Question(template, questions.reworded(template, record, {n: typed(f"field.{n}") for n in _wording(record)}))
+    return ItemView(template, questions.reworded(template, record, {n: typed(f"field.{n}") for n in _wording(record)}))
 
 
 def answered(record: Record | None) -> Record | None:
@@ -43,14 +60,13 @@ def answered(record: Record | None) -> Record | None:
     return kept | given | {"explanation": typed("explanation")}
 
 
+
+
 def _wording(record: Record | None) -> dict[str, str]:
-    """Give a record's fields, or the empty ones of a question like the project's gold."""
-    config = project().config
-    if record:
-        return questions.wording(config.template, record)
     with project().read() as tx:
-        model = parse(tx.db.value("SELECT data FROM gold WHERE retired = 0 ORDER BY id LIMIT 1"))
-        if not model:
-            shipped = starters.nearest(config).gold
-            model = questions.fitted(config.template, shipped[0]) if shipped else questions.models(tx, 1)[0]
-    return dict.fromkeys(questions.wording(config.template, model), "")
+        return questions.wording(tx.config.template, record) if record else questions.blank_wording(tx)
+
+
+@functools.lru_cache(64)
+def _compiled(source: str) -> jinja2.Template:
+    return jinja2.Template(source, autoescape=True)

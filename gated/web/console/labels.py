@@ -1,6 +1,12 @@
 """The question, the labels and their definitions."""
 
 from __future__ import annotations
+from gated.store.corpus import CorpusQueries
+from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
+from gated.web.console.forms import Form, LinesField, TextField, read, typed
+from wtforms.validators import DataRequired, InputRequired, Optional
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from gated.web.console.base import actor
 
 from collections.abc import Mapping
 from typing import Final
@@ -12,7 +18,7 @@ from gated.services import questions
 from gated.services.authoring import definitions, relabelling
 from gated.services.editing import edition
 from gated.store.database import parse
-from gated.web.console.pages.web import Done, action, project, render, section, typed
+from gated.web.console.base import Done, action, project, render, section
 
 NEW_ROWS: Final = 3
 
@@ -23,7 +29,7 @@ blueprint = section("labels")
 def index() -> str:
     with project().read() as tx:
         config = tx.config
-        first = parse(tx.db.value("SELECT data FROM items WHERE removed = 0 ORDER BY id LIMIT 1"))
+        first = next((record for _, record in CorpusQueries(tx).after(0, 1)), None)
     entries = {entry["name"]: entry for entry in definitions.table(config)[1]}
     names = _shown_names() or [*entries, *[""] * NEW_ROWS]  # a refused form keeps its rows, whatever has changed since
     return render(
@@ -31,7 +37,7 @@ def index() -> str:
         rows=[(name, entries.get(name, {})) for name in names] if entries else [],
         lists=definitions.list_fields([*entries.values()]),
         keys=definitions.keys(config),
-        first=first and questions.Question(config.template, first),
+        first=first and questions.ItemView(config.template, first),
         source=config.files.get(LABELS_FILE, ""),
         edition=edition(config, LABELS_FILE),
     )
@@ -59,7 +65,7 @@ def _shown_names() -> list[str]:
 
 def _saved(text: str, renames: Mapping[str, str] | None = None) -> Done:
     try:
-        return Done(relabelling.save(project(), text, typed("edition"), renames, typed("consent")))
+        return Done(relabelling.save(project(), text, typed("edition"), renames, typed("consent"), actor=actor()))
     except relabelling.LossError as error:
         g.loss = error
         raise

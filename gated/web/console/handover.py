@@ -1,6 +1,13 @@
 """Exports and the report of the data set."""
 
 from __future__ import annotations
+from gated.services import runs
+from gated.services.authoring.settings import purpose
+from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
+from gated.web.console.forms import Form, LinesField, TextField, read, typed
+from wtforms.validators import DataRequired, InputRequired, Optional
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from gated.web.console.base import actor
 
 import tempfile
 from pathlib import Path
@@ -12,8 +19,7 @@ from flask.typing import ResponseReturnValue
 from gated.config.folder import STORE_FOLDER
 from gated.services import figures
 from gated.services.exporting import exporters, formats
-from gated.web.console import errands
-from gated.web.console.pages.web import attachment, found, project, render, section
+from gated.web.console.base import attachment, found, project, render, section
 
 EXTENSIONS: Final = {"tacred": "tacred.json", "label-studio": "label-studio.json", "spacy": "spacy.jsonl"}
 
@@ -24,14 +30,15 @@ blueprint = section("handover")
 def index() -> str:
     with project().read() as tx:
         known = figures.current(tx)
-    return render("handover", tables=_tables(), figures=known)
+    about = {table: purpose(exporter) for table, exporter in exporters(project()).items()}
+    return render("handover", tables=_tables(), about=about, figures=known)
 
 
 @blueprint.get("/export/<table>")
 def export(table: str) -> ResponseReturnValue:
     name = request.args.get("format", "jsonl")
     found(name if name in _tables().get(table, ()) else None)
-    return _written(f"{table}.{EXTENSIONS.get(name, name)}", "export", table, f"--format={name}")
+    return _written(f"{table}.{EXTENSIONS.get(name, name)}", "export", table=table, format_name=name)
 
 
 @blueprint.get("/report")
@@ -43,7 +50,6 @@ def _tables() -> dict[str, list[str]]:
     return {table: formats(project(), table) for table in exporters(project())}
 
 
-def _written(name: str, command: str, *arguments: str) -> ResponseReturnValue:
-    with tempfile.TemporaryDirectory(dir=project().folder / STORE_FOLDER) as scratch:
-        errands.wait_for(command, project(), *arguments, "-o", path := Path(scratch, name).resolve())
+def _written(name: str, job: str, **arguments: str) -> ResponseReturnValue:
+    with runs.download(project(), job, actor=actor(), **arguments) as path:
         return attachment(path.open("rb"), name)

@@ -1,6 +1,11 @@
 """The server's projects, and the way to a new one."""
 
 from __future__ import annotations
+from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
+from gated.web.console.forms import Form, LinesField, TextField, read, typed
+from wtforms.validators import DataRequired, InputRequired, Optional
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from gated.web.console.base import actor
 
 import secrets
 import tempfile
@@ -17,9 +22,18 @@ from gated.services import figures
 from gated.services.authoring import creating
 from gated.services.recruiting.study import study
 from gated.web import visitors
-from gated.web.console.pages.web import Done, action, project, render, typed, url
+from gated.web.console.base import Done, action, project, render, url
 
 blueprint = Blueprint("projects", __name__)
+
+
+class ProjectForm(Form):
+    title = TextField()
+    kind = TextField()
+    preset = TextField()
+    names = LinesField()
+    labels = FileField()
+    nonce = TextField()
 
 
 @blueprint.get("/")
@@ -32,20 +46,21 @@ def index() -> str:
 @blueprint.get("/new")
 def new() -> str:
     presets = sorted(catalogue.data_files("presets"))
-    return render("new", kinds=creating.kinds(), presets=presets, nonce=secrets.token_urlsafe(12))
+    return render("new", kinds=creating.templates(), presets=presets, nonce=secrets.token_urlsafe(12))
 
 
 @action(blueprint, "/new", new)
 def create() -> Done:
-    template, _, name = typed("kind").partition("/")
+    form = read(ProjectForm)
+    template, _, name = form.kind.data.partition("/")
     label_set: str | Path | None = name or None
-    names = [line.strip() for line in typed("names").splitlines() if line.strip()]
+    names = form.names.data
     with tempfile.TemporaryDirectory() as scratch:
-        if upload := request.files.get("labels"):
+        if upload := form.labels.data:
             upload.save(label_set := Path(scratch, LABELS_FILE))
-        sent = typed("nonce") and str(fingerprint([request.form.to_dict(), (upload and upload.filename) or ""]))
+        sent = form.nonce.data and str(fingerprint([request.form.to_dict(), (upload and upload.filename) or ""]))
         made = creating.create(
-            visitors.site(), typed("title"), template, typed("preset") or None, label_set, names, sent
+            visitors.site(), form.title.data, template, form.preset.data or None, label_set, names, sent, actor=actor()
         )
     if names:
         return Done("The project is made. Now word its question and labels.", url("labels.index", project=made.id))
@@ -54,13 +69,13 @@ def create() -> Done:
 
 @action(blueprint, "/<int:project>/archive", index)
 def archive() -> Done:
-    creating.archive(project())
+    creating.archive(project(), actor=actor())
     return Done("The project is archived, and workers cannot work in it. Nothing is deleted.")
 
 
 @action(blueprint, "/<int:project>/restore", index)
 def restore() -> Done:
-    creating.restore(project())
+    creating.restore(project(), actor=actor())
     return Done("The project is back in the list. Resume its study from its overview.")
 
 
@@ -75,5 +90,5 @@ def _card(one: Project) -> Record:
             "progress": known.progress,
             "workers": len(known.workers),
             "spent": tx.ledger.spent(),
-            "currency": tx.config.values().get("pay.currency"),
+            "currency": tx.hook.pay_currency(config=tx.config),
         }

@@ -1,6 +1,11 @@
 """How the templates write numbers and times. What is not known is a dash."""
 
 from __future__ import annotations
+import itertools
+from collections.abc import Iterable
+from collections.abc import Callable
+from gated.engine.ledger import money
+from gated.plugins.console import Format
 
 import tempfile
 from datetime import UTC, datetime
@@ -11,9 +16,9 @@ from flask import g
 from markupsafe import Markup, escape
 
 from gated.web import visitors
-from gated.web.console import controls, messages
-from gated.web.console.messages import spoken
-from gated.web.console.pages.web import url
+from gated.web.console import messages
+from gated.services.authoring.settings import spoken, titles
+from gated.web.console.base import url
 
 UNKNOWN: Final = "–"
 UNITS: Final = (("s", 1, 90), ("min", 60, 90), ("h", 3600, 48))
@@ -48,13 +53,30 @@ def moment(seconds: float) -> str:
     return f"{time.day} {time:%b, %H:%M} UTC"
 
 
+def written(value: float | str | None, how: Format) -> str:
+    """Write a plugin's or a chart's value in a format. Text stays as it is."""
+    if value is None or isinstance(value, str):
+        return UNKNOWN if value is None else value
+    if how == "money":
+        return money(round(value), g.project.config.hook.pay_currency(config=g.project.config))
+    return NUMBERS[how](value)
+
+
+def by_kind(content: Iterable[object]) -> list[tuple[str, list[object]]]:
+    """Group the parts of a panel that follow each other, under the name of their class."""
+    return [(kind.__name__, list(group)) for kind, group in itertools.groupby(content, type)]
+
+
 def advice(message: object) -> Markup:
     """Show an error, a finding or a setting's description in the console's own terms."""
     site, project = visitors.site(), g.get("project")
-    titles = project.config.derived(controls.titles) if project else {}
+    named = project.config.derived(titles) if project else {}
     roots = [site.root.resolve(), site.root] if site.main.path else []
-    words = messages.plain(str(message), titles, [*roots, Path(tempfile.gettempdir())])
+    words = messages.plain(str(message), named, [*roots, Path(tempfile.gettempdir())])
     return messages.linked(words, lambda section: url(f"{section}.index")) if project else escape(words)
 
 
-FILTERS: Final = {write.__name__: write for write in (count, of, percent, score, duration, moment, spoken, advice)}
+NUMBERS: Final[dict[str, Callable[[float], str]]] = {
+    write.__name__: write for write in (count, percent, score, duration, moment)
+}
+FILTERS: Final = NUMBERS | {write.__name__: write for write in (of, written, by_kind, money, spoken, advice)}
