@@ -97,24 +97,24 @@ def fill(project: Project, answers: int, workers: int) -> list[Record]:
 
 def _answer(tx: Transaction, rows: list[Record]) -> None:
     stage = tx.config.template.stages[0]
-    tx.db.many(
+    tx._db.many(
         f"""INSERT INTO steps (id, token, worker, role, state, issued, config, stage, task, gold, answer, options)
             VALUES (:id, :id, :worker, IIF(:gold, 'gold', 'work'), 'answered', :at, 1, '{stage.name}', :task, :gold,
                     :id, '{dump(stage.names)}')""",
         rows,
     )
-    tx.db.many("INSERT INTO answers VALUES (:id, :id, :worker, 1, :seconds, :at, :number, :value)", rows)
-    tx.db.many("INSERT INTO votes VALUES (:id, :task, :worker, 'counted', NULL)", (r for r in rows if r["task"]))
-    tx.db.many("INSERT INTO ledger VALUES (:worker, 'batch/' || :number, 'batch', 50, 'USD', :at)", rows[19::20])
+    tx._db.many("INSERT INTO answers VALUES (:id, :id, :worker, 1, :seconds, :at, :number, :value)", rows)
+    tx._db.many("INSERT INTO votes VALUES (:id, :task, :worker, 'counted', NULL)", (r for r in rows if r["task"]))
+    tx._db.many("INSERT INTO ledger VALUES (:worker, 'batch/' || :number, 'batch', 50, 'USD', :at)", rows[19::20])
 
 
 def _settle(tx: Transaction, labels: list[str | None]) -> None:
-    tx.db.many(
+    tx._db.many(
         "UPDATE tasks SET state = :state, label = :label, votes = 2, room = 0 WHERE id = :id",
         ({"id": n, "label": text, "state": "settled" if n % 20 else "unresolved"} for n, text in enumerate(labels, 1)),
     )
-    tx.db.run("UPDATE project SET spent = (SELECT SUM(cents) FROM ledger)")
-    tx.db.run("UPDATE steps SET state = 'reported', detail = :text WHERE id % 1000 = 0", text='{"report": "Unclear."}')
+    tx._db.run("UPDATE project SET spent = (SELECT SUM(cents) FROM ledger)")
+    tx._db.run("UPDATE steps SET state = 'reported', detail = :text WHERE id % 1000 = 0", text='{"report": "Unclear."}')
 
 
 def _pages(web: httpx.Client) -> None:

@@ -1,7 +1,6 @@
 """The items that wait for the manager, and the evidence on each."""
 
 from __future__ import annotations
-from gated.store.corpus import CorpusQueries, DirectLabel, ItemAnswer
 
 from collections import Counter
 from typing import Final, NamedTuple
@@ -10,9 +9,8 @@ from gated.engine.labels import Result, results
 from gated.engine.transaction import Transaction
 from gated.models import Answer, Record, Worker
 from gated.services import decisions, figures
-from gated.services.exporting import WORKER
 from gated.services.questions import ItemView
-from gated.store.database import parse
+from gated.store.corpus import CorpusQueries
 from gated.template import Stage, Template
 
 RECENT: Final = 8
@@ -36,6 +34,11 @@ def queues(tx: Transaction, known: figures.Figures) -> dict[str, list[int]]:
         for name, items in added.items():
             found[name] = found.get(name, set()) | corpus.left_to_decide(items)
     return {name: sorted(items) for name, items in ({"all": unresolved.union(*found.values())} | found).items()}
+
+
+def result(tx: Transaction, item: int) -> Result | None:
+    """Read what one item has come to."""
+    return next(iter([*results(tx, item)]), None)
 
 
 def votes_on(tx: Transaction, item: int) -> list[ItemVote]:
@@ -68,5 +71,3 @@ def label_of(question: ItemView, result: Result) -> Answer:
 def recent(tx: Transaction) -> list[Result]:
     """Give the items that were decided here last, newest first."""
     return [found for decision in decisions.standing(tx)[:RECENT] if (found := result(tx, decision.item))]
-
-

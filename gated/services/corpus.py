@@ -1,8 +1,6 @@
 """The items that a project has: finding them, and mending or removing one."""
 
 from __future__ import annotations
-from gated.services.actors import Actor
-from gated.store.corpus import CorpusQueries, DirectLabel, ItemAnswer
 
 import io
 from collections.abc import Mapping
@@ -15,7 +13,8 @@ from gated.files.writing import write_csv
 from gated.models import Record
 from gated.project import Project
 from gated.services import questions
-from gated.store.database import parse
+from gated.services.actors import Actor
+from gated.store.corpus import CorpusQueries
 from gated.template import Template
 
 EXAMPLE_ROWS: Final = 5

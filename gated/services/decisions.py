@@ -1,12 +1,8 @@
 """The manager's decisions on items, each kept with what it replaced, so that it can be undone."""
 
 from __future__ import annotations
-from gated.services.actors import Actor
-from gated.store.corpus import CorpusQueries, DirectLabel, ItemAnswer
-from gated.store.gold_entries import GoldEntry, GoldEntryQueries
-from gated.plugins.state import StateBlob, StateMap, StateValue
 
-from typing import Final, NamedTuple
+from typing import Final
 
 from pydantic import BaseModel
 
@@ -14,11 +10,13 @@ from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.models import Record
+from gated.plugins.state import StateValue
 from gated.project import Project
-from gated.services import figures
+from gated.services import figures, studio_answers
+from gated.services.actors import Actor
 from gated.services.authoring import gold
-from gated.store.database import parse
-from gated.services import studio_answers
+from gated.store.corpus import CorpusQueries, DirectLabel
+from gated.store.gold_entries import GoldEntryQueries
 
 KEPT: Final = 50
 

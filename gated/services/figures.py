@@ -5,19 +5,14 @@ many times as long as it worked, so that neither a page nor an annotator ever wa
 """
 
 from __future__ import annotations
-from gated.store.activity import ActivityQueries
-from gated.plugins.state import StateBlob, StateMap, StateValue
-from gated.store.counts import CountQueries
-from gated.plugins.console import Point
-from collections.abc import Sequence
-from typing import TypeVar
 
 import time
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from itertools import accumulate
 from statistics import median
-from typing import Final, Literal, TypeAlias
+from typing import Final, TypeVar
 
 from pydantic import BaseModel
 
@@ -25,9 +20,13 @@ from gated.engine.appeals import wronged
 from gated.engine.labels import exported, results
 from gated.engine.transaction import Transaction
 from gated.models import Mark, Worker
+from gated.plugins.console import Point
+from gated.plugins.state import StateBlob, StateValue
 from gated.project import Project
 from gated.services.authoring.gold import GoldOutcome
 from gated.services.questions import label_titles
+from gated.store.activity import ActivityQueries
+from gated.store.totals import TotalQueries
 
 MOST_POINTS: Final = 120
 SMALL_ROWS: Final = 4_000
@@ -141,7 +140,7 @@ def work_out(tx: Transaction) -> Figures:
     workers = tx.workers.all()
     figures = Figures(at=tx.now, funnel=_funnel(tx, workers), wronged=wronged(tx), mends=_GOLD_CHANGES.get(tx))
     figures.standings = Counter(worker.standing for worker in workers)
-    figures.votes = dict(CountQueries(tx).votes_by_status())
+    figures.votes = dict(TotalQueries(tx).votes_by_status())
     figures.workers = {worker.id: WorkerFigures() for worker in workers}
     for worker in workers:
         _add_marks(figures, figures.workers[worker.id], tx.gold.marks(worker.id))

@@ -1,7 +1,6 @@
 """Shows an item of any template to the manager, and reads the manager's answer to it."""
 
 from __future__ import annotations
-from gated.store.gold_entries import GoldEntry, GoldEntryQueries
 
 import itertools
 import unicodedata
@@ -9,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import orjson
 from markupsafe import Markup
 
 from gated.config import starters
@@ -18,6 +16,7 @@ from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
 from gated.errors import AnswerError, InputError
 from gated.models import Answer, Record
+from gated.store.gold_entries import GoldEntryQueries
 from gated.template import Option, Stage, Template
 
 

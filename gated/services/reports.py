@@ -1,16 +1,15 @@
 """The questions that workers reported."""
 
 from __future__ import annotations
-from gated.services.actors import Actor
-from gated.store.activity import ActivityQueries
-from gated.plugins.state import StateBlob, StateMap, StateValue
 
 from typing import Final, NamedTuple
 
 from gated.engine.transaction import Transaction
 from gated.models import Assignment, Record
+from gated.plugins.state import StateMap
 from gated.project import Project
-from gated.services.exporting import WORKER
+from gated.services.actors import Actor
+from gated.store.activity import ActivityQueries
 
 _READ: Final = StateMap("console-read", bool)
 

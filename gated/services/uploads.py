@@ -1,18 +1,13 @@
 """Files that wait to be imported, and the plan of what importing each would do."""
 
 from __future__ import annotations
-from gated.services.actors import Actor
-from gated.plugins.state import StateMap, StateValue
-from gated.services import runs
 
 import itertools
 import re
 import secrets
 import shutil
 import time
-from collections import Counter
 from collections.abc import Mapping
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,11 +18,12 @@ from werkzeug.utils import secure_filename
 from gated.config.folder import STORE_FOLDER
 from gated.engine.items import fingerprint
 from gated.errors import GatedError, InputError
-from gated.files import exact_json
 from gated.files.rows import parse_rows
 from gated.models import ImportRequest, Record
+from gated.plugins.state import StateMap
 from gated.project import Project
-from gated.services import importing
+from gated.services import importing, runs
+from gated.services.actors import Actor
 from gated.services.importing.plan import EXAMPLES, Plan
 
 QUICK_BYTES: Final = 1_000_000

@@ -1,8 +1,6 @@
 """What the manager is told about workers."""
 
 from __future__ import annotations
-from gated.store.activity import ActivityQueries
-from gated.plugins.console import Point, WorkerScore
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,8 +9,10 @@ from typing import Any, Final, NamedTuple
 
 from gated.engine.transaction import Transaction
 from gated.models import Mark, Worker
+from gated.plugins.console import Point, WorkerScore
 from gated.services.figures import Figures, WorkerFigures
 from gated.services.questions import label_titles
+from gated.store.activity import ActivityQueries
 
 GOLD_WINDOW: Final = 10
 SPEED_WINDOW: Final = 10

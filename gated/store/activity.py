@@ -60,7 +60,9 @@ class ActivityQueries(Queries):
 
     def leases(self) -> int:
         """Count the questions that workers hold now."""
-        return int(self._db.value("SELECT COUNT(*) FROM steps WHERE state = 'open' AND expires > :now", now=self._tx.now))
+        return int(
+            self._db.value("SELECT COUNT(*) FROM steps WHERE state = 'open' AND expires > :now", now=self._tx.now)
+        )
 
     def votes_after(self, answer: int) -> int:
         """Count the answers on items that came after this one."""

@@ -30,10 +30,6 @@ class ItemAnswer(NamedTuple):
 class CorpusQueries(Queries):
     """Items that were removed from the corpus are left out."""
 
-    def count(self) -> int:
-        """Count the items."""
-        return int(self._db.value("SELECT COUNT(*) FROM items WHERE removed = 0"))
-
     def record(self, item: int) -> Record | None:
         """Read one item."""
         found: Record | None = parse(self._db.value("SELECT data FROM items WHERE id = :id AND removed = 0", id=item))

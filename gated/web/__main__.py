@@ -1,8 +1,6 @@
 """The gateway's process. `gated serve` starts it, with the number of a listening socket as its argument."""
 
 from __future__ import annotations
-from flask import Flask
-from gated.web.console import session
 
 import functools
 import os
@@ -11,18 +9,17 @@ import sys
 from collections.abc import Mapping
 from typing import Final
 
-from werkzeug.http import parse_cookie
+from flask import Flask
 
 from gated import limits
 from gated.errors import InputError
 from gated.processes import logs
 from gated.processes.http import serve_http
-from gated.project import Project
-from gated.services import links
 from gated.services.site import Site
 from gated.studio.address import Studio
 from gated.studio.editor import Editor
 from gated.web.app import create_app
+from gated.web.console import session
 
 THREADS: Final = 8
 MARGIN_BYTES: Final = 4_000_000

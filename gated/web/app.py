@@ -16,8 +16,7 @@ from gated.errors import GatedError, UnknownStepError, UnknownWorkerError
 from gated.files.markup import markdown
 from gated.services.site import Site
 from gated.studio.editor import Editor
-from gated.web import monitoring, rates, visitors
-from gated.web import console
+from gated.web import console, monitoring, rates, visitors
 from gated.web.worker import arrival, assets, pages, stream
 
 HEADERS: Final = {

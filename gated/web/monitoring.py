@@ -4,17 +4,11 @@ Requests are known by their route and never by their address, which may hold a w
 """
 
 from __future__ import annotations
-from gated.store.activity import ActivityQueries
-from gated.store.counts import CountQueries
-from collections.abc import Mapping
-from gated.store.jobs import JobQueries
-from gated.store.mirror import LAST_ANSWER
-from gated.engine.transaction import Transaction
 
 import hmac
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Final
 
 import flask
@@ -23,8 +17,13 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, ge
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from gated.engine.transaction import Transaction
 from gated.errors import GatedError
 from gated.services.site import Site
+from gated.store.activity import ActivityQueries
+from gated.store.jobs import JobQueries
+from gated.store.mirror import LAST_ANSWER
+from gated.store.totals import TotalQueries
 
 BUCKETS: Final = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 STARTED: Final = "gated.started"
@@ -99,7 +98,7 @@ class Stores(Collector):
 
 def _measure(tx: Transaction) -> dict[str, Mapping[str, float]]:
     """Give each gauge's values by their label, which is empty for a gauge that has none."""
-    counts, activity, jobs = CountQueries(tx), ActivityQueries(tx), JobQueries(tx).all()
+    counts, activity, jobs = TotalQueries(tx), ActivityQueries(tx), JobQueries(tx).all()
     return {
         "tasks": counts.tasks_by_state(),
         "votes": counts.votes_by_status(),

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import jinja2
 import pytest
+from support.jobs import running_jobs
 
 from gated.services.site import Site
 from gated.web.app import create_app
@@ -70,9 +71,13 @@ def compiled(tmp_path_factory):
 def manage(compiled):
     """Open the console on a project or its folder: `manager = manage(project)`."""
     with contextlib.ExitStack() as stack:
-        yield lambda where: Manager(
-            stack.enter_context(contextlib.closing(Site(getattr(where, "path", where)))), compiled
-        )
+
+        def open_console(where):
+            site = stack.enter_context(contextlib.closing(Site(getattr(where, "path", where))))
+            stack.enter_context(running_jobs(site))
+            return Manager(site, compiled)
+
+        yield open_console
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ from support.crowd import Annotator, item
 from support.servers import eventually
 
 from gated import invite, limits, signer
-from gated.web.console import access, controls
+from gated.services.authoring import settings
+from gated.web.console import access
 
 HOSTILE = '<script>alert(1)</script>"><img src=x onerror=alert(2)>{{7*7}}'
 
@@ -50,14 +51,14 @@ def test_an_empty_form_never_breaks_a_page(manager):
 def test_a_link_runs_out_and_can_be_revoked(project, clock, manager, gated):
     token = access.sign_in_link(project).rpartition("/")[2]
     session = access.start_session(project, token)
-    assert access.form_token(project, session)
-    assert not access.form_token(project, token)
+    assert access.actor_of(project, session)
+    assert not access.actor_of(project, token)
     assert not access.start_session(project, signer(project, "invitation").dumps([0, 2**40, "x"]))
     clock.now += access.LINK_SECONDS + 1
     assert not access.start_session(project, token)
 
     fresh = gated("console", project.path, "--revoke").output.strip()
-    assert not access.form_token(project, session)
+    assert not access.actor_of(project, session)
     manager.get("overview", 401)
     manager.get(urlsplit(fresh).path, 302)
     manager.get("overview")
@@ -85,7 +86,7 @@ def test_text_from_corpora_and_workers_stays_text(make_project, manage):
 def test_settings_that_could_name_a_file_or_a_server_are_not_taken(make_project, manage):
     project = make_project(preset="adaptive", model__enabled=True)
     manager, before = manage(project), (project.path / "project.toml").read_text()
-    locked = [name for name, control in controls.controls(project.config).items() if control.locked]
+    locked = [name for name, control in settings.listed(project.config).items() if control.locked]
     assert "model.encoder" in locked
     manager.post("settings", dict.fromkeys([*locked, "deployment.redis_url"], "/elsewhere"))
     assert (project.path / "project.toml").read_text() == before

@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from support.browser import hosted
 from support.crowd import item, table
 
-from gated.studio import rulings
+from gated.plugins.state import StateMap
+from gated.services import studio_answers
 from gated.web.console.access import sign_in_link
 
 LABELS = ["travel", "lived_in", "nationality"]
@@ -45,13 +46,13 @@ def labels(project):
 
 def gold(project):
     with project.read() as tx:
-        return sorted(tx.db.all("SELECT digest, data, origin FROM gold WHERE retired = 0"))
+        return sorted(tx._db.all("SELECT digest, data, origin FROM gold WHERE retired = 0"))
 
 
 def label_in_studio(project, number, answer):
     with project.write() as tx:
         [task] = tx.tasks.of_item(number).values()
-        rulings.settle(tx, number, {str(task.id): {"answer": answer, "copy": "1"}})
+        studio_answers.settle(tx, number, {task.id: studio_answers.StudioAnswer("1", answer)})
 
 
 def press(page, key):
@@ -88,7 +89,7 @@ def test_a_double_press_decides_one_item(project, console):
 def test_a_label_from_label_studio_is_overruled_and_comes_back(project, manager, also):
     label_in_studio(project, 2, ["nationality"])
     manager.post("adjudication/2", answer="", also=also)
-    rulings.settle_waiting(project)
+    studio_answers.settle_waiting(project)
     assert labels(project) == {"s1": ([], also or "manager")}
     manager.post("adjudication/2/undo")
     assert labels(project) == {"s1": (["nationality"], "label_studio")}
@@ -112,7 +113,7 @@ def test_undoing_goes_back_through_every_state_of_labels_and_gold(project, manag
 def test_a_decision_that_an_older_release_stored_can_be_undone(project, manager):
     with project.write() as tx:
         tx.items.set_verdict(1, {"relations": []})
-        tx.notes.set("console", "decided", [1])
+        StateMap("console", list).set(tx, "decided", [1])
     assert "adjudication/1/undo" in manager.get("adjudication")
     manager.post("adjudication/1/undo")
     assert labels(project) == {}
@@ -149,7 +150,7 @@ def test_a_simulation_names_its_crowd_and_what_the_budget_leaves_undone(make_pro
 def test_a_removed_item_leaves_the_queues_and_the_latest_decisions(project, manager):
     manager.post("adjudication/2", answer="travel")
     with project.write() as tx:
-        tx.notes.set("metrics", "unclear", [{"item": 1, "clarity": 0.1}])
+        StateMap("metrics", list).set(tx, "unclear", [{"item": 1, "stage": "main", "clarity": 0.1}])
         tx.items.remove(1)
         tx.items.remove(2)
     page = manager.get("adjudication")

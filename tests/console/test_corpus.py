@@ -8,7 +8,8 @@ import time
 import pytest
 from support.crowd import Annotator, item, table
 
-from gated.services import uploads
+from gated.services import runs, uploads
+from gated.services.actors import MANAGER
 from gated.services.status import status
 
 SHEET = "text\n<e1>Ada</e1> was born in <e2>London</e2>.\n<e1>Bo</e1> saw <e2>Oslo</e2>.\n"
@@ -18,7 +19,7 @@ WIDER = SHEET.replace("text\n", "text,source\n").replace(".\n", ".,news\n")
 def imported(manager, page, **changes):
     """Press Import on a preview, and give the corpus page once the import has ended."""
     manager.post("corpus/import", manager.fields(page) | changes)
-    uploads.last_import(manager.project).result(120)
+    assert not runs.wait(manager.project, runs.latest(manager.project, "import"), 120).error
     return manager.get("corpus")
 
 
@@ -75,11 +76,11 @@ def test_a_repeated_id_is_an_error_in_the_preview_however_late(manager, monkeypa
 def test_a_large_file_gets_the_same_plan_from_another_process(manager, monkeypatch):
     path = uploads.find(manager.project, manager.fields(manager.upload("a.csv", SHEET))["upload"])
     upload = uploads.Upload(manager.project, path, "items", {}, False)
-    quick, end = upload.plan(), time.time() + 120
+    quick, end = upload.plan(actor=MANAGER), time.time() + 120
     monkeypatch.setattr(uploads, "QUICK_BYTES", 0)
-    while not upload.plan() and time.time() < end:
+    while not upload.plan(actor=MANAGER) and time.time() < end:
         time.sleep(0.2)
-    assert upload.plan() == quick
+    assert upload.plan(actor=MANAGER) == quick
 
 
 def test_column_names_are_typed_once(manager):

@@ -10,8 +10,8 @@ from support.crowd import Annotator, table
 from support.servers import eventually
 
 from gated import Project, invite
+from gated.services import runs
 from gated.services.authoring.settings import change_settings
-from gated.web.console import errands
 
 GOOD = "id,text\na,<e1>Ada</e1> was born in <e2>London</e2>.\nb,<e1>Bo</e1> lives in <e2>Oslo</e2>.\n"
 
@@ -19,7 +19,7 @@ GOOD = "id,text\na,<e1>Ada</e1> was born in <e2>London</e2>.\nb,<e1>Bo</e1> live
 def contents(project):
     with project.read() as tx:
         names = ("workers", "steps", "answers", "votes", "ledger", "tasks", "gold", "decisions")
-        return {name: tx.db.all(f"SELECT * FROM {name}") for name in names}
+        return {name: tx._db.all(f"SELECT * FROM {name}") for name in names}
 
 
 def test_one_server_holds_several_projects(manager):
@@ -48,7 +48,7 @@ def test_an_upload_is_previewed_with_its_row_errors_and_then_imported(make_proje
     assert "2 usable rows" in manager.get("corpus/preview?kind=items&column.text=Words")
     assert not table(project, "unresolved")
     manager.web.post(manager.path("corpus/import"), data={"token": manager.token, "column.text": "Words"})
-    eventually(errands.latest("import", project).done)
+    eventually(lambda: runs.latest(project, "import").done)
     assert "Imported 2 items" in manager.get("corpus")
     assert "Oslo" not in manager.get("corpus?q=london")
     assert "No item has those words" in manager.get("corpus?q=%25")
@@ -175,7 +175,7 @@ def test_each_exit_can_be_tried(manager, start):
 def test_cost_and_quality_are_simulated(manager, project):
     before = contents(project)
     manager.post("rehearsal/simulate", crowd="careful")
-    eventually(errands.latest("simulate", project).done)
+    eventually(lambda: runs.latest(project, "simulate").done)
     page = manager.get("rehearsal")
     assert "Cost of 30 items" in page and "Labels that are right" in page
     assert contents(project) == before

@@ -158,7 +158,7 @@ def test_the_question_is_worded_in_the_form(manager, template):
     project = manager.project = manager.site.projects()[-1]
     relabel(manager, {"question": "Did {subject} buy {object}?", "multiple": "false"})
     assert asked(project, FIRMS).endswith("Did Zeta buy Omni?")
-    assert project.config.template.stages[0].shape.kind == "single"
+    assert not project.config.template.stages[0].shape.multiple
 
 
 def test_the_checks_notice_a_starters_question_over_own_labels(project):

@@ -9,6 +9,7 @@ from support.crowd import table, write_jsonl
 from support.gate import Scripted, adaptive, belief, ordinary, turning
 
 from gated import add_sample
+from gated.plugins.state import StateMap
 from gated.services.exporting import exporters
 from gi_plugins.checking import doubted_votes
 
@@ -16,7 +17,7 @@ from gi_plugins.checking import doubted_votes
 def dump(project):
     names = sqlalchemy.inspect(project.database.engine).get_table_names()
     with project.read() as tx:
-        return {name: sorted(map(repr, tx.db.all(f'SELECT * FROM "{name}"'))) for name in names}
+        return {name: sorted(map(repr, tx._db.all(f'SELECT * FROM "{name}"'))) for name in names}
 
 
 @pytest.fixture
@@ -83,7 +84,7 @@ def test_nor_do_a_templates_own_tables_when_a_plugin_writes(make_project, gated,
 
     def scribble(project, away):
         with project.write() as tx:
-            tx.notes.set("scribbles", "count", len(calls))
+            StateMap("scribbles", int).set(tx, "count", len(calls))
         calls.append(away)
 
     monkeypatch.setattr(doubted_votes, "_sweep", scribble)

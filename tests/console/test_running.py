@@ -12,6 +12,7 @@ from gated.services import figures
 from gated.services.authoring.settings import change_settings
 from gated.services.status import status
 from gated.web.console import charts
+from ml_backend.live import CURVE, CurvePoint
 
 
 @pytest.fixture
@@ -65,11 +66,11 @@ def test_a_large_projects_figures_come_from_the_job(manager, project, clock, mon
 
 
 def test_the_overview_shows_agreement_the_learning_curve_and_failed_jobs(manager, project):
-    change_settings(project, {"metrics.enabled": True})
+    change_settings(project, {"metrics.enabled": True, "model.enabled": True})
     project.config.hook.refresh_figures(project=project)
     with project.write() as tx:
-        tx.notes.set("model", "curve", [{"labels": 50, "f1": 0.4}, {"labels": 100, "f1": 0.63}])
-        tx.db.run("INSERT INTO jobs VALUES ('mirror', 1, 2, 'Label Studio is down.')")
+        CURVE.set(tx, [CurvePoint(50, 0.4, 10, 0), CurvePoint(100, 0.63, 10, 0)])
+        tx._db.run("INSERT INTO jobs VALUES ('mirror', 1, 2, 'Label Studio is down.')")
     page = manager.get("overview")
     assert "F1 ends at 0.63" in page and "Label Studio is down." in page
     assert re.search(r"Whole answers</dt>.*?>0\.\d\d", page, re.DOTALL)
@@ -136,5 +137,5 @@ def test_exports_and_the_report_download(manager):
 @given(st.lists(st.tuples(st.floats(0, 2e9), st.floats(0, 1e9)), min_size=2, max_size=300))
 def test_every_point_lies_within_its_chart(points):
     line = charts.plot({"series": points}).lines["series"].split()
-    assert len(line) == min(len(points), charts.MOST_POINTS)
+    assert len(line) == min(len(points), figures.MOST_POINTS)
     assert all(0 <= float(value) <= 100 for point in line for value in point.split(","))

@@ -9,8 +9,8 @@ from support.crowd import table
 
 from gated import create_project, installed, results
 from gated.cli.demo import make_demo
-from gated.services.authoring import gold
 from gated.services.questions import ItemView
+from gated.store.gold_entries import GoldEntryQueries
 
 
 def crawl(manager):
@@ -30,7 +30,7 @@ def crawl(manager):
 
 
 def as_typed(question, answer):
-    return json.dumps(answer) if question.stage.shape.kind == "spans" else answer or [""]
+    return json.dumps(answer) if question.stage.shape.has_regions else answer or [""]
 
 
 @pytest.fixture(scope="module", params=installed("templates"))
@@ -72,20 +72,20 @@ def test_the_example_file_can_be_uploaded(template, tmp_path, manage):
 def test_gold_is_mended_and_written(manager):
     project, template = manager.project, manager.project.config.template
     with project.read() as tx:
-        entry = next(one for one in gold.entries(tx)[::-1] if ItemView(template, one.record).known)
+        entry = next(one for one in GoldEntryQueries(tx).all()[::-1] if ItemView(template, one.record).known)
     question = ItemView(template, entry.record)
     others = [option.name for option in question.options if [option.name] != question.known]
-    changed = [] if question.allows_empty else others[:1]
+    changed = [] if question.stage.shape.allow_none else others[:1]
     form = manager.form(f"gold/{entry.id}")
     manager.post(f"gold/{entry.id}", form, answer=as_typed(question, changed))
     with project.read() as tx:
-        assert ItemView(template, gold.find(tx, entry.id).record).known == changed
+        assert ItemView(template, GoldEntryQueries(tx).get(entry.id).record).known == changed
 
     wording = {name: text for name, text in form.items() if name.startswith("field.")}
     shown = manager.post("gold/new", wording | {"field.text": wording["field.text"] + " Indeed."})
     manager.post("gold/new", manager.fields(shown), answer=as_typed(question, question.known))
     with project.read() as tx:
-        written = gold.entries(tx)[0]
+        written = GoldEntryQueries(tx).all()[0]
         assert written.record["text"].endswith("Indeed.") and ItemView(template, written.record).known == question.known
         assert any(written.id in tx.gold.pool(stage) for stage in tx.config.stages)
 
@@ -96,7 +96,7 @@ def test_an_item_is_adjudicated(manager):
         result = [one for one in results(tx) if one.fields.get("votes")][-1]
     question = ItemView(template, result.record)
     name = question.options[0].name
-    answer = [{"start": 0, "end": 1, "label": name}] if question.stage.shape.kind == "spans" else [name]
+    answer = [{"start": 0, "end": 1, "label": name}] if question.stage.shape.has_regions else [name]
     manager.post(f"adjudication/{result.item}", answer=as_typed(question, answer))
     (label,) = [one for one in table(project, "labels") if one["settled_by"] == "manager"]
     assert label["id"] == result.record["id"] and ItemView(template, label).known == answer

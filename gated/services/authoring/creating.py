@@ -1,8 +1,6 @@
 """Makes a project in a new folder directly inside the site's, and puts one away."""
 
 from __future__ import annotations
-from gated.services.actors import Actor
-from gated.plugins.state import StateBlob, StateMap, StateValue
 
 import itertools
 import re
@@ -20,12 +18,14 @@ from gated.config.version import PROJECT_FILE, Config
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.plugins import catalogue
+from gated.plugins.state import StateValue
 from gated.project import Project
+from gated.services.actors import Actor
 from gated.services.authoring import definitions
+from gated.services.authoring.settings import purpose
 from gated.services.recruiting import study
 from gated.services.scaffold import create_project
 from gated.services.site import Site
-from gated.services.authoring.settings import purpose
 
 _ARCHIVED: Final = StateValue("console", "archived", bool, False)
 _REQUEST: Final = StateValue("console", "request", str, "")

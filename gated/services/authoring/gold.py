@@ -1,13 +1,10 @@
 """The manager's work on gold. Every change goes to the project's gold file."""
 
 from __future__ import annotations
-from gated.services.actors import Actor
-from gated.store.gold_entries import GoldEntry, GoldEntryQueries
-from gated.store.corpus import CorpusQueries, DirectLabel, ItemAnswer
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Final, NamedTuple
+from typing import Final
 
 from pydantic import BaseModel
 
@@ -16,8 +13,10 @@ from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.models import Answer, Record
 from gated.project import Project
+from gated.services.actors import Actor
 from gated.services.editing import editing
-from gated.store.database import parse
+from gated.store.corpus import CorpusQueries
+from gated.store.gold_entries import GoldEntry, GoldEntryQueries
 from gated.template import Stage, Template
 
 LEAST_FAILURES: Final = 2
@@ -61,7 +60,9 @@ def answers(tx: Transaction, gold: int) -> list[tuple[Stage, Answer, int]]:
     return [(tx.config.stages[stage], value, count) for stage, value, count in given]
 
 
-def save(project: Project, record: Record, replacing: GoldEntry | None = None, *, overwrite: bool = True, actor: Actor) -> int:
+def save(
+    project: Project, record: Record, replacing: GoldEntry | None = None, *, overwrite: bool = True, actor: Actor
+) -> int:
     """Add a gold, or put it in the place of another, and give its id. A new answer rescores everyone.
 
     :param overwrite: false refuses a question that another gold asks already.

@@ -5,8 +5,6 @@ came with a starter set follows too, unless the label was given another meaning.
 """
 
 from __future__ import annotations
-from gated.services.actors import Actor
-from gated.store.corpus import CorpusQueries, DirectLabel, ItemAnswer
 
 import difflib
 from collections.abc import Mapping
@@ -20,10 +18,11 @@ from gated.engine.items import fingerprint
 from gated.errors import AnswerError, InputError
 from gated.models import Record
 from gated.project import Project
+from gated.services.actors import Actor
 from gated.services.authoring import definitions, tutorial
 from gated.services.editing import editing
 from gated.services.questions import ItemView, label_titles
-from gated.store.database import parse
+from gated.store.corpus import CorpusQueries
 
 
 class LossError(InputError):
@@ -102,7 +101,9 @@ class Change:
         return fingerprint([record["text"], (record.get("explanation") or "").split()])
 
 
-def save(project: Project, text: str, seen: str, renames: Mapping[str, str] | None = None, consent: str = "", *, actor: Actor) -> str:
+def save(
+    project: Project, text: str, seen: str, renames: Mapping[str, str] | None = None, consent: str = "", *, actor: Actor
+) -> str:
     """Replace the edition `seen` of labels.toml, and say what came of it.
 
     :param renames: the new name of each renamed label. Without it, they are read from the two files.

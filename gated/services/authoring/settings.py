@@ -4,25 +4,25 @@ Free text can name a file, a program or another server, so a form may change it 
 """
 
 from __future__ import annotations
-from gated.config.recruiting import Recruiting
-from gated.services.actors import Actor
-import re
-import tomlkit
-from gated.config.version import PROJECT_FILE
-from gated.services.editing import editing
-from gated.plugins import catalogue
-from gated.plugins.console import SettingsCard
 
 import inspect
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Final, Literal
 
-from gated.config.version import Config
+import tomlkit
+
+from gated.config.recruiting import Recruiting
+from gated.config.version import PROJECT_FILE, Config
 from gated.errors import InputError
+from gated.plugins import catalogue
+from gated.plugins.console import SettingsCard
 from gated.plugins.settings import Section
 from gated.project import Project
+from gated.services.actors import Actor
+from gated.services.editing import editing
 
 CORE_CARDS: Final = {
     "": SettingsCard("Project", page="settings", editable=("title", "public_url", "votes")),

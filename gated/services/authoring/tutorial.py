@@ -1,7 +1,6 @@
 """The manager's work on the tutorial. Pages and practice questions go by their place in tutorial.toml."""
 
 from __future__ import annotations
-from gated.services.actors import Actor
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from gated.engine.items import fingerprint
 from gated.models import Record
 from gated.plugins.settings import parse_toml
 from gated.project import Project
+from gated.services.actors import Actor
 from gated.services.editing import editing
 
 

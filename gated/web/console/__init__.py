@@ -1,8 +1,6 @@
 """The console's web layer: one module to a page."""
 
 from __future__ import annotations
-from flask_wtf.csrf import generate_csrf
-from gated.project import Project
 
 import logging
 from contextlib import ExitStack
@@ -11,16 +9,18 @@ from typing import Any, Final
 import flask
 from flask import Blueprint, Flask, g, request
 from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import generate_csrf
 from werkzeug.exceptions import HTTPException
 
 from gated import errors
-from gated.engine.ledger import money
 from gated.errors import GatedError
+from gated.project import Project
 from gated.services.adjudication import label_of
 from gated.services.questions import ItemView
-from gated.web.console import charts
 from gated.web.console import (
     adjudication,
+    base,
+    charts,
     corpus,
     examples,
     formats,
@@ -29,6 +29,7 @@ from gated.web.console import (
     labels,
     overview,
     pay,
+    plugin_pages,
     projects,
     recruiting,
     rehearsal,
@@ -36,8 +37,6 @@ from gated.web.console import (
     session,
     settings,
     tutorial,
-    base,
-    plugin_pages,
     workers,
 )
 
@@ -85,7 +84,7 @@ def _add_project(endpoint: str, values: dict[str, Any]) -> None:
 
 
 def _context() -> dict[str, Any]:
-    shared = {"url": base.url, "query": base.query, "plot": charts.plot, "zip": zip, "said": web.said()}
+    shared = {"url": base.url, "query": base.query, "plot": charts.plot, "zip": zip, "csrf_token": generate_csrf}
     if not g.get("project"):
         return shared
     config = base.project().config

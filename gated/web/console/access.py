@@ -1,14 +1,13 @@
 """Who may use the console: whoever can read the site's folder makes a link, and a link starts a session."""
 
 from __future__ import annotations
-from gated.services.actors import MANAGER, Actor
-from gated.plugins.state import StateMap, StateValue
 
-import secrets
 from typing import Final
 
+from gated.plugins.state import StateValue
 from gated.project import Project
 from gated.services import links
+from gated.services.actors import MANAGER, Actor
 
 LINK_SECONDS: Final = 24 * 3600
 SESSION_SECONDS: Final = 14 * 24 * 3600

@@ -1,12 +1,6 @@
 """The queue of items that need the manager, one item at a time."""
 
 from __future__ import annotations
-from gated.web.console import plugin_pages
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
 from bisect import bisect_left, bisect_right
 
@@ -15,7 +9,9 @@ from flask import request
 from gated.services import adjudication, decisions, figures
 from gated.services.questions import ItemView
 from gated.services.studio_answers import refused
-from gated.web.console.base import ID, Done, action, found, project, render, section, url
+from gated.web.console import plugin_pages
+from gated.web.console.base import ID, Done, action, actor, found, project, render, section, url
+from gated.web.console.forms import typed
 
 blueprint = section("adjudication")
 

@@ -1,7 +1,6 @@
 """What every page shares: its project, its address, and how a form's outcome is shown."""
 
 from __future__ import annotations
-from gated.services.actors import Actor
 
 import functools
 import math
@@ -12,12 +11,10 @@ from urllib.parse import urlencode
 import flask
 from flask import Blueprint, g, request
 from flask.typing import ResponseReturnValue
-from werkzeug import Response
 
 from gated.errors import GatedError
 from gated.project import Project
-from gated.services import links
-from gated.web import visitors
+from gated.services.actors import Actor
 
 ROOT: Final = "/console"
 FLASH_CHARACTERS: Final = 400  # it must fit in the session's cookie
@@ -112,5 +109,3 @@ def attachment(file: IO[bytes], name: str) -> ResponseReturnValue:
     response = flask.send_file(file, "application/octet-stream", as_attachment=True, download_name=name)
     response.headers["Cache-Control"] = "no-store"
     return response
-
-

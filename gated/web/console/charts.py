@@ -1,16 +1,16 @@
 """Lays out line charts. Points are percentages of the plot, so that it stretches to any width."""
 
 from __future__ import annotations
-from gated.plugins.console import Point
-from gated.services.figures import thinned
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Final, TypeAlias, TypeVar
+from typing import Final
+
+from gated.plugins.console import Point
+from gated.services.figures import thinned
 
 GRID_LINES: Final = 4
-
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,6 @@
 """The items: an upload, a look at it, its import, and what the project holds."""
 
 from __future__ import annotations
-from gated.store.corpus import CorpusQueries
-from gated.services import runs
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
 import io
 from pathlib import Path
@@ -15,12 +8,16 @@ from typing import Final
 
 from flask import request
 from flask.typing import ResponseReturnValue
+from flask_wtf.file import FileField, FileRequired
 
 from gated.errors import GatedError, InputError
-from gated.services import adjudication, corpus, questions, uploads
+from gated.services import adjudication, corpus, questions, runs, uploads
 from gated.services.importing import PLANNED, importers
 from gated.services.uploads import Upload
-from gated.web.console.base import ID, Done, action, attachment, found, project, render, section, url
+from gated.store.corpus import CorpusQueries
+from gated.store.totals import TotalQueries
+from gated.web.console.base import ID, Done, action, actor, attachment, found, project, render, section, url
+from gated.web.console.forms import Form, read, typed
 
 ITEMS_SHOWN: Final = 20
 COLUMN: Final = "column."
@@ -42,7 +39,7 @@ def index() -> str:
             "corpus",
             results=[adjudication.result(tx, item) for item in items],
             more=more,
-            total=CorpusQueries(tx).count(),
+            total=TotalQueries(tx).items(),
             kinds=list(importers(project())),
             run=run,
             failure=run and uploads.by_file_name(project(), run.error or ""),

@@ -1,29 +1,22 @@
 """The form in which a gold or a practice question is written, whatever the template."""
 
 from __future__ import annotations
-import functools
-import jinja2
-from collections.abc import Mapping
-from markupsafe import Markup
-from gated.models import Answer
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
 import contextlib
+import functools
+from collections.abc import Mapping
 from typing import Any
 
+import jinja2
 from flask import request
+from markupsafe import Markup
 
-from gated.config import starters
 from gated.errors import InputError
-from gated.models import Record
+from gated.models import Answer, Record
 from gated.services import questions
 from gated.services.questions import ItemView
-from gated.store.database import parse
 from gated.web.console.base import project, render
+from gated.web.console.forms import typed
 
 
 def form(name: str, record: Record | None, **context: Any) -> str:
@@ -58,8 +51,6 @@ def answered(record: Record | None) -> Record | None:
     given = asked.answered(request.form.getlist("answer"))
     kept = {name: record[name] for name in ("id",) if record and name in record}
     return kept | given | {"explanation": typed("explanation")}
-
-
 
 
 def _wording(record: Record | None) -> dict[str, str]:

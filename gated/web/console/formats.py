@@ -1,13 +1,10 @@
 """How the templates write numbers and times. What is not known is a dash."""
 
 from __future__ import annotations
-import itertools
-from collections.abc import Iterable
-from collections.abc import Callable
-from gated.engine.ledger import money
-from gated.plugins.console import Format
 
+import itertools
 import tempfile
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Final
@@ -15,9 +12,11 @@ from typing import Final
 from flask import g
 from markupsafe import Markup, escape
 
+from gated.engine.ledger import money
+from gated.plugins.console import Format
+from gated.services.authoring.settings import spoken, titles
 from gated.web import visitors
 from gated.web.console import messages
-from gated.services.authoring.settings import spoken, titles
 from gated.web.console.base import url
 
 UNKNOWN: Final = "–"

@@ -1,17 +1,13 @@
 """The gold: its coverage, how it fares, and the forms that write and mend it."""
 
 from __future__ import annotations
-from gated.store.gold_entries import GoldEntry, GoldEntryQueries
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
 from collections import Counter
 
 from flask import request
 from flask.typing import ResponseReturnValue
+from wtforms import SelectMultipleField
+from wtforms.validators import DataRequired
 
 from gated.engine.labels import Result
 from gated.errors import InputError
@@ -20,8 +16,10 @@ from gated.services import adjudication, figures
 from gated.services.authoring import gold
 from gated.services.managing import reinstate_worker
 from gated.services.questions import as_gold, mentions
+from gated.store.gold_entries import GoldEntry, GoldEntryQueries
 from gated.web.console import examples
-from gated.web.console.base import ID, Done, Paged, action, found, project, render, section, url
+from gated.web.console.base import ID, Done, Paged, action, actor, found, project, render, section, url
+from gated.web.console.forms import Form, read
 
 blueprint = section("gold")
 

@@ -1,25 +1,16 @@
 """Exports and the report of the data set."""
 
 from __future__ import annotations
-from gated.services import runs
-from gated.services.authoring.settings import purpose
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
-import tempfile
-from pathlib import Path
 from typing import Final
 
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from gated.config.folder import STORE_FOLDER
-from gated.services import figures
+from gated.services import figures, runs
+from gated.services.authoring.settings import purpose
 from gated.services.exporting import exporters, formats
-from gated.web.console.base import attachment, found, project, render, section
+from gated.web.console.base import actor, attachment, found, project, render, section
 
 EXTENSIONS: Final = {"tacred": "tacred.json", "label-studio": "label-studio.json", "spacy": "spacy.jsonl"}
 

@@ -1,12 +1,6 @@
 """The question, the labels and their definitions."""
 
 from __future__ import annotations
-from gated.store.corpus import CorpusQueries
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
 from collections.abc import Mapping
 from typing import Final
@@ -17,8 +11,9 @@ from gated.config.starters import LABELS_FILE
 from gated.services import questions
 from gated.services.authoring import definitions, relabelling
 from gated.services.editing import edition
-from gated.store.database import parse
-from gated.web.console.base import Done, action, project, render, section
+from gated.store.corpus import CorpusQueries
+from gated.web.console.base import Done, action, actor, project, render, section
+from gated.web.console.forms import typed
 
 NEW_ROWS: Final = 3
 

@@ -5,7 +5,6 @@ file loses its place on the server, and a page that is named becomes a link. `ga
 """
 
 from __future__ import annotations
-from gated.services.authoring.settings import spoken
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -13,6 +12,8 @@ from pathlib import Path
 from typing import Final
 
 from markupsafe import Markup, escape
+
+from gated.services.authoring.settings import spoken
 
 PAGES: Final = {
     "Corpus": "corpus",

@@ -1,25 +1,21 @@
 """How the project is going, and the controls that pause, resume and close it."""
 
 from __future__ import annotations
-from gated.web.console import plugin_pages
-from gated.store.counts import CountQueries
+
 from typing import Final
-from gated.store.jobs import JobQueries
-from gated.services.scaffold import SIMULATED
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
-from collections import Counter
+from wtforms import SelectField
+from wtforms.validators import DataRequired
 
-from gated.errors import InputError
 from gated.services import adjudication, figures, reports
-from gated.services.authoring import gold
 from gated.services.recruiting import study
+from gated.services.scaffold import SIMULATED
 from gated.services.status import notices
+from gated.store.jobs import JobQueries
+from gated.store.totals import TotalQueries
+from gated.web.console import plugin_pages
 from gated.web.console.base import Done, action, project, render, section
+from gated.web.console.forms import Form, read
 
 ORDERS: Final = {"pause": study.pause, "resume": study.run, "end_pilot": study.end_pilot, "close": study.close}
 
@@ -41,7 +37,7 @@ def index() -> str:
             study=study.study(tx),
             spent=tx.ledger.spent(),
             budget=tx.hook.budget_cents(config=tx.config),
-            origins=CountQueries(tx).gold_by_origin(),
+            origins=TotalQueries(tx).gold_by_origin(),
             added=plugin_pages.panels(tx.hook.overview_panels(tx=tx)),
             jobs=JobQueries(tx).all(),
             simulated=SIMULATED.get(tx),

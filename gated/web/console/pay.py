@@ -1,11 +1,6 @@
 """What workers have earned, and the payouts that settle it."""
 
 from __future__ import annotations
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
 import io
 import tempfile
@@ -13,12 +8,16 @@ from pathlib import Path
 
 from flask import request
 from flask.typing import ResponseReturnValue
+from flask_wtf.file import MultipleFileField
 from werkzeug.utils import secure_filename
+from wtforms import BooleanField, IntegerField
+from wtforms.validators import Optional
 
 from gated.engine.ledger import money
 from gated.errors import InputError
 from gated.services.payouts import accounts, confirming, recording
 from gated.web.console.base import ID, Done, Paged, action, attachment, found, project, render, section
+from gated.web.console.forms import Form, TextField, read
 
 blueprint = section("pay")
 

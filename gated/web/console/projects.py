@@ -1,17 +1,13 @@
 """The server's projects, and the way to a new one."""
 
 from __future__ import annotations
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
 import secrets
 import tempfile
 from pathlib import Path
 
 from flask import Blueprint, g, request
+from flask_wtf.file import FileField
 
 from gated.config.starters import LABELS_FILE
 from gated.engine.items import fingerprint
@@ -22,7 +18,8 @@ from gated.services import figures
 from gated.services.authoring import creating
 from gated.services.recruiting.study import study
 from gated.web import visitors
-from gated.web.console.base import Done, action, project, render, url
+from gated.web.console.base import Done, action, actor, project, render, url
+from gated.web.console.forms import Form, LinesField, TextField, read
 
 blueprint = Blueprint("projects", __name__)
 

@@ -1,20 +1,16 @@
 """How workers come in: a pilot, the open link, invitations, consent and completion codes."""
 
 from __future__ import annotations
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
-from flask import request
 from flask.typing import ResponseReturnValue
+from wtforms import BooleanField, IntegerField
+from wtforms.validators import DataRequired, InputRequired
 
-from gated.errors import InputError
 from gated.services.links import invite
 from gated.services.recruiting import opening, study
 from gated.web.console import settings
 from gated.web.console.base import Done, action, project, render, section
+from gated.web.console.forms import Form, LinesField, read
 
 blueprint = section("recruiting")
 

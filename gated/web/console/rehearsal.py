@@ -1,24 +1,17 @@
 """Trying a project before anyone is paid: its checks, a simulated crowd, and a walk through it."""
 
 from __future__ import annotations
-from gated.services import runs
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
-from typing import Final
-
-import orjson
 from werkzeug import Response
 
+from gated.services import runs
 from gated.services.checks import check
 from gated.simulation import rehearsal
 from gated.simulation.crowds import CROWDS
 from gated.simulation.report import cost_titles
 from gated.web import visitors
-from gated.web.console.base import Done, action, found, project, render, section
+from gated.web.console.base import Done, action, actor, found, project, render, section
+from gated.web.console.forms import typed
 
 blueprint = section("rehearsal")
 

@@ -1,16 +1,13 @@
 """The questions that workers reported."""
 
 from __future__ import annotations
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
-from flask import request
+from wtforms import IntegerField
+from wtforms.validators import InputRequired
 
 from gated.services import reports
-from gated.web.console.base import Done, Paged, action, project, render, section
+from gated.web.console.base import Done, Paged, action, actor, project, render, section
+from gated.web.console.forms import Form, read
 
 blueprint = section("reports")
 

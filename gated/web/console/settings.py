@@ -1,17 +1,13 @@
 """Votes, pay, budget and every other setting."""
 
 from __future__ import annotations
-from gated.services.authoring import settings
-from gated.models import Record
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
 from flask import request
 
-from gated.web.console.base import Done, action, project, render, section
+from gated.models import Record
+from gated.services.authoring import settings
+from gated.web.console.base import Done, action, actor, project, render, section
+from gated.web.console.forms import typed
 
 blueprint = section("settings")
 

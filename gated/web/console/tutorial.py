@@ -1,27 +1,23 @@
 """The tutorial's pages and their practice questions."""
 
 from __future__ import annotations
-from gated.services.authoring import settings
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
 from contextlib import AbstractContextManager
 from typing import Any
 
 from flask import request
 from flask.typing import ResponseReturnValue
+from wtforms import IntegerField, SelectMultipleField
+from wtforms.validators import DataRequired, Optional
 
 from gated.config.starters import TUTORIAL_FILE
-from gated.errors import InputError
 from gated.models import Record
-from gated.services.authoring import tutorial
+from gated.services.authoring import settings, tutorial
 from gated.services.editing import edition
 from gated.services.questions import label_titles
 from gated.web.console import examples
-from gated.web.console.base import Done, action, found, project, render, section, url
+from gated.web.console.base import Done, action, actor, found, project, render, section, url
+from gated.web.console.forms import Form, TextField, read, typed
 
 blueprint = section("tutorial")
 

@@ -1,23 +1,20 @@
 """The workers, one worker's record, and the manager's decisions about them."""
 
 from __future__ import annotations
-from gated.store.activity import ActivityQueries
-from gated.web.console import plugin_pages
-from wtforms import BooleanField, IntegerField, SelectField, SelectMultipleField
-from gated.web.console.forms import Form, LinesField, TextField, read, typed
-from wtforms.validators import DataRequired, InputRequired, Optional
-from flask_wtf.file import FileField, FileRequired, MultipleFileField
-from gated.web.console.base import actor
 
 from collections import Counter
 from statistics import median
 
 from flask import request
+from wtforms import BooleanField
 
 from gated.services import figures, managing, workers
 from gated.services.erasure import erase
 from gated.services.payouts import accounts
+from gated.store.activity import ActivityQueries
+from gated.web.console import plugin_pages
 from gated.web.console.base import ID, Done, Paged, action, found, project, render, section
+from gated.web.console.forms import Form, TextField, read, typed
 
 blueprint = section("workers")
 

@@ -9,8 +9,7 @@ import flask
 import orjson
 from flask import Blueprint, Response, request
 
-from gated.engine import answering, stepping
-from gated.engine.turn import Turn
+from gated.engine import answering
 from gated.errors import AnswerError
 from gated.models import Record, Reply, Step
 from gated.template import Stage
