@@ -1,0 +1,134 @@
+"""A plugin adds panels, a page, a column, a queue and a card of settings with no HTML, and its strings stay text."""
+
+import re
+import sys
+from types import ModuleType
+
+import pytest
+from support.crowd import Annotator
+
+from gated import (
+    Bar,
+    ConsolePage,
+    DataTable,
+    Figure,
+    LineChart,
+    Panel,
+    PluginSettings,
+    SettingsCard,
+    WorkerScore,
+    hookimpl,
+    setting,
+)
+from gated.plugins import catalogue
+
+TEXT = "<img src=x onerror=alert(1)>{{7*7}}"
+ESCAPED = "&lt;img src=x onerror=alert(1)&gt;{{7*7}}"
+
+
+def everything(place):
+    yield Panel(
+        f"Panel of {place}",
+        [
+            Figure(TEXT, 1234, about=TEXT),
+            Figure("Cost", 250, "money"),
+            Figure("Words", TEXT),
+            Bar(TEXT, 0.5, interval=(0.25, 0.75)),
+            Bar("Unknown", None),
+            Bar("Of nothing", 3, "count", whole=0),
+            LineChart({f"{TEXT}{n}": [(0, 0), (1, n / 10)] for n in range(5)}, y="percent", x_title=TEXT),
+            DataTable([TEXT, "Share", "Year"], [[TEXT, 0.25, 2031], [None, None, None]], {"Share": "percent"}),
+            TEXT,
+        ],
+        TEXT,
+    )
+    yield Panel(TEXT, [], empty="Nothing so far.")
+
+
+class Own(ModuleType):
+    SETTINGS_CARD = SettingsCard("Own card", page="recruiting", editable=("greeting",), offer="Greet workers")
+
+    class Settings(PluginSettings):
+        greeting: str = setting("Hello", "What workers read.")
+        program: str = setting("true", "What the server runs.")
+
+    @hookimpl
+    def overview_panels(self):
+        return everything("the overview")
+
+    @hookimpl
+    def worker_panels(self, worker):
+        return everything(worker.name)
+
+    @hookimpl
+    def item_panels(self, item):
+        return everything(f"item {item}")
+
+    @hookimpl
+    def console_pages(self):
+        return {"own": ConsolePage(f"Own {TEXT}", lambda tx: everything("a page"), TEXT)}
+
+    @hookimpl
+    def worker_scores(self):
+        yield WorkerScore(TEXT, {1: 0.2, 2: 0.9}, "percent")
+
+    @hookimpl
+    def accuracy_curves(self, worker):
+        return {"Own estimate": [(worker.created, 0.5), (worker.created + 60, 0.75)]}
+
+    @hookimpl
+    def adjudication_queues(self):
+        return {"odd": [1, 3, 999]}
+
+
+@pytest.fixture
+def installed(monkeypatch):
+    monkeypatch.setitem(sys.modules, "own_panels", Own("own_panels"))
+    monkeypatch.setitem(catalogue._modules("plugins"), "own", "own_panels")
+
+
+@pytest.fixture
+def project(installed, make_project):
+    project = make_project(items=4, own__enabled=True, votes=1)
+    for name in ("ann", "bo", "cy"):
+        Annotator(project, name).run()
+    return project
+
+
+@pytest.mark.parametrize(
+    ("address", "place"),
+    [("overview", "the overview"), ("workers/1", "ann"), ("adjudication/2", "item 2"), ("plugins/own", "a page")],
+)
+def test_a_panel_is_laid_out_and_its_strings_stay_text(manager, address, place):
+    page = manager.get(address)
+    assert "<img" not in page
+    panel = page.partition(f"<h2>Panel of {place}</h2>")[2]
+    for shown in (ESCAPED, "<b>1,234</b>", "<b>$2.50</b>", "(0.25 to 0.75)", "ends at 40%", ">25%<", ">2031<"):
+        assert shown in panel
+    assert "Nothing so far." in panel
+
+
+def test_a_page_has_a_place_in_the_menu(manager):
+    assert re.search(rf'(?s)/plugins/own"[^>]*>\s*<svg.*?</svg>Own {re.escape(ESCAPED)}</a>', manager.get("pay"))
+    manager.get("plugins/other", 404)
+
+
+def test_workers_are_sorted_by_a_score_and_have_it_on_their_record(manager):
+    assert re.findall(r'workers/\d">(\w+)', manager.get(f"workers?sort={TEXT}")) == ["bo", "ann", "cy"]
+    page = manager.get("workers/2")
+    assert f"<dt>{ESCAPED}</dt><dd><b>90%</b>" in page and "Own estimate ends at 75%" in page
+
+
+def test_a_queue_holds_the_items_that_are_not_decided_yet(manager):
+    assert "1 of 2 in the queue" in manager.get("adjudication?queue=odd")
+    manager.post("adjudication/1", answer="travel")
+    assert "1 of 1 in the queue" in manager.get("adjudication?queue=odd")
+
+
+def test_a_card_offers_its_plugin_and_opens_only_the_text_that_it_lists(installed, make_project, manage):
+    manager = manage(project := make_project())
+    assert "Greet workers" in manager.get("recruiting").partition("Own card")[2]
+    manager.post("recruiting/settings", {"own.enabled": "true"})
+    manager.post("recruiting/settings", {"own.greeting": "Welcome", "own.program": "false"})
+    own = project.config.sections["own"]
+    assert (own.greeting, own.program) == ("Welcome", "true")
