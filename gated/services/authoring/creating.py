@@ -15,6 +15,7 @@ import tomlkit
 
 from gated.config.starters import LABELS_FILE
 from gated.config.version import PROJECT_FILE, Config
+from gated.engine.study import study
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.plugins import catalogue
@@ -23,7 +24,7 @@ from gated.project import Project
 from gated.services.actors import Actor
 from gated.services.authoring import definitions
 from gated.services.authoring.settings import purpose
-from gated.services.recruiting import study
+from gated.services.recruiting import study as orders
 from gated.services.scaffold import create_project
 from gated.services.site import Site
 
@@ -98,9 +99,9 @@ def archive(project: Project, *, actor: Actor) -> None:
     actor.require()
     with project.write() as tx:
         _ARCHIVED.set(tx, True)
-        running = study.study(tx).state == "running"
+        running = study(tx).state == "running"
     if running:
-        study.pause(project)
+        orders.pause(project, actor=actor)
 
 
 def restore(project: Project, *, actor: Actor) -> None:
@@ -112,7 +113,7 @@ def restore(project: Project, *, actor: Actor) -> None:
 
 def is_archived(tx: Transaction) -> bool:
     """Say whether a project is put away. One that workers can work in never is."""
-    return _ARCHIVED.get(tx) and study.study(tx).state != "running"
+    return _ARCHIVED.get(tx) and study(tx).state != "running"
 
 
 def _request(project: Project) -> str:

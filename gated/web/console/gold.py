@@ -124,7 +124,7 @@ def wronged() -> str:
 def reinstate() -> Done:
     chosen = read(ReinstateForm).worker.data
     for worker in chosen:
-        reinstate_worker(project(), worker, "The gold that they were stopped on was corrected.")
+        reinstate_worker(project(), worker, "The gold that they were stopped on was corrected.", actor=actor())
     return Done(f"Workers reinstated: {len(chosen)}. Their votes count again.", url("workers.index"))
 
 

@@ -7,17 +7,18 @@ from typing import Final
 from wtforms import SelectField
 from wtforms.validators import DataRequired
 
+from gated.engine.study import study
 from gated.services import adjudication, figures, reports
-from gated.services.recruiting import study
+from gated.services.recruiting import study as orders
 from gated.services.scaffold import SIMULATED
 from gated.services.status import notices
 from gated.store.jobs import JobQueries
 from gated.store.totals import TotalQueries
 from gated.web.console import plugin_pages
-from gated.web.console.base import Done, action, project, render, section
+from gated.web.console.base import Done, action, actor, project, render, section
 from gated.web.console.forms import Form, read
 
-ORDERS: Final = {"pause": study.pause, "resume": study.run, "end_pilot": study.end_pilot, "close": study.close}
+ORDERS: Final = {"pause": orders.pause, "resume": orders.run, "end_pilot": orders.end_pilot, "close": orders.close}
 
 blueprint = section("overview")
 
@@ -34,7 +35,7 @@ def index() -> str:
             "overview",
             figures=known,
             notices=notices(tx),
-            study=study.study(tx),
+            study=study(tx),
             spent=tx.ledger.spent(),
             budget=tx.hook.budget_cents(config=tx.config),
             origins=TotalQueries(tx).gold_by_origin(),
@@ -48,6 +49,6 @@ def index() -> str:
 
 @action(blueprint, "/state", index)
 def change() -> Done:
-    ORDERS[read(StateForm).order.data](project())
+    ORDERS[read(StateForm).order.data](project(), actor=actor())
     with project().read() as tx:
-        return Done(study.study(tx).describe())
+        return Done(study(tx).describe())

@@ -16,7 +16,7 @@ from wtforms.validators import Optional
 from gated.engine.ledger import money
 from gated.errors import InputError
 from gated.services.payouts import accounts, confirming, recording
-from gated.web.console.base import ID, Done, Paged, action, attachment, found, project, render, section
+from gated.web.console.base import ID, Done, Paged, action, actor, attachment, found, project, render, section
 from gated.web.console.forms import Form, TextField, read
 
 blueprint = section("pay")
@@ -52,7 +52,7 @@ def index() -> str:
 @action(blueprint, "", index)
 def record() -> Done:
     form = read(PayoutForm)
-    payout = recording.record_payout(project(), form.format.data, form.cents.data)
+    payout = recording.record_payout(project(), form.format.data, form.cents.data, actor=actor())
     return Done(
         f"Payout {payout.id} of {money(payout.cents, payout.currency)} is recorded. Download its file and pay it."
     )
@@ -72,12 +72,12 @@ def confirm() -> Done:
         for upload, path in zip(uploads, paths, strict=True):
             path.parent.mkdir()
             upload.save(path)
-        return Done(confirming.confirm_payouts(project(), paths))
+        return Done(confirming.confirm_payouts(project(), paths, actor=actor()))
 
 
 @blueprint.get(f"/<{ID}:number>")
 def download(number: int) -> ResponseReturnValue:
     with project().read() as tx:
         payout = found(next((payout for payout in recording.payouts(tx) if payout.id == number), None))
-    recording.write_payout(project(), number, file := io.StringIO(newline=""))
+    recording.write_payout(project(), number, file := io.StringIO(newline=""), actor=actor())
     return attachment(io.BytesIO(file.getvalue().encode()), payout.file_name)

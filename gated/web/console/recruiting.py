@@ -6,10 +6,12 @@ from flask.typing import ResponseReturnValue
 from wtforms import BooleanField, IntegerField
 from wtforms.validators import DataRequired, InputRequired
 
+from gated.engine.study import study
 from gated.services.links import invite
-from gated.services.recruiting import opening, study
+from gated.services.recruiting import opening
+from gated.services.recruiting import study as orders
 from gated.web.console import settings
-from gated.web.console.base import Done, action, project, render, section
+from gated.web.console.base import Done, action, actor, project, render, section
 from gated.web.console.forms import Form, LinesField, read
 
 blueprint = section("recruiting")
@@ -29,29 +31,29 @@ class InvitationForm(Form):
 
 @blueprint.get("")
 def index(invited: dict[str, str] | None = None) -> str:
-    readiness, link = opening.readiness(project()), opening.open_link(project())
+    readiness, link = opening.readiness(project()), opening.open_link(project(), actor=actor())
     with project().read() as tx:
-        state = study.study(tx)
+        state = study(tx)
     return render("recruiting", readiness=readiness, link=link, study=state, invited=invited, **settings.context())
 
 
 @action(blueprint, "/open", index)
 def open_up() -> Done:
-    opening.open_recruitment(project(), read(OpeningForm).confirmed.data)
+    opening.open_recruitment(project(), read(OpeningForm).confirmed.data, actor=actor())
     return Done("Recruitment is open.")
 
 
 @action(blueprint, "/end", index)
 def end() -> Done:
-    opening.end_recruitment(project())
+    opening.end_recruitment(project(), actor=actor())
     return Done("The link takes no more newcomers. Those who have begun go on.")
 
 
 @action(blueprint, "/pilot", index)
 def pilot() -> Done:
-    study.pilot(project(), places := read(PilotForm).places.data)
+    orders.pilot(project(), places := read(PilotForm).places.data, actor=actor())
     with project().read() as tx:
-        now = study.study(tx)
+        now = study(tx)
     running = f"The pilot admits {places:,} more, and then pauses for newcomers."
     return Done(running if now.state == "running" else now.describe())
 
@@ -59,7 +61,7 @@ def pilot() -> Done:
 @action(blueprint, "/invite", index)
 def invitations() -> ResponseReturnValue:
     names = list(dict.fromkeys(read(InvitationForm).names.data))
-    return index(dict(zip(names, invite(project(), *names), strict=True)))
+    return index(dict(zip(names, invite(project(), *names, actor=actor()), strict=True)))
 
 
 action(blueprint, "/settings", index)(settings.apply)

@@ -13,7 +13,7 @@ from gated.services.erasure import erase
 from gated.services.payouts import accounts
 from gated.store.activity import ActivityQueries
 from gated.web.console import plugin_pages
-from gated.web.console.base import ID, Done, Paged, action, found, project, render, section
+from gated.web.console.base import ID, Done, Paged, action, actor, found, project, render, section
 from gated.web.console.forms import Form, TextField, read, typed
 
 blueprint = section("workers")
@@ -73,19 +73,19 @@ def show(number: int) -> str:
 @action(blueprint, f"/<{ID}:number>/stop", show)
 def stop(number: int) -> Done:
     form = read(DecisionForm)
-    managing.stop_worker(project(), number, form.reason.data, withdraw=form.withdraw.data)
+    managing.stop_worker(project(), number, form.reason.data, withdraw=form.withdraw.data, actor=actor())
     return Done("The worker is stopped, and keeps what they have earned.")
 
 
 @action(blueprint, f"/<{ID}:number>/reinstate", show)
 def reinstate(number: int) -> Done:
-    managing.reinstate_worker(project(), number, read(DecisionForm).reason.data)
+    managing.reinstate_worker(project(), number, read(DecisionForm).reason.data, actor=actor())
     return Done("The worker is reinstated, and the votes withdrawn with the stop count again.")
 
 
 @action(blueprint, f"/<{ID}:number>/withdraw", show)
 def withdraw(number: int) -> Done:
-    managing.withdraw_votes(project(), number, read(DecisionForm).reason.data)
+    managing.withdraw_votes(project(), number, read(DecisionForm).reason.data, actor=actor())
     return Done("The votes are withdrawn, and their items are open again.")
 
 
@@ -93,10 +93,10 @@ def withdraw(number: int) -> Done:
 def undo(number: int) -> Done:
     with project().read() as tx:
         own = {str(decision.id): decision.id for decision in ActivityQueries(tx).decisions(number)}
-    managing.undo_decision(project(), decision := found(own.get(typed("decision"))))
+    managing.undo_decision(project(), decision := found(own.get(typed("decision"))), actor=actor())
     return Done(f"Decision {decision} is undone.")
 
 
 @action(blueprint, f"/<{ID}:number>/erase", show)
 def forget(number: int) -> Done:
-    return Done(erase(project(), number, despite_debt=read(ErasureForm).despite_debt.data))
+    return Done(erase(project(), number, despite_debt=read(ErasureForm).despite_debt.data, actor=actor()))
