@@ -1,90 +1,19 @@
 """A plugin adds panels, a page, a column, a queue and a card of settings with no HTML, and its strings stay text."""
 
 import re
-import sys
-from types import ModuleType
 
 import pytest
 from support.crowd import Annotator
+from support.panels_plugin import TEXT
 
-from gated import (
-    Bar,
-    ConsolePage,
-    DataTable,
-    Figure,
-    LineChart,
-    Panel,
-    PluginSettings,
-    SettingsCard,
-    WorkerScore,
-    hookimpl,
-    setting,
-)
 from gated.plugins import catalogue
 
-TEXT = "<img src=x onerror=alert(1)>{{7*7}}"
 ESCAPED = "&lt;img src=x onerror=alert(1)&gt;{{7*7}}"
-
-
-def everything(place):
-    yield Panel(
-        f"Panel of {place}",
-        [
-            Figure(TEXT, 1234, about=TEXT),
-            Figure("Cost", 250, "money"),
-            Figure("Words", TEXT),
-            Bar(TEXT, 0.5, interval=(0.25, 0.75)),
-            Bar("Unknown", None),
-            Bar("Of nothing", 3, "count", whole=0),
-            LineChart({f"{TEXT}{n}": [(0, 0), (1, n / 10)] for n in range(5)}, y="percent", x_title=TEXT),
-            DataTable([TEXT, "Share", "Year"], [[TEXT, 0.25, 2031], [None, None, None]], {"Share": "percent"}),
-            TEXT,
-        ],
-        TEXT,
-    )
-    yield Panel(TEXT, [], empty="Nothing so far.")
-
-
-class Own(ModuleType):
-    SETTINGS_CARD = SettingsCard("Own card", page="recruiting", editable=("greeting",), offer="Greet workers")
-
-    class Settings(PluginSettings):
-        greeting: str = setting("Hello", "What workers read.")
-        program: str = setting("true", "What the server runs.")
-
-    @hookimpl
-    def overview_panels(self):
-        return everything("the overview")
-
-    @hookimpl
-    def worker_panels(self, worker):
-        return everything(worker.name)
-
-    @hookimpl
-    def item_panels(self, item):
-        return everything(f"item {item}")
-
-    @hookimpl
-    def console_pages(self):
-        return {"own": ConsolePage(f"Own {TEXT}", lambda tx: everything("a page"), TEXT)}
-
-    @hookimpl
-    def worker_scores(self):
-        yield WorkerScore(TEXT, {1: 0.2, 2: 0.9}, "percent")
-
-    @hookimpl
-    def accuracy_curves(self, worker):
-        return {"Own estimate": [(worker.created, 0.5), (worker.created + 60, 0.75)]}
-
-    @hookimpl
-    def adjudication_queues(self):
-        return {"odd": [1, 3, 999]}
 
 
 @pytest.fixture
 def installed(monkeypatch):
-    monkeypatch.setitem(sys.modules, "own_panels", Own("own_panels"))
-    monkeypatch.setitem(catalogue._modules("plugins"), "own", "own_panels")
+    monkeypatch.setitem(catalogue._modules("plugins"), "own", "support.panels_plugin")
 
 
 @pytest.fixture
