@@ -73,7 +73,7 @@ def test_a_worker_with_only_urls_outlasts_redis_and_runs_only_its_own_job(
 
     def forget_runs():
         with project.write() as tx:
-            return tx.db.run("DELETE FROM jobs WHERE name = 'figures'")
+            return tx._db.run("DELETE FROM jobs WHERE name = 'figures'")
 
     with running(
         "-m", "gated", "worker", "--only", "figures", GATED_DATABASE_URL=url, GATED_REDIS_URL=redis_server.url
