@@ -19,6 +19,7 @@ from gated.processes import logs
 from gated.processes.children import Child, Children, listen
 from gated.project import Project
 from gated.services.checks import require_sound
+from gated.services.links import SERVED_AT
 from gated.services.site import Site
 from gated.store import locks
 from gated.store.database import Database
@@ -141,7 +142,7 @@ def _note_address(site: Site, url: str, addressed: set[int]) -> None:
     for project in site.projects():
         if project.id not in addressed:
             with project.write() as tx:
-                tx.notes.set("serve", "url", url)
+                SERVED_AT.set(tx, url)
             addressed.add(project.id)
 
 

@@ -8,7 +8,7 @@ may be heavy, and after a crash it is reported as interrupted.
 from __future__ import annotations
 
 import logging
-import signal
+import os
 import subprocess
 import sys
 from typing import Final
@@ -16,7 +16,6 @@ from typing import Final
 from gated.errors import GatedError, read_in
 from gated.jobs.definitions import jobs_of
 from gated.models import Job
-from gated.processes.orphans import end_with_parent
 from gated.project import Project
 from gated.services import runs
 from gated.store.jobs import JobQueries
@@ -37,7 +36,6 @@ def run_job(project: Project, job: Job, run: int | None = None) -> str | None:
 
 def run_here(project: Project, run: runs.Run) -> None:
     """Carry out a requested run in this process, which was started for it."""
-    end_with_parent(signal.SIGKILL)  # the parent holds the claim
     try:
         with read_in(run.interface):
             job = next(job for job in jobs_of(project, None) if job.name == run.name)
@@ -68,7 +66,8 @@ def _run_requested(project: Project, number: int) -> str | None:
     for run in runs.unfinished(project):
         if run.id == number and not run.started:
             runs.mark_started(project, run)
-            command = ["nice", sys.executable, "-P", "-m", "gated.jobs", str(project.folder.resolve()), str(number)]
+            arguments = map(str, (project.folder.resolve(), number, os.getpid()))
+            command = ["nice", sys.executable, "-P", "-m", "gated.jobs", *arguments]
             subprocess.run(command, stdin=subprocess.DEVNULL, check=False)
     for run in runs.unfinished(project):
         if run.id == number:  # we hold the claim, so nobody is at work on it

@@ -24,6 +24,8 @@ from gated.services.actors import MANAGER, Actor
 from gated.services.site import Site
 from gated.services.status import status
 
+IMPORTED = "Imported 1 items; 1 of the new ones ask the same as an item with another id."
+
 
 @pytest.fixture
 def clock():
@@ -69,7 +71,7 @@ def test_a_run_waits_for_a_runner_and_its_result_and_error_are_kept(make_project
         ask_to_import(project, upload)
     with runner(project, redis_url):
         done = runs.wait(project, run, 120)
-        assert (done.result, done.error, done.actor) == ("Imported 1 items.", None, MANAGER)
+        assert (done.result, done.error, done.actor) == (IMPORTED, None, MANAGER)
         assert not upload.exists()
         with project.read() as tx:
             text = next(tx.items.all())[1]["text"]
@@ -91,17 +93,17 @@ def test_a_run_waits_for_a_runner_and_its_result_and_error_are_kept(make_project
 
 def test_a_crash_of_the_run_or_of_its_runner_is_reported(make_project, redis_url, tmp_path):
     project = make_project(1, "base")
-    os.mkfifo(endless := tmp_path / "endless.jsonl")
+    upload = item_file(project, tmp_path / "new.jsonl", id="new")
 
-    with runner(project, redis_url) as process:
-        run = ask_to_import(project, endless)
+    with project.database.claim("import of items"), runner(project, redis_url) as process:  # so that it never ends
+        run = ask_to_import(project, upload)
         (child,) = eventually(process.children)
         eventually(lambda: child.nice() > process.nice() or process.nice() == 19)
         project.next_step("ann")  # who waits for nothing
         child.kill()
         assert runs.wait(project, run, 60).error == runs.INTERRUPTED
 
-        run = ask_to_import(project, endless)
+        run = ask_to_import(project, upload)
         (child,) = eventually(process.children)
     eventually(lambda: has_ended(child), 60)
     with runner(project, redis_url):
@@ -128,7 +130,7 @@ def test_a_plain_rq_worker_can_carry_out_a_run(make_project, redis_server, tmp_p
     options = ["--burst", "--quiet", "--url", redis_server.url, "--serializer", "rq.serializers.JSONSerializer"]
     command = [sys.executable, "-m", "rq.cli", "worker", *options, f"gated.{project.id}.import"]
     subprocess.run(command, env=os.environ | {"GATED_FOLDER": str(project.path)}, check=True)
-    assert runs.find(project, run.id).result == "Imported 1 items."
+    assert runs.find(project, run.id).result == IMPORTED
     assert queue_of(project, "import", redis_server.url).finished_job_registry.count == 1
 
 

@@ -18,10 +18,11 @@ def command(port: int, template: str, preset: str | None, label_set: str | None,
     """Try a sample project, as an annotator and as its manager. It is thrown away on Ctrl-C."""
     from gated.cli.demo import make_demo
     from gated.cli.serving import Running, serve
+    from gated.services.actors import MANAGER
     from gated.services.links import invite
 
     def ready(running: Running) -> None:
-        click.echo(f"Try it as an annotator: {invite(running.site.main, 'you')[0]}")
+        click.echo(f"Try it as an annotator: {invite(running.site.main, 'you', actor=MANAGER)[0]}")
         click.echo(running.describe())
 
     show_logs()

@@ -1,20 +1,10 @@
 """`gated import`."""
 
-from __future__ import annotations
-
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from gated.cli.commands._shared import folder
-
-if TYPE_CHECKING:
-    from gated.store.database import Database
 
 
 @click.command("import")
@@ -35,6 +25,7 @@ def command(
     folder: Path, kind: str, paths: list[Path], replace: bool, columns: list[str], dry_run: bool, as_json: bool
 ) -> None:
     """Add files to a project: all of their rows, or none."""
+    from gated.cli.interrupts import all_or_none
     from gated.files.writing import to_json
     from gated.models import ImportRequest
     from gated.project import Project
@@ -43,32 +34,9 @@ def command(
     if not all("=" in column for column in columns):
         raise click.BadParameter("write FIELD=COLUMN, such as text=Sentence.", param_hint="--column")
     request = ImportRequest(paths, replace, dict(column.split("=", 1) for column in columns))
-    with Project.open(folder) as project, _all_or_none(project.database):
+    with Project.open(folder) as project, all_or_none(project):
         if dry_run or as_json:
             plan = preview(project, kind, request)
             click.echo(to_json(vars(plan)) if as_json else plan.summary(done=False))
         else:
             click.echo(import_files(project, kind, request))
-
-
-@contextmanager
-def _all_or_none(database: Database) -> Iterator[None]:
-    """Let Ctrl-C or `kill` end an import until its first commit. After that, the import runs to its end.
-
-    Workers are served between commits, so what is stored cannot be taken back.
-    """
-    commits = database.commits
-
-    def interrupted(*_: object) -> None:
-        if database.commits == commits:
-            raise KeyboardInterrupt
-        click.echo("Part is stored already, so the import will finish.", err=True)
-
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                stack.callback(signal.signal, number, signal.signal(number, interrupted))
-        try:
-            yield
-        except KeyboardInterrupt as error:
-            raise click.ClickException("Interrupted. Nothing was imported.") from error
