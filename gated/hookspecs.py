@@ -14,8 +14,6 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from typing import Any
-
     from markupsafe import Markup
 
     from gated.config.version import Config
@@ -135,11 +133,6 @@ def summary_lines(turn: Turn, end: End | None) -> Iterable[str] | None:
 @hookspec
 def fast_forward(turn: Turn) -> None:
     """Act as if the worker had done all the work that they may do, for a walk-through that shows the last page."""
-
-
-@hookspec
-def walkthrough_settings(config: Config, start: str) -> Mapping[str, Any] | None:
-    """Amend the settings of the scratch copy that the manager walks through from `start`, `work` or an exit page."""
 
 
 @hookspec(firstresult=True)
