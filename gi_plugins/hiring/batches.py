@@ -74,13 +74,3 @@ def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
     if end is None and (marks := turn.tx.gold.marks(turn.worker.id)):
         right = sum(mark.right for mark in marks)
         yield f"Some questions have known answers. So far you have **{right} of {len(marks)}** of those right."
-
-
-def position(turn: Turn) -> tuple[int, int]:
-    """Count the batches that the worker has finished, and the answers in the one after them."""
-    return batches.plan(turn.config).position(turn.worker)
-
-
-def batch_of(turn: Turn, number: int) -> int:
-    """Say which batch, from 1, holds the worker's answer of this number."""
-    return batches.plan(turn.config).batch_of(number)

@@ -11,6 +11,7 @@ from pydantic import model_validator
 from gated import (
     Config,
     End,
+    Meaning,
     PluginSettings,
     Problem,
     SettingsCard,
@@ -22,7 +23,7 @@ from gated import (
 )
 
 PHASE = "fallback"
-CODES: Final[dict[str, str]] = {  # the setting that holds each exit's code
+CODES: Final[dict[Meaning, str]] = {  # the setting that holds each exit's code
     "completed": "finished",
     "screened_out": "screened_out",
     "stopped": "stopped",
@@ -66,7 +67,7 @@ class Settings(PluginSettings):
             raise ValueError("two exits have the same code, so the platform could not tell them apart")
         return self
 
-    def code(self, meaning: str) -> str:
+    def code(self, meaning: Meaning) -> str:
         """Give the code of an exit, or nothing if it has none."""
         return str(getattr(self, CODES[meaning]))
 

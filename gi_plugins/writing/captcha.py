@@ -6,7 +6,9 @@ A script that drives the Python API runs on the manager's own machine, so it tur
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final
 from urllib.parse import urlsplit
@@ -16,6 +18,7 @@ from markupsafe import Markup
 from gated import (
     Answer,
     Assignment,
+    Lookups,
     Offer,
     PluginSettings,
     Problem,
@@ -24,9 +27,9 @@ from gated import (
     Step,
     Transaction,
     Turn,
+    WorkerState,
     hookimpl,
     setting,
-    to_json,
 )
 
 PHASE = "teaching"
@@ -49,9 +52,16 @@ class Settings(PluginSettings):
     tries: int = setting(3_000, "The most keys that a browser must try. It needs at least half.", ge=2, le=10**6)
 
 
+@dataclass
+class Allowance(WorkerState, name="captcha"):
+    """How many written answers are `left` before the worker's next challenge."""
+
+    left: int = 0
+
+
 @hookimpl
 def next_step(turn: Turn) -> Offer | None:
-    if turn.stage.shape.kind != "text" or turn.state(ROLE).get("left", 0) > 0:
+    if turn.stage.shape.has_right_answer or Allowance.of(turn.worker).left > 0:
         return None
     import altcha
 
@@ -63,7 +73,7 @@ def next_step(turn: Turn) -> Offer | None:
 
 @hookimpl
 def page_widget(step: Step) -> Markup | None:
-    return WIDGET.format(to_json(step.data["challenge"])) if step.data.get("role") == ROLE else None
+    return WIDGET.format(json.dumps(step.data["challenge"])) if step.data.get("role") == ROLE else None
 
 
 @hookimpl
@@ -85,9 +95,9 @@ def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment) -> None:
     if step.role == ROLE:
-        turn.state(ROLE)["left"] = turn.settings(Settings).every
-    elif step.is_work and turn.stage.shape.kind == "text":
-        turn.state(ROLE)["left"] = turn.state(ROLE).get("left", 0) - 1
+        Allowance.of(turn.worker).left = turn.settings(Settings).every
+    elif step.is_work and not turn.stage.shape.has_right_answer:
+        Allowance.of(turn.worker).left -= 1
 
 
 @hookimpl
@@ -100,5 +110,5 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
 
 
 def _secrets(tx: Transaction) -> dict[str, Any]:
-    secret = tx.db.value("SELECT secret FROM project")
+    secret = Lookups(tx).secret()
     return {"hmac_secret": f"challenge {secret}", "hmac_key_secret": f"key {secret}"}

@@ -8,7 +8,8 @@ from pathlib import Path
 from gated import Answer, Assignment, PluginSettings, Reply, Review, Turn, hookimpl, setting
 
 PHASE = "teaching"
-AFTER = ("captcha",)
+AFTER = ("tutorial", "captcha")
+BEFORE = ("screening", "reteaching")
 PASTED = Review(
     Reply(False, "Please type your own words rather than paste them. Clear the box and start again."), False
 )
@@ -25,8 +26,8 @@ def static_files() -> Mapping[str, str]:
 
 @hookimpl
 def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
-    if step.is_page or turn.stage.shape.kind != "text":
+    if step.is_page or turn.stage.shape.has_right_answer:
         return None
-    pasted = (turn.browser or {}).get("pasted")
-    too_much = isinstance(pasted, int) and min(pasted, len(value)) > turn.settings(Settings).max_share * len(value)
+    pasted, length = (turn.browser or {}).get("pasted"), len(turn.stage.shape.to_cell(value))
+    too_much = isinstance(pasted, int) and min(pasted, length) > turn.settings(Settings).max_share * length
     return PASTED if too_much else None

@@ -8,13 +8,13 @@ from typing import Final
 
 import regex
 
-from gated import Answer, Assignment, PluginSettings, Reply, Review, Turn, fingerprint, hookimpl, setting
+from gated import Answer, Assignment, PluginSettings, Reply, Review, StateMap, Turn, fingerprint, hookimpl, setting
 
 PHASE = "teaching"
 AFTER = ("paste",)
 NO_WORDING: Final = regex.compile(r"[^\p{L}\p{N}\p{M}]|\p{InCombiningDiacriticalMarks}")
-WRITTEN: Final = "written"
-LATEST: Final = "latest written"
+WRITTEN: Final = StateMap("written", bool)  # by the hash of each accepted text
+LATEST: Final = StateMap("latest written", list[str])  # by worker, newest first
 COPIES_SCENARIO: Final = "That copies the scenario. Please put it in your own words, as you would say it."
 OWN_REPEAT: Final = "That is much like something you wrote before. Please say it in a new way."
 REPEAT: Final = "We have that wording already, or nearly. Please say it in another way."
@@ -32,11 +32,11 @@ def plain(text: str) -> str:
 
 @hookimpl
 def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
-    if not (step.task and turn.stage.shape.kind == "text"):
+    if not step.task or turn.stage.shape.has_right_answer:
         return None
     from rapidfuzz import fuzz, process
 
-    tx, settings, text = turn.tx, turn.settings(Settings), plain(value)
+    tx, settings, text = turn.tx, turn.settings(Settings), _wording(turn, value)
 
     def among(others: Iterable[str]) -> bool:
         return bool(process.extractOne(text, others, scorer=fuzz.ratio, score_cutoff=100 * settings.similarity))
@@ -44,9 +44,9 @@ def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
     scenario = plain(tx.assignments.record(step)["text"])
     if among([scenario]) or (scenario in text and 2 * len(scenario) > len(text)):
         refusal = COPIES_SCENARIO
-    elif among(_latest(turn)):
+    elif among(LATEST.get(tx, turn.worker.id, ())):
         refusal = OWN_REPEAT
-    elif tx.notes.get(WRITTEN, _key(text)) or among([plain(vote.value) for vote in tx.votes.of_task(step.task)]):
+    elif WRITTEN.get(tx, _key(text)) or among([_wording(turn, vote.value) for vote in tx.votes.of_task(step.task)]):
         refusal = REPEAT
     else:
         return None
@@ -55,15 +55,15 @@ def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
 
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
-    if step.task and turn.stage.shape.kind == "text":
-        turn.tx.notes.set(WRITTEN, _key(plain(value)), True)
-        latest = [plain(value), *_latest(turn)]
-        turn.tx.notes.set(LATEST, str(turn.worker.id), latest[: turn.settings(Settings).remembered])
+    if step.task and not turn.stage.shape.has_right_answer:
+        text = _wording(turn, value)
+        WRITTEN.set(turn.tx, _key(text), True)
+        latest = [text, *LATEST.get(turn.tx, turn.worker.id, ())]
+        LATEST.set(turn.tx, turn.worker.id, latest[: turn.settings(Settings).remembered])
 
 
-def _latest(turn: Turn) -> list[str]:
-    latest: list[str] = turn.tx.notes.get(LATEST, str(turn.worker.id), [])
-    return latest
+def _wording(turn: Turn, value: Answer) -> str:
+    return plain(turn.stage.shape.to_cell(value))
 
 
 def _key(text: str) -> str:

@@ -1,5 +1,6 @@
 """`gated changes`."""
 
+import json
 from pathlib import Path
 
 import click
@@ -13,13 +14,13 @@ def command(folder: Path, as_json: bool) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from gated import Project, to_json
+    from gated import Project
     from task_templates.relations_clustered.plugins import relabelling
 
     with Project.open(folder, reading=True) as project:
         changes, confusions = list(relabelling.changes(project)), list(relabelling.confusions(project))
     if as_json:
-        click.echo(to_json({"changes": changes, "confusions": confusions}))
+        click.echo(json.dumps({"changes": changes, "confusions": confusions}, ensure_ascii=False))
         return
     for row in changes:
         row["became"] = ", ".join(f"{name} {count:,}" for name, count in list(row["became"].items())[:3])

@@ -1,5 +1,6 @@
 """`gated entity-report`."""
 
+import json
 from pathlib import Path
 
 import click
@@ -17,13 +18,13 @@ AGREEMENTS = {
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(folder: Path, as_json: bool) -> None:
     """Score a tagger against the crowd, before and after each filter."""
-    from gated import Project, to_json
+    from gated import Project
     from task_templates.entity_check.plugins.entity_report import report
 
     with Project.open(folder, reading=True) as project:
         found = report(project)
     if as_json:
-        click.echo(to_json(found))
+        click.echo(json.dumps(found))
         return
     click.echo("{judged:,} of {entities:,} entities are judged; {undecided:,} had no majority.\n".format(**found))
     click.echo(f"{'':18}{'Kept':>8}{'Precision':>11}{'Recall':>11}{'F1':>11}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gated import Task, Transaction, Turn, hookimpl
+from gated import Lookups, Task, Transaction, Turn, hookimpl
 
 
 @hookimpl
@@ -12,5 +12,4 @@ def bar_task(turn: Turn, task: Task) -> bool | None:
 
 @hookimpl
 def bar_gold(tx: Transaction, worker: int) -> list[int]:
-    own = "SELECT item FROM gold CROSS JOIN items WHERE items.id = gold.item AND author = :worker"
-    return [item for (item,) in tx.db.all(own, worker=worker)]
+    return Lookups(tx).gold_written_by(worker)

@@ -19,7 +19,7 @@ def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
     tx = turn.tx
     if step.stage != WRITE or not step.task:
         return
-    if tx.db.value("SELECT status FROM votes WHERE answer = :answer", answer=step.answer) != "counted":
+    if all(vote.answer != step.answer for vote in tx.votes.of_task(step.task)):  # it came late, and does not count
         return
     scenario = tx.assignments.record(step)
     inherited = {name: field for name, field in scenario.items() if name not in NOT_INHERITED}
@@ -33,7 +33,7 @@ def exporters() -> Mapping[str, Exporter]:
 
 
 def variants(project: Project) -> Iterator[Record]:
-    """Give every variant, discarded ones too, with its writer and what became of it."""
+    """Every variant, discarded ones too, with its writer and what became of it."""
     with up_to_date(project) as tx:
         names = {worker.id: worker.shown_name for worker in tx.workers.all()}
         for result in results(tx):
@@ -43,7 +43,7 @@ def variants(project: Project) -> Iterator[Record]:
 
 
 def scenarios(project: Project) -> Iterator[Record]:
-    """Give every scenario, with counts of what became of its variants."""
+    """Every scenario, with counts of what became of its variants."""
     counts: defaultdict[object, Counter[str]] = defaultdict(Counter)
     for variant in variants(project):
         counts[str(variant.get("scenario_id"))][variant["status"]] += 1

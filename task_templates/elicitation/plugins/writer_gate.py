@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from gated import PluginSettings, Stop, Task, Transaction, Turn, hookimpl, setting
+from dataclasses import dataclass
+from typing import Final
+
+from gated import PluginSettings, StateMap, Stop, Task, Transaction, Turn, WorkerState, hookimpl, setting
 from task_templates.elicitation.rounds import OFF_TOPIC, VALIDATE
 
 PHASE = "judging"
@@ -15,24 +18,41 @@ class Settings(PluginSettings):
     min_judged: int = setting(8, "Nobody is stopped on fewer checked variants than this.", ge=1)
 
 
+@dataclass(frozen=True)
+class Tally:
+    """How many of a writer's variants other workers have judged, and how many of those they found off topic."""
+
+    judged: int = 0
+    off_topic: int = 0
+
+
+@dataclass
+class LastStop(WorkerState, name=NAME):
+    """The reason for which this gate last stopped a writer."""
+
+    reason: str = ""
+
+
+TALLIES: Final = StateMap(NAME, Tally)  # by writer
+FOUND_OFF_TOPIC: Final = StateMap(f"{NAME} items", bool)  # by item, while it is settled
+
+
 @hookimpl
 def task_decided(tx: Transaction, task: Task) -> None:
     if task.stage == VALIDATE and (writer := tx.items.author(task.item)):
-        tally = tx.notes.get(NAME, str(writer), {"judged": 0, "off_topic": 0})
-        before = tx.notes.get(f"{NAME} items", str(task.item))
+        tally, before = TALLIES.get(tx, writer, Tally()), FOUND_OFF_TOPIC.get(tx, task.item)
         now = task.label == [OFF_TOPIC.name] if task.state == "settled" else None
-        tally["judged"] += (now is not None) - (before is not None)
-        tally["off_topic"] += bool(now) - bool(before)
-        tx.notes.set(f"{NAME} items", str(task.item), now)
-        tx.notes.set(NAME, str(writer), tally)
+        judged = tally.judged + (now is not None) - (before is not None)
+        FOUND_OFF_TOPIC.set(tx, task.item, now)
+        TALLIES.set(tx, writer, Tally(judged, tally.off_topic + bool(now) - bool(before)))
 
 
 @hookimpl
 def judge_worker(turn: Turn) -> Stop | None:
     stop = _failure(turn)
-    if stop is None or turn.state(NAME).get("stopped for") == stop.reason:  # reinstated, with nothing new against them
+    if stop is None or LastStop.of(turn.worker).reason == stop.reason:  # reinstated, with nothing new against them
         return None
-    turn.state(NAME)["stopped for"] = stop.reason
+    LastStop.of(turn.worker).reason = stop.reason
     return stop
 
 
@@ -42,8 +62,8 @@ def stop_stands(turn: Turn, by: str) -> bool | None:
 
 
 def _failure(turn: Turn) -> Stop | None:
-    settings, tally = turn.settings(Settings), turn.tx.notes.get(NAME, str(turn.worker.id))
-    if not tally or tally["judged"] < settings.min_judged or tally["off_topic"] <= settings.max_share * tally["judged"]:
+    settings, tally = turn.settings(Settings), TALLIES.get(turn.tx, turn.worker.id, Tally())
+    if tally.judged < settings.min_judged or tally.off_topic <= settings.max_share * tally.judged:
         return None
     share = f"more than {settings.max_share:.0%} of those checked"
-    return Stop(NAME, f"Other workers found {tally['off_topic']} of their variants off topic, {share}.")
+    return Stop(NAME, f"Other workers found {tally.off_topic} of their variants off topic, {share}.")

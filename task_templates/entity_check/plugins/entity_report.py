@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gated import (
+    Counts,
     Exporter,
     InputError,
     Project,
@@ -28,24 +29,24 @@ from task_templates.entity_check.task import NEITHER, EntityCheck
 
 
 class Entity(NamedTuple):
-    """A tagged entity, and the filters that remove it. `verdict` is None while it needs votes."""
+    """A tagged entity, and the filters that remove it. `label` is the crowd's, or None while it needs votes."""
 
     result: Result
     type: str
-    verdict: str | None
+    label: str | None
     removed_by: list[str]
 
 
 @hookimpl
 def exporters() -> Mapping[str, Exporter]:
-    return {"entity-report": lambda project: report(project)["steps"], "filtered": filtered}
+    return {"entity-report": steps, "filtered": filtered}
 
 
 def report(project: Project) -> Record:
     """Score the tagger alone and then under one more filter at a time, with agreement and cost."""
     with up_to_date(project) as tx:
         filters, entities = _entities(tx)
-        judged = [entity for entity in entities if entity.verdict]
+        judged = [entity for entity in entities if entity.label]
         spent = tx.ledger.spent()
         return {
             "entities": len(entities),
@@ -57,7 +58,7 @@ def report(project: Project) -> Record:
             "each_alone": [{"step": name} | _scores(judged, [name]) for name in filters],
             "agreement": _agreement(tx, judged),
             "cost": {
-                "answers": tx.db.value("SELECT COUNT(*) FROM votes"),
+                "answers": Counts(tx).votes(),
                 "total": str(decimal(spent)),
                 "per_entity": round(spent / 100 / len(judged), 4) if judged else None,
                 "currency": tx.ledger.currency(),
@@ -65,8 +66,14 @@ def report(project: Project) -> Record:
         }
 
 
+def steps(project: Project) -> list[Record]:
+    """The tagger's precision and recall, alone and after each filter."""
+    rows: list[Record] = report(project)["steps"]
+    return rows
+
+
 def filtered(project: Project) -> Iterator[Record]:
-    """Give every tagged entity with the filters that remove it, whether or not the crowd has seen it."""
+    """Every tagged entity with the filters that remove it, whether or not the crowd has seen it."""
     with up_to_date(project) as tx:
         for result, _, _, removed_by in _entities(tx)[1]:
             fields = result.fields | {"removed_by": removed_by}
@@ -84,8 +91,8 @@ def _entities(tx: Transaction) -> tuple[list[str], list[Entity]]:
     for result in results(tx):
         span = result.record["entity"]
         if (tagged := template.own_type(span["type"])) in template.types:
-            verdict = None if result.status == "open" else result.fields.get("verdict", [NEITHER])[0]
-            entities.append(Entity(result, tagged, verdict, []))
+            label = None if result.status == "open" else result.fields.get("verdict", [NEITHER])[0]
+            entities.append(Entity(result, tagged, label, []))
             mentions.append(Mention(result.record["text"], span["start"], span["end"], tagged))
     filters = tx.hook.filter_entities(config=tx.config, mentions=mentions)
     for name, removes in filters:
@@ -96,7 +103,7 @@ def _entities(tx: Transaction) -> tuple[list[str], list[Entity]]:
 
 def _scores(judged: Sequence[Entity], filters: Sequence[str]) -> Record:
     kept = [entity for entity in judged if not any(name in filters for name in entity.removed_by)]
-    hits, possible = (sum(entity.verdict == entity.type for entity in some) for some in (kept, judged))
+    hits, possible = (sum(entity.label == entity.type for entity in some) for some in (kept, judged))
     return {
         "kept": len(kept),
         "hits": hits,
@@ -107,16 +114,16 @@ def _scores(judged: Sequence[Entity], filters: Sequence[str]) -> Record:
 
 
 def _agreement(tx: Transaction, judged: Sequence[Entity]) -> Record:
-    """Measure agreement among workers and, as the paper does with its authors', with the items' own verdicts."""
+    """Measure agreement among workers and, as the paper does with its authors, with the items' `verdict`."""
     template, pairs = _template(tx), []
     for entity in judged:
         if entity.result.fields.get("settled_by", "votes") == "votes" and entity.result.record.get("verdict"):
             with suppress(ValueError):  # a field of the manager's that means something else
-                pairs.append((entity.verdict, template.known_verdict(entity.result.record["verdict"])))
+                pairs.append((entity.label, template.known_verdict(entity.result.record["verdict"])))
     crowd = _coefficients(
         [(vote.task, vote.worker, *vote.value) for vote in tx.votes.of_stage(template.stages[0].name)]
     )
-    known = _coefficients([(n, side, verdict) for n, pair in enumerate(pairs) for side, verdict in enumerate(pair)])
+    known = _coefficients([(n, side, label) for n, pair in enumerate(pairs) for side, label in enumerate(pair)])
     return {name: crowd.get(name) for name in ("pairwise", "fleiss_kappa")} | {
         "cohen_kappa_with_known": known.get("cohen_kappa")
     }

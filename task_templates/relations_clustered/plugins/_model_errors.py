@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Final
 
-from gated import ImportRequest, InputError, Project, Record, Row, parse, parse_rows, read_rows, spelling
+from gated import ImportRequest, InputError, Project, Record, Row, parse_rows, read_rows, spelling
 from task_templates.relations_clustered.task import clustered
 from task_templates.shared.label_sets import label_list
 
@@ -74,8 +74,8 @@ def _rows(request: ImportRequest) -> Iterator[Row]:
 def _store(project: Project, missed: dict[int, dict[str, bool]], replace: bool) -> None:
     with project.write() as tx:
         priorities = []
-        for item, data in list(tx.db.among("SELECT id, data FROM items WHERE id IN (:values)", list(missed))):
-            record = parse(data)
+        for item in missed:
+            record = tx.items.record(item)
             earlier = [] if replace or not isinstance(record.get(FIELD), list) else record[FIELD]
             found = dict.fromkeys(map(str, earlier), True) | missed[item]
             models = sorted(model for model, differs in found.items() if differs)

@@ -83,7 +83,7 @@ def confusions(project: Project) -> Iterator[Record]:
 
 
 def patch(project: Project) -> Iterator[Record]:
-    """Give the id and the new fields of each item that changed. As a JSON array, this is a TACREV patch."""
+    """The id and the new fields of each item that changed. As a JSON array, this is a TACREV patch."""
     multiple = clustered(project.config).set.multiple
     for record, old, fields in _settled(project):
         new = fields["relations"]

@@ -5,9 +5,11 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from gated import (
     Config,
+    Lookups,
     PluginSettings,
     Problem,
     Record,
@@ -15,9 +17,9 @@ from gated import (
     Task,
     Transaction,
     Turn,
+    WorkerState,
     advice,
     hookimpl,
-    parse,
     setting,
 )
 from task_templates.relations_clustered.entity_types import pair_name, type_pair
@@ -32,6 +34,14 @@ class Settings(PluginSettings):
     stay: int = setting(100, "Questions in one cluster before a worker goes where the next items are.", ge=1)
 
 
+@dataclass
+class Stay(WorkerState, name="super_clusters"):
+    """A worker stays in their cluster `until` they have given so many answers. `met` are the stages that they know."""
+
+    until: int = 0
+    met: list[str] = field(default_factory=list)
+
+
 @hookimpl
 def route_item(tx: Transaction, record: Record, tasks: Mapping[str, Task]) -> Sequence[str]:
     template = clustered(tx.config)
@@ -40,21 +50,19 @@ def route_item(tx: Transaction, record: Record, tasks: Mapping[str, Task]) -> Se
 
 @hookimpl
 def choose_stage(turn: Turn) -> Stage | None:
-    template, state = clustered(turn.config), turn.state("super_clusters")
-    staying = turn.worker.stage is not None and turn.worker.answered < state.get("until", 0)
+    template, state = clustered(turn.config), Stay.of(turn.worker)
+    staying = turn.worker.stage is not None and turn.worker.answered < state.until
     if staying:
         for stage in (turn.stage, *template.subsets[turn.stage.group]):
             if turn.peek(stage):
                 return stage
-    met: list[str] = state.setdefault("met", [])
     heads = {task.id: stage for stage in template.stages if (task := turn.peek(stage))}
     if staying:  # their cluster ran dry, and one that they know saves them an exam
-        heads = {task: stage for task, stage in heads.items() if stage.name in met} or heads
+        heads = {task: stage for task, stage in heads.items() if stage.name in state.met} or heads
     if not heads:
         return None
-    places = turn.tx.db.among("SELECT reopened IS NULL, rank, id FROM tasks WHERE id IN (:values)", list(heads))
-    stage = heads[min(places)[-1]]
-    state.update(until=turn.worker.answered + turn.settings(Settings).stay, met=sorted({*met, stage.name}))
+    stage = heads[Lookups(turn.tx).first_in_queue(list(heads))]
+    state.until, state.met = turn.worker.answered + turn.settings(Settings).stay, sorted({*state.met, stage.name})
     return stage
 
 
@@ -66,7 +74,7 @@ def check_config(config: Config) -> None:
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
     template = clustered(tx.config)
-    records = (parse(data) for (data,) in tx.db.stream("SELECT data FROM items WHERE verdict IS NULL AND removed = 0"))
+    records = Lookups(tx).unadjudicated_items()
     for pair, count in Counter(type_pair(record) for record in records if not template.matching(record)).most_common():
         mend = advice(command="Add the pair to a cluster in labels.toml or, if the", console="If the")
         fate = GUESSED if template.guesses(pair) else f"wait for your decision. {mend} {UNMATCHED}"

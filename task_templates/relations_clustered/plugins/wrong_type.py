@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Final
 
-from gated import Config, PluginSettings, Record, Task, Transaction, fingerprint, hookimpl, setting
+from gated import Config, Counts, PluginSettings, Record, StateMap, Task, Transaction, fingerprint, hookimpl, setting
 from task_templates.relations.pairs import ROLES
 from task_templates.relations_clustered.clusters import WRONG_TYPE, Cluster
 from task_templates.relations_clustered.entity_types import fits, type_key, types_of
@@ -22,6 +22,7 @@ BEFORE = ("super_clusters",)  # which knows of an item's first cluster only
 MISTYPED: Final = 0.05  # the share that Re-TACRED's authors found
 SAMPLE: Final = 500
 TOTAL: Final = ""
+FOUND_TYPES: Final = StateMap(WRONG_TYPE, Counter[str])  # what mistyped entities proved to be, by `_keys`
 
 
 class Settings(PluginSettings):
@@ -53,8 +54,8 @@ def task_decided(tx: Transaction, task: Task) -> None:
     for role in ROLES:
         if not fits(record[role]["type"], types := types_of(cluster, role)):
             for key in _keys(record, role):
-                found = Counter(tx.notes.get(WRONG_TYPE, key, {})) + Counter({TOTAL, *map(type_key, types)})
-                tx.notes.set(WRONG_TYPE, key, dict(found))
+                found = FOUND_TYPES.get(tx, key, Counter[str]()) + Counter({TOTAL, *map(type_key, types)})
+                FOUND_TYPES.set(tx, key, found)
 
 
 @hookimpl
@@ -64,7 +65,7 @@ def check_config(config: Config) -> None:
 
 def _likeliest(tx: Transaction, record: Record, left: Mapping[str, Cluster]) -> Cluster:
     shares, even = _shares(tx), 1 / len(clustered(tx.config).clusters)
-    learned = {role: [Counter(tx.notes.get(WRONG_TYPE, key, {})) for key in _keys(record, role)] for role in ROLES}
+    learned = {role: [FOUND_TYPES.get(tx, key, Counter[str]()) for key in _keys(record, role)] for role in ROLES}
 
     def odds(cluster: Cluster, role: str) -> float:
         if fits(record[role]["type"], types := types_of(cluster, role)):
@@ -76,7 +77,7 @@ def _likeliest(tx: Transaction, record: Record, left: Mapping[str, Cluster]) -> 
 
 
 def _keys(record: Record, role: str) -> tuple[str, str]:
-    """Name the notes on an entity's given type and on its name."""
+    """Give the keys under which an entity's given type, and its name, are counted."""
     entity = record[role]
     name = record["text"][entity["start"] : entity["end"]].casefold()
     return f"type/{fingerprint(type_key(entity['type'] or ''))}", f"name/{fingerprint(name)}"
@@ -86,9 +87,7 @@ def _shares(tx: Transaction) -> dict[str, float]:
     """Estimate each stage's share of the corpus from a sample of tasks."""
     version, shares = tx.cache.get(WRONG_TYPE, (None, {}))
     if version != tx.versions["queue"]:
-        first, last = tx.db.one("SELECT (SELECT MIN(id) FROM tasks), (SELECT MAX(id) FROM tasks)")
-        sample = range(first, last + 1, 1 + (last - first) // SAMPLE)
-        counts = Counter(stage for (stage,) in tx.db.among("SELECT stage FROM tasks WHERE id IN (:values)", sample))
+        counts = Counts(tx).tasks_by_stage(SAMPLE)
         shares = {stage: count / counts.total() for stage, count in counts.items()}
         tx.cache[WRONG_TYPE] = tx.versions["queue"], shares
     return dict(shares)

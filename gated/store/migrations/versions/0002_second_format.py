@@ -30,7 +30,7 @@ def upgrade() -> None:
 
 
 def _type_workers_state() -> None:
-    """Store what a worker's own ending means, and give a field's name to the two values that had none."""
+    """Store what a worker's own ending means, and give a field's name to the values that had none."""
     connection = op.get_bind()
     for worker, ending, text in connection.execute(sa.text("SELECT id, ending, state FROM workers")).all():
         state = json.loads(text)
@@ -39,6 +39,8 @@ def _type_workers_state() -> None:
         for name, field in {"browser": "digest", "base": "cents"}.items():
             if isinstance(state.get(name), str | int):
                 state[name] = {field: state[name]}
+        if "stopped for" in state.get("writer_gate", ()):
+            state["writer_gate"] = {"reason": state["writer_gate"]["stopped for"]}
         update = sa.text("UPDATE workers SET state = :state WHERE id = :id")
         connection.execute(update, {"id": worker, "state": json.dumps(state)})
 
