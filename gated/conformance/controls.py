@@ -17,7 +17,7 @@ import orjson
 from gated.conformance.faults import Faults, require
 from gated.errors import AnswerError
 from gated.models import Answer, Record
-from gated.template import Option, Shape
+from gated.template import Option, Shape, Stage
 
 GUESSES: Final = 30
 MOST_ANSWERS: Final = 8
@@ -68,6 +68,7 @@ def find_faults(faults: Faults, given: Trial) -> None:
 
 
 def _answers(trial: Trial) -> list[Answer]:
+    """Give some distinct answers, leaving out those that abstain."""
     rng, shape, found = random.Random(0), trial.shape, [trial.clean(answer) for answer in trial.answers]
     for _ in range(GUESSES):
         with suppress(AnswerError):
@@ -75,7 +76,8 @@ def _answers(trial: Trial) -> list[Answer]:
     for right, change in itertools.product(found[:MOST_ANSWERS], (shape.slip, shape.vary)):
         with suppress(AnswerError):
             found.append(trial.clean(change(rng, right, trial.names, trial.data)))
-    return list({repr(answer): answer for answer in found}.values())[:MOST_ANSWERS]
+    abstains = Stage("", "", shape, tuple(trial.options)).abstains
+    return list({repr(answer): answer for answer in found if not abstains(answer)}.values())[:MOST_ANSWERS]
 
 
 def _checking(trial: Trial) -> None:

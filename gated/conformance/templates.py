@@ -106,13 +106,13 @@ def _check_commands(faults: Faults, folder: Path, measurable: bool) -> None:
 
 
 def _check_console(faults: Faults, folder: Path) -> None:
-    """Follow the console's links from its front page, to one page of each kind."""
+    """Follow the console's links from its front page, to one page of each kind. Downloads are checked elsewhere."""
     with closing(Site(folder)) as site:
         browser = create_app(site, None).test_client()  # type: ignore[arg-type]
         browser.get(urlsplit(sign_in_link(site.main)).path)
         waiting, seen = ["/console/"], set()
         while waiting:
-            if (kind := re.sub(r"\d+", "N", path := waiting.pop())) not in seen and "/export/" not in path:
+            if (kind := re.sub(r"\d+", "N", path := waiting.pop())) not in seen and "/handover/" not in path:
                 seen.add(kind)
                 with faults.of("The console"), closing(browser.get(path, follow_redirects=True)) as page:
                     require(page.status_code == 200, f"{kind} fails with {page.status}, for the cause in the log")

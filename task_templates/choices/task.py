@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Final
 
 from gated import Document, Record, Row, Source, Stage, Writer, read_documents
 from task_templates.base import LabelSetTemplate
@@ -16,6 +16,8 @@ from task_templates.relations import pairs
 from task_templates.relations.pair_files import PairReader
 from task_templates.shared import agreeing, label_rows, label_sets
 from task_templates.shared.highlights import paragraph
+
+CROWDFLOWER_COLUMNS: Final = ("_unit_id", "sentence", "term1", "b1", "e1", "term2", "b2", "e2")
 
 
 class ChoiceTask(LabelSetTemplate[ChoiceSet]):
@@ -36,7 +38,7 @@ class ChoiceTask(LabelSetTemplate[ChoiceSet]):
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
         marks = (*pairs.FLAT, *pairs.ROLES) if self.set.highlights else ()
-        known = (*self.columns, *self.set.texts, *marks, *formats.UNIT_COLUMNS)
+        known = (*self.columns, *self.set.texts, *marks, *CROWDFLOWER_COLUMNS)
         labels = [text for option in self.stages[0].options for text in (option.name, option.title)]
         may_be_empty = self.set.multiple and self.set.allow_none
         for row in read_documents(Source(path, known, columns, labels)):
@@ -50,7 +52,7 @@ class ChoiceTask(LabelSetTemplate[ChoiceSet]):
                 )
 
     def parse(self, fields: Record) -> Record:
-        record = formats.from_unit(fields) if "_unit_id" in fields else dict(fields)
+        record = dict(fields)
         if "text" not in record and "sentence" in record and "sentence" not in self.set.texts:
             record["text"] = record.pop("sentence")
         for name in self.set.texts:

@@ -1,4 +1,4 @@
-"""TACRED's JSON: tokens, inclusive token offsets, and one relation to an entry."""
+"""Writes TACRED's JSON: tokens, inclusive token offsets, and one relation to an entry."""
 
 from __future__ import annotations
 
@@ -11,30 +11,6 @@ from gated import Record, write_json
 
 SHORT: Final = {"subject": "subj", "object": "obj"}
 NO_RELATION: Final = "no_relation"
-
-
-def is_tacred(fields: Record) -> bool:
-    """Tell a TACRED entry by its fields."""
-    return "token" in fields and "subj_start" in fields
-
-
-def from_tacred(fields: Record) -> Record:
-    """Join the tokens with spaces, and turn token offsets into character offsets."""
-    record, tokens = dict(fields), fields["token"]
-    if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
-        raise ValueError("its `token` is not a list of words")
-    starts = _starts(tokens)
-    record["text"] = " ".join(tokens)
-    for role, short in SHORT.items():
-        first, last = record.pop(f"{short}_start", None), record.pop(f"{short}_end", None)
-        if not (isinstance(first, int) and isinstance(last, int) and 0 <= first <= last < len(tokens)):
-            raise ValueError(f"{short}_start and {short}_end are no span of its {len(tokens)} tokens")
-        record[role] = {
-            "start": starts[first],
-            "end": starts[last + 1] - 1,
-            "type": record.pop(f"{short}_type", None),
-        }
-    return record
 
 
 def write_tacred(records: Iterable[Record], file: TextIO) -> None:

@@ -75,7 +75,7 @@ class Relations(LabelSetTemplate[RelationSet]):
         return PairReader(self.set.relations, self.spellings, any_types)
 
     def parse(self, fields: Record) -> Record:
-        return pairs.parse_pair(tacred.from_tacred(fields) if tacred.is_tacred(fields) else fields)
+        return pairs.parse_pair(fields)
 
     def parse_gold(self, fields: Record) -> Record:
         record = super().parse_gold(fields)
