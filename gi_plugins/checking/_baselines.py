@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Final, TypeVar
 
-from gated import Answer, Gold, History, Shape, Stage, Transaction
+from gated import Answer, Gold, History, Shape, Stage, Transaction, fingerprint
 
 T = TypeVar("T")
 
@@ -139,11 +139,20 @@ def baseline(tx: Transaction, stage: Stage) -> Baseline:
 
 
 def cached(tx: Transaction, stage: Stage, count: Callable[[Transaction, Stage], T]) -> T:
-    """Give what `count` finds in a stage. It is called again when the gold changes or the steps grow by a tenth."""
-    steps = tx.assignments.last_id()
-    version, until, found = tx.cache.get((count, stage.name), (None, 0, None))
-    if version != tx.versions["gold"] or steps >= until:
+    """Give what `count` finds in a stage. It is called again when gold is corrected or the steps grow by a tenth."""
+    steps, version = tx.assignments.last_id(), gold_version(tx)
+    counted_at, until, found = tx.cache.get((count, stage.name), (None, 0, None))
+    if counted_at != version or steps >= until:
         found = count(tx, stage)
-        tx.cache[count, stage.name] = tx.versions["gold"], steps + 30 + min(steps, RECENT_STEPS) // 10, found
+        tx.cache[count, stage.name] = version, steps + 30 + min(steps, RECENT_STEPS) // 10, found
     current: T = found
     return current
+
+
+def gold_version(tx: Transaction) -> int:
+    """Give a number that changes when a setting or a gold is corrected, but not when gold is promoted."""
+    counter, version = tx.cache.get(gold_version, (None, 0))
+    if counter != tx.versions["gold"]:
+        version = fingerprint([tx.versions["config"], History(tx).unused_gold()])
+        tx.cache[gold_version] = tx.versions["gold"], version
+    return int(version)

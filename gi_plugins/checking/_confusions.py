@@ -92,10 +92,10 @@ def confusions(tx: Transaction, stage: Stage) -> list[Confusion]:
     return cached(tx, stage, count_confusions)
 
 
-def is_excused(tx: Transaction, stage: Stage, value: Answer, gold: Gold) -> bool:
-    """Say whether an answer to a gold is right but for a shared confusion, and so tells nothing of its worker."""
+def is_excused(stage: Stage, value: Answer, gold: Gold, known: Sequence[Confusion]) -> bool:
+    """Say whether an answer to a gold is right but for a `known` shared confusion, and so is no evidence."""
     labels = gold.labels or {NO_LABEL}
-    shared = [found for found in confusions(tx, stage) if found.shared and found.label in labels]
+    shared = [found for found in known if found.shared and found.label in labels]
     forgiven = {name for found in shared for name in (found.label, found.instead)}
     return bool(shared) and forgiven.issuperset(wrong_labels(stage, value, gold))
 

@@ -11,7 +11,7 @@ from typing import Final
 from gated import Answer, History, Mark, PastAnswer, Shape, Transaction, Vote, Worker
 from gi_plugins.checking._baselines import Baseline, baseline
 from gi_plugins.checking._belief import Observation, discrimination
-from gi_plugins.checking._confusions import is_excused
+from gi_plugins.checking._confusions import confusions, is_excused
 from gi_plugins.checking._peer_checks import repeated_task
 
 WINDOW: Final = 400
@@ -69,7 +69,9 @@ def gather(tx: Transaction, worker: Worker, after: int, lessons: Sequence[int]) 
     marks = {mark.answer: mark for mark in tx.gold.marks(worker.id) if mark.answer >= answers[0].id}
     peer_checks = {task: answer.id for answer in answers if (task := repeated_task(answer))}
     peers = _peer_votes(tx, worker, answers[-OVERLAP_WINDOW:][0].id, peer_checks)
-    baselines = {name: baseline(tx, tx.config.stages[name]) for name in {answer.stage for answer in answers}}
+    stages = {name: tx.config.stages[name] for name in {answer.stage for answer in answers}}
+    baselines = {name: baseline(tx, stage) for name, stage in stages.items()}
+    confused = {name: confusions(tx, stage) for name, stage in stages.items()}
     shown, checked = tx.gold.exposure(), {*marks, *peer_checks.values()}
     evidence, unchanged, overlap = Evidence(answers, list(marks.values())), 1.0, list[Observation]()
     for answer in answers:
@@ -78,7 +80,7 @@ def gather(tx: Transaction, worker: Worker, after: int, lessons: Sequence[int]) 
             evidence.hasty.add(answer.id)
         unchanged *= 1 - (CHANGE_IN_HASTE if hasty else CHANGE)
         if mark := marks.get(answer.id):
-            if not is_excused(tx, tx.config.stages[answer.stage], mark.value, mark.gold):
+            if not is_excused(stages[answer.stage], mark.value, mark.gold, confused[answer.stage]):
                 observed = _from_gold(answer, mark, crowd, others_shown=shown[mark.gold.id] - 1)
         elif answer.id in peers and crowd.shape.has_right_answer:
             observed = _from_peers(answer, peers[answer.id], crowd)

@@ -18,7 +18,8 @@ from gi_plugins.checking._baselines import baseline
 CANDIDATES: Final = 24
 """The rarest answer is sought among this many votes at a time."""
 
-LOOK_AT: Final = 2_000
+FIRST_LOOK: Final = 100
+LONGEST_LOOK: Final = 2_000
 TRUSTED: Final = 0.1
 """The most doubt that there may be about the worker whose vote is the reference."""
 
@@ -30,8 +31,10 @@ def find(turn: Turn, asked: Collection[int]) -> Task | None:
     while, so where no trusted worker's vote is left, any vote serves that the gate does not suspect.
     """
     tx, crowd, newest = turn.tx, baseline(turn.tx, turn.stage), History(turn.tx).last_vote()
-    for most_doubt, last in itertools.product((TRUSTED, 1.0), (tx.rng.randint(0, newest), newest)):
-        votes = (vote for vote in _references(turn, last, most_doubt) if vote.task not in asked)
+    start = tx.rng.randint(0, newest)
+    looks = (start, FIRST_LOOK), (start, LONGEST_LOOK), (newest, LONGEST_LOOK)
+    for most_doubt, (last, among) in itertools.product((TRUSTED, 1.0), looks):
+        votes = (vote for vote in _references(turn, last, among, most_doubt) if vote.task not in asked)
         while some := list(itertools.islice(votes, CANDIDATES)):
             for vote in sorted(some, key=lambda vote: crowd.vote_guess_rate(vote.value) * tx.rng.random()):
                 task = tx.tasks.get(vote.task)
@@ -50,11 +53,11 @@ def repeated_task(answer: PastAnswer) -> int | None:
     return answer.note.get("compared") if answer.detail_json else None
 
 
-def _references(turn: Turn, last: int, most_doubt: float) -> Iterator[Vote]:
-    """Find trusted votes that agree with their task's label, going back from the answer `last`."""
+def _references(turn: Turn, last: int, among: int, most_doubt: float) -> Iterator[Vote]:
+    """Find trusted votes that agree with their task's label, `among` so many going back from the answer `last`."""
     tx = turn.tx
     assess = functools.cache(lambda peer: tx.hook.assess_worker(tx=tx, worker=peer))
-    for vote, label in History(tx).settled_votes(turn.stage.name, turn.worker.id, last, LOOK_AT):
+    for vote, label in History(tx).settled_votes(turn.stage.name, turn.worker.id, last, among):
         peer = assess(vote.worker)
         trusted = peer and peer.doubt <= most_doubt and vote.answer < (peer.suspect_from or math.inf)
         if trusted and turn.stage.shape.agree(vote.value, label):

@@ -29,11 +29,11 @@ from gated import (
     Turn,
     Worker,
     WorkerState,
-    fingerprint,
     hookimpl,
     setting,
 )
 from gi_plugins._chunks import write_each
+from gi_plugins.checking._baselines import gold_version
 from gi_plugins.checking._belief import SKILLS
 from gi_plugins.checking._evidence import gather
 from gi_plugins.checking._inference import Inference
@@ -151,7 +151,7 @@ def accuracy_curves(tx: Transaction, worker: Worker) -> dict[str, list[tuple[flo
 def refresh_labels(project: Project) -> None:
     """Assess everyone again whose assessment rests on gold that has changed since."""
     with project.read() as tx:
-        stored, version = ASSESSMENTS.all(tx), _gold_version(tx)
+        stored, version = ASSESSMENTS.all(tx), gold_version(tx)
         fresh = {
             key: _assess(tx, _infer(tx, worker))
             for worker in tx.workers.all()
@@ -177,13 +177,6 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
         yield Problem("belief_gate and gating are both on, so either can stop a worker. Switch one off.", fatal=False)
 
 
-def history(tx: Transaction, worker: Worker) -> list[dict[str, float]]:
-    """Give the expected accuracy after each observation."""
-    inference = _infer(tx, worker)
-    pairs = zip(inference.evidence.observations, inference.beliefs[1:], strict=True)
-    return [{"answer": observed.answer, "accuracy": belief.accuracy} for observed, belief in pairs]
-
-
 def _infer(tx: Transaction, worker: Worker) -> Inference:
     """Run the model on a worker's answers since their last reinstatement from a gate's stop."""
     stopped = worker.status != "active" and History(tx).decided_by(worker.id, worker.status) in tx.config.plugins
@@ -195,17 +188,9 @@ def _infer(tx: Transaction, worker: Worker) -> Inference:
 def _assess(tx: Transaction, inference: Inference) -> StoredAssessment:
     first = inference.suspect_from(tx.config.settings(Settings).max_risk)
     return StoredAssessment(
-        inference.accuracy, inference.doubt, inference.risk, inference.leaked, first, _gold_version(tx)
+        inference.accuracy, inference.doubt, inference.risk, inference.leaked, first, gold_version(tx)
     )
 
 
 def _reminders(turn: Turn) -> teaching.Reminders:
     return turn.tx.hook.reminders(turn=turn) or teaching.Reminders()
-
-
-def _gold_version(tx: Transaction) -> int:
-    """Give a number that changes when a setting or a gold is corrected, but not when gold is promoted."""
-    counter, unused = tx.cache.get(_gold_version, (None, []))
-    if counter != tx.versions["gold"]:
-        tx.cache[_gold_version] = _, unused = tx.versions["gold"], History(tx).unused_gold()
-    return fingerprint([tx.versions["config"], unused])

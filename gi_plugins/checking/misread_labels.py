@@ -42,7 +42,7 @@ def answer_accepted(turn: Turn, step: Assignment) -> None:
     tx, stage = turn.tx, turn.stage
     found = confusions(tx, stage)
     if _adds_any(tx, f"shared/{stage.name}", [one.label for one in found if one.shared]):
-        excused = {answer.id for answer, gold in first_tries(tx, stage) if is_excused(tx, stage, answer.value, gold)}
+        excused = {answer.id for answer, gold in first_tries(tx, stage) if is_excused(stage, answer.value, gold, found)}
         reason = "Most workers misread a label that counted against them, and they pass without it."
         reinstate_wronged(tx, NAME, reason, turn.worker, excused=excused)
     if _adds_any(tx, f"paused/{stage.name}", [one.label for one in found if one.significant]):
