@@ -54,7 +54,6 @@ class Shape(ABC):
     The abstract methods are enough for everything to work. The others have defaults that hold for any JSON answer.
     """
 
-    kind: str = ""
     labelling_config: str
     """Label Studio's XML, whose variables `task_data` fills."""
 

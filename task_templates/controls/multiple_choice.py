@@ -12,7 +12,6 @@ from task_templates.controls.choices import Choices
 class MultipleChoice(Choices):
     """A list of labels, each of which is voted on by itself."""
 
-    kind = "multiple"
     multiple = True
 
     def consensus(self, answers: Sequence[Answer], needed: int) -> Consensus:

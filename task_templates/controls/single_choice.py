@@ -12,8 +12,6 @@ from task_templates.controls.choices import NONE, Choices
 class SingleChoice(Choices):
     """A list of at most one label. Merging takes the label with most weight."""
 
-    kind = "single"
-
     def consensus(self, answers: Sequence[Answer], needed: int) -> Consensus:
         counts = Counter(answer[0] if answer else NONE for answer in answers)
         name, count = max(sorted(counts.items()), key=lambda pair: pair[1])

@@ -72,7 +72,6 @@ class Spans(ListControl):
 
     labelling_config = CONFIG
     form = FORM
-    kind = "spans"
     multiple = allow_none = has_regions = True
 
     def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:

@@ -29,7 +29,6 @@ class Written(Control):
     """
 
     labelling_config = CONFIG
-    kind = "text"
     has_right_answer = False
 
     def __init__(self, render: Callable[[Record], str], longest: int = 300) -> None:

@@ -126,7 +126,7 @@ def test_integer_answers_come_out_as_integer_labels(install, make_project, gated
         while (step := project.next_step(worker)).kind == "question":
             assert project.answer(worker, step.id, int(step.text[-1])).accepted
     assert [label["stars"] for label in table(project, "labels")] == [1, 2, 3, 4, 5]
-    assert json.loads(gated("metrics", project.path, "--json").output)["alpha"] == 1
+    assert json.loads(gated("metrics", project.path, "--json").output)["mean_pairwise_agreement"] == 1
 
 
 def test_a_crash_at_export_is_found_and_placed(install, gated):
