@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Final
 
 from gated.config.version import Config
 from gated.models import Gold, Mark, Record
 from gated.store.database import fingerprint, parse
-from gated.store.gold import GoldQueries
+from gated.store.gold import GoldAnswer, GoldQueries
+
+MOST_REMEMBERED: Final = 20_000
 
 
 class GoldSet(GoldQueries):
@@ -43,15 +45,12 @@ class GoldSet(GoldQueries):
 
         :param after: leave out screening, and the answers up to this number.
         """
-        marks = []
-        for answer, number, name, role, options, place, value, seconds, created in self._answers(worker, after):
-            if stage in (None, name) and (gold := self.pool(name).get(number)):
-                shape = self._tx.config.stages[name].shape
-                scores = shape.score(value, gold.expected, options)
-                marks.append(
-                    Mark(gold, answer, name, role, place, value, shape.passed(scores), seconds, created, scores)
-                )
-        return marks
+        version, known = self._tx.cache.get("marks", (None, {}))
+        if version != self._tx.versions["gold"] or len(known) > MOST_REMEMBERED:
+            _, known = self._tx.cache["marks"] = self._tx.versions["gold"], {}
+        rows = [row for row in self._answers(worker, after) if stage in (None, row.stage)]
+        known.update((row, self._mark(row)) for row in rows if row not in known)  # by the whole row: ids can be reused
+        return [mark for row in rows if (mark := known[row])]
 
     def load(self, records: Sequence[Record]) -> None:
         """Make the store's gold match the project's gold file. Promoted gold stays."""
@@ -95,6 +94,14 @@ class GoldSet(GoldQueries):
         """Make every process read the gold again."""
         self._tx.bump("gold")
         self._tx.cache = {}  # what this transaction derives from here on may be rolled back
+
+    def _mark(self, row: GoldAnswer) -> Mark | None:
+        answer, number, stage, role, options, place, text, seconds, created = row
+        if not (gold := self.pool(stage).get(number)):
+            return None
+        shape, value = self._tx.config.stages[stage].shape, parse(text)
+        scores = shape.score(value, gold.expected, parse(options))
+        return Mark(gold, answer, stage, role, place, value, shape.passed(scores), seconds, created, scores)
 
     def _add(self, record: Record, origin: str, item: int | None = None) -> None:
         self._put(fingerprint(self._tx.config.template.content(record)), record, origin, item)

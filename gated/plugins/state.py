@@ -62,7 +62,7 @@ class WorkerState:
 def as_json(state: Mapping[str, Any]) -> dict[str, Any]:
     """Turn all that is kept about a worker into JSON."""
     return {
-        key: _adapter(type(value)).dump_python(value, mode="json") if isinstance(value, WorkerState) else value
+        key: _adapter(type(value)).serializer.to_python(value, mode="json") if isinstance(value, WorkerState) else value
         for key, value in state.items()
     }
 

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from gated.models import Answer, Record
-from gated.store.database import dump, parse
+from gated.models import Record
+from gated.store.database import dump
 from gated.store.queries import Queries
 
 
 class GoldAnswer(NamedTuple):
-    """The answer that is scored for one showing of a gold. `number` is its place among the worker's work."""
+    """The answer that is scored for one showing of a gold. `options` and `value` are JSON text."""
 
     answer: int
     gold: int
     stage: str
     role: str
-    options: list[str]
+    options: str
     number: int | None
-    value: Answer
+    value: str
     seconds: float
     created: float
 
@@ -92,10 +92,7 @@ class GoldQueries(Queries):
             worker=worker,
             after=after,
         )
-        return [
-            GoldAnswer(answer, gold, stage, role, parse(options), number, parse(value), seconds, created)
-            for answer, gold, stage, role, options, number, value, seconds, created in sorted(rows)
-        ]
+        return list(map(GoldAnswer._make, sorted(rows)))
 
     def _twins(self) -> list[GoldTwin]:
         sql = """SELECT gold.id, gold.data, gold.retired, items.id, items.verdict_by FROM gold CROSS JOIN items

@@ -48,9 +48,9 @@ class Session(abc.ABC):
     def run(self, sql: str, /, **params: object) -> int:
         """Run a statement and count the rows that it changed."""
 
+    @abc.abstractmethod
     def queue(self, sql: str, /, **params: object) -> None:
         """Run a statement whose result is not needed. It may be sent, and so may fail, with the next one."""
-        self.run(sql, **params)
 
     @abc.abstractmethod
     def many(self, sql: str, rows: Iterable[Mapping[str, object]]) -> None:

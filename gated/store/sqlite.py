@@ -58,6 +58,9 @@ class SqliteSession(Session):
         count: int = self._cursor.execute(sql, params).rowcount
         return count
 
+    def queue(self, sql: str, /, **params: object) -> None:
+        self._cursor.execute(sql, params)
+
     def many(self, sql: str, rows: Iterable[Mapping[str, object]]) -> None:
         self._cursor.executemany(sql, rows)
 
