@@ -67,7 +67,10 @@ class DataTable:
 
 @dataclass(frozen=True)
 class Panel:
-    """A card of the console. A string in its `content` is a paragraph, and `empty` is shown if it has no content."""
+    """A card of the console. `empty` is shown if it has no `content`.
+
+    A string in the content is a message to the manager: the names of settings and files in it get the console's words.
+    """
 
     title: str
     content: Sequence[Figure | Bar | LineChart | DataTable | str]
@@ -98,7 +101,8 @@ class WorkerScore:
 class SettingsCard:
     """How the console shows a plugin's settings, if the plugin's module has one as `SETTINGS_CARD`.
 
-    :param page: gives them a card of their own on that page. Otherwise they are listed under "The protocol".
+    :param page: `settings` or `recruiting` gives them a card of their own there, in place of a line under "The
+        protocol". `tutorial` says that this plugin shows the tutorial, whose page warns while no such plugin runs.
     :param editable: the free-text settings that the console may change. List none that names a file or a server.
     :param multiline: those of them that need a large box.
     :param offer: words for a switch that turns the plugin on in a project that has no section for it.

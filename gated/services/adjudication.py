@@ -27,13 +27,20 @@ class ItemVote(NamedTuple):
 
 def queues(tx: Transaction, known: figures.Figures) -> dict[str, list[int]]:
     """List the items of each queue. The figures may be some minutes old, so those decided since are left out."""
-    corpus = CorpusQueries(tx)
-    unresolved = corpus.left_to_decide(known.undecided)
+    unresolved = CorpusQueries(tx).left_to_decide(known.undecided)
     found = {"ties": unresolved & {*known.ties}, "unresolved": unresolved}
+    for name, items in plugin_queues(tx).items():
+        found[name] = found.get(name, set()) | items
+    return {name: sorted(items) for name, items in ({"all": unresolved.union(*found.values())} | found).items()}
+
+
+def plugin_queues(tx: Transaction) -> dict[str, set[int]]:
+    """Give, by queue, the items that plugins point out and that will get no more votes, with a label or without."""
+    found: dict[str, set[int]] = {}
     for added in tx.hook.adjudication_queues(tx=tx):
         for name, items in added.items():
-            found[name] = found.get(name, set()) | corpus.left_to_decide(items)
-    return {name: sorted(items) for name, items in ({"all": unresolved.union(*found.values())} | found).items()}
+            found.setdefault(name, set()).update(CorpusQueries(tx).left_to_decide(items))
+    return found
 
 
 def result(tx: Transaction, item: int) -> Result | None:

@@ -6,7 +6,6 @@ from typing import Final
 
 from pydantic import BaseModel
 
-from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.models import Record
@@ -16,6 +15,7 @@ from gated.services import figures, studio_answers
 from gated.services.actors import Actor
 from gated.services.authoring import gold
 from gated.store.corpus import CorpusQueries, DirectLabel
+from gated.store.database import fingerprint
 from gated.store.gold_entries import GoldEntryQueries
 
 KEPT: Final = 50

@@ -12,10 +12,10 @@ from markupsafe import Markup
 
 from gated.config import starters
 from gated.config.version import Config
-from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
 from gated.errors import AnswerError, InputError
 from gated.models import Answer, Record
+from gated.store.database import fingerprint
 from gated.store.gold_entries import GoldEntryQueries
 from gated.template import Option, Stage, Template
 

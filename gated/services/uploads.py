@@ -16,7 +16,6 @@ from typing import IO, Final
 from werkzeug.utils import secure_filename
 
 from gated.config.folder import STORE_FOLDER
-from gated.engine.items import fingerprint
 from gated.errors import GatedError, InputError
 from gated.files.rows import parse_rows
 from gated.models import ImportRequest, Record
@@ -25,6 +24,7 @@ from gated.project import Project
 from gated.services import importing, runs
 from gated.services.actors import Actor
 from gated.services.importing.plan import EXAMPLES, Plan
+from gated.store.database import fingerprint
 
 QUICK_BYTES: Final = 1_000_000
 """A larger file is previewed by a job, so that it holds up no annotator."""

@@ -61,3 +61,10 @@ def test_a_card_offers_its_plugin_and_opens_only_the_text_that_it_lists(installe
     manager.post("recruiting/settings", {"own.greeting": "Welcome", "own.program": "false"})
     own = project.config.sections["own"]
     assert (own.greeting, own.program) == ("Welcome", "true")
+
+
+def test_a_broken_plugin_that_the_project_does_not_use_breaks_no_page(make_project, manage, tmp_path, monkeypatch):
+    (tmp_path / "broken_plugin.py").write_text("raise RuntimeError('Broken.')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(catalogue._modules("plugins"), "broken", "broken_plugin")
+    assert "Save settings" in manage(make_project()).get("settings")

@@ -13,6 +13,7 @@ from typing import Final, NamedTuple
 
 import tomlkit
 
+from gated.config.settings import ProjectSettings
 from gated.config.starters import LABELS_FILE
 from gated.config.version import PROJECT_FILE, Config
 from gated.engine.study import study
@@ -41,8 +42,9 @@ class InstalledTemplate(NamedTuple):
 
 
 def templates() -> dict[str, InstalledTemplate]:
-    """List the installed templates, the main one first."""
-    names = sorted(catalogue.installed("templates"), key=lambda name: not name.startswith("relations"))
+    """List the installed templates, the default and its variants first."""
+    default = ProjectSettings.model_fields["template"].default
+    names = sorted(catalogue.installed("templates"), key=lambda name: not name.startswith(default))
     loaded = {name: catalogue.load("templates", name).template for name in names}
     return {name: InstalledTemplate(purpose(t), t.label_sets()) for name, t in loaded.items()}
 

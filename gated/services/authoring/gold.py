@@ -8,7 +8,6 @@ from typing import Final
 
 from pydantic import BaseModel
 
-from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.models import Answer, Record
@@ -16,6 +15,7 @@ from gated.project import Project
 from gated.services.actors import Actor
 from gated.services.editing import editing
 from gated.store.corpus import CorpusQueries
+from gated.store.database import fingerprint
 from gated.store.gold_entries import GoldEntry, GoldEntryQueries
 from gated.template import Stage, Template
 

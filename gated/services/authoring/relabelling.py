@@ -14,7 +14,6 @@ from gated.config import starters
 from gated.config.folder import Folder
 from gated.config.starters import LABELS_FILE, TUTORIAL_FILE
 from gated.config.version import Config
-from gated.engine.items import fingerprint
 from gated.errors import AnswerError, InputError
 from gated.models import Record
 from gated.project import Project
@@ -23,6 +22,7 @@ from gated.services.authoring import definitions, tutorial
 from gated.services.editing import editing
 from gated.services.questions import ItemView, label_titles
 from gated.store.corpus import CorpusQueries
+from gated.store.database import fingerprint
 
 
 class LossError(InputError):

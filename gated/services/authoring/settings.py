@@ -83,7 +83,7 @@ def card(section: str) -> SettingsCard:
         return CORE_CARDS[section]
     try:
         return getattr(catalogue.load("plugins", section), "SETTINGS_CARD", SettingsCard())
-    except (InputError, ImportError):  # the template's section, or a plugin that cannot run here
+    except Exception:  # the template's section, or a broken plugin, which must not harm projects that do not use it
         return SettingsCard()
 
 

@@ -10,12 +10,12 @@ import tomlkit
 
 from gated.config.starters import TUTORIAL_FILE
 from gated.config.version import Config
-from gated.engine.items import fingerprint
 from gated.models import Record
 from gated.plugins.settings import parse_toml
 from gated.project import Project
 from gated.services.actors import Actor
 from gated.services.editing import editing
+from gated.store.database import fingerprint
 
 
 def pages(config: Config) -> list[Record]:

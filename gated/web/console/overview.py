@@ -42,7 +42,7 @@ def index() -> str:
             added=plugin_pages.panels(tx.hook.overview_panels(tx=tx)),
             jobs=JobQueries(tx).all(),
             simulated=SIMULATED.get(tx),
-            flagged=len({*adjudication.queues(tx, known)["all"]}.difference(known.undecided)),
+            flagged=len(set[int]().union(*adjudication.plugin_queues(tx).values()).difference(known.undecided)),
             reported=len(reports.waiting(tx)),
         )
 

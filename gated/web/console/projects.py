@@ -10,13 +10,13 @@ from flask import Blueprint, g, request
 from flask_wtf.file import FileField
 
 from gated.config.starters import LABELS_FILE
-from gated.engine.items import fingerprint
 from gated.engine.study import study
 from gated.models import Record
 from gated.plugins import catalogue
 from gated.project import Project
 from gated.services import figures
 from gated.services.authoring import creating
+from gated.store.database import fingerprint
 from gated.web import visitors
 from gated.web.console.base import Done, action, actor, project, render, url
 from gated.web.console.forms import Form, LinesField, TextField, read

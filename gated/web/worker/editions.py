@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gated.config.version import Config
-from gated.engine.items import fingerprint
+from gated.store.database import fingerprint
 from gated.web.worker import assets
 
 
