@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 if TYPE_CHECKING:
-    from gated.config import Config
+    from gated.config.version import Config
     from gated.engine.transaction import Transaction
 
 Format: TypeAlias = Literal["count", "percent", "score", "money", "duration", "moment"]

@@ -11,6 +11,7 @@ from support.servers import eventually
 from gated import invite, limits, signer
 from gated.services.authoring import settings
 from gated.web.console import access
+from gated.web.console.session import has_signed_in
 
 HOSTILE = '<script>alert(1)</script>"><img src=x onerror=alert(2)>{{7*7}}'
 
@@ -62,6 +63,24 @@ def test_a_link_runs_out_and_can_be_revoked(project, clock, manager, gated):
     manager.get("overview", 401)
     manager.get(urlsplit(fresh).path, 302)
     manager.get("overview")
+
+
+def test_only_a_session_that_signed_in_gets_room_for_an_upload(manager):
+    name = f"console_{manager.project.id}"
+    cookie = manager.web.get_cookie(name, path="/console")
+    assert cookie.http_only and cookie.same_site == "Lax"
+    assert has_signed_in(manager.app, f"other=1; {name}={cookie.value}")
+    assert not any(has_signed_in(manager.app, header) for header in ("", f"{name}=é", f"{name}={cookie.value[:-9]}"))
+
+
+def test_an_outcome_is_shown_once(manager):
+    assert 'role="status"' in manager.post("overview/state", order="pause")
+    assert 'role="status"' not in manager.get("overview")
+
+
+@pytest.mark.parametrize("places", ["", "ten", "1.5", "-1"])
+def test_a_field_that_is_no_count_is_refused_in_words(manager, places):
+    assert 'role="alert"' in manager.post("recruiting/pilot", places=places, status=422)
 
 
 def test_signing_out(manager):

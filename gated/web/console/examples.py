@@ -60,4 +60,4 @@ def _wording(record: Record | None) -> dict[str, str]:
 
 @functools.lru_cache(64)
 def _compiled(source: str) -> jinja2.Template:
-    return jinja2.Template(source, autoescape=True)
+    return jinja2.Environment(autoescape=True).from_string(source)

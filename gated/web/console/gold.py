@@ -122,7 +122,7 @@ def wronged() -> str:
 
 @action(blueprint, "/wronged", wronged)
 def reinstate() -> Done:
-    chosen = read(ReinstateForm).worker.data
+    chosen = read(ReinstateForm).worker.data or []
     for worker in chosen:
         reinstate_worker(project(), worker, "The gold that they were stopped on was corrected.", actor=actor())
     return Done(f"Workers reinstated: {len(chosen)}. Their votes count again.", url("workers.index"))

@@ -24,7 +24,10 @@ blueprint = section("overview")
 
 
 class StateForm(Form):
-    order = SelectField(choices=[*ORDERS], validators=[DataRequired("Choose to pause, resume or close the study.")])
+    order = SelectField(
+        choices=[(name, name) for name in ORDERS],
+        validators=[DataRequired("Choose to pause, resume or close the study.")],
+    )
 
 
 @blueprint.get("")

@@ -51,7 +51,7 @@ def end() -> Done:
 
 @action(blueprint, "/pilot", index)
 def pilot() -> Done:
-    orders.pilot(project(), places := read(PilotForm).places.data, actor=actor())
+    orders.pilot(project(), places := read(PilotForm).places.data or 0, actor=actor())
     with project().read() as tx:
         now = study(tx)
     running = f"The pilot admits {places:,} more, and then pauses for newcomers."

@@ -25,5 +25,5 @@ def index() -> str:
 
 @action(blueprint, "/read", index)
 def mark_read() -> Done:
-    reports.mark_read(project(), read(ReportForm).step.data, actor=actor())
+    reports.mark_read(project(), read(ReportForm).step.data or 0, actor=actor())
     return Done("The report is marked as read.")

@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import Final
 
 import flask
-from flask import Blueprint, Flask, g, request, session
+from flask import Blueprint, Flask, Request, g, request, session
 from flask.sessions import SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf, validate_csrf
-from werkzeug import Request
 from wtforms import ValidationError
 
 from gated import limits
