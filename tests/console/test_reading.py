@@ -15,9 +15,13 @@ from gi_plugins.checking import doubted_votes
 
 
 def dump(project):
-    names = sqlalchemy.inspect(project.database.engine).get_table_names()
+    """Read every value but the token by which caches expire, which a download's passing job renews."""
+    schema, found = sqlalchemy.inspect(project.database.engine), {}
     with project.read() as tx:
-        return {name: sorted(map(repr, tx._db.all(f'SELECT * FROM "{name}"'))) for name in names}
+        for name in schema.get_table_names():
+            columns = [f'"{c["name"]}"' for c in schema.get_columns(name) if (name, c["name"]) != ("project", "stamp")]
+            found[name] = sorted(map(repr, tx._db.all(f'SELECT {", ".join(columns)} FROM "{name}"')))
+    return found
 
 
 @pytest.fixture

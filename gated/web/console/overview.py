@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from wtforms import SelectField
-from wtforms.validators import DataRequired
+from wtforms.validators import AnyOf
 
 from gated.engine.study import study
 from gated.services import adjudication, figures, reports
@@ -16,7 +15,7 @@ from gated.store.jobs import JobQueries
 from gated.store.totals import TotalQueries
 from gated.web.console import plugin_pages
 from gated.web.console.base import Done, action, actor, project, render, section
-from gated.web.console.forms import Form, read
+from gated.web.console.forms import Form, TextField, read
 
 ORDERS: Final = {"pause": orders.pause, "resume": orders.run, "end_pilot": orders.end_pilot, "close": orders.close}
 
@@ -24,10 +23,7 @@ blueprint = section("overview")
 
 
 class StateForm(Form):
-    order = SelectField(
-        choices=[(name, name) for name in ORDERS],
-        validators=[DataRequired("Choose to pause, resume or close the study.")],
-    )
+    order = TextField(validators=[AnyOf(ORDERS, "Choose to pause, resume or close the study.")])
 
 
 @blueprint.get("")
