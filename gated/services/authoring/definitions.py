@@ -83,6 +83,8 @@ def written(config: Config, typed: Mapping[str, str], rows: Sequence[Row]) -> tu
     places = {entry["name"]: place for place, entry in enumerate(entries)}
     names = {row.was: row.typed["name"] for row in rows if row.was in places}
     for was, fields in rows:
+        if not key:
+            raise InputError("This kind of task has no labels to name.")
         if was not in places and fields["name"]:
             document[key].append({})
         elif not was and (words := next(filter(None, fields.values()), "")):
@@ -93,7 +95,7 @@ def written(config: Config, typed: Mapping[str, str], rows: Sequence[Row]) -> tu
                 _put(document[key][places.get(was, -1)], name, text if name in TEXTS else listed)
     for place in sorted((places[was] for was, name in names.items() if not name), reverse=True):
         del document[key][place]
-    if not document[key]:
+    if key and not document[key]:
         raise InputError("A project needs at least one label. Add the new ones as you remove the old.")
     _follow(document, names)
     for one in keys(config):
