@@ -61,7 +61,7 @@ class PastAnswer(NamedTuple):
 
 
 class History(Queries):
-    """Reads answers, votes, gold and decisions, as in `History(turn.tx).answers(turn.worker.id)`.
+    """Reads answers, votes, gold and items, as in `History(turn.tx).answers(turn.worker.id)`.
 
     Each call is one statement, and changes nothing. Workers, answers, tasks and gold are named by their ids, which
     rise with time. A vote is *independent* unless it is the suggestion that its worker was shown.
@@ -213,7 +213,7 @@ class History(Queries):
         )
         return [(gold, parse(record), parse(fields)) for gold, record, fields in rows]
 
-    # Items, tasks and decisions
+    # Items and tasks
 
     def sample_items(self, size: int) -> list[Record]:
         """Read up to `size` items, evenly spaced through the corpus."""
@@ -241,13 +241,6 @@ class History(Queries):
     def count_tasks(self, state: TaskState) -> int:
         """Count the tasks that are in a state."""
         return int(self._db.value("SELECT COUNT(*) FROM tasks WHERE state = :state", state=state))
-
-    def decided_by(self, worker: int, kind: str) -> str | None:
-        """Name who made the latest decision of a kind, such as `stopped`, that still stands against a worker."""
-        sql = """SELECT made_by FROM decisions WHERE worker = :worker AND undone IS NULL AND kind = :kind
-                 ORDER BY id DESC LIMIT 1"""
-        by: str | None = self._db.value(sql, worker=worker, kind=kind)
-        return by
 
     def _answers(self, sql: str, /, **params: object) -> list[PastAnswer]:
         return list(map(PastAnswer._make, sorted(self._db.all(sql, **params))))

@@ -179,8 +179,9 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
 
 def _infer(tx: Transaction, worker: Worker) -> Inference:
     """Run the model on a worker's answers since their last reinstatement from a gate's stop."""
-    stopped = worker.status != "active" and History(tx).decided_by(worker.id, worker.status) in tx.config.plugins
-    since = [0, 0, *GateState.of(worker).stops][-2 if stopped else -1]
+    standing = tx.workers.stop_decisions(worker.id) if worker.status != "active" else []
+    stopped_by_gate = any(stop.by in tx.config.plugins for stop in standing[-1:])
+    since = [0, 0, *GateState.of(worker).stops][-2 if stopped_by_gate else -1]
     evidence = gather(tx, worker, since, _reminders(Turn(tx, worker)).after)
     return Inference(tx.config, evidence, tx.config.settings(Settings).min_skill)
 

@@ -55,7 +55,7 @@ MORE_CHECKS: Final = "Add gold, or bring in more workers, who can be checked aga
 
 class Settings(PluginSettings):
     gap: float = setting(11, "The mean number of items between two checks of a trusted worker.", ge=1, le=100)
-    peer_checks: bool = setting(True, "Where gold is worn or used up, ask an item that trusted workers have settled.")
+    peer_checks: bool = setting(True, "Where others have seen all the gold, ask an item that trusted workers settled.")
 
 
 @dataclass
@@ -90,10 +90,11 @@ def next_step(turn: Turn) -> Offer | End | None:
         return None
     state.owed = True  # until one is answered, so that skipping a check does not escape it
     unseen, shown = turn.tx.gold.unseen(turn.worker.id, turn.stage.name), turn.tx.gold.exposure()
-    worn = turn.worker.answered >= GOLD_ONLY and all(shown[gold.id] for gold in unseen)
-    suits = not unseen or (worn and belief and turn.tx.rng.random() < max(PEER_SHARE, belief.leaked / belief.doubt))
-    if suits and settings.peer_checks and belief and (offer := _peer_check(turn)):
-        return offer
+    if belief and settings.peer_checks:
+        exposed = turn.worker.answered >= GOLD_ONLY and all(shown[gold.id] for gold in unseen)
+        by_peers = not unseen or (exposed and turn.tx.rng.random() < max(PEER_SHARE, belief.leaked / belief.doubt))
+        if by_peers and (offer := _peer_check(turn)):
+            return offer
     if not unseen:
         return _gold_sets.OUT_OF_GOLD
     return Offer("gold", gold=_choose(turn, unseen, shown), note={"last": True} if len(unseen) == 1 else {})

@@ -38,7 +38,6 @@ def test_answers_and_votes(make):
         assert not list(history.settled_votes("relations", unseen_by=b.id, last=history.last_vote(), among=100))
 
         tx.workers.stop(a, Stop("gating", "Too many misses.", withdraw_from=0))
-        assert (history.decided_by(a.id, "stopped"), history.decided_by(b.id, "stopped")) == ("gating", None)
         assert {one.worker for one in history.gold_answers("relations") + history.recent_votes("relations", 99)} == {
             b.id
         }
