@@ -55,3 +55,14 @@ class Document:
     data: Record
     annotations: list[Annotation] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+
+def read_offsets(document: Document) -> None:
+    """Make whole numbers of offsets that a file writes as `"16"` or `16.0`, or raise ValueError."""
+    for annotation in document.annotations:
+        ends = (end for relation in annotation.relations or () for end in relation[:2])
+        for span in (*(annotation.spans or ()), *ends):
+            for edge in (edge for edge in ("start", "end") if edge in span and type(span[edge]) is not int):
+                if not (digits := str(span[edge]).strip().removesuffix(".0")).isdecimal():
+                    raise ValueError(f"a span's {edge} {span[edge]!r} is not a whole number")
+                span[edge] = int(digits)

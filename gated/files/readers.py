@@ -20,7 +20,7 @@ from types import ModuleType
 from typing import Any, Final
 
 from gated.errors import InputError
-from gated.files.documents import Document
+from gated.files.documents import Document, read_offsets
 from gated.files.parquet import is_parquet
 from gated.files.rows import Row, read_rows
 from gated.files.sheets import SPREADSHEETS
@@ -96,6 +96,8 @@ def converted(rows: Iterable[Row], convert: Callable[[Any], Document | Record], 
     for row in rows:
         try:
             found: object = convert(row.fields)
+            if isinstance(found, Document):
+                read_offsets(found)
         except ValueError as error:
             found = error
         except (LookupError, TypeError, AttributeError) as error:

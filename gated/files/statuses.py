@@ -10,7 +10,11 @@ from gated.files.documents import Status
 from gated.files.tables import spelling
 from gated.models import Record
 
-STATUS_COLUMN: Final = re.compile(r"(assignment|annotation|submission|review|approval|task|work|label)?(status|state)")
+STATUS_COLUMN: Final = re.compile(
+    r"(assignment|annotation|submission|response|answer|judge?ment|label(l?ing)?|task|hit|work(er)?"
+    r"|review(er)?|approval|validation|verification|qa|qc|quality)?(status|state)"
+)
+"""Names of columns that are about the annotation. One such as `order_status` is about the item."""
 STATUS_WORDS: Final[dict[str, Status]] = {
     **dict.fromkeys(("rejected", "reject", "declined", "discarded", "invalid", "spam", "deleted"), "rejected"),
     **dict.fromkeys(("skipped", "skip", "ignored", "ignore", "cancelled", "canceled", "draft"), "skipped"),

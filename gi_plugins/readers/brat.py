@@ -64,7 +64,7 @@ def read(source: Source) -> Iterator[Row]:
 
 
 def _span(found: re.Match[str], text: str) -> Record | None:
-    """brat cuts a span at each line end, so pieces with nothing but space between them are one."""
+    """brat cuts a span at each line end, so fragments with nothing but space between them are one."""
     edges = [int(edge) for edge in re.split("[ ;]", found[3])]
     if any(text[end:start].strip() for end, start in zip(edges[1::2], edges[2::2], strict=False)):
         return None

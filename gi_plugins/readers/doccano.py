@@ -44,7 +44,7 @@ def _document(fields: Record) -> Document:
     if not data.get("Comments"):
         data.pop("Comments", None)
     if all(isinstance(label, str) for label in given) and name == "label":
-        return Document(data, [Annotation(spans=None if given else [], labels={"label": given})])
+        return Document(data, [Annotation(labels={"label": given}) if given else Annotation(spans=[], labels={})])
     users: dict[object, Annotation] = {}
     spans: dict[object, Record] = {}
     for entry in given:

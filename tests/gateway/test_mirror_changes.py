@@ -145,7 +145,7 @@ def test_a_restored_backup_brings_its_votes_back(make_project, studio, api, gate
 
 def test_a_label_that_adds_a_stage_during_a_run_is_mirrored_by_the_next(make_project, studio, monkeypatch):
     project = make_project([{"id": "s0", "text": "Ada went to Paris."}], "base", "entities")
-    stages, real, file = set(project.config.stages), Mirror._forget, project.path / "labels.toml"
+    stages, real, file = set(project.config.stages), Mirror._send_deletions, project.path / "labels.toml"
 
     def add_labels(run):
         added = (f'\n[[labels]]\nname = "kind{n}"\ntitle = "Kind {n}"\ndefinition = "A kind."\n' for n in range(4))
@@ -154,7 +154,7 @@ def test_a_label_that_adds_a_stage_during_a_run_is_mirrored_by_the_next(make_pro
         real(run)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Mirror, "_forget", add_labels)
+        patch.setattr(Mirror, "_send_deletions", add_labels)
         mirror(project, studio)
     mirror(project, studio)
     assert set(project.config.stages) > stages
