@@ -32,7 +32,6 @@ class LabelFigures(BaseModel):
 class StageFigures(LabelFigures):
     """The coefficients of a stage's whole answers, those of each label, and CrowdTruth's mean scores."""
 
-    kind: str
     votes: int
     labels: dict[str, LabelFigures]
     mean_item_quality: float | None
@@ -50,7 +49,9 @@ def overview_panel(config: Config, summary: Summary) -> Panel:
     stages = _current(config, summary)
     rows: list[tuple[str, LabelFigures]] = [(stage.title, figures) for stage, figures in stages]
     if len(stages) == 1:
-        rows = [("Whole answers", stages[0][1]), *_by_label(*stages[0])]
+        ((stage, whole),) = stages
+        rows = [("Whole answers", whole)]
+        rows += [(option.title, whole.labels[option.name]) for option in stage.options if option.name in whole.labels]
     alphas = ((title, figures.agreement["krippendorff_alpha"]) for title, figures in rows)
     bars = [
         Bar(title, alpha.value, interval=(alpha.low, alpha.high), tone="good" if number < len(stages) else "")

@@ -106,7 +106,7 @@ def _is_modelled(config: Config, stage: Stage) -> bool:
 
 
 def _is_model_needed(config: Config) -> bool:
-    return bool(config.hook.needs_quality_model(config=config)) or "gold_promotion" in config.plugins
+    return bool(config.hook.needs_quality_model(config=config))
 
 
 def _gives_soft_labels(config: Config) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 
 from gated import Answer
 from gi_plugins.quality.classes import NOTHING, Classes
-from gi_plugins.quality.model import VOTER_PRIOR, Array, Crowd, log_likelihoods
+from gi_plugins.quality.model import VOTER_PRIOR, Array, Confusions, Crowd
 
 ROUNDS: Final = 5
 """Stopping early keeps the fit near the plain count of votes, from which it drifts where voters err together."""
@@ -78,7 +78,7 @@ def fit(classes: Classes, observations: Iterable[Observation]) -> tuple[Crowd, d
         # Each vote is judged by its voter's other answers, so that it never vouches for itself.
         seen = _sums(owner, counts, len(voters))[voter] - own
         right = np.bincount(owner, counts[np.arange(len(pairs)), given])[voter] - own[np.arange(len(named)), named]
-        evidence = _sums(part, log_likelihoods(rates, named, counts[pair] - own, seen, right), len(parts))
+        evidence = _sums(part, Confusions(rates).log_likelihoods(named, counts[pair] - own, seen, right), len(parts))
         truth = _normalised(np.exp(evidence - evidence.max(axis=1, keepdims=True)) * shares + 1e-300)
         truth[is_known] = certain
 

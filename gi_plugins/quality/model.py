@@ -6,9 +6,10 @@ of mistake, more or less often, and departs from that as far as their own checke
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
-from statistics import fmean
+from dataclasses import dataclass
 from typing import Any, Final, NamedTuple, TypeAlias
 
 import numpy as np
@@ -35,7 +36,8 @@ WRITTEN_CLASSES: Final = 10
 """An answer that is no label is taken for one of this many."""
 
 
-class Crowd(NamedTuple):
+@dataclass(frozen=True)
+class Crowd:
     """`rates[true, given]` is a confusion matrix, and `shares` says how common each class is.
 
     `further` is how many more labels than one a multiple choice has, on average, if it has any. `checked` is
@@ -48,6 +50,10 @@ class Crowd(NamedTuple):
     further: float = 0.0
     checked: int = 0
 
+    @functools.cached_property
+    def confusions(self) -> Confusions:
+        return Confusions(self.rates)
+
     @classmethod
     def unchecked(cls, size: int, may_be_empty: bool = True) -> Crowd:
         """Give what is assumed before there is any evidence."""
@@ -58,25 +64,36 @@ class Crowd(NamedTuple):
         return cls(np.maximum(rates, 1e-9), shares / shares.sum())
 
 
-def log_likelihoods(rates: Array, given: Array, same: Array, seen: Array, right: Array) -> Array:
-    """Give the log of the chance of a vote under each true class. The arguments after `rates` have a row for each vote.
+class Confusions:
+    """A confusion matrix `rates[true, given]`, from which each voter's own rates follow."""
 
-    :param given: the class that the vote names.
-    :param same: how often its voter was checked naming that class, by true class.
-    :param seen: how often they were checked at all, by true class.
-    :param right: how many of those they had right.
-    """
-    wrong = np.maximum(1 - rates.diagonal(), 1e-9)
-    total, expected = seen @ np.ones(len(rates)), seen @ wrong
-    usual = VOTER_PRIOR * (expected + wrong.mean()) / (total + 1)
-    own, typical = ((errors + usual) / (total + VOTER_PRIOR - errors - usual) for errors in (total - right, expected))
-    scale = (own / typical)[:, None]  # the voter's odds of a mistake, as a multiple of the crowd's
-    # Care does not cure a misreading: the more a class's mistakes exceed the usual, the less a good voter is spared.
-    scale = np.maximum(scale, scale ** np.minimum(1, np.sort(wrong)[len(wrong) // 2] / wrong))
-    is_right = given[:, None] == np.arange(len(rates))
-    prior = rates.T[given] * np.where(is_right, 1, scale) / (1 - wrong + scale * wrong)
-    logs: Array = np.log((np.maximum(same, 0) + RATE_PRIOR * prior) / (seen + RATE_PRIOR))
-    return logs
+    def __init__(self, rates: Array) -> None:
+        self._wrong = wrong = np.maximum(1 - rates.diagonal(), 1e-9)
+        self._usual = wrong.mean()
+        self._right = np.diag(rates.diagonal())
+        self._mistaken = rates.T - self._right
+        # Care does not cure a misreading: the more a class's mistakes exceed the usual, the less skill helps.
+        self._spared = np.minimum(1, np.sort(wrong)[len(wrong) // 2] / wrong)
+
+    def log_likelihoods(self, given: Array | slice, same: Array, seen: Array, right: Array) -> Array:
+        """Give the log of the chance of each vote under each true class, with a row for each vote.
+
+        :param given: the class that each vote names.
+        :param same: for each vote, how often its voter was checked naming that class, by true class.
+        :param seen: how often they were checked at all, by true class. One voter needs only one row.
+        :param right: how many of those they had right.
+        """
+        wrong = self._wrong
+        total, expected = seen @ np.ones(len(wrong)), seen @ wrong
+        usual = VOTER_PRIOR * (expected + self._usual) / (total + 1)
+        own, typical = (
+            (errors + usual) / (total + VOTER_PRIOR - errors - usual) for errors in (total - right, expected)
+        )
+        scale = (own / typical)[..., None]  # the voter's odds of a mistake, as a multiple of the crowd's
+        scale = np.maximum(scale, scale**self._spared)
+        prior = (self._right[given] + self._mistaken[given] * scale) / (1 - wrong + scale * wrong)
+        logs: Array = np.log((np.maximum(same, 0) + RATE_PRIOR * prior) / (seen + RATE_PRIOR))
+        return logs
 
 
 class Voter:
@@ -91,7 +108,7 @@ class Voter:
         for given, row in record.items():
             counts[int(given)] = row
         seen, right = counts.sum(axis=0), counts.trace()
-        self.logs: list[list[float]] = log_likelihoods(crowd.rates, np.arange(size), counts, seen[None], right).tolist()
+        self.logs: list[list[float]] = crowd.confusions.log_likelihoods(slice(None), counts, seen, right).tolist()
         trusted = crowd.checked >= OVERLAP
         self.accuracy = float((trusted * right + 2) / (trusted * seen.sum() + 3))  # the mean under a Beta(2, 1) prior
 
@@ -133,7 +150,8 @@ def weigh(classes: Classes, crowd: Crowd, answers: Sequence[Answer], voters: Seq
     found = len(picked) - picked.count(NOTHING)
     if further := found if shape.has_regions else crowd.further * bool(found):  # there may be more that all missed
         missed = _evidence(voters, [NOTHING] * len(voters))
-        confidence /= 1 + further * fmean(map(math.exp, missed[1:]), shares[1:])
+        missed_by_all = sum(math.exp(log) * share for log, share in zip(missed[1:], shares[1:], strict=True))
+        confidence /= 1 + further * missed_by_all / sum(shares[1:])
     tie = False
     if len(parts) == 1:
         confidence = min(confidence, _against_closest_rival(crowd, evidence[0], picked[0], len(voters)))
@@ -171,7 +189,8 @@ def soft_label(classes: Classes, estimate: Estimate) -> Any:
 
 def _evidence(voters: Sequence[Voter], given: Sequence[int]) -> list[float]:
     """Give the log of the chance, under each true class, that these voters name these classes."""
-    return [*map(sum, zip(*(voter.logs[number] for voter, number in zip(voters, given, strict=True)), strict=True))]
+    rows = [voter.logs[number] for voter, number in zip(voters, given, strict=True)]
+    return rows[0] if len(rows) == 1 else [*map(sum, zip(*rows, strict=True))]
 
 
 def _posterior(logs: Sequence[float], shares: Sequence[float]) -> list[float]:

@@ -102,9 +102,6 @@ class Weigher:
         return self._voters[worker]
 
 
-Scales = Weigher
-
-
 def votes_by_task(tx: Transaction, stage: Stage) -> dict[int, list[Vote]]:
     """Read a stage's counted votes."""
     by_task: defaultdict[int, list[Vote]] = defaultdict(list)
