@@ -28,17 +28,17 @@ def is_parquet(path: Path) -> bool:
 
 def read_parquet(path: Path) -> Iterator[dict[str, Any]]:
     """Give each row as JSON values: dates and decimals become text, and NaN becomes None."""
-    import pyarrow.parquet
+    import polars as pl
 
     try:
-        with pyarrow.parquet.ParquetFile(path) as file:  # type: ignore[no-untyped-call]
-            stored = orjson.loads((file.schema_arrow.metadata or {}).get(b"huggingface", b"{}"))
+        with path.open("rb") as file:
+            stored = orjson.loads(pl.read_parquet_metadata(file).get("huggingface", "{}"))
             names = class_names(stored.get("info", {}).get("features", {}))
-            columns = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-            for batch in file.iter_batches(BATCH_ROWS, columns=columns):
-                for fields in orjson.loads(orjson.dumps(batch.to_pylist(), default=_text)):
-                    yield fields | {name: named(fields.get(name), names[name]) for name in names}
-    except (pyarrow.ArrowException, OSError, ValueError, TypeError) as error:
+        table = pl.scan_parquet(path.resolve(), glob=False).select(pl.exclude(r"^__index_level_.*$"))
+        for batch in table.collect_batches(chunk_size=BATCH_ROWS):
+            for fields in orjson.loads(orjson.dumps(batch.to_dicts(), default=_text)):
+                yield fields | {name: named(fields.get(name), names[name]) for name in names}
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError, TypeError) as error:
         raise InputError(f"{path} cannot be read as Parquet: {error.__cause__ or error}.") from error
 
 
