@@ -103,9 +103,7 @@ from .plugins.state import StateBlob as StateBlob
 from .plugins.state import StateMap as StateMap
 from .plugins.state import StateValue as StateValue
 from .plugins.state import WorkerState as WorkerState
-from .processes.children import listen as listen
 from .processes.http import serve_app as serve_app
-from .processes.http import serve_http as serve_http
 from .project import Project as Project
 from .services.checks import check as check
 from .services.exporting import export as export
