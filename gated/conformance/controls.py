@@ -107,7 +107,9 @@ def _merging(trial: Trial) -> None:
     for one, other in trial.pairs() if shape.has_right_answer else ():
         agreed = shape.consensus([one, one], 2)
         require(not agreed.open and shape.agree(agreed.label, one), f"two votes for {one!r} give {agreed!r}")
-        require(0 <= shape.consensus([one, other], 2).confidence <= 1, "a confidence is not from 0 to 1")
+        split = shape.consensus([one, other], 2)
+        shape.restrict(split.label, trial.names)
+        require(0 <= split.confidence <= 1, "a confidence is not from 0 to 1")
         merged = trial.clean(shape.merge([one, other], [0.001, 1.0]))
         require(shape.agree(merged, other), f"`merge` gives {merged!r}, though nearly all weight is on {other!r}")
         trial.clean(shape.merge([one, other], [1.0, 1.0]))

@@ -97,8 +97,8 @@ def _check_exports(faults: Faults, project: Project) -> None:
 
 def _check_commands(faults: Faults, folder: Path, measurable: bool) -> None:
     report = ["-o", str(folder.parent / "report.html")]
-    commands = {"status": [], "report": report, "simulate": ["--runs", "1", "--items", "4"]}
-    for name, options in (commands | ({"metrics": []} if measurable else {})).items():
+    commands = [["status"], ["report", *report], ["simulate", "--runs", "1", "--items", "4", "--json"]]
+    for name, *options in [*commands, ["metrics"]] if measurable else commands:
         with faults.of(f"gated {name}"):
             command = catalogue.load("commands", name).command
             done = CliRunner().invoke(command, [str(folder), *options], catch_exceptions=False)

@@ -33,8 +33,13 @@ class Control(Shape):
         return {WHOLE: self.nearness(answer, expected)}
 
     def consensus(self, answers: Sequence[Answer], needed: int) -> Consensus:
-        """Merge the largest group of answers that are near enough to one of them, so that outliers have no say."""
+        """Merge the largest group of answers that are near enough to one of them, so that outliers have no say.
+
+        If that group is too small, nothing is agreed: the label is None, or the empty list for a list of parts.
+        """
         groups = ([other for other in answers if self.agree(one, other)] for one in sorted(answers, key=self.to_cell))
         group = max(groups, key=len)
-        label = self.merge(group, [1.0] * len(group))
-        return Consensus(label, len(group) / len(answers), [] if len(group) >= needed else [WHOLE])
+        share = len(group) / len(answers)
+        if len(group) < needed:
+            return Consensus([] if self.multiple or self.allow_none else None, share, [WHOLE])
+        return Consensus(self.merge(group, [1.0] * len(group)), share)

@@ -42,7 +42,8 @@ class MultipleChoice(Choices):
         for name in sorted(names, key=lambda name: -len(backers[name])):
             part = next((part for part in parts if not any(part[n] for n in backers[name])), None)
             if part is None:
-                parts.append(part := [None] * len(answers))
+                parts.append([None] * len(answers))
+                part = parts[-1]
             for n in backers[name]:
                 part[n] = name
         return Alignment(parts)

@@ -14,8 +14,10 @@ def test_a_template_takes_under_20_lines_and_a_control_under_80(example, name, l
 
 
 @pytest.mark.parametrize("name", ["ratings", "topics"])
-def test_they_conform(example, name):
-    assert check_template(name) is None
+def test_they_conform_and_the_check_leaves_no_file(example, name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    check_template(name)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_near_ratings_agree_and_an_outlier_has_no_say(example, make_project):
@@ -24,6 +26,14 @@ def test_near_ratings_agree_and_an_outlier_has_no_say(example, make_project):
         assert project.answer(worker, project.next_step(worker).id, stars).accepted
     [label] = table(project, "labels")
     assert (label["stars"], label["confidence"]) == (4, 0.75)
+
+
+def test_ratings_that_are_far_apart_agree_on_nothing(example, make_project):
+    project = make_project([REVIEW], "base", "ratings", votes=2)
+    for worker, stars in zip("ab", (1, 4), strict=True):
+        project.answer(worker, project.next_step(worker).id, stars)
+    [item] = table(project, "unresolved")
+    assert (item["agreed"], item["tie"]) == (None, True)
 
 
 def test_one_star_off_is_right_and_two_are_explained(example, make_project):
