@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
@@ -23,7 +22,7 @@ class StoreCache:
 
     def read(self, key: str, digests: Sequence[int]) -> dict[int, bytes]:
         with self.project.read() as tx:
-            return dict(tx.tables.execute(_select(key, digests)).all())
+            return {row.digest: row.value for row in tx.tables.execute(_select(key, digests))}
 
     def write(self, key: str, values: Mapping[int, bytes]) -> None:
         with self.project.write() as tx:
@@ -39,7 +38,7 @@ class FileCache:
 
     def read(self, key: str, digests: Sequence[int]) -> dict[int, bytes]:
         with self._opened() as connection:
-            return dict(connection.execute(_select(key, digests)).all())
+            return {row.digest: row.value for row in connection.execute(_select(key, digests))}
 
     def write(self, key: str, values: Mapping[int, bytes]) -> None:
         with self._opened() as connection:
@@ -55,7 +54,7 @@ class FileCache:
             raise InputError(f"{self.path} cannot serve as a cache: {error.orig}. Name a new file.") from error
 
 
-def _select(key: str, digests: Sequence[int]) -> sa.Select[Any, Any]:
+def _select(key: str, digests: Sequence[int]) -> sa.Executable:
     return sa.select(VECTORS.c.digest, VECTORS.c.value).where(VECTORS.c.encoder == key, VECTORS.c.digest.in_(digests))
 
 

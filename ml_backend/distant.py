@@ -104,10 +104,11 @@ def _changes(tx: Transaction, negatives: float) -> tuple[list[tuple[int, list[st
     labels: dict[tuple[str, str], list[str]] = defaultdict(list)
     subjects, mirrored = set(), set()
     every_fact = FACTS.select().order_by(*FACTS.c).execution_options(yield_per=ROWS_PER_WRITE)
-    for subject, target, relation in tx.tables.execute(every_fact):
+    for fact in tx.tables.execute(every_fact):
+        subject, target = fact.subject, fact.object
         subjects.add(subject)
         if (subject, target) in bags:
-            labels[subject, target].append(relation)
+            labels[subject, target].append(fact.relation)
         if (target, subject) in bags:
             mirrored.add((target, subject))
     related, matched = len(labels), sum(len(bags[names]) for names in labels)

@@ -47,9 +47,9 @@ def predictions(tx: Transaction, records: Sequence[Record]) -> list[Prediction |
     """Read the live model's prediction for each item or gold, or None for one that it has not scored."""
     digests, version = [digest(tx, record) for record in records], VERSION.get(tx)
     found = {
-        key: Prediction(**orjson.loads(answers), confidence=confidence)
+        row.digest: Prediction(**orjson.loads(row.answers), confidence=row.confidence)
         for chunk in chunks(digests if version else ())
-        for key, answers, confidence in tx.tables.execute(_READ, {"version": version, "digests": chunk})
+        for row in tx.tables.execute(_READ, {"version": version, "digests": chunk})
     }
     return [found.get(key) for key in digests]
 
