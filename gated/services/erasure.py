@@ -11,7 +11,7 @@ from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.project import Project
 from gated.services import runs
-from gated.services.actors import MANAGER, Actor
+from gated.services.actors import Actor
 from gated.services.managing import existing
 from gated.services.payouts.accounts import Account, KeptReward, accounts
 from gated.services.recruiting.admission import forget_arrival
@@ -26,7 +26,7 @@ class DebtError(InputError):
     """A worker cannot be erased while they are owed money, unless the manager insists."""
 
 
-def erase(project: Project, *workers: int, despite_debt: bool = False, actor: Actor = MANAGER) -> str:
+def erase(project: Project, *workers: int, despite_debt: bool = False, actor: Actor) -> str:
     """Erase workers' ids and all that a platform or roster said of them, and say what was done. It is final."""
     actor.require()
     with project.write() as tx:

@@ -10,8 +10,8 @@ from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.models import Stop, Worker
 from gated.project import Project
-from gated.services.actors import MANAGER, Actor
-from gated.store.managing import ManagingQueries
+from gated.services.actors import Actor
+from gated.store.managing import Decision, ManagingQueries
 
 UNDOABLE: Final = dict.fromkeys(STOPS, "stop") | {"withdrawn": "withdrawal", "reinstated": "reinstatement"}
 
@@ -37,9 +37,15 @@ def existing(tx: Transaction, worker: int) -> Worker:
     raise InputError(f"There is no worker number {worker}.")
 
 
-def stop_worker(
-    project: Project, worker: int, reason: str = "", withdraw: bool = False, *, actor: Actor = MANAGER
-) -> int:
+def list_decisions(project: Project, *workers: int, actor: Actor) -> list[tuple[str, Decision]]:
+    """List the decisions about these workers, or about all, oldest first. Each comes with its worker's name."""
+    actor.require()
+    with project.read() as tx:
+        names = {worker.id: worker.shown_name for worker in tx.workers.all() if worker.id in workers or not workers}
+        return [(names[made.worker], made) for made in ManagingQueries(tx).decisions() if made.worker in names]
+
+
+def stop_worker(project: Project, worker: int, reason: str = "", withdraw: bool = False, *, actor: Actor) -> int:
     """Stop a worker, and with `withdraw` their votes too. They keep what they earned."""
     actor.require()
     with project.write() as tx:
@@ -49,7 +55,7 @@ def stop_worker(
         return tx.workers.stop(found, Stop(actor.name, _reason(reason), withdraw_from=0 if withdraw else None))
 
 
-def reinstate_worker(project: Project, worker: int, reason: str = "", *, actor: Actor = MANAGER) -> int:
+def reinstate_worker(project: Project, worker: int, reason: str = "", *, actor: Actor) -> int:
     """Let a stopped worker go on, and count the votes that were withdrawn with the stop."""
     actor.require()
     with project.write() as tx:
@@ -59,7 +65,7 @@ def reinstate_worker(project: Project, worker: int, reason: str = "", *, actor: 
         return tx.workers.reinstate(found, actor.name, _reason(reason))
 
 
-def withdraw_votes(project: Project, worker: int, reason: str = "", *, actor: Actor = MANAGER) -> int:
+def withdraw_votes(project: Project, worker: int, reason: str = "", *, actor: Actor) -> int:
     """Stop counting the votes that a worker has given so far. They may go on, and keep what they earned."""
     actor.require()
     with project.write() as tx:
@@ -69,7 +75,7 @@ def withdraw_votes(project: Project, worker: int, reason: str = "", *, actor: Ac
         return tx.workers.withdraw(found, actor.name, _reason(reason))
 
 
-def undo_decision(project: Project, decision: int, *, actor: Actor = MANAGER) -> int:
+def undo_decision(project: Project, decision: int, *, actor: Actor) -> int:
     """Undo a stop, a withdrawal or a reinstatement, whoever made it. Return the decision that records this."""
     actor.require()
     with project.write() as tx:

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from gated.store.database import Database
 from gated.store.queries import Queries
 
-DECISIONS: Final = "SELECT id, worker, kind, made_by, reason, undone FROM decisions"
+DECISIONS: Final = "SELECT id, worker, kind, made_by, reason, created, undone FROM decisions"
 
 
 class Decision(NamedTuple):
@@ -19,6 +19,7 @@ class Decision(NamedTuple):
     kind: str
     by: str
     reason: str
+    created: float
     undone: float | None
 
 

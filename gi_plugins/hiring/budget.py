@@ -132,7 +132,7 @@ def _cover(turn: Turn) -> bool:
     """Set aside what the worker can earn from here on, and say whether the budget allows it."""
     if (limit := turn.settings(Settings).cents) is None:
         return True
-    if hold := _hold(turn, limit):
+    if (hold := _hold(turn, limit)) and turn.worker.status == "active":  # one who is stopped earns only this once
         HOLDS.set(turn.tx, turn.worker.id, hold)
     return hold is not None
 

@@ -5,6 +5,7 @@ from support.crowd import Annotator, table
 
 from gated import Project, invite
 from gated.models import WorkerKey
+from gated.services.actors import MANAGER
 from gated.services.erasure import erase
 from gated.services.payouts.recording import record_payout
 from gated.services.recruiting import study
@@ -25,8 +26,8 @@ def test_a_restore_in_place_keeps_payouts_earnings_and_erasures(make_project, st
     Annotator(project, "late").work(20)
     gated("pay", "record", project.path, "-o", first := tmp_path / "first.csv")
     Annotator(project, "late").work(4)
-    erase(project, 2)
-    study.pause(project)
+    erase(project, 2, actor=MANAGER)
+    study.pause(project, actor=MANAGER)
     before, link = money(project), invite(project, "late")
 
     gated("restore", saved, project.path, "--replace")
@@ -36,15 +37,15 @@ def test_a_restore_in_place_keeps_payouts_earnings_and_erasures(make_project, st
     assert copy.read_text() == first.read_text().replace("Quillfeather", "erased-2")
     assert "payout 2: $0.10 to 1 worker" in gated("pay", "record", project.path, "-o", tmp_path / "second.csv").output
     assert project.next_step(WorkerKey(3)).data["reason"] == "paused"
-    study.resume(project)
+    study.resume(project, actor=MANAGER)
     assert project.next_step("early").data["reason"] == "complete"
 
     (kept,) = project.path.glob("store/before-restore-*.zip")
     gated("restore", kept, project.path, "--replace")
     assert "Nothing is owed" in gated("pay", "record", project.path, "-o", tmp_path / "third.csv", fails=True).output
-    study.resume(project)  # that backup was of a paused study
+    study.resume(project, actor=MANAGER)  # that backup was of a paused study
     Annotator(project, "newcomer").work(1)
-    assert record_payout(project).id == 3
+    assert record_payout(project, actor=MANAGER).id == 3
 
 
 @pytest.fixture
@@ -89,4 +90,4 @@ def test_a_confirmation_that_cannot_be_trusted_changes_nothing(copy, gated, tmp_
     assert "or else --none" in gated("pay", "confirm", copy.path, fails=True).output
     assert money(copy) == before
     gated("pay", "confirm", copy.path, "--none")
-    assert record_payout(copy).cents == 40
+    assert record_payout(copy, actor=MANAGER).cents == 40

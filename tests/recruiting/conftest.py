@@ -2,6 +2,7 @@ import itertools
 
 import pytest
 
+from gated.services.actors import MANAGER
 from gated.services.recruiting.admission import admit
 from gated.services.recruiting.opening import open_recruitment
 
@@ -22,7 +23,7 @@ def recruiting(make_project):
 
     def make(*arguments, **values):
         project = make_project(*arguments, **READY | values)
-        open_recruitment(project, confirmed=True)
+        open_recruitment(project, confirmed=True, actor=MANAGER)
         return project
 
     return make

@@ -6,6 +6,7 @@ from support.crowd import Annotator, table
 
 from gated import Project, UnknownWorkerError
 from gated.models import WorkerKey
+from gated.services.actors import MANAGER
 from gated.services.erasure import erase
 from gated.services.managing import numbers_of, stop_worker
 from gated.services.payouts.recording import record_payout, write_payout
@@ -35,8 +36,8 @@ def test_nothing_in_the_store_names_an_erased_worker(recruiting, arrive, gated, 
     number = arrive(project, NAME, SESSION_ID=SESSION)
     assert project.report(NAME, Annotator(project, NAME).work(30).id, "I am Jane Quillfeather.").accepted
     assert project.report("other", Annotator(project, "other").work(30).id, f"Ask {NAME}").accepted
-    stop_worker(project, number, f"{NAME} asked to leave, in {SESSION}.")
-    payout = record_payout(project, "prolific")
+    stop_worker(project, number, f"{NAME} asked to leave, in {SESSION}.", actor=MANAGER)
+    payout = record_payout(project, "prolific", actor=MANAGER)
     before = {name: table(project, name) for name in ("labels", "payments")}
     with Project.open(project.path) as server:  # another process's connection keeps the write-ahead log alive
         assert NAME.encode() in stored(server)
@@ -47,7 +48,7 @@ def test_nothing_in_the_store_names_an_erased_worker(recruiting, arrive, gated, 
     assert table(project, "labels") == before["labels"] != []
     assert table(project, "payments") == [before["payments"][0] | {"worker": "erased-1"}, before["payments"][1]]
     assert [row["report"] for row in table(project, "reports")] == ["(erased)", "Ask erased-1"]
-    write_payout(project, payout.id, file := io.StringIO())
+    write_payout(project, payout.id, file := io.StringIO(), actor=MANAGER)
     assert file.getvalue() == "erased-1,0.55\n"
     with pytest.raises(UnknownWorkerError):
         project.next_step(WorkerKey(number))
@@ -63,12 +64,12 @@ def test_a_debt_is_never_erased_unnoticed(make_project, gated):
     assert "$0.10 was owed to workers who are erased" in gated("pay", "show", project.path).output
     assert '"leases": []' in gated("status", project.path, "--json").output
     Annotator(project, "next").work(2)
-    assert record_payout(project).cents == 5
+    assert record_payout(project, actor=MANAGER).cents == 5
 
 
 def test_what_the_platform_paid_does_not_become_a_debt(recruiting, arrive):
     project = recruiting(4, "base", recruiting__base_cents=100)
     arrive(project, "w")
     Annotator(project, "w").run()
-    erase(project, *numbers_of(project, "w"))
+    erase(project, *numbers_of(project, "w"), actor=MANAGER)
     assert table(project, "payments")[0]["owed"] == "0.00"

@@ -11,6 +11,7 @@ import pytest
 from support.crowd import Annotator, Clock, table
 
 from gated import End, Project, accounts, hookimpl
+from gated.services.actors import MANAGER
 from gated.services.recruiting import study
 from gated.services.recruiting.admission import Browser
 from gated.store.link import SQLITE_FILE
@@ -43,7 +44,7 @@ def test_an_outsiders_exit_is_treated_by_its_meaning(recruiting, arrive, end, co
     worker = arrive(project, "w")
     add_plugin(project, admit_worker=lambda turn: end if turn.worker.answered >= 2 and not turn.halted else None)
     assert code in Annotator(project, "w").run().text
-    study.close(project)
+    study.close(project, actor=MANAGER)
     assert code in project.next_step("w").text
     assert (account(project, worker).worker.standing, account(project, worker).base) == (standing, reward)
 
@@ -76,7 +77,7 @@ def test_an_ending_of_the_first_format_keeps_its_meaning(tmp_path, reason, meani
         old.execute("UPDATE workers SET ending = ?, state = ? WHERE id = 1", (reason, json.dumps({"browser": "abc"})))
         old.execute("UPDATE workers SET name = NULL, state = ? WHERE id = 2", (json.dumps({"base": 14}),))
     with Project.open(tmp_path, Clock()) as project:
-        study.close(project)
+        study.close(project, actor=MANAGER)
         step = project.next_step("careful")
         assert (step.data["reason"], step.meaning) == (reason, meaning)
         assert table(project, "workers")[0]["status"] == standing

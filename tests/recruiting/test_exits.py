@@ -2,6 +2,7 @@ import pytest
 from support.crowd import Annotator, in_batch, table
 
 from gated import InputError
+from gated.services.actors import MANAGER
 from gated.services.recruiting import study
 
 CODES = ("FINISHED1", "SCREENED2", "STOPPED3", "NOWORK4", "DECLINED5")
@@ -26,7 +27,7 @@ def test_each_exit_has_its_own_code_and_the_contact(recruiting):
     assert codes(Annotator(project, "lazy", in_batch).run()) == ["STOPPED3"]
     project.answer("shy", project.next_step("shy").id, {"consent": "no"})
     assert codes(project.next_step("shy")) == ["DECLINED5"]
-    study.pause(project)
+    study.pause(project, actor=MANAGER)
     assert codes(project.next_step("late")) == ["NOWORK4"]
     assert codes(Annotator(recruiting(2), "w").run()) == ["NOWORK4"]
 

@@ -5,6 +5,7 @@ import pytest
 from support.crowd import answer_key, table
 
 from gated import invite
+from gated.services.actors import MANAGER
 from gated.services.managing import numbers_of, stop_worker
 from gated.services.recruiting.admission import AdmissionError, admit
 from gated.services.recruiting.opening import end_recruitment, open_link
@@ -18,7 +19,7 @@ def served(recruiting, serve, clock):
         clock.now = time.time()
         project = recruiting(*arguments, **values)
         serve(project)
-        link = open_link(project)
+        link = open_link(project, actor=MANAGER)
         return project, lambda name: link.replace("{{%PROLIFIC_PID%}}", name)
 
     return start
@@ -56,7 +57,7 @@ def test_who_the_open_link_lets_in(served):
         taken = start(link(name))
         assert (taken.status_code, "mailto:study_team@example.org" in taken.text) == (409, True)
     assert start(link("twin"), ada).status_code == 409
-    stop_worker(project, *numbers_of(project, "ada"))
+    stop_worker(project, *numbers_of(project, "ada"), actor=MANAGER)
     assert "STOPPED3" in start(link("fresh-start"), ada).text
 
     unfilled = link("{{%PROLIFIC_PID%}}")
@@ -68,7 +69,7 @@ def test_who_the_open_link_lets_in(served):
     assert start(link("dee")).status_code == 429
     assert start(link("dee"), browser_without_scripts(**{"X-Forwarded-For": "203.0.113.9:50123"})).status_code == 200
 
-    end_recruitment(project)
+    end_recruitment(project, actor=MANAGER)
     assert start(link("late")).status_code == 403
     assert "We keep your" in cy.get(link("cy")).text
     assert [row["worker"] for row in table(project, "workers")] == ["ada", "invited", "bo", "cy", "dee"]

@@ -3,7 +3,8 @@
 import pytest
 from support.crowd import Annotator, table
 
-from gated import InputError, Stop, invite
+from gated import InputError, StateMap, Stop, invite
+from gated.services.actors import MANAGER
 from gated.services.erasure import erase
 from gated.services.managing import numbers_of, reinstate_worker, stop_worker, undo_decision
 from gated.services.payouts.recording import record_payout
@@ -16,8 +17,8 @@ def standings(project):
     return {row["worker"]: row["status"] for row in table(project, "workers")}
 
 
-def fill_a_pilot(project):
-    study.pilot(project, 1)
+def fill_a_pilot(project, actor):
+    study.pilot(project, 1, actor=actor)
     Annotator(project, "last").work(1)
 
 
@@ -34,7 +35,7 @@ def test_an_order_to_the_study_leaves_each_worker_their_own_code(recruiting, gat
     consent = project.next_step("deciding")
     project.next_step("stranger")
 
-    order(project)
+    order(project, actor=MANAGER)
     project.answer("question", question.id, [])
     project.answer("deciding", consent.id, {"consent": "no"})
     clock.now += 3600
@@ -47,7 +48,7 @@ def test_an_order_to_the_study_leaves_each_worker_their_own_code(recruiting, gat
 def test_someone_who_ran_out_of_work_stays_finished_through_a_pause(make_project):
     project = make_project(2, "base")
     Annotator(project, "w").run()
-    study.pause(project)
+    study.pause(project, actor=MANAGER)
     assert (project.next_step("w").kind, standings(project)) == ("finished", {"w": "finished"})
 
 
@@ -61,10 +62,10 @@ def test_a_finished_worker_is_not_asked_to_consent_again(recruiting, amend):
 @pytest.mark.parametrize("order", [study.pause, study.close, fill_a_pilot])
 def test_a_newcomer_is_turned_away_only_while_the_order_lasts(make_project, order):
     project = make_project(9, "base")
-    order(project)
+    order(project, actor=MANAGER)
     project.next_step("new")
     assert standings(project)["new"] == "turned_away"
-    study.resume(project)
+    study.resume(project, actor=MANAGER)
     assert standings(project)["new"] == "invited"
 
 
@@ -73,32 +74,32 @@ def test_undoing_a_stop_leaves_a_finished_worker_finished(recruiting, arrive, re
     project = recruiting(200, "base", batches__limit=5, recruiting__base_cents=100)
     worker = arrive(project, "w")
     Annotator(project, "w").run()
-    stop = stop_worker(project, worker)
+    stop = stop_worker(project, worker, actor=MANAGER)
     assert not reloads or project.next_step("w").kind == "stopped"
-    undo_decision(project, stop)
+    undo_decision(project, stop, actor=MANAGER)
     [row] = table(project, "payments")
     assert (row["status"], row["earned"], row["owed"]) == ("finished", "2.50", "1.50")
-    study.close(project)
+    study.close(project, actor=MANAGER)
     project.clock.now += 3600
-    assert record_payout(project).cents == 150
+    assert record_payout(project, actor=MANAGER).cents == 150
 
 
 def test_the_code_that_a_reinstated_worker_was_shown_still_counts(recruiting, arrive, clock):
     project = recruiting(200, "base", recruiting__base_cents=100)
     worker = arrive(project, "w")
     Annotator(project, "w").work(60)
-    stop_worker(project, worker)
+    stop_worker(project, worker, actor=MANAGER)
     assert "STOPPED3" in project.next_step("w").text
-    reinstate_worker(project, worker)
-    study.close(project)
+    reinstate_worker(project, worker, actor=MANAGER)
+    study.close(project, actor=MANAGER)
     clock.now += 3600
-    assert record_payout(project).cents == 50
+    assert record_payout(project, actor=MANAGER).cents == 50
 
 
 def test_undoing_a_stop_gives_back_the_open_question(make_project):
     project = make_project(3, "base")
     step = project.next_step("w")
-    undo_decision(project, stop_worker(project, 1))
+    undo_decision(project, stop_worker(project, 1, actor=MANAGER), actor=MANAGER)
     assert project.next_step("w").id == step.id
 
 
@@ -123,30 +124,30 @@ def test_a_stop_in_one_stage_and_its_undoing_touch_only_that_stage(make_project)
     one = stop(first)
     assert lost() == [first]
     stop(second)
-    reinstatement = undo_decision(project, one)
+    reinstatement = undo_decision(project, one, actor=MANAGER)
     assert lost() == [second]
-    undo_decision(project, reinstatement)
+    undo_decision(project, reinstatement, actor=MANAGER)
     assert lost() == sorted([first, second])
-    undo_decision(project, stop_worker(project, 1, withdraw=True))
+    undo_decision(project, stop_worker(project, 1, withdraw=True, actor=MANAGER), actor=MANAGER)
     assert lost() == sorted([first, second])
-    undo_decision(project, reinstate_worker(project, 1))
+    undo_decision(project, reinstate_worker(project, 1, actor=MANAGER), actor=MANAGER)
     assert lost() == sorted([first, second])
 
 
 def test_a_pilot_reopens_nothing_and_a_closed_study_enrols_nobody(recruiting, arrive, gated):
     project = recruiting(9, "base")
-    study.pause(project)
+    study.pause(project, actor=MANAGER)
     assert "The study is paused" in gated("study", "pilot", project.path, 2).output
     assert project.next_step("w").data["reason"] == "paused"
-    study.close(project)
+    study.close(project, actor=MANAGER)
     assert "no pilot was started" in gated("study", "pilot", project.path, 2, fails=True).output
-    assert open_link(project) is None
+    assert open_link(project, actor=MANAGER) is None
     with pytest.raises(AdmissionError, match="not taking new people"):
         arrive(project, "late")
     with pytest.raises(InputError, match="is closed"):
-        open_recruitment(project, confirmed=True)
-    study.resume(project)
-    assert open_link(project) and arrive(project, "late")
+        open_recruitment(project, confirmed=True, actor=MANAGER)
+    study.resume(project, actor=MANAGER)
+    assert open_link(project, actor=MANAGER) and arrive(project, "late")
 
 
 def test_erasure_finds_an_id_in_any_capitals(make_project, gated, tmp_path):
@@ -155,7 +156,7 @@ def test_erasure_finds_an_id_in_any_capitals(make_project, gated, tmp_path):
     gated("import", project.path, "roster", roster)
     project.next_step("Zoë7")
     project.report("bo", project.next_step("bo").id, "Ask zoË7.")
-    stop_worker(project, 1, "ZOË7 asked to leave.")
+    stop_worker(project, 1, "ZOË7 asked to leave.", actor=MANAGER)
     gated("crowd", "erase", project.path, "zoë7", "--yes")
     assert table(project, "reports")[0]["report"] == "Ask erased-1."
     assert "erased-1 asked to leave" in gated("crowd", "decisions", project.path).output
@@ -169,7 +170,7 @@ def test_an_id_in_other_capitals_is_no_way_in_and_a_namesake_is_named(recruiting
     with pytest.raises(AdmissionError, match="another browser"):
         arrive(project, "ABC")
     invite(project, "Abc")
-    assert "were not erased: Abc" in erase(project, *numbers_of(project, "abc"))
+    assert "were not erased: Abc" in erase(project, *numbers_of(project, "abc"), actor=MANAGER)
 
 
 @pytest.mark.parametrize("name", ["erased-1", "Erased-20"])
@@ -183,10 +184,10 @@ def test_nobody_takes_an_erased_workers_name(make_project, gated, name):
 def test_a_reinstatement_in_an_older_store_can_be_undone(make_project, note):
     project = make_project(3, "base")
     Annotator(project, "w").work(2)
-    stop_worker(project, 1, withdraw=True)
-    reinstatement = reinstate_worker(project, 1)
+    stop_worker(project, 1, withdraw=True, actor=MANAGER)
+    reinstatement = reinstate_worker(project, 1, actor=MANAGER)
     with project.write() as tx:
-        tx.notes.set("reinstated", str(reinstatement), note)
-    undo_decision(project, reinstatement)
+        StateMap("reinstated", dict).set(tx, reinstatement, note)
+    undo_decision(project, reinstatement, actor=MANAGER)
     assert standings(project)["w"] == ("screened_out" if note else "stopped")
     assert {row["counted"] for row in table(project, "answers")} == {not note}

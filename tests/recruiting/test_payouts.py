@@ -12,6 +12,7 @@ from sqlalchemy import inspect
 from support.crowd import Annotator, table
 
 from gated import InputError, Project
+from gated.services.actors import MANAGER
 from gated.services.managing import numbers_of, reinstate_worker, stop_worker
 from gated.services.payouts.accounts import accounts, statement, totals
 from gated.services.payouts.recording import payouts, record_payout, write_payout
@@ -19,7 +20,7 @@ from gated.services.recruiting import study
 
 
 def lines(project, number, format_name=None):
-    write_payout(project, number, file := io.StringIO(), format_name)
+    write_payout(project, number, file := io.StringIO(), format_name, actor=MANAGER)
     return file.getvalue().splitlines()
 
 
@@ -56,7 +57,7 @@ def test_looking_at_payments_changes_nothing(make_project, gated):
 
     def everything():
         with project.read() as tx:
-            return [tx.db.all(f"SELECT * FROM {name}") for name in inspect(project.database.engine).get_table_names()]
+            return [tx._db.all(f"SELECT * FROM {name}") for name in inspect(project.database.engine).get_table_names()]
 
     before = everything()
     assert "part batch 2" in gated("pay", "show", project.path, "w").output
@@ -75,10 +76,10 @@ def test_payouts_and_the_platform_add_up_to_what_was_earned(recruiting, arrive, 
         if name:
             Annotator(project, name).work(count)
         else:
-            study.close(project)
+            study.close(project, actor=MANAGER)
             project.clock.now += 601
         with contextlib.suppress(InputError):
-            record_payout(project, "prolific" if count % 2 else "csv")
+            record_payout(project, "prolific" if count % 2 else "csv", actor=MANAGER)
     with project.read() as tx:
         numbers = [payout.id for payout in payouts(tx)]
     paid = Counter()
@@ -94,7 +95,7 @@ def test_managers_who_record_at_once_make_one_payout(make_project):
 
     def record(_):
         with Project.open(project.path) as own, contextlib.suppress(InputError):
-            return record_payout(own).cents
+            return record_payout(own, actor=MANAGER).cents
 
     with ThreadPoolExecutor(6) as pool:
         assert [cents for cents in pool.map(record, range(6)) if cents] == [25]
@@ -103,9 +104,9 @@ def test_managers_who_record_at_once_make_one_payout(make_project):
 def test_stopped_workers_and_those_who_ran_out_are_paid_for_a_part_batch(make_project):
     project = make_project(7, "base")
     Annotator(project, "stopped").work(3)
-    stop_worker(project, *numbers_of(project, "stopped"), withdraw=True)
+    stop_worker(project, *numbers_of(project, "stopped"), withdraw=True, actor=MANAGER)
     Annotator(project, "ran-out").run()
-    assert lines(project, record_payout(project).id)[1:] == ["stopped,0.08,USD,1", "ran-out,0.18,USD,1"]
+    assert lines(project, record_payout(project, actor=MANAGER).id)[1:] == ["stopped,0.08,USD,1", "ran-out,0.18,USD,1"]
 
 
 @pytest.fixture
@@ -124,7 +125,7 @@ def prolific(recruiting, arrive):
     Annotator(project, "done").run()
     Annotator(project, "failed", lambda step: True).run()
     Annotator(project, "brief").work(4)
-    stop_worker(project, *numbers_of(project, "brief"))
+    stop_worker(project, *numbers_of(project, "brief"), actor=MANAGER)
     Annotator(project, "away").work(20)
     Annotator(project, "colleague").work(20)
     return project
@@ -135,26 +136,26 @@ def test_bonus_lines_leave_out_what_the_platform_pays(prolific, gated, tmp_path,
     assert (tmp_path / "bonus.txt").read_bytes() == b"done,0.90\nfailed,0.26\n"
     assert "may still be at work" in result.output and "need a CSV payout" in result.output
     amend(prolific, "recruiting.base_cents", 10)
-    study.close(prolific)
+    study.close(prolific, actor=MANAGER)
     with pytest.raises(InputError, match="may still be at work"):
-        record_payout(prolific, "prolific")
+        record_payout(prolific, "prolific", actor=MANAGER)
     clock.now += 600
-    assert lines(prolific, record_payout(prolific, "prolific").id) == ["away,0.90"]
-    assert lines(prolific, record_payout(prolific).id)[1:] == ["colleague,0.90,USD,3"]
+    assert lines(prolific, record_payout(prolific, "prolific", actor=MANAGER).id) == ["away,0.90"]
+    assert lines(prolific, record_payout(prolific, actor=MANAGER).id)[1:] == ["colleague,0.90,USD,3"]
     assert sums(prolific).owed == 0
     with pytest.raises(InputError, match="did not come from Prolific"):
         lines(prolific, 3, "prolific")
 
 
 def test_the_platforms_export_corrects_what_was_assumed(prolific, gated, tmp_path):
-    record_payout(prolific, "prolific")
+    record_payout(prolific, "prolific", actor=MANAGER)
     (export := tmp_path / "export.csv").write_text(
         "Submission id,Participant id,Status,Age\n"
         "s1,done,APPROVED,30\ns2,done,RETURNED,30\ns3,failed,SCREENED OUT,40\n"
         "s4,brief,RETURNED,50\ns5,away,TIMED-OUT,60\ns6,unknown,APPROVED,70\n"
     )
     assert "of 4 workers" in gated("import", prolific.path, "submissions", export).output
-    assert lines(prolific, record_payout(prolific, "prolific").id) == ["brief,0.50", "away,0.90"]
+    assert lines(prolific, record_payout(prolific, "prolific", actor=MANAGER).id) == ["brief,0.50", "away,0.90"]
     assert not any("completion code" in warning for warning in sums(prolific).warnings)
     export.write_text("Participant id,Status\nfailed,APPROVED\n")
     gated("import", prolific.path, "submissions", export)
@@ -164,8 +165,8 @@ def test_the_platforms_export_corrects_what_was_assumed(prolific, gated, tmp_pat
 
 
 def test_an_approval_overrules_the_screen_out_reward_of_a_reinstated_worker(prolific, gated, tmp_path):
-    record_payout(prolific, "prolific")
-    reinstate_worker(prolific, *numbers_of(prolific, "failed"))
+    record_payout(prolific, "prolific", actor=MANAGER)
+    reinstate_worker(prolific, *numbers_of(prolific, "failed"), actor=MANAGER)
     Annotator(prolific, "failed").run()
     (export := tmp_path / "export.csv").write_text("Participant id,Status\nfailed,APPROVED\n")
     gated("import", prolific.path, "submissions", export)
@@ -179,7 +180,7 @@ def test_bonus_lines_need_the_base_reward(recruiting, arrive):
     arrive(project, "w")
     Annotator(project, "w").run()
     with pytest.raises(InputError, match=r"recruiting\.base_cents"):
-        record_payout(project, "prolific")
+        record_payout(project, "prolific", actor=MANAGER)
 
 
 @pytest.mark.parametrize(("cents", "currency", "warned"), [(40, "USD", True), (45, "USD", False), (40, "GBP", False)])

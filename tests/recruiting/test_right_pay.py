@@ -56,3 +56,20 @@ def test_only_a_manager_decides_and_their_name_is_recorded(make_project, gated):
     managing.stop_worker(project, 1, "Quill asked.", actor=Actor("mo", "manager"))
     erase(project, 1, despite_debt=True, actor=MANAGER)
     assert "stopped by mo. erased-1 asked." in gated("crowd", "decisions", project.path).output
+
+
+def test_a_stopped_workers_last_answer_holds_no_money_from_others(make_project):
+    project = make_project(50, "base", budget__cents=55, pay__bonus_cents=0)
+    step = project.next_step("stopped")
+    managing.stop_worker(project, 1, actor=MANAGER)
+    assert project.answer("stopped", step.id, []).accepted
+    assert project.next_step("next").kind == "question"
+
+
+def test_a_payouts_file_cannot_replace_the_projects_own(make_project, gated):
+    project = make_project(3, "base")
+    Annotator(project, "w").run()
+    record_payout(project, actor=MANAGER)
+    before = (gold := project.path / "gold.jsonl").read_text()
+    gated("pay", "file", project.path, 1, "-o", gold, fails=True)
+    assert gold.read_text() == before

@@ -4,6 +4,7 @@ import pytest
 from support.crowd import Annotator, table
 
 from gated import InputError, invite
+from gated.services.actors import MANAGER
 from gated.services.recruiting import study
 from gated.services.recruiting.opening import open_link, open_recruitment, readiness
 
@@ -35,7 +36,7 @@ def test_a_pilot_admits_exactly_its_workers_though_they_come_at_once(make_projec
     project = make_project(50, "base")
     project.next_step("before")
     invite(project, "never-comes")
-    study.pilot(project, 3)
+    study.pilot(project, 3, actor=MANAGER)
     with ThreadPoolExecutor(8) as pool:
         steps = dict(zip("abcdefghijkl", pool.map(project.next_step, "abcdefghijkl"), strict=True))
     admitted = [name for name, step in steps.items() if step.kind == "question"]
@@ -59,7 +60,7 @@ def test_a_pilot_outlasts_a_pause_and_ends_on_resume(make_project, gated):
 
 def test_someone_who_declines_takes_no_place_in_a_pilot(recruiting):
     project = recruiting(5, "base")
-    study.pilot(project, 1)
+    study.pilot(project, 1, actor=MANAGER)
     project.answer("no", project.next_step("no").id, {"consent": "no"})
     assert project.next_step("no").kind == "stopped"
     assert Annotator(project, "yes").work(1).kind == "question"
@@ -69,13 +70,13 @@ def test_opening_needs_consent_text_and_a_contact(make_project, gated):
     project = make_project()
     refusal = gated("study", "open", project.path, "--confirm", fails=True).output
     assert "recruiting.contact" in refusal and "consent.text" in refusal
-    assert open_link(project) is None
+    assert open_link(project, actor=MANAGER) is None
 
 
 def test_opening_needs_own_gold_or_a_confirmation(make_project, gated, tmp_path):
     project = make_project(recruiting__contact="a@example.org", consent__text="Agree?")
     with pytest.raises(InputError, match="starter gold"):
-        open_recruitment(project)
+        open_recruitment(project, actor=MANAGER)
     opened = gated("study", "open", project.path, "--confirm")
     assert all(name in opened.stderr for name in ("completion.finished", "pay.part_batches", "public_url"))
     link = opened.stdout.strip()
@@ -86,7 +87,7 @@ def test_opening_needs_own_gold_or_a_confirmation(make_project, gated, tmp_path)
     gold.write_text(gold.read_text().replace('"starter":true', '"starter":false'))
     project.reload()
     assert readiness(project).needs_confirmation is None
-    assert open_recruitment(project) == link
+    assert open_recruitment(project, actor=MANAGER) == link
 
 
 def test_no_gold_at_all_needs_a_confirmation_too(recruiting):
@@ -98,6 +99,6 @@ def test_no_gold_at_all_needs_a_confirmation_too(recruiting):
 
 def test_taking_the_consent_text_away_shuts_the_link(recruiting, amend):
     project = recruiting()
-    assert open_link(project)
+    assert open_link(project, actor=MANAGER)
     amend(project, "consent.text", '""')
-    assert open_link(project) is None
+    assert open_link(project, actor=MANAGER) is None

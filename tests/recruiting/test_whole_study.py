@@ -15,8 +15,9 @@ from sqlalchemy import inspect
 from support.crowd import Annotator, table, write_jsonl
 
 from gated import ImportRequest, InputError, Project, export, import_files
-from gated.engine.workers import STOPS
+from gated.engine.endings import STOPS
 from gated.services import managing
+from gated.services.actors import MANAGER
 from gated.services.backups.restoring import restore
 from gated.services.backups.saving import back_up
 from gated.services.checks import check
@@ -124,34 +125,34 @@ class Study:
 
     def stop(self):
         if (worker := self.someone()) and worker.status == "active":
-            managing.stop_worker(self.project, worker.id, withdraw=self.random.random() < 0.5)
+            managing.stop_worker(self.project, worker.id, withdraw=self.random.random() < 0.5, actor=MANAGER)
 
     def withdraw(self):
         if worker := self.someone():
             with contextlib.suppress(InputError):  # they have no votes
-                managing.withdraw_votes(self.project, worker.id)
+                managing.withdraw_votes(self.project, worker.id, actor=MANAGER)
 
     def undo(self):
         stopped = [account.worker.id for account in self.accounts().values() if account.worker.status != "active"]
         with self.project.read() as tx:
-            rows = tx.db.all("SELECT id, worker, kind FROM decisions WHERE undone IS NULL ORDER BY id")
+            rows = tx._db.all("SELECT id, worker, kind FROM decisions WHERE undone IS NULL ORDER BY id")
         standing = [key for key, worker, kind in rows if kind == "withdrawn" or (worker in stopped and kind in STOPS)]
         if standing:
-            managing.undo_decision(self.project, self.random.choice(standing))
+            managing.undo_decision(self.project, self.random.choice(standing), actor=MANAGER)
 
     def pause(self):
         with contextlib.suppress(InputError):  # it is closed
-            study.pause(self.project)
+            study.pause(self.project, actor=MANAGER)
 
     def close(self):
-        study.close(self.project)
+        study.close(self.project, actor=MANAGER)
 
     def pilot(self):
         with contextlib.suppress(InputError):
-            study.pilot(self.project, 1)
+            study.pilot(self.project, 1, actor=MANAGER)
 
     def resume(self):
-        study.resume(self.project)
+        study.resume(self.project, actor=MANAGER)
 
     def mend_gold(self):
         with editing(self.project) as draft:
@@ -169,33 +170,33 @@ class Study:
             import_files(self.project, "submissions", ImportRequest([write_jsonl(self.file(".jsonl"), rows)]))
         if not any(account.owed and not account.held for account in self.accounts().values()):
             return
-        payout = record_payout(self.project, self.random.choice(["csv", "prolific"]))
+        payout = record_payout(self.project, self.random.choice(["csv", "prolific"]), actor=MANAGER)
         self.files.append(self.file(".csv"))
         with self.files[-1].open("w", newline="") as file:
-            write_payout(self.project, payout.id, file, "csv")
+            write_payout(self.project, payout.id, file, "csv", actor=MANAGER)
         for row in csv.DictReader(self.files[-1].read_text().splitlines()):
             self.bank[row["worker"]] += int(100 * Decimal(row["amount"]))
             assert self.received(row["worker"]) <= self.accounts()[row["worker"]].earned
 
     def back_up(self):
         self.backups.append(self.file(".zip"))
-        back_up(self.project.path, self.backups[-1])
+        back_up(self.project.path, self.backups[-1], actor=MANAGER)
 
     def restore(self):
         if self.backups:
             earned = {name: account.earned for name, account in self.accounts().items() if account.earned}
-            restore(self.random.choice(self.backups), self.project.path, replace=True)
+            restore(self.random.choice(self.backups), self.project.path, replace=True, actor=MANAGER)
             self.project.reload()
             assert all(self.accounts()[name].earned >= cents for name, cents in earned.items())
             self.own = {name: end for name, end in self.own.items() if name in self.accounts()}
 
     def restore_elsewhere(self):
         if self.backups:
-            restore(self.random.choice(self.backups), folder := self.file(""))
+            restore(self.random.choice(self.backups), folder := self.file(""), actor=MANAGER)
             self.restart(folder)
             with pytest.raises(InputError, match="until you confirm"):
-                record_payout(self.project)
-            confirm_payouts(self.project, self.files)
+                record_payout(self.project, actor=MANAGER)
+            confirm_payouts(self.project, self.files, actor=MANAGER)
             self.own, self.moved = {}, True
 
     def restart(self, folder=None):
@@ -223,16 +224,19 @@ class Study:
     def undo_restores_everything(self):
         if not (worker := self.someone()):
             return
-        acts = [lambda: managing.reinstate_worker(self.project, worker.id)]
+        acts = [lambda: managing.reinstate_worker(self.project, worker.id, actor=MANAGER)]
         if worker.status == "active":
-            acts = [lambda w=w: managing.stop_worker(self.project, worker.id, withdraw=w) for w in (False, True)]
+            acts = [
+                lambda w=w: managing.stop_worker(self.project, worker.id, withdraw=w, actor=MANAGER)
+                for w in (False, True)
+            ]
         before = self.outcome()
-        managing.undo_decision(self.project, self.random.choice(acts)())
+        managing.undo_decision(self.project, self.random.choice(acts)(), actor=MANAGER)
         assert self.outcome() == before
 
     def outcome(self):
         with self.project.read() as tx:
-            votes = tx.db.all("SELECT answer, status FROM votes ORDER BY answer")
+            votes = tx._db.all("SELECT answer, status FROM votes ORDER BY answer")
         people = [
             (name, one.worker.standing, one.worker.stage, one.worker.step, one.earned, one.base, one.owed, one.held)
             for name, one in self.accounts().items()
@@ -254,7 +258,7 @@ class Study:
 
     def facts(self):
         with self.project.read() as tx:
-            return {name: sorted(tx.db.all(f"SELECT * FROM {name}"), key=repr) for name in self.tables}
+            return {name: sorted(tx._db.all(f"SELECT * FROM {name}"), key=repr) for name in self.tables}
 
 
 @pytest.mark.parametrize("seed", range(3))

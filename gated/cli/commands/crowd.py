@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from gated.cli.commands._shared import folder
+from gated.services.actors import MANAGER
 
 worker = click.argument("worker")
 reason = click.option("--reason", default="", help="Why, for the record. The worker does not see it.")
@@ -56,17 +57,13 @@ def withdraw(folder: Path, worker: str, reason: str) -> None:
 def decisions(folder: Path, workers: list[str]) -> None:
     """List what gates and managers decided, and why."""
     from gated.project import Project
-    from gated.services.exporting import WORKER, timestamp
-    from gated.services.managing import numbers_of
+    from gated.services.exporting import timestamp
+    from gated.services.managing import list_decisions, numbers_of
 
-    with Project.open(folder) as project, project.read() as tx:
-        chosen = numbers_of(project, *workers)
-        for number, time, key, name, kind, by, why, undone in tx.db.all(
-            f"""SELECT decisions.id, decisions.created, worker, {WORKER}, kind, made_by, reason, undone
-                FROM decisions JOIN workers ON workers.id = worker ORDER BY decisions.id"""
-        ):
-            if key in chosen or not chosen:
-                click.echo(f"{number}  {timestamp(time)}  {name}: {kind} by {by}{' (undone)' if undone else ''}. {why}")
+    with Project.open(folder, reading=True) as project:
+        for name, made in list_decisions(project, *numbers_of(project, *workers), actor=MANAGER):
+            what = f"{made.kind} by {made.by}{' (undone)' if made.undone else ''}"
+            click.echo(f"{made.id}  {timestamp(made.created)}  {name}: {what}. {made.reason}")
 
 
 @command.command("undo")
@@ -78,7 +75,7 @@ def undo(folder: Path, decision: int) -> None:
     from gated.services.managing import undo_decision
 
     with Project.open(folder) as project:
-        click.echo(f"Undid decision {decision}. That is decision {undo_decision(project, decision)}.")
+        click.echo(f"Undid decision {decision}. That is decision {undo_decision(project, decision, actor=MANAGER)}.")
 
 
 @command.command("erase")
@@ -93,7 +90,7 @@ def erase(folder: Path, workers: list[str], despite_debt: bool) -> None:
     from gated.services.managing import numbers_of
 
     with Project.open(folder) as project:
-        click.echo(erasure.erase(project, *numbers_of(project, *workers), despite_debt=despite_debt))
+        click.echo(erasure.erase(project, *numbers_of(project, *workers), despite_debt=despite_debt, actor=MANAGER))
 
 
 def _decide(folder: Path, name: str, done: str, act: Callable[..., int], *arguments: object) -> None:
@@ -101,5 +98,5 @@ def _decide(folder: Path, name: str, done: str, act: Callable[..., int], *argume
     from gated.services.managing import numbers_of
 
     with Project.open(folder) as project:
-        decision = act(project, *numbers_of(project, name), *arguments)
+        decision = act(project, *numbers_of(project, name), *arguments, actor=MANAGER)
     click.echo(f"{done} {name}. To undo it: `gated crowd undo {folder} {decision}`.")

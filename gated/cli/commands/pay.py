@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from gated.cli.commands._shared import folder
+from gated.services.actors import MANAGER
 
 FORMAT = click.Choice(["csv", "prolific"])
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -26,7 +27,7 @@ def show(folder: Path, worker: str | None) -> None:
     from gated.services.managing import numbers_of
     from gated.services.payouts.accounts import accounts, statement, totals
 
-    with Project.open(folder) as project, project.read() as tx:
+    with Project.open(folder, reading=True) as project, project.read() as tx:
         number = numbers_of(project, worker)[0] if worker else None
         sums = totals(tx, accounts(tx, number))
         for line in statement(tx, number) if number else ():
@@ -62,18 +63,20 @@ def record(folder: Path, output: Path, format_name: str, expect: float | None) -
     from gated.errors import InputError
     from gated.files.text import replacing
     from gated.project import Project
+    from gated.services.outputs import require_free
     from gated.services.payouts.accounts import accounts, totals
     from gated.services.payouts.recording import left_out, record_payout, write_payout
 
+    require_free(output)
     if output.is_file():
         raise InputError(f"{output} exists, and may be a payout that is still to be paid. Choose another name.")
     with Project.open(folder) as project:
         with project.read() as tx:
             warnings = totals(tx, accounts(tx)).warnings
         with replacing(output) as file:  # opened first, so that a path that cannot be written records nothing
-            payout = record_payout(project, format_name, None if expect is None else round(100 * expect))
+            payout = record_payout(project, format_name, None if expect is None else round(100 * expect), actor=MANAGER)
             click.echo(f"Recorded payout {payout.id}: {payout.describe()}.")
-            write_payout(project, payout.id, file)
+            write_payout(project, payout.id, file, actor=MANAGER)
         with project.read() as tx:
             click.echo(f"Pay {output} once. No money has moved yet.{left_out(tx, format_name)}")
     for warning in warnings:
@@ -93,7 +96,7 @@ def confirm(folder: Path, files: list[Path], none: bool) -> None:
     if bool(files) == none:
         raise InputError("Give the file of every payout since the backup, or else --none.")
     with Project.open(folder) as project:
-        click.echo(confirm_payouts(project, files))
+        click.echo(confirm_payouts(project, files, actor=MANAGER))
 
 
 @command.command("list")
@@ -104,7 +107,7 @@ def list_(folder: Path) -> None:
     from gated.services.exporting import timestamp
     from gated.services.payouts.recording import payouts
 
-    with Project.open(folder) as project, project.read() as tx:
+    with Project.open(folder, reading=True) as project, project.read() as tx:
         for one in payouts(tx):
             click.echo(f"{one.id}  {timestamp(one.created)}  {one.format}  {one.describe()}")
 
@@ -118,8 +121,10 @@ def file_(folder: Path, payout: int, output: Path, format_name: str | None) -> N
     """Write a recorded payout's file again."""
     from gated.files.text import replacing
     from gated.project import Project
+    from gated.services.outputs import require_free
     from gated.services.payouts.recording import write_payout
 
+    require_free(output)
     with Project.open(folder) as project, replacing(output) as file:
-        write_payout(project, payout, file, format_name)
+        write_payout(project, payout, file, format_name, actor=MANAGER)
     click.echo(f"Wrote a copy of payout {payout}. Make sure that it has not been paid already.")

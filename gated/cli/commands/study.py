@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from gated.cli.commands._shared import folder
-
-if TYPE_CHECKING:
-    from gated.project import Project
+from gated.services.actors import MANAGER
 
 
 @click.group("study")
@@ -23,7 +20,7 @@ def command() -> None:
 @folder
 def show(folder: Path) -> None:
     """Say whether the study is running, and give the open link."""
-    _carry_out(folder, lambda project: None)
+    _carry_out(folder)
 
 
 @command.command("open")
@@ -35,7 +32,7 @@ def open_(folder: Path, confirm: bool) -> None:
     from gated.services.recruiting.opening import open_recruitment, readiness
 
     with Project.open(folder) as project:
-        click.echo(open_recruitment(project, confirm))
+        click.echo(open_recruitment(project, confirm, actor=MANAGER))
         for warning in readiness(project).warnings:
             click.echo(f"Warning: {warning}", err=True)
 
@@ -56,7 +53,7 @@ def pilot(folder: Path, workers: int) -> None:
     """Admit this many more workers, then pause for newcomers. It does not undo a pause or a closing."""
     from gated.services.recruiting import study
 
-    _carry_out(folder, lambda project: study.pilot(project, workers))
+    _carry_out(folder, study.pilot, workers)
 
 
 @command.command("pause")
@@ -86,13 +83,14 @@ def close(folder: Path) -> None:
     _carry_out(folder, study.close)
 
 
-def _carry_out(folder: Path, order: Callable[[Project], None]) -> None:
+def _carry_out(folder: Path, order: Callable[..., None] | None = None, *arguments: object) -> None:
+    from gated.engine.study import study
     from gated.project import Project
     from gated.services.recruiting.opening import open_link
-    from gated.services.recruiting.study import study
 
     with Project.open(folder) as project:
-        order(project)
+        if order:
+            order(project, *arguments, actor=MANAGER)
         with project.read() as tx:
             click.echo(study(tx).describe())
-        click.echo(f"The open link is {open_link(project) or 'shut.'}")
+        click.echo(f"The open link is {open_link(project, actor=MANAGER) or 'shut.'}")

@@ -17,7 +17,7 @@ from gated.config.version import PROJECT_FILE
 from gated.errors import InputError, StoreError
 from gated.files.text import replacing
 from gated.project import Project
-from gated.services.actors import MANAGER, Actor
+from gated.services.actors import Actor
 from gated.services.backups.keeping import keep_facts
 from gated.services.backups.saving import made_at, write_backup
 from gated.services.site import open_stored
@@ -32,7 +32,7 @@ DRAFT: Final = ".restoring-"
 SPARE_WORKER_IDS: Final = 100_000
 
 
-def restore(file: Path, folder: Path, replace: bool = False, *, actor: Actor = MANAGER) -> str:
+def restore(file: Path, folder: Path, replace: bool = False, *, actor: Actor) -> str:
     """Restore a backup. What `replace` overwrites is saved first, in a backup of its own."""
     actor.require()
     if not (made := made_at(file)):

@@ -17,7 +17,7 @@ from gated.config.version import PROJECT_FILE
 from gated.errors import InputError
 from gated.files.text import replacing
 from gated.project import Project
-from gated.services.actors import MANAGER, Actor
+from gated.services.actors import Actor
 from gated.services.exporting import timestamp
 from gated.services.outputs import require_free
 from gated.services.site import Site
@@ -28,7 +28,7 @@ MARK: Final = "gated backup "
 SET_ASIDE: Final = ".not-in-force"
 
 
-def back_up(where: str | os.PathLike[str], file: Path, *, actor: Actor = MANAGER) -> str:
+def back_up(where: str | os.PathLike[str], file: Path, *, actor: Actor) -> str:
     """Save a project and the projects inside it. `where` is its folder or its database URL."""
     actor.require()
     require_free(file)

@@ -17,7 +17,7 @@ from gated.files.rows import Row, parse_rows, read_rows
 from gated.files.text import open_text
 from gated.models import Record
 from gated.project import Project
-from gated.services.actors import MANAGER, Actor
+from gated.services.actors import Actor
 from gated.services.payouts.accounts import RESTORED, payout_doubt
 from gated.services.payouts.recording import PLAIN_ID
 from gated.store.payouts import PayoutLine, PayoutQueries, StoredPayout
@@ -36,7 +36,7 @@ class Paid(NamedTuple):
     payout: int | None
 
 
-def confirm_payouts(project: Project, files: Sequence[Path], *, actor: Actor = MANAGER) -> str:
+def confirm_payouts(project: Project, files: Sequence[Path], *, actor: Actor) -> str:
     """Record the payouts in these files as paid, let the project pay again, and say what was done.
 
     A payout that is recorded already is passed over. Someone who came after the backup is added as a worker.

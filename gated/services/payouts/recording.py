@@ -11,7 +11,7 @@ from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.files.writing import write_csv
 from gated.project import Project
-from gated.services.actors import MANAGER, Actor
+from gated.services.actors import Actor
 from gated.services.payouts.accounts import Account, accounts, payout_doubt
 from gated.services.payouts.platform import Platform
 from gated.store.payouts import PayoutLine, PayoutQueries, StoredPayout
@@ -44,9 +44,7 @@ def due(every: Sequence[Account], format_name: str = "csv") -> list[Account]:
     return [account for account in _ready(every, format_name) if account.owed]
 
 
-def record_payout(
-    project: Project, format_name: str = "csv", expected: int | None = None, *, actor: Actor = MANAGER
-) -> Payout:
+def record_payout(project: Project, format_name: str = "csv", expected: int | None = None, *, actor: Actor) -> Payout:
     """Mark all that is due as paid, so that no later payout holds it.
 
     :param expected: the cents that the manager agreed to. If another amount is due by now, nothing is recorded.
@@ -96,9 +94,7 @@ def payouts(tx: Transaction) -> list[Payout]:
     ]
 
 
-def write_payout(
-    project: Project, number: int, file: TextIO, format_name: str | None = None, *, actor: Actor = MANAGER
-) -> None:
+def write_payout(project: Project, number: int, file: TextIO, format_name: str | None = None, *, actor: Actor) -> None:
     """Write a recorded payout: as a table, or as the `id,amount` lines that Prolific's bulk bonus takes."""
     actor.require()
     with project.read() as tx:

@@ -13,7 +13,7 @@ from gated.models import Problem
 from gated.plugins.state import StateValue
 from gated.project import Project
 from gated.services import links
-from gated.services.actors import MANAGER, Actor
+from gated.services.actors import Actor
 from gated.services.checks import check
 
 PURPOSE: Final = "open link"
@@ -49,7 +49,7 @@ def readiness(project: Project) -> Readiness:
     return Readiness(blockers, warnings, gold_warning)
 
 
-def open_recruitment(project: Project, confirmed: bool = False, *, actor: Actor = MANAGER) -> str:
+def open_recruitment(project: Project, confirmed: bool = False, *, actor: Actor) -> str:
     """Open the link and return it. Without the manager's own gold, that must be `confirmed`."""
     actor.require()
     found = readiness(project)
@@ -63,14 +63,14 @@ def open_recruitment(project: Project, confirmed: bool = False, *, actor: Actor 
     return _address(project)
 
 
-def end_recruitment(project: Project, *, actor: Actor = MANAGER) -> None:
+def end_recruitment(project: Project, *, actor: Actor) -> None:
     """Shut the link to newcomers. It is the same link when it opens again."""
     actor.require()
     with project.write() as tx:
         OPENING.set(tx, None)
 
 
-def open_link(project: Project, *, actor: Actor = MANAGER) -> str | None:
+def open_link(project: Project, *, actor: Actor) -> str | None:
     """Give the link to paste into the platform, while it is open."""
     actor.require()
     with project.read() as tx:

@@ -8,12 +8,12 @@ from gated.config.exits import PILOT_FULL
 from gated.engine.study import HALTS, PILOT, STATE, Pilot, pause_study, study
 from gated.errors import InputError
 from gated.project import Project
-from gated.services.actors import MANAGER, Actor
+from gated.services.actors import Actor
 
 MOST_PLACES: Final = 1_000_000
 
 
-def pause(project: Project, *, actor: Actor = MANAGER) -> None:
+def pause(project: Project, *, actor: Actor) -> None:
     """Show no more steps for now. An answer to a step that is on a screen is still taken, and paid."""
     actor.require()
     with project.write() as tx:
@@ -22,14 +22,14 @@ def pause(project: Project, *, actor: Actor = MANAGER) -> None:
         pause_study(tx)
 
 
-def close(project: Project, *, actor: Actor = MANAGER) -> None:
+def close(project: Project, *, actor: Actor) -> None:
     """Send every worker to their exit page."""
     actor.require()
     with project.write() as tx:
         STATE.set(tx, "closed")
 
 
-def resume(project: Project, *, actor: Actor = MANAGER) -> None:
+def resume(project: Project, *, actor: Actor) -> None:
     """Undo a pause or a closing, and keep any pilot's limit. In a running study, lift that limit."""
     actor.require()
     with project.read() as tx:
@@ -37,7 +37,7 @@ def resume(project: Project, *, actor: Actor = MANAGER) -> None:
     (end_pilot if running else run)(project, actor=actor)
 
 
-def run(project: Project, *, actor: Actor = MANAGER) -> None:
+def run(project: Project, *, actor: Actor) -> None:
     """Undo a pause or a closing, if there is one."""
     actor.require()
     with project.write() as tx:
@@ -45,7 +45,7 @@ def run(project: Project, *, actor: Actor = MANAGER) -> None:
         tx.workers.readmit(*(end.reason for end in HALTS.values()))
 
 
-def end_pilot(project: Project, *, actor: Actor = MANAGER) -> None:
+def end_pilot(project: Project, *, actor: Actor) -> None:
     """Lift a pilot's limit, if there is one."""
     actor.require()
     with project.write() as tx:
@@ -53,7 +53,7 @@ def end_pilot(project: Project, *, actor: Actor = MANAGER) -> None:
         tx.workers.readmit(PILOT_FULL.reason)
 
 
-def pilot(project: Project, workers: int, *, actor: Actor = MANAGER) -> None:
+def pilot(project: Project, workers: int, *, actor: Actor) -> None:
     """Limit the study to those who have begun, and this many more. A paused study stays paused."""
     actor.require()
     if not 1 <= workers <= MOST_PLACES:
