@@ -5,6 +5,7 @@ import re
 
 from support.crowd import Annotator, table
 
+from gated.services.actors import MANAGER
 from gated.services.backups.restoring import restore
 from gated.services.backups.saving import back_up
 from gated.services.managing import reinstate_worker
@@ -34,9 +35,9 @@ def test_only_the_amount_that_was_shown_is_recorded(make_project, manage, gated,
 def test_an_overpaid_worker_is_named_everywhere(make_project, manage, gated):
     project = make_project(4, "adaptive", recruiting__base_cents=100, screening__tries=1)
     assert Annotator(project, WORKER, lambda step: True).run().data["reason"] == "screened_out"
-    assert record_payout(project).cents == 65
-    reinstate_worker(project, 1)
-    study.close(project)
+    assert record_payout(project, actor=MANAGER).cents == 65
+    reinstate_worker(project, 1, actor=MANAGER)
+    study.close(project, actor=MANAGER)
     project.next_step(WORKER)
     assert f"Overpaid: {WORKER} by $0.65" in gated("pay", "show", project.path).output
     assert table(project, "payments")[0]["overpaid"] == "0.65"
@@ -48,9 +49,9 @@ def test_an_overpaid_worker_is_named_everywhere(make_project, manage, gated):
 def test_later_payouts_are_confirmed_in_the_console(make_project, manage, tmp_path):
     project = make_project(100, "base")
     Annotator(project, "=w").work(20)
-    back_up(project.path, tmp_path / "saved.zip")
-    paid = manage(project).get(f"pay/{record_payout(project).id}")
-    restore(tmp_path / "saved.zip", tmp_path / "copy")
+    back_up(project.path, tmp_path / "saved.zip", actor=MANAGER)
+    paid = manage(project).get(f"pay/{record_payout(project, actor=MANAGER).id}")
+    restore(tmp_path / "saved.zip", tmp_path / "copy", actor=MANAGER)
     manager = manage(tmp_path / "copy")
     assert "Record payout" not in manager.get("pay") and "gated pay" not in manager.get("pay")
     assert "until you confirm" in manager.post("pay", format="csv", status=422)
@@ -62,12 +63,12 @@ def test_later_payouts_are_confirmed_in_the_console(make_project, manage, tmp_pa
 def test_the_link_and_the_pilot_follow_the_study(make_project, manage):
     project = make_project(9, "base", recruiting__contact="a@example.org", consent__text="Agree?")
     manager = manage(project)
-    open_recruitment(project, confirmed=True)
+    open_recruitment(project, confirmed=True, actor=MANAGER)
     assert ">Open</span>" in manager.get("recruiting")
-    study.pause(project)
+    study.pause(project, actor=MANAGER)
     page = manager.post("recruiting/pilot", places=3)
     assert "Once you resume it, the pilot admits 3 more" in page and ">Paused</span>" in page
-    study.close(project)
+    study.close(project, actor=MANAGER)
     page = manager.post("recruiting/pilot", places=3, status=422)
     assert ">Open</span>" not in page and 'id="open-link"' not in page
 

@@ -6,6 +6,7 @@ from support.crowd import table
 from support.gate import Scripted, adaptive, blunder, in_turns
 
 from gated.services import figures
+from gated.services.actors import MANAGER
 from gated.services.recruiting import study
 from gi_plugins.checking import belief_gate
 
@@ -19,7 +20,7 @@ def test_the_workers_bars_add_up_to_those_who_arrived(make_project, manage):
     project = adaptive(make_project)
     Scripted(project, "busy").work(3)
     Scripted(project, "bad", blunder).run()
-    study.close(project)
+    study.close(project, actor=MANAGER)
     project.next_step("late")
     found = bars(manage(project).get("overview"))
     assert found["Turned away"] == 1

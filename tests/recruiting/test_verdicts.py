@@ -7,6 +7,7 @@ from support.crowd import Annotator, table
 from support.servers import eventually, mirrored, studio_api
 
 from gated import StudioError
+from gated.services.actors import MANAGER
 from gated.services.erasure import erase
 from gated.studio.mirror import mirror
 from gated.studio.verdicts import collect
@@ -154,6 +155,6 @@ def test_label_studio_forgets_an_erased_worker(make_project, api, tasks, verdict
     Annotator(project, "Quillfeather").run()
     tasks(project)
     assert "Quillfeather" in api.get("/api/users/").text
-    erase(project, 1, despite_debt=True)
+    erase(project, 1, despite_debt=True, actor=MANAGER)
     assert "Quillfeather" not in json.dumps(list(tasks(project).values())) + api.get("/api/users/").text
     assert verdicts(project) == {}

@@ -23,6 +23,7 @@ import httpx
 import psutil
 
 from gated import GatedError, Project, Row, StateBlob, StoreError, add_items, create_project, invite, parse
+from gated.services.actors import MANAGER
 from gated.services.payouts.recording import payouts, record_payout, write_payout
 from gated.store.mirror import LAST_ANSWER, LAST_TASK
 from gated.studio.address import Studio, answers
@@ -196,7 +197,7 @@ class Study:
         """Import and pay meanwhile. Either may fail with the store, or find nothing owed."""
         with contextlib.suppress(GatedError):
             self._add_items(ANSWERS_PER_FAULT)
-            record_payout(self.project)
+            record_payout(self.project, actor=MANAGER)
 
     def _processes(self, words):
         found = []
@@ -284,7 +285,7 @@ class Study:
     def _audit_pay(self):
         """Compare every payout's file with what the batches that were acknowledged should earn."""
         with contextlib.suppress(GatedError):
-            record_payout(self.project)
+            record_payout(self.project, actor=MANAGER)
         with self.project.read() as tx:
             numbers = [payout.id for payout in payouts(tx)]
             screening = set(
@@ -292,7 +293,7 @@ class Study:
             )
         paid = Counter()
         for number in numbers:
-            write_payout(self.project, number, file := io.StringIO())
+            write_payout(self.project, number, file := io.StringIO(), actor=MANAGER)
             for row in csv.DictReader(file.getvalue().splitlines()):
                 paid[row["worker"]] += int(100 * Decimal(row["amount"]))
         answered = Counter(name for name, _ in self.acknowledged.keys() - screening)
