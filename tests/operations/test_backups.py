@@ -4,7 +4,7 @@ import zipfile
 import pytest
 from support.crowd import Annotator, item, table, write_jsonl
 
-from gated import Project, StateBlob, create_project, invite, signer
+from gated import Project, create_project, invite, signer
 from gated.config.folder import Folder
 
 TABLES = ("answers", "labels", "gold-answers", "workers", "payments")
@@ -19,7 +19,7 @@ def study(make_project, store):
     project = make_project(items=60, votes=1, **store)
     Annotator(project, "Zoë").work(25)
     with project.write() as tx:
-        StateBlob("model").set(tx, bytes(range(256)))
+        tx.notes.set_blob("model", bytes(range(256)))
     (project.path / "notes").mkdir()
     (project.path / "notes" / "plan.txt").write_text("Mine.")
     return project
@@ -36,7 +36,7 @@ def test_a_restored_project_goes_on_where_it_was(study, gated, tmp_path):
         assert invite(again, "Zoë") == invite(study, "Zoë")
         assert again.next_step("Zoë") == study.next_step("Zoë")
         with again.read() as tx:
-            assert StateBlob("model").get(tx) == bytes(range(256))
+            assert tx.notes.get_blob("model") == bytes(range(256))
         Annotator(again, "Zoë").run()
         assert len(table(again, "labels")) == 60 > len(table(study, "labels"))
 
