@@ -205,6 +205,8 @@ def _frame(source: Any, needed: Sequence[str]) -> pl.DataFrame:
     try:
         if isinstance(source, Mapping):
             return pl.DataFrame([pl.Series(name, values) for name, values in source.items()])
+        if hasattr(source, "iloc"):  # pandas, which polars converts only through pyarrow
+            return pl.DataFrame({str(n): one.to_numpy(object, na_value=None).tolist() for n, one in source.items()})
         if hasattr(source, "columns"):
             return pl.DataFrame(source)
         columns = source.T if isinstance(source, np.ndarray) else zip(*source, strict=True)
