@@ -4,7 +4,7 @@ import zipfile
 import pytest
 from support.crowd import Annotator, item, table, write_jsonl
 
-from gated import Project, create_project, invite, signer
+from gated import Project, StateBlob, create_project, invite, signer
 from gated.config.folder import Folder
 
 TABLES = ("answers", "labels", "gold-answers", "workers", "payments")
@@ -19,7 +19,7 @@ def study(make_project, store):
     project = make_project(items=60, votes=1, **store)
     Annotator(project, "Zoë").work(25)
     with project.write() as tx:
-        tx.notes.set_blob("model", bytes(range(256)))
+        StateBlob("model").set(tx, bytes(range(256)))
     (project.path / "notes").mkdir()
     (project.path / "notes" / "plan.txt").write_text("Mine.")
     return project
@@ -36,7 +36,7 @@ def test_a_restored_project_goes_on_where_it_was(study, gated, tmp_path):
         assert invite(again, "Zoë") == invite(study, "Zoë")
         assert again.next_step("Zoë") == study.next_step("Zoë")
         with again.read() as tx:
-            assert tx.notes.get_blob("model") == bytes(range(256))
+            assert StateBlob("model").get(tx) == bytes(range(256))
         Annotator(again, "Zoë").run()
         assert len(table(again, "labels")) == 60 > len(table(study, "labels"))
 
@@ -76,7 +76,8 @@ def test_replace_takes_an_open_project_back_and_keeps_what_it_had(study, gated, 
     assert contents(study) == now
     gated("restore", tmp_path / "saved.zip", study.path, "--replace")
     study.reload()
-    assert contents(study) == then
+    then["workers"][0]["answers"] = 35  # the place in the batches stays, and so does the time that is to be paid for
+    assert contents(study) == then | {"payments": now["payments"]}
     assert study.config.project.lease_minutes == 10
     assert (study.path / "notes" / "plan.txt").read_text() == "Mine, revised."
     assert Folder.read(study.path).deployment == study.deployment

@@ -81,8 +81,8 @@ def _contents(project: Project, scratch: Path) -> dict[Path, Path]:
         with contextlib.suppress(InputError):
             if Folder.read(project.path).digest == in_force.digest:
                 return contents
-    for name in list(filter(is_own_file, contents)):
-        contents[Path(f"{name}{SET_ASIDE}")] = contents.pop(name)
+    for own in list(filter(is_own_file, contents)):
+        contents[Path(f"{own}{SET_ASIDE}")] = contents.pop(own)
     texts = in_force.toml | {GOLD_FILE: in_force.gold}
     if table := project.deployment.model_dump(exclude_unset=True):
         texts[PROJECT_FILE] += f"\n{tomlkit.dumps({'deployment': table})}"
