@@ -34,7 +34,7 @@ def test_a_budget_that_is_enough_changes_nothing(make_project):
 def test_the_command_does_not_call_the_budget_the_cost_of_all_items(make_project, gated, tmp_path):
     project = make_project(40, "base", budget__cents=200, **PAID)
     options = ("--preset", "base", "--crowd", "careful", "--runs", 1, "--plot", tmp_path / "plot.png")
-    output = gated("simulate", project.folder, *options, "--plot", project.folder.with_suffix(".png")).output
+    output = gated("simulate", project.folder, *options).output
     assert "Cost of 40 items" not in output
     for words in ("Crowd: careful", "Spent until work stopped", "Cost with no budget", "Items never finished"):
         assert words in output
