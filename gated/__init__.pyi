@@ -134,5 +134,7 @@ from .template import Control as Control
 from .template import Option as Option
 from .template import Shape as Shape
 from .template import Stage as Stage
+from .template import Tag as Tag
+from .template import TagControl as TagControl
 from .template import Template as Template
 from .template import Writer as Writer
