@@ -86,6 +86,7 @@ from .plugins.catalogue import data_file as data_file
 from .plugins.catalogue import data_files as data_files
 from .plugins.catalogue import installed as installed
 from .plugins.catalogue import load as load
+from .plugins.catalogue import load_all as load_all
 from .plugins.console import Bar as Bar
 from .plugins.console import ConsolePage as ConsolePage
 from .plugins.console import DataTable as DataTable
