@@ -2,6 +2,8 @@
 
 from gated.template.control import Control
 from gated.template.shape import Alignment, Consensus, Option, Shape
+from gated.template.tag import Tag
+from gated.template.tag_control import TagControl
 from gated.template.template import Stage, Template, Writer
 
-__all__ = ["Alignment", "Consensus", "Control", "Option", "Shape", "Stage", "Template", "Writer"]
+__all__ = ["Alignment", "Consensus", "Control", "Option", "Shape", "Stage", "Tag", "TagControl", "Template", "Writer"]

@@ -1,0 +1,1 @@
+"""The template that is made from a Label Studio labelling config."""
