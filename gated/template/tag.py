@@ -57,7 +57,7 @@ class Tag:
         raise self.fault(f"its {attribute} must be a number, not {text!r}.")
 
     def resolve(self, data: Record, attribute: str = "value") -> Any:
-        """Give what an attribute stands for in an item: a variable's value, None if that is missing, or else its text."""
+        """Give what an attribute stands for in an item: a variable's value (None if missing), or else its text."""
         text = self.get(attribute)
         if whole := VARIABLE.fullmatch(text):
             return _look_up(data, whole[1])
