@@ -11,6 +11,7 @@ from support.crowd import Annotator
 
 import gated
 from gated import check, create_project, installed
+from gated.services import runs
 from gated.web.console.messages import plain
 
 FOREIGN = re.compile(
@@ -21,9 +22,9 @@ FOREIGN = re.compile(
 FOR_COMMANDS = re.compile(r"`gated [a-z]|(?<![\w-])--[a-z]{3}")
 # Code whose messages only an operator can meet: it runs before there is a console, or only from a command.
 OPERATORS = re.compile(
-    r"/(commands|cli|jobs|processes|backups|store|studio)/|gated/(config/folder|services/moving|web/app|web/__main__)\.py"
+    r"/(commands|cli|conformance|replay|jobs|processes|backups|store|studio)/|gated/(config/folder|services/moving|web/app|web/__main__)\.py"
     r"|gated/web/console/"
-    r"|gated/simulation/(fitting|plot|recorded|replay)|ml_backend/(app|extractor|plugins/model)\.py"
+    r"|gated/simulation/plot|ml_backend/(app|extractor|settings|plugins/model)\.py"
 )
 ROOT = Path(gated.__file__).parent.parent
 
@@ -99,8 +100,10 @@ def test_one_finding_has_advice_for_each_interface(make_project, manage):
 
 def test_a_job_that_the_console_starts_advises_for_the_console(manager):
     manager.upload("a.csv", "id,text\ns1,<e1>Bo</e1> left <e2>Rome</e2>.\n")
-    page = manager.post("corpus/import", status=422)
-    assert "s1" in words(page) and not foreign(manager, page)
+    manager.web.post(manager.path("corpus/import"), data={"token": manager.token})
+    assert "s1" in runs.wait(manager.project, runs.latest(manager.project, "import"), 120).error
+    page = manager.get("corpus")
+    assert 'role="alert"' in page and not foreign(manager, page)
 
 
 def test_every_field_of_money_says_what_it_is_for(manager):
