@@ -6,7 +6,6 @@ a page from `advice`. The choice is made when the message is written, so it last
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,11 +14,9 @@ from typing import TYPE_CHECKING, Final, Literal, TypeAlias
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
-VARIABLE: Final = "GATED_INTERFACE"  # tells a command that the console started it
-
 Interface: TypeAlias = Literal["command", "console"]
 
-_interface: Final[ContextVar[Interface]] = ContextVar("interface")
+_interface: Final[ContextVar[Interface]] = ContextVar("interface", default="command")
 
 
 class GatedError(Exception):
@@ -76,7 +73,7 @@ def advice(*, command: str, console: str) -> str:
 
 def current_interface() -> Interface:
     """Say whom messages are being written for."""
-    return _interface.get("console" if os.environ.get(VARIABLE) == "console" else "command")
+    return _interface.get()
 
 
 @contextmanager

@@ -56,12 +56,12 @@ def export_report(project: Project, actor: Actor, output: str) -> None:
 
 
 def simulate(project: Project, actor: Actor, crowd: str) -> Record:
-    """Forecast the project beside the paper's protocol, with one of the built-in crowds."""
+    """Forecast the project under its own preset, with one of the built-in crowds."""
     from gated.simulation.crowds import CROWDS
     from gated.simulation.forecast import forecast
 
     actor.require()
-    return forecast(project.folder, (), CROWDS[crowd], beside=["liu2016"], items=1000, runs=4)
+    return forecast(project.folder, (), CROWDS[crowd], items=1000, runs=4)
 
 
 FILES: Final = Job("files", take_in_files, 2)

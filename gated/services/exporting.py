@@ -16,14 +16,13 @@ from gated.models import Exporter, Record
 from gated.project import Project
 from gated.services.actors import MANAGER, Actor
 from gated.services.previewing import preview, up_to_date
-from gated.store.exports import SHOWN_NAME, ExportQueries
+from gated.store.exports import ExportQueries
 from gated.store.totals import TotalQueries
 from gated.template import Writer
 
 ITEM_TABLES: Final = ("labels", "unresolved", "gold")
 ANSWER_COLUMNS: Final = ("item", "worker", "value", "counted")
 FIRST_COLUMNS: Final = {"answers": ANSWER_COLUMNS, "workers": ("worker",), "payments": ("worker", "earned")}
-WORKER: Final = SHOWN_NAME
 
 
 def export(project: Project, table: str, file: TextIO, format_name: str = "jsonl", *, actor: Actor = MANAGER) -> str:

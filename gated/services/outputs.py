@@ -16,6 +16,5 @@ def require_free(output: Path) -> None:
         for folder in path.parents:
             name = Path(str(path.relative_to(folder)).lower())  # some file systems ignore case
             in_store = name.parts[0] == STORE_FOLDER and name.suffix != ".zip"
-            in_store &= len(name.parts) <= 2 or path.exists()  # the console writes downloads in new folders there
             if (in_store or is_own_file(name) or str(name) == MARKER_FILE) and (folder / PROJECT_FILE).is_file():
                 raise InputError(f"{output} belongs to the project in {folder}. Write to another file.")

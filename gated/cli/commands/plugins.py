@@ -18,7 +18,7 @@ def command(folder: Path, hook: str | None, as_json: bool) -> None:
     from gated.services.plugin_order import plugins_in_order
 
     with Project.open(folder, reading=True) as project:
-        places = [place for place in plugins_in_order(project) if hook is None or hook in place.hooks]
+        places = plugins_in_order(project, hook)
     if as_json:
         click.echo(json.dumps([place._asdict() for place in places], indent=2))
         return
