@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 
 from gated.engine.labels import results
+from gated.engine.study import study
 from gated.engine.transaction import Transaction
 from gated.models import Record
 from gated.project import Project
 from gated.services.actors import MANAGER, Actor
 from gated.services.exporting import timestamp
-from gated.services.recruiting.study import study
 from gated.store.exports import ExportQueries
 from gated.store.jobs import JobQueries
 from gated.store.totals import TotalQueries
