@@ -1,8 +1,11 @@
-"""Writes the reference pages of the manual from the code: settings, commands and hooks."""
+"""Writes the reference pages of the manual from the code: settings, commands, hooks and public names."""
 
 from __future__ import annotations
 
+import ast
+import importlib
 import inspect
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -11,8 +14,10 @@ from types import ModuleType
 
 import click
 
+import gated
 from gated import PluginSettings, Section, data_files, hookspecs, installed, load
 from gated.cli import main
+from gated.plugins.ordering import PHASES
 from gated.config.recruiting import Recruiting
 from gated.config.settings import Deployment, ProjectSettings, preset_values
 
@@ -22,7 +27,7 @@ NOTICE = "<!-- Written by `make reference`. -->\n"
 
 def pages() -> dict[Path, str]:
     """Give the text of each reference page."""
-    writers = {"settings.md": _settings, "cli.md": _commands, "hooks.md": _hooks}
+    writers = {"settings.md": _settings, "cli.md": _commands, "hooks.md": _hooks, "api.md": _names}
     return {DOCS / name: "\n".join([NOTICE, *write()]).rstrip() + "\n" for name, write in writers.items()}
 
 
@@ -83,18 +88,67 @@ def _command(context: click.Context) -> Iterator[str]:
 
 def _hooks() -> Iterator[str]:
     yield "# Hooks\n\n[Writing plugins](plugins.md) shows them in use.\n"
+    yield "| Phase | A plugin in it |\n|---|---|"
+    yield "".join(f"| `{name}` | {meaning} |\n" for name, meaning in PHASES.items())
+    between = {module for name in installed("plugins") for module in getattr(load("plugins", name), "HOOKSPECS", ())}
     own = (module for name in installed("templates") for module in load("templates", name).template.hookspecs)
-    for module in (hookspecs, *own):
-        yield f"{inspect.getdoc(module)}\n"
+    for module in dict.fromkeys((hookspecs, *sorted(between, key=lambda module: module.__name__), *own)):
+        yield f"## `{module.__name__}`\n\n{inspect.getdoc(module)}\n"
         for name, hook in vars(module).items():
             if options := inspect.isfunction(hook) and getattr(hook, "gated_spec", None):
                 signature = f"{name}{inspect.signature(hook)}".replace("'", "")
                 first = " The first result is used." if options["firstresult"] else ""
-                yield f"## {name}\n\n```python\n{signature}\n```\n\n{inspect.getdoc(hook)}{first}\n"
+                yield f"### {name}\n\n```python\n{signature}\n```\n\n{inspect.getdoc(hook)}{first}\n"
 
 
-def _summary(module: ModuleType) -> str:
-    return " ".join((inspect.getdoc(module) or "").partition("\n\n")[0].split())
+def _names() -> Iterator[str]:
+    """Describe each public name, under the heading that a comment gives it in `gated/__init__.pyi`."""
+    yield "# Public names\n\nImport these from `gated` itself. Their docstrings have the details.\n"
+    for line in Path(gated.__file__).with_suffix(".pyi").read_text("utf-8").splitlines():
+        if heading := re.fullmatch(r"# (For .*)", line):
+            yield f"\n## {heading[1]}\n\n| Name | What it is |\n|---|---|"
+        elif imported := re.fullmatch(r"from (\S+) import (\w+) as \w+", line):
+            yield from _described(importlib.import_module(imported[1], "gated"), imported[2])
+
+
+def _described(module: ModuleType, name: str) -> Iterator[str]:
+    thing = getattr(module, name)
+    defined = getattr(thing, "__name__", None) == name and getattr(thing, "__module__", "").startswith("gated")
+    yield _row(name, thing, _summary(thing) if defined else _remark(module, name))
+    for member in sorted(_members(thing)) if defined and inspect.isclass(thing) else ():
+        value = inspect.getattr_static(thing, member)
+        if (
+            not member.startswith("_")
+            and (callable(value) or isinstance(value, property | classmethod))
+            and _summary(value)
+        ):
+            yield _row(f"{name}.{member}", getattr(thing, member), _summary(value))
+
+
+def _members(kind: type) -> set[str]:
+    """Name a class's members, less those that it inherits from a public class or from another library."""
+    bases = [
+        base for base in kind.__mro__[1:] if base.__module__.startswith("gated") and base.__name__ not in dir(gated)
+    ]
+    return {member for base in (kind, *bases) for member in vars(base)}
+
+
+def _row(name: str, thing: object, about: str) -> str:
+    if inspect.isroutine(thing):
+        name += f"({', '.join(one for one in inspect.signature(thing).parameters if one != 'self')})"
+    return f"| `{name}` | {about.replace('|', chr(92) + '|')} |"
+
+
+def _remark(module: ModuleType, name: str) -> str:
+    """Give the string that follows the assignment of a constant or an alias."""
+    for statement, after in itertools.pairwise(ast.parse(inspect.getsource(module)).body):
+        if re.match(rf"{name}\b", ast.unparse(statement)) and isinstance(getattr(after, "value", None), ast.Constant):
+            return " ".join(after.value.value.split()) if isinstance(after, ast.Expr) else ""
+    return ""
+
+
+def _summary(thing: object) -> str:
+    return " ".join((inspect.getdoc(thing) or "").partition("\n\n")[0].split())
 
 
 if __name__ == "__main__":

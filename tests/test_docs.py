@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import gated
 from gated import hookspecs, installed, load
 
 ROOT = Path(__file__).parents[1]
@@ -22,11 +23,18 @@ def test_every_hook_and_setting_is_described():
     hooks, settings = ((ROOT / "docs" / name).read_text("utf-8") for name in ("hooks.md", "settings.md"))
     for name, hook in inspect.getmembers(hookspecs, lambda member: inspect.isfunction(member)):
         assert hook.__doc__
-        assert f"## {name}\n" in hooks
+        assert f"### {name}\n" in hooks
     for name in installed("plugins"):
         for key, field in getattr(getattr(load("plugins", name), "Settings", None), "model_fields", {}).items():
             assert field.description
             assert key == "enabled" or f"`{name.replace('-', '_')}.{key}`" in settings
+
+
+def test_every_public_name_is_described():
+    described = dict(
+        re.findall(r"^\| `(\w+)(?:\(.*\))?` \| (.*)\|$", (ROOT / "docs/api.md").read_text("utf-8"), re.MULTILINE)
+    )
+    assert [name for name in gated.__all__ if not described.get(name, "").strip()] == []
 
 
 def test_the_plugin_guide_quotes_the_example_that_the_tests_run():
