@@ -6,8 +6,8 @@ have been shared, so it no longer counts as stock and another is promoted.
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 
 from gated import Answer, History, Job, PluginSettings, Project, Stage, Task, Transaction, hookimpl, setting
 from gi_plugins._chunks import write_each
@@ -26,6 +26,9 @@ class Settings(PluginSettings):
     trusted_after: int = setting(5, "How many gold a worker must have answered to be trusted.", ge=1)
     per_label: int = setting(10, "How many fresh promoted gold to keep for each label.", ge=1)
     fresh_for: int = setting(30, "How many workers may see a promoted gold before another is promoted.", ge=1)
+    own_gold_first: int = setting(
+        0, "Promote nothing until your own gold for each label has been shown this often, or all of it twice.", ge=0
+    )
 
 
 @hookimpl
@@ -97,8 +100,21 @@ def _is_sure(tx: Transaction, task: Task) -> bool:
     return Weigher(tx, tx.config.stages[task.stage]).weigh(trusted).reaches(settings.confidence)
 
 
+def _is_tested(tx: Transaction, stage: str, shown: Mapping[int, int]) -> bool:
+    """Say whether the manager's gold has had its chance to show a mistake that the crowd shares.
+
+    Promoted gold cannot show one, and would be asked in its place, since the least shown gold comes first.
+    """
+    needed = tx.config.settings(Settings).own_gold_first
+    times: defaultdict[str, list[int]] = defaultdict(list)
+    for gold in tx.gold.pool(stage).values():
+        for label in () if gold.origin == "promoted" else gold.labels or [NO_LABEL]:
+            times[label].append(shown[gold.id])
+    return all(sum(each) >= min(needed, 2 * len(each)) for each in times.values())
+
+
 def _is_wanted(tx: Transaction, task: Task) -> bool:
-    """Say whether any of a task's labels is short of fresh promoted gold."""
+    """Say whether any of a task's labels is short of fresh promoted gold, and it is time to promote."""
     settings, stage, shown = tx.config.settings(Settings), tx.config.stages[task.stage], tx.gold.exposure()
     stock = Counter(
         label
@@ -106,4 +122,5 @@ def _is_wanted(tx: Transaction, task: Task) -> bool:
         if gold.origin == "promoted" and shown[gold.id] < settings.fresh_for
         for label in gold.labels or [NO_LABEL]
     )
-    return any(stock[label] < settings.per_label for label in stage.shape.labels(task.label) or [NO_LABEL])
+    short = any(stock[label] < settings.per_label for label in stage.shape.labels(task.label) or [NO_LABEL])
+    return short and _is_tested(tx, stage.name, shown)

@@ -176,3 +176,10 @@ def test_a_refresh_with_nothing_new_writes_nothing(make_project):
     (job,) = adaptive_votes.jobs()
     job.run(project)
     assert len(settled(project)) == 6
+
+
+@pytest.mark.parametrize(("first", "promotes"), [({}, False), ({"gold_promotion__own_gold_first": 0}, True)])
+def test_agreement_makes_no_gold_until_the_managers_gold_has_been_asked(make_project, first, promotes):
+    project = make_project(30, preset=None, adaptive_votes__min_votes=2, **first)
+    work_in_turns(project, lambda worker, step: None, 3)
+    assert any(gold["origin"] == "promoted" for gold in table(project, "gold")) == promotes

@@ -66,7 +66,7 @@ def test_peer_checks_keep_a_near_worker_and_stop_a_far_one_when_the_gold_is_used
 
 
 def test_near_votes_agree_and_their_item_is_promoted(ratings):
-    project = ratings(60, 30, votes=2, gold_promotion__confidence=0.6)
+    project = ratings(60, 30, votes=2, gold_promotion__confidence=0.6, gold_promotion__own_gold_first=0)
     rate(project, "exact", 0)
     rate(project, "near", 1)
     assert any(gold["origin"] == "promoted" for gold in table(project, "gold"))
