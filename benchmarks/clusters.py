@@ -23,18 +23,8 @@ import tomlkit
 from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks.options import data_option
-from gated import (
-    ImportRequest,
-    Project,
-    Record,
-    Row,
-    Step,
-    add_items,
-    create_project,
-    import_files,
-    save_gold,
-    write_csv,
-)
+from gated import ImportRequest, Project, Record, Row, Step, add_items, create_project, import_files, write_csv
+from gated.services.importing import save_gold
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.crowd import Clock, table

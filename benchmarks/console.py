@@ -21,9 +21,10 @@ import httpx
 
 from benchmarks import load
 from benchmarks.throughput import answerer, corpus
-from gated import Project, Record, Stop, Transaction, create_project, dump, invite
+from gated import Project, Record, Stop, Transaction, create_project, invite
 from gated.engine.items import NewItem
 from gated.services import figures
+from gated.store.database import dump
 from gated.web.console.access import sign_in_link
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

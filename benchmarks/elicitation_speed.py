@@ -19,7 +19,8 @@ import psutil
 
 from benchmarks import load
 from benchmarks.throughput import ANNOTATORS, answerer, corpus, running_studio, serving
-from gated import Project, Row, add_items, create_project, invite, parse
+from gated import Project, Row, add_items, create_project, invite
+from gated.store.database import parse
 from gated.studio.address import Studio
 from task_templates.controls.written import EVERYDAY_WORDS
 

@@ -21,7 +21,8 @@ import click
 import tomlkit
 
 from benchmarks.options import data_option
-from gated import Project, Record, Row, Step, add_items, create_project, export, save_gold
+from gated import Project, Record, Row, Step, add_items, create_project, export
+from gated.services.importing import save_gold
 from task_templates.shared.span_fields import parse_tagged
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

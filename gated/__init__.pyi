@@ -1,17 +1,23 @@
-from .config.version import Config as Config
-from .conformance.controls import check_control as check_control
-from .conformance.templates import check_template as check_template
-from .engine.appeals import wronged as wronged
-from .engine.items import fingerprint as fingerprint
+# For scripts that drive a project
 from .engine.labels import Result as Result
 from .engine.labels import exported as exported
 from .engine.labels import results as results
-from .engine.ledger import decimal as decimal
-from .engine.ledger import money as money
-from .engine.study import pause_study as pause_study
-from .engine.study import study as study
-from .engine.transaction import Transaction as Transaction
-from .engine.turn import Turn as Turn
+from .models import Answer as Answer
+from .models import ImportRequest as ImportRequest
+from .models import Record as Record
+from .models import Reply as Reply
+from .models import Step as Step
+from .project import Project as Project
+from .services.checks import check as check
+from .services.exporting import export as export
+from .services.importing import add_items as add_items
+from .services.importing import import_files as import_files
+from .services.links import invite as invite
+from .services.scaffold import add_sample as add_sample
+from .services.scaffold import create_project as create_project
+
+# isort: split
+# For handling errors
 from .errors import AnswerError as AnswerError
 from .errors import GatedError as GatedError
 from .errors import InputError as InputError
@@ -21,12 +27,103 @@ from .errors import StudioError as StudioError
 from .errors import UnknownStepError as UnknownStepError
 from .errors import UnknownWorkerError as UnknownWorkerError
 from .errors import advice as advice
-from .errors import explain as explain
+
+# isort: split
+# For plugins: hooks and what they pass
+from .config.version import Config as Config
+from .engine.appeals import wronged as wronged
+from .engine.items import fingerprint as fingerprint
+from .engine.ledger import decimal as decimal
+from .engine.ledger import money as money
+from .engine.study import pause_study as pause_study
+from .engine.study import study as study
+from .engine.transaction import Transaction as Transaction
+from .engine.turn import Turn as Turn
+from .hookspecs import hookimpl as hookimpl
+from .hookspecs import hookspec as hookspec
+from .models import Assignment as Assignment
+from .models import End as End
+from .models import Exporter as Exporter
+from .models import Gold as Gold
+from .models import Importer as Importer
+from .models import Job as Job
+from .models import Mark as Mark
+from .models import Meaning as Meaning
+from .models import Offer as Offer
+from .models import Outcome as Outcome
+from .models import Problem as Problem
+from .models import Review as Review
+from .models import Service as Service
+from .models import Stop as Stop
+from .models import Task as Task
+from .models import Vote as Vote
+from .models import Worker as Worker
+
+# isort: split
+# For plugins: settings, state and finding others
+from .plugins.catalogue import data_file as data_file
+from .plugins.catalogue import data_files as data_files
+from .plugins.catalogue import installed as installed
+from .plugins.catalogue import load as load
+from .plugins.settings import PluginSettings as PluginSettings
+from .plugins.settings import Section as Section
+from .plugins.settings import parse_toml as parse_toml
+from .plugins.settings import setting as setting
+from .plugins.settings import validate as validate
+from .plugins.state import StateBlob as StateBlob
+from .plugins.state import StateMap as StateMap
+from .plugins.state import StateValue as StateValue
+from .plugins.state import WorkerState as WorkerState
+
+# isort: split
+# For plugins: queries and services
+from .processes.http import serve_app as serve_app
+from .services.exporting import timestamp as timestamp
+from .services.payouts.accounts import accounts as accounts
+from .services.previewing import up_to_date as up_to_date
+from .services.recruiting.profiles import read_profiles as read_profiles
+from .store.counts import Counts as Counts
+from .store.earnings import Earnings as Earnings
+from .store.earnings import LedgerLine as LedgerLine
+from .store.history import History as History
+from .store.history import PastAnswer as PastAnswer
+from .store.lookups import Lookups as Lookups
+from .store.profiles import Profiles as Profiles
+
+# isort: split
+# For plugins: the console and the report
+from .files.markup import markdown as markdown
+from .plugins.console import Bar as Bar
+from .plugins.console import ConsolePage as ConsolePage
+from .plugins.console import DataTable as DataTable
+from .plugins.console import Figure as Figure
+from .plugins.console import LineChart as LineChart
+from .plugins.console import Panel as Panel
+from .plugins.console import SettingsCard as SettingsCard
+from .plugins.console import WorkerScore as WorkerScore
+
+# isort: split
+# For templates and controls
+from .conformance.controls import check_control as check_control
+from .conformance.templates import check_template as check_template
+from .limits import TEXT_CHARACTERS as TEXT_CHARACTERS
+from .template import Alignment as Alignment
+from .template import Consensus as Consensus
+from .template import Control as Control
+from .template import Option as Option
+from .template import Shape as Shape
+from .template import Stage as Stage
+from .template import Tag as Tag
+from .template import TagControl as TagControl
+from .template import Template as Template
+from .template import Writer as Writer
+
+# isort: split
+# For readers and writers of files
 from .files.documents import Annotation as Annotation
 from .files.documents import Document as Document
 from .files.documents import Relation as Relation
 from .files.documents import Status as Status
-from .files.markup import markdown as markdown
 from .files.parquet import class_names as class_names
 from .files.parquet import named as named
 from .files.readers import Source as Source
@@ -38,104 +135,16 @@ from .files.rows import parse_rows as parse_rows
 from .files.rows import read_rows as read_rows
 from .files.rows import tallied as tallied
 from .files.statuses import NO_ANSWER as NO_ANSWER
-from .files.statuses import status_of as status_of
 from .files.statuses import status_words as status_words
-from .files.tables import Header as Header
 from .files.tables import find_header as find_header
 from .files.tables import spelling as spelling
 from .files.text import encoding_of as encoding_of
 from .files.text import lines as lines
 from .files.text import open_text as open_text
 from .files.text import read_text as read_text
-from .files.text import replacing as replacing
-from .files.writing import TABLES as TABLES
-from .files.writing import WRITERS as WRITERS
-from .files.writing import cell as cell
 from .files.writing import save_file as save_file
 from .files.writing import save_records as save_records
 from .files.writing import to_json as to_json
 from .files.writing import write_csv as write_csv
 from .files.writing import write_json as write_json
 from .files.writing import write_jsonl as write_jsonl
-from .hookspecs import hookimpl as hookimpl
-from .hookspecs import hookspec as hookspec
-from .limits import TEXT_CHARACTERS as TEXT_CHARACTERS
-from .models import Answer as Answer
-from .models import Assignment as Assignment
-from .models import End as End
-from .models import Exporter as Exporter
-from .models import Gold as Gold
-from .models import Importer as Importer
-from .models import ImportRequest as ImportRequest
-from .models import Job as Job
-from .models import Mark as Mark
-from .models import Meaning as Meaning
-from .models import Offer as Offer
-from .models import Outcome as Outcome
-from .models import Problem as Problem
-from .models import Record as Record
-from .models import Reply as Reply
-from .models import Review as Review
-from .models import Service as Service
-from .models import Step as Step
-from .models import Stop as Stop
-from .models import Task as Task
-from .models import Vote as Vote
-from .models import Worker as Worker
-from .plugins.catalogue import data_file as data_file
-from .plugins.catalogue import data_files as data_files
-from .plugins.catalogue import installed as installed
-from .plugins.catalogue import load as load
-from .plugins.catalogue import load_all as load_all
-from .plugins.console import Bar as Bar
-from .plugins.console import ConsolePage as ConsolePage
-from .plugins.console import DataTable as DataTable
-from .plugins.console import Figure as Figure
-from .plugins.console import LineChart as LineChart
-from .plugins.console import Panel as Panel
-from .plugins.console import SettingsCard as SettingsCard
-from .plugins.console import WorkerScore as WorkerScore
-from .plugins.settings import PluginSettings as PluginSettings
-from .plugins.settings import Section as Section
-from .plugins.settings import parse_toml as parse_toml
-from .plugins.settings import setting as setting
-from .plugins.settings import validate as validate
-from .plugins.state import StateBlob as StateBlob
-from .plugins.state import StateMap as StateMap
-from .plugins.state import StateValue as StateValue
-from .plugins.state import WorkerState as WorkerState
-from .processes.http import serve_app as serve_app
-from .project import Project as Project
-from .services.checks import check as check
-from .services.exporting import export as export
-from .services.exporting import format_of as format_of
-from .services.exporting import timestamp as timestamp
-from .services.importing import add_items as add_items
-from .services.importing import import_files as import_files
-from .services.importing import save_gold as save_gold
-from .services.links import invite as invite
-from .services.links import signer as signer
-from .services.payouts.accounts import accounts as accounts
-from .services.previewing import up_to_date as up_to_date
-from .services.recruiting.profiles import read_profiles as read_profiles
-from .services.scaffold import add_sample as add_sample
-from .services.scaffold import create_project as create_project
-from .store.counts import Counts as Counts
-from .store.database import dump as dump
-from .store.database import parse as parse
-from .store.earnings import Earnings as Earnings
-from .store.earnings import LedgerLine as LedgerLine
-from .store.history import History as History
-from .store.history import PastAnswer as PastAnswer
-from .store.lookups import Lookups as Lookups
-from .store.profiles import Profiles as Profiles
-from .template import Alignment as Alignment
-from .template import Consensus as Consensus
-from .template import Control as Control
-from .template import Option as Option
-from .template import Shape as Shape
-from .template import Stage as Stage
-from .template import Tag as Tag
-from .template import TagControl as TagControl
-from .template import Template as Template
-from .template import Writer as Writer

@@ -44,7 +44,9 @@ if TYPE_CHECKING:
     from gated.template import Stage
 
 hookspec = pluggy.HookspecMarker("gated")
+"""Marks a function as the specification of a hook."""
 hookimpl = pluggy.HookimplMarker("gated")
+"""Marks a plugin's function as its answer to the hook of that name."""
 
 
 @hookspec(firstresult=True)

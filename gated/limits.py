@@ -3,6 +3,7 @@
 from typing import Final
 
 TEXT_CHARACTERS: Final = 100_000
+"""The longest text that an item may have."""
 ROW_BYTES: Final = 10_000_000
 WHOLE_FILE_CHARACTERS: Final = 50_000_000
 SPREADSHEET_CELLS: Final = 50_000_000

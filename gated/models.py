@@ -334,3 +334,4 @@ Importer: TypeAlias = "Callable[[Project, ImportRequest], str]"
 """Imports files and returns a sentence that says what it did."""
 
 Exporter: TypeAlias = "Callable[[Project], Iterable[Record]]"
+"""Gives the rows of a table for `gated export`."""

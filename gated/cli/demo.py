@@ -9,7 +9,7 @@ from gated.project import Project
 from gated.services.scaffold import SIMULATED, add_sample, create_project
 from gated.simulation.demo import fill
 
-SETTINGS: Final = {"title": "Demo", "gold_checks.enabled": False}
+SETTINGS: Final = {"title": "Demo"}
 
 
 def make_demo(folder: Path, template: str, preset: str | None, label_set: str | None, crowd: bool = True) -> None:

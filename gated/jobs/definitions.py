@@ -81,8 +81,8 @@ def jobs_of(project: Project, studio: Studio | None) -> Iterator[Job]:
         yield from ON_REQUEST
     yield Job("figures", figures.refresh, 2)
     if studio:
+        from gated.studio.collecting import collect
         from gated.studio.mirror import mirror
-        from gated.studio.verdicts import collect
 
         yield Job("mirror", functools.partial(mirror, studio=studio), 1)
         yield Job("verdicts", functools.partial(collect, studio=studio), 10)

@@ -40,7 +40,7 @@ def create_project(
 ) -> None:
     """Make a project in a folder that holds none of a project's files. If that fails, nothing is left behind.
 
-    :param settings: values by dotted name, such as `{"votes": 3, "batches.size": 10}`.
+    :param settings: values by dotted name, such as `{"votes": 3, "shuffle": False}`.
     """
     actor.require()
     kind: type[Template] = catalogue.load("templates", template).template

@@ -16,6 +16,7 @@ from gated.plugins.settings import DEFAULT_PRESET, Section
 from gated.template.shape import Option, Shape
 
 Writer: TypeAlias = Callable[[Iterable[Record], TextIO], None]
+"""Writes items to an open file, in one format."""
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@ import pytest
 from support.crowd import table
 from support.gate import Scripted, adaptive, belief, blunder, counted, decisions, guess, reinstate, turning
 
-from gated import Stop, save_gold
+from gated import Stop
 from gated.engine.appeals import wronged
+from gated.services.importing import save_gold
 from gated.services.status import status
 
 

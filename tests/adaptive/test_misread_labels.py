@@ -6,7 +6,8 @@ import pytest
 from support.crowd import in_batch, table
 from support.gate import Scripted, adaptive, decisions, in_turns, ordinary
 
-from gated import check, save_gold, study
+from gated import check, study
+from gated.services.importing import save_gold
 
 
 def misreading(share):

@@ -3,8 +3,9 @@ from collections import Counter
 import pytest
 from support.crowd import RELATIONS, Annotator, item, made_up_truth, table
 
-from gated import save_gold
-from gi_plugins.gold import gold_promotion, gold_review
+from gated.services.importing import save_gold
+from gi_plugins.checking import gold_review
+from gi_plugins.gold import gold_promotion
 
 PROMOTING = {"gold_promotion__per_label": 2, "gold_injection__schedule": "every"}
 

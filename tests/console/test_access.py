@@ -8,8 +8,9 @@ import pytest
 from support.crowd import Annotator, item
 from support.servers import eventually
 
-from gated import invite, limits, signer
+from gated import invite, limits
 from gated.services.authoring import settings
+from gated.services.links import signer
 from gated.web.console import access
 from gated.web.console.session import has_signed_in
 

@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.crowd import Annotator, item, table, write_jsonl
 
-from gated import ImportRequest, InputError, Project, import_files, limits, save_gold
+from gated import ImportRequest, InputError, Project, import_files, limits
 from gated.services.authoring.settings import change_settings
 from gated.services.editing import editing
+from gated.services.importing import save_gold
 from gated.store import gold_files
 from gated.store.database import Database, sqlite_url
 from gated.store.versions import upgrade

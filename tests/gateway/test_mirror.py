@@ -12,8 +12,8 @@ from support.servers import mirrored, studio_api
 from support.studio import crashing_after
 
 from gated import ImportRequest, import_files
+from gated.studio.collecting import collect
 from gated.studio.mirror import mirror
-from gated.studio.verdicts import collect
 
 
 def votes_in(studio, project):

@@ -8,9 +8,9 @@ from support.servers import mirrored, studio_api
 from support.studio import crashing_after
 
 from gated.store.mirror import CREATION_TIMES, PROJECTS
+from gated.studio.collecting import collect
 from gated.studio.mirror import Mirror, mirror
 from gated.studio.targets import studio_projects
-from gated.studio.verdicts import collect
 
 TRAVEL = [{"from_name": "answer", "to_name": "shown", "type": "choices", "value": {"choices": ["travel"]}}]
 

@@ -7,7 +7,8 @@ from support.crowd import Annotator, item, made_up_truth, table, write_jsonl
 from support.extraction import MODEL, labelled, notes, sentence, settle, trained
 from werkzeug.serving import make_server
 
-from gated import GatedError, ImportRequest, InputError, Project, import_files, save_gold
+from gated import GatedError, ImportRequest, InputError, Project, import_files
+from gated.services.importing import save_gold
 from ml_backend import live, retraining
 from ml_backend.app import LiveModel, create_app
 from ml_backend.plugins.model import Settings, retrain_when_due

@@ -5,7 +5,8 @@ import pytest
 from support.crowd import Annotator, made_up_truth, table
 from support.extraction import MODEL, labelled, trained
 
-from gated import Row, add_items, save_gold
+from gated import Row, add_items
+from gated.services.importing import save_gold
 from ml_backend import live
 from ml_backend.plugins.model import retrain_when_due
 

@@ -4,8 +4,9 @@ import zipfile
 import pytest
 from support.crowd import Annotator, item, table, write_jsonl
 
-from gated import Project, StateBlob, create_project, invite, signer
+from gated import Project, StateBlob, create_project, invite
 from gated.config.folder import Folder
+from gated.services.links import signer
 
 TABLES = ("answers", "labels", "gold-answers", "workers", "payments")
 

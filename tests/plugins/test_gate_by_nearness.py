@@ -6,7 +6,8 @@ import pytest
 from support.crowd import table
 from support.gate import belief, decisions
 
-from gated import History, check, save_gold
+from gated import History, check
+from gated.services.importing import save_gold
 from gi_plugins.checking._baselines import baseline
 
 

@@ -9,8 +9,8 @@ from support.servers import eventually, mirrored, studio_api
 from gated import StudioError
 from gated.services.actors import MANAGER
 from gated.services.erasure import erase
+from gated.studio.collecting import collect
 from gated.studio.mirror import mirror
-from gated.studio.verdicts import collect
 
 
 def choices(*names):

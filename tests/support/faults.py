@@ -22,9 +22,10 @@ from pathlib import Path
 import httpx
 import psutil
 
-from gated import GatedError, Project, Row, StateBlob, StoreError, add_items, create_project, invite, parse
+from gated import GatedError, Project, Row, StateBlob, StoreError, add_items, create_project, invite
 from gated.services.actors import MANAGER
 from gated.services.payouts.recording import payouts, record_payout, write_payout
+from gated.store.database import parse
 from gated.store.mirror import LAST_ANSWER, LAST_TASK
 from gated.studio.address import Studio, answers
 from support.crowd import answer_key, item, made_up_truth

@@ -2,7 +2,7 @@
 
 import random
 
-from gated import save_gold
+from gated.services.importing import save_gold
 from support.crowd import RELATIONS, Annotator, in_batch, table
 
 ANSWERS = [[], *([name] for name in RELATIONS)]

@@ -2,7 +2,8 @@
 
 import tomllib
 
-from gated import fingerprint, parse
+from gated import fingerprint
+from gated.store.database import parse
 
 
 def known_answers(project, records=()):
