@@ -76,7 +76,7 @@ def main(data: Path, scenarios: int) -> None:
             with Path(scratch, "kept.jsonl").open("w", encoding="utf-8") as file:
                 export(project, "labels", file)
             with project.read() as tx:
-                tasks = dict(tx.db.all("SELECT stage, COUNT(*) FROM tasks GROUP BY stage"))
+                tasks = dict(tx._db.all("SELECT stage, COUNT(*) FROM tasks GROUP BY stage"))
         counts = Counter((kind, fates.get(key, "refused")) for key, kind in sent.items())
         print(
             "| Answer | Sent | Refused as a repeat | Kept | Discarded: off topic | Discarded: misspelt |\n|---|"

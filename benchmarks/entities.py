@@ -91,7 +91,7 @@ def _run(path: Path, texts: int | None, slips: float, scratch: Path) -> None:
             export(project, "labels", file, "conll")
         again = [parse_tagged(row.fields) for row in project.config.template.read(scratch / "labels.conll", {})]
         with project.read() as tx:
-            votes = tx.db.value("SELECT AVG(votes) FROM tasks WHERE votes > 0")
+            votes = tx._db.value("SELECT AVG(votes) FROM tasks WHERE votes > 0")
         stages = len(project.config.stages)
     found, right = (
         {(row["id"], *span.values()) for row in labels for span in row[field]} for field in ("spans", "old_spans")

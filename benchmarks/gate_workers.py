@@ -85,7 +85,7 @@ def decided(gate: str, answers: list[Given], gold: dict[str, list[str]], multipl
         found = defaultdict(set)
         with project.read() as tx:
             standing = "SELECT kind, name FROM decisions JOIN workers ON workers.id = worker WHERE undone IS NULL"
-            for kind, name in tx.db.all(standing):
+            for kind, name in tx._db.all(standing):
                 found[kind].add(name)
     return found
 

@@ -20,10 +20,11 @@ from gated.errors import InputError, StoreError, advice
 from gated.files.text import read_text, replacing
 from gated.plugins.settings import parse_toml, validate
 from gated.store import configs, marker
-from gated.store.database import Database, Session, fingerprint, sqlite_url
+from gated.store.database import Database, fingerprint, sqlite_url
 from gated.store.link import SQLITE_FILE, Link, may_change, occupied, shared_url
 from gated.store.link import STORE_FOLDER as STORE_FOLDER
 from gated.store.locks import folder_lock
+from gated.store.session import Session
 from gated.store.versions import upgrade
 
 GOLD_FILE: Final = "gold.jsonl"

@@ -10,7 +10,6 @@ from gated.files import exact_json
 from gated.models import Record
 from gated.plugins.state import StateValue
 from gated.store.database import fingerprint as fingerprint
-from gated.store.items import UNUSED as UNUSED
 from gated.store.items import ItemQueries
 from gated.template import Template
 

@@ -1,4 +1,4 @@
-"""One transaction on a project, and the parts of the store that it can reach."""
+"""One transaction on a project, and the tables that it can reach."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from gated.config.version import Config
 from gated.engine.assignments import Assignments
 from gated.engine.gold import GoldSet
 from gated.engine.items import Items
-from gated.engine.notes import Notes
 from gated.engine.tasks import Tasks
 from gated.engine.votes import Votes
 from gated.engine.workers import Workers
@@ -41,7 +40,6 @@ class Transaction:
         self._state: Final = StateRows(db, header.stamp)
         self._header: Final = header
         self._ahead: Final = ReadAhead()
-        self.db: Final = db
         self.config: Final = config
         self.hook: Final = config.hook
         self.versions: Final = header.versions
@@ -51,13 +49,11 @@ class Transaction:
         self.items: Final = Items(self)
         self.tasks: Final = Tasks(self)
         self.assignments: Final = Assignments(self)
-        self.steps: Final = self.assignments
         self.votes: Final = Votes(self)
         self.gold: Final = GoldSet(self)
         self.workers: Final = Workers(self)
         self.ledger: Final = Ledger(self)
         self.tables: Final = Tables(self)
-        self.notes: Final = Notes(self._state)
 
     def bump(self, counter: configs.Counter) -> int:
         """Raise one of the project's counters, and give its new value."""

@@ -19,6 +19,7 @@ def copy_tables(source: Session, target: Session) -> None:
     Both have had the same migrations, so their tables differ only in those of plugins that are not installed.
     """
     tables, present = _reflect(source), _reflect(target)
+    target.state = None
     for name, table in reversed(present.items()):
         if name in tables and set(table.columns.keys()) == set(tables[name].columns.keys()):
             target.run(f'DELETE FROM "{name}"')

@@ -22,7 +22,7 @@ import sqlalchemy
 from gated.errors import StoreError
 from gated.files import exact_json
 from gated.store import locks, sqlite
-from gated.store.session import Session as Session
+from gated.store.session import Session
 
 INNER_SCHEMA: Final = "gated_"
 

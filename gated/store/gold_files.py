@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import orjson
 
-from gated.store.database import Session
+from gated.store.session import Session
 
 
 def save(db: Session, text: str) -> str:

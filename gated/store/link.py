@@ -18,7 +18,8 @@ import sqlalchemy
 
 from gated.errors import InputError, StoreError
 from gated.files.text import replacing
-from gated.store.database import INNER_SCHEMA, Session, parse_url
+from gated.store.database import INNER_SCHEMA, parse_url
+from gated.store.session import Session
 
 STORE_FOLDER: Final = "store"
 SQLITE_FILE: Final = Path(STORE_FOLDER, "gated.db")

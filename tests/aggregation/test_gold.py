@@ -103,7 +103,7 @@ def test_gold_that_good_workers_fail_is_flagged_and_counts_against_nobody(miskey
     assert all(row["status"] != "stopped" and row["gold"] == row["gold_right"] for row in workers)
 
     with miskeyed.write() as tx:
-        tx.gold.flag(tx.db.value("SELECT id FROM gold WHERE flag IS NOT NULL"), None)
+        tx.gold.flag(tx._db.value("SELECT id FROM gold WHERE flag IS NOT NULL"), None)
     gold_review.refresh_labels(miskeyed)
     assert not flagged(miskeyed)
 

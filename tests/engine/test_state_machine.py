@@ -107,7 +107,7 @@ class Study(RuleBasedStateMachine):
     def counts_match_the_rows(self):
         with self.project.read() as tx:
             cap = tx.config.project.votes
-            for state, wanted, votes, leases, room, real_votes, real_leases in tx.db.all(
+            for state, wanted, votes, leases, room, real_votes, real_leases in tx._db.all(
                 """SELECT state, wanted, votes, leases, room,
                    (SELECT COUNT(*) FROM votes WHERE task = tasks.id AND status = 'counted'),
                    (SELECT COUNT(*) FROM steps WHERE task = tasks.id AND state = 'open') FROM tasks"""

@@ -20,8 +20,8 @@ RELEASES = Path(__file__).with_name("releases")
 def goes_on(project, version):
     expected = json.loads((RELEASES / f"{version}.json").read_text())
     with project.read() as tx, zipfile.ZipFile(RELEASES / f"{version}.zip") as archive:
-        (first,) = tx.db.one("SELECT gold FROM configs ORDER BY id LIMIT 1")
-        assert gold_files.read(tx.db, first) == archive.read("gold.jsonl").decode()
+        (first,) = tx._db.one("SELECT gold FROM configs ORDER BY id LIMIT 1")
+        assert gold_files.read(tx._db, first) == archive.read("gold.jsonl").decode()
     for name, rows in expected["tables"].items():
         for then, now in zip(rows, table(project, name), strict=True):
             assert then.items() <= now.items()
@@ -47,7 +47,7 @@ def test_a_study_of_each_format_opens_and_goes_on(tmp_path, gated, version, how)
 def test_a_newer_store_is_refused(make_project, store, gated):
     project = make_project(**store)
     with project.write() as tx:
-        tx.db.run("UPDATE alembic_version SET version_num = '9999'")
+        tx._db.run("UPDATE alembic_version SET version_num = '9999'")
     assert "A newer release wrote it" in gated("status", project.path, fails=True).output
 
 

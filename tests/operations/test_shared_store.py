@@ -7,7 +7,7 @@ import pytest
 from support.crowd import Annotator, item, table, write_jsonl
 from support.services import Postgres, free_port
 
-from gated import InputError, Project, StoreError, create_project
+from gated import InputError, Project, StateMap, StoreError, create_project
 from gated.services.site import Site
 
 
@@ -152,13 +152,13 @@ def test_a_restart_of_postgresql_ends_claims_and_fails_no_later_call(make_projec
 def test_a_write_that_postgresql_undid_is_not_acknowledged(make_project, url):
     project = make_project(items=0, deployment__database_url=url)
     with pytest.raises(StoreError, match="Nothing was stored"), project.write() as tx:
-        tx.notes.set("plugin", "key", 1)
+        StateMap("plugin", int).set(tx, "key", 1)
         with suppress(Exception):
-            tx.db.run("SELECT 1 / 0")
+            tx._db.run("SELECT 1 / 0")
 
 
 def test_both_stores_give_and_take_the_same_values(make_project, store):
     with make_project(items=3, votes=2, **store).write() as tx:
-        tx.db.run("UPDATE gold SET retired = :flag", flag=True)
-        row = tx.db.one("SELECT SUM(wanted), AVG(wanted), MAX(:now + 0.5) FROM tasks", now=(now := time.time()))
+        tx._db.run("UPDATE gold SET retired = :flag", flag=True)
+        row = tx._db.one("SELECT SUM(wanted), AVG(wanted), MAX(:now + 0.5) FROM tasks", now=(now := time.time()))
     assert [(type(value), value) for value in row] == [(int, 6), (float, 2.0), (float, now + 0.5)]

@@ -9,7 +9,7 @@ from gated.store.database import parse
 def known_answers(project, records=()):
     """Map each question that these records, the gold and the tutorial can ask to its right answer."""
     with project.read() as tx:
-        template, gold = tx.config.template, [parse(data) for (data,) in tx.db.all("SELECT data FROM gold")]
+        template, gold = tx.config.template, [parse(data) for (data,) in tx._db.all("SELECT data FROM gold")]
         pages = tomllib.loads(tx.config.files["tutorial.toml"]).get("pages", [])
     practice = [template.parse_gold(row) for page in pages for row in page.get("practice", [])]
     return {
