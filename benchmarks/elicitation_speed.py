@@ -65,7 +65,7 @@ def _measure(studio: Studio, project: Project, items: int, seconds: float) -> tu
         measured = load.run([load.gated_annotator(links, answer, _solve) for _ in range(ANNOTATORS)], seconds)
         used = _gateway_seconds(server.process.pid) - before
     with project.read() as tx:
-        labels = tx.db.value("SELECT COUNT(*) FROM votes WHERE status = 'counted'")
+        labels = tx._db.value("SELECT COUNT(*) FROM votes WHERE status = 'counted'")
     return labels / measured.seconds, labels / used, len(measured.errors)
 
 

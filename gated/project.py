@@ -15,7 +15,7 @@ from gated.config import wording
 from gated.config.folder import Folder, read_deployment
 from gated.config.settings import Deployment
 from gated.config.version import Config
-from gated.engine import answering, loading, reshowing, stepping
+from gated.engine import answering, loading, stepping
 from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
 from gated.engine.workers import check_name
@@ -103,7 +103,7 @@ class Project:
         """
         if worker not in self._moved_on:
             with suppress(UnknownWorkerError), self.read_turn(worker) as turn:
-                if turn.tx.now - turn.worker.seen <= BREAK_SECONDS / 2 and (step := reshowing.open_step(turn)):
+                if turn.tx.now - turn.worker.seen <= BREAK_SECONDS / 2 and (step := stepping.open_step(turn)):
                     return step, turn.config
         self._moved_on.discard(worker)
         with self.turn(worker) as turn:

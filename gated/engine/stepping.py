@@ -22,7 +22,7 @@ def next_step(turn: Turn) -> Step:
         return _leave(turn, _own_end(turn) or order)
     if step := _resume(turn):
         endings.leave(worker)
-        return show(turn, step, None if step.is_page else tx.assignments.record(step))
+        return _show(turn, step, None if step.is_page else tx.assignments.record(step))
 
     offer = tx.hook.admit_worker(turn=turn) or _offer(turn)
     if isinstance(offer, End):
@@ -35,7 +35,18 @@ def next_step(turn: Turn) -> Step:
     step = tx.assignments.issue(worker.id, turn.stage.name, offer, suggestion)
     worker.step = step.id
     endings.leave(worker)
-    return show(turn, step, offer.record)
+    return _show(turn, step, offer.record)
+
+
+def open_step(turn: Turn) -> Step | None:
+    """Give what `next_step` would, if that is the worker's open step and nothing has to be stored first."""
+    tx, worker = turn.tx, turn.worker
+    if not worker.step or worker.status != "active" or worker.ending or answering.DEFERRED in worker.state:
+        return None
+    step = tx.assignments.get(worker.step)
+    if step.state != "open" or tx.assignments.any_overdue() or turn_away(tx, newcomer=worker.stage is None):
+        return None
+    return _show(turn, step, None if step.is_page else tx.assignments.record(step))
 
 
 def _own_end(turn: Turn) -> End | None:
@@ -90,7 +101,7 @@ def _leave(turn: Turn, end: End) -> Step:
     return Step(end.kind, text=text, data={"reason": end.reason}, meaning=end.meaning)
 
 
-def show(turn: Turn, step: Assignment, record: Record | None) -> Step:
+def _show(turn: Turn, step: Assignment, record: Record | None) -> Step:
     """Give a step as its worker sees it. `record` is what a question asks about, and None for a page."""
     turn.stage = turn.config.stages.get(step.stage or "", turn.stage)
     progress = turn.tx.hook.describe_progress(turn=turn, step=step) or ""

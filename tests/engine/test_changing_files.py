@@ -94,7 +94,7 @@ def test_edits_do_not_store_the_gold_again(make_project):
 
     def stored():
         with project.read() as tx:
-            return tx.db.value(
+            return tx._db.value(
                 "SELECT (SELECT SUM(LENGTH(gold)) FROM configs) + (SELECT SUM(LENGTH(line)) FROM gold_lines)"
             )
 
