@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from markupsafe import Markup
 
     from gated.config.version import Config
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
         Outcome,
         Problem,
         Record,
+        Reply,
         Review,
         Service,
         Step,
@@ -150,6 +153,34 @@ def route_item(tx: Transaction, record: Record, tasks: Mapping[str, Task]) -> Se
 @hookspec
 def task_decided(tx: Transaction, task: Task) -> None:
     """Act on a change of a task's state or label."""
+
+
+@hookspec(firstresult=True)
+def hold_task(tx: Transaction, task: Task) -> Outcome | None:
+    """Give an outcome that a task must keep in place of any new one, as while a certificate rests on its label."""
+
+
+@hookspec(firstresult=True)
+def expert_step(turn: Turn) -> Offer | End | None:
+    """Offer an expert a `record`, whose whole label they give blind. The offer's `title` tells them where they are.
+
+    It is asked each time that they look, so make the same offer until it is answered or no longer needed.
+    """
+
+
+@hookspec(firstresult=True)
+def take_expert_answer(turn: Turn, step: Assignment, value: Answer) -> Reply | None:
+    """Act on an expert's well-formed answer to a step of your own role, or refuse it and change nothing."""
+
+
+@hookspec(firstresult=True)
+def calibration(tx: Transaction) -> Callable[[float], float] | None:
+    """Give a function from the confidence that votes give a label to the one that is shown and exported."""
+
+
+@hookspec(firstresult=True)
+def measured_accuracy(project: Project) -> Record | None:
+    """Give `estimate`, `low`, `high`, `audited` and `certified` for the labels as they would be exported now."""
 
 
 @hookspec
