@@ -140,7 +140,7 @@ class PostgresSession(Session):
         return self._fetch(_compile(sql), params)
 
     def among(self, sql: str, values: Sequence[object], /, **params: object) -> Iterator[Any]:
-        if len(values):  # planned each time, since the best plan depends on how many there are
+        if len(values):  # planned each time, since the table may have grown manyfold
             compiled = _compile(sql, "text" if isinstance(values[0], str) else "bigint")
             yield from self._fetch(compiled, params | {"list": list(values)}, prepare=False)
 
@@ -235,7 +235,8 @@ class PostgresSession(Session):
 @functools.lru_cache(4096)
 def _compile(sql: str, listed: str | None = None) -> tuple[bytes, Sequence[str]]:
     """Give a statement with numbered parameters, and their names. `listed` is the type of those in `:values`."""
-    clause = with_list(sql, f"SELECT unnest(CAST(:list AS {listed}[]))") if listed else sqlalchemy.text(sql)
+    # The inner SELECT hides the length of the list, for which the planner would scan a whole index.
+    clause = with_list(sql, f"SELECT unnest((SELECT CAST(:list AS {listed}[])))") if listed else sqlalchemy.text(sql)
     compiled = clause.compile(dialect=NUMBERED)
     return compiled.string.encode(), compiled.positiontup or ()
 
