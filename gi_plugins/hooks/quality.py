@@ -4,7 +4,27 @@
 
 from __future__ import annotations
 
-from gated import Config, Project, Transaction, hookspec
+from collections.abc import Collection, Mapping
+
+from gated import Config, Project, Stage, Transaction, hookspec
+
+
+@hookspec
+def voter_groups(tx: Transaction, stage: Stage) -> Mapping[int, int] | None:
+    """Map the id of each voter who errs with others to a number for their group. A group's like answers count once.
+
+    It is asked at every vote, so read it and don't work it out.
+    """
+
+
+@hookspec
+def voters_needing_support(tx: Transaction, stage: Stage) -> Collection[int] | None:
+    """Give the ids of voters who settle no label unless another voter gave it too. It is asked at every vote."""
+
+
+@hookspec(firstresult=True)
+def least_confidence(config: Config) -> float | None:
+    """Give a confidence under which adaptive votes settle nothing, even if their own setting is lower."""
 
 
 @hookspec(firstresult=True)

@@ -109,6 +109,12 @@ def _is_model_needed(config: Config) -> bool:
     return bool(config.hook.needs_quality_model(config=config))
 
 
+def _target(config: Config) -> float:
+    settings = config.settings(Settings)
+    least: float = config.hook.least_confidence(config=config) or 0
+    return max(settings.confidence, min(least, best_confidence(settings.max_votes)))
+
+
 def _gives_soft_labels(config: Config) -> bool:
     return bool(config.hook.needs_model_soft_labels(config=config))
 
@@ -120,7 +126,8 @@ def _outcome(config: Config, weigher: Weigher, votes: Sequence[Vote]) -> Outcome
     if not (independent := weigher.independent(votes)):
         return unsure
     estimate = weigher.weigh(independent)
-    settled = estimate.reaches(settings.confidence) and len(independent) >= settings.min_votes
+    settled = estimate.reaches(config.derived(_target)) and len(independent) >= settings.min_votes
+    settled = settled and weigher.is_supported(votes, estimate.label)
     detail = {}
     if (settled or not more) and estimate.alignment and config.derived(_gives_soft_labels):
         detail["soft_label"] = soft_label(weigher.model.classes, estimate)

@@ -80,13 +80,14 @@ class Weigher:
         self.stage, self.model = stage, quality(tx, stage)
         self._tx = tx
         self._voters: dict[int, Voter] = {}
+        self._groups = _groups(tx, stage)
 
     def independent(self, votes: Sequence[Vote]) -> list[Vote]:
-        """Leave out abstentions, and count the votes that accepted the same suggestion once, as the best voter's."""
+        """Leave out abstentions, and count like votes from one suggestion or one group once, as the best voter's."""
         kept: dict[object, Vote] = {}
         for vote in votes:
             if not self.stage.abstains(vote.value):
-                source = self.stage.shape.to_cell(vote.value) if vote.value == vote.suggestion else vote.worker
+                source = _source(self.stage, vote, self._groups)
                 if source not in kept or self._voter(kept[source].worker).accuracy < self._voter(vote.worker).accuracy:
                     kept[source] = vote
         return list(kept.values())
@@ -96,10 +97,30 @@ class Weigher:
         voters = [self._voter(vote.worker) for vote in votes]
         return weigh(self.model.classes, self.model.crowd, [vote.value for vote in votes], voters)
 
+    def is_supported(self, votes: Sequence[Vote], label: Answer) -> bool:
+        """Say whether a label rests on more than the votes of those who may settle nothing alone."""
+        asked = self._tx.hook.voters_needing_support
+        needy = set[int]().union(*asked(tx=self._tx, stage=self.stage)) if asked.get_hookimpls() else set()
+        others = [vote.value for vote in votes if vote.worker not in needy]
+        return len(others) == len(votes) or any(self.stage.shape.agree(value, label) for value in others)
+
     def _voter(self, worker: int) -> Voter:
         if worker not in self._voters:
             self._voters[worker] = self.model.voter(self._tx, worker)
         return self._voters[worker]
+
+
+def _groups(tx: Transaction, stage: Stage) -> dict[int, int]:
+    asked = tx.hook.voter_groups
+    found = asked(tx=tx, stage=stage) if asked.get_hookimpls() else ()
+    return {voter: group for groups in found for voter, group in groups.items()}
+
+
+def _source(stage: Stage, vote: Vote, groups: Mapping[int, int]) -> object:
+    """Give a key that two votes on a task share if they are one opinion."""
+    if vote.value == vote.suggestion:
+        return stage.shape.to_cell(vote.value)
+    return (groups[vote.worker], stage.shape.to_cell(vote.value)) if vote.worker in groups else vote.worker
 
 
 def votes_by_task(tx: Transaction, stage: Stage) -> dict[int, list[Vote]]:
@@ -144,8 +165,13 @@ def add_gold_answer(tx: Transaction, stage: Stage, worker: int, gold: Gold, valu
 def _observations(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]]) -> Iterator[Observation]:
     """List all the evidence: the votes, with the manager's decisions on their items, and the voters' gold."""
     decided = {task: tx.config.template.expected(record, stage) for task, record in tx.tasks.adjudicated(stage.name)}
+    groups = _groups(tx, stage)
     for task, votes in by_task.items():
-        if own := [vote for vote in votes if vote.value != vote.suggestion and not stage.abstains(vote.value)]:
+        own = [vote for vote in votes if vote.value != vote.suggestion and not stage.abstains(vote.value)]
+        if groups and own:  # the members of a group take turns to speak for it, so that each has a record
+            turn = task % len(own)
+            own = [*{_source(stage, vote, groups): vote for vote in own[turn:] + own[:turn]}.values()]
+        if own:
             yield Observation("work", [vote.worker for vote in own], [vote.value for vote in own], decided.get(task))
     voters = {vote.worker for votes in by_task.values() for vote in votes}
     first_tries = {(tried.worker, tried.gold): tried.value for tried in History(tx).first_tries(stage.name)}
