@@ -207,6 +207,11 @@ def check_config(config: Config) -> None:
 
 @hookspec
 def own_items(config: Config) -> Iterable[Record] | None:
+    """Give the items that a plugin shows from the project's files, such as practice, so that their media is stored."""
+
+
+@hookspec
+def own_items(config: Config) -> Iterable[Record] | None:
     """Give the items that a plugin shows from the project's files, such as practice, so that their media is taken in."""
 
 
