@@ -24,6 +24,8 @@ from gated.errors import AnswerError, StudioError
 from gated.models import Answer, Record
 from gated.plugins.state import StateValue
 from gated.project import Project
+from gated.services.links import base_url
+from gated.services.media import for_managers
 from gated.store import mirror as state
 from gated.store.mirror import Deletion, DuplicateSearch, Kind, MirrorQueries, TaskToSend, VoteToSend
 from gated.studio.address import Studio
@@ -64,6 +66,7 @@ class Mirror:
     def __init__(self, project: Project, client: LabelStudio) -> None:
         self.project, self.client, self.config = project, client, project.config
         self.targets: dict[str, int] = {}
+        self.gateway = base_url(project)
 
     def catch_up(self, url: str) -> None:
         """Send tasks and answers in turn, so that a large import does not hold answers back for long."""
@@ -123,7 +126,10 @@ class Mirror:
         stage = self.config.stages[task.stage]
         view = self.config.template.view(task.record, stage)
         columns = {"item": task.key, "text": view.get("text", ""), "stage": task.stage}  # for the Data Manager
-        return columns | stage.shape.task_data(view, stage.options) | {TASK_KEY: task.id}
+        variables = stage.shape.task_data(view, stage.options)
+        if self.config.template.media:
+            variables = for_managers(self.project, variables, self.gateway)
+        return columns | variables | {TASK_KEY: task.id}
 
     def _delete_duplicates(self) -> None:
         with self.project.read() as tx:

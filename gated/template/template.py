@@ -13,6 +13,7 @@ from typing import Any, ClassVar, TextIO, TypeAlias
 from gated.files.rows import Row, answered, read_rows
 from gated.models import Answer, Record, Task
 from gated.plugins.settings import DEFAULT_PRESET, Section
+from gated.template.media import MediaFields
 from gated.template.shape import Option, Shape
 
 Writer: TypeAlias = Callable[[Iterable[Record], TextIO], None]
@@ -73,6 +74,12 @@ class Template(ABC):
     hookspecs: ClassVar[Sequence[ModuleType]] = ()
     """Modules with hooks of the template's own, which plugins may then implement."""
 
+    stock_editor: ClassVar[bool] = False
+    """Whether workers get Label Studio's own layout, with its regions panel, undo and drafts, in place of ours."""
+
+    media: MediaFields = MediaFields()
+    """The fields of an item that name media. If there are any, `content` passes its result through `media.keyed`."""
+
     stages: Sequence[Stage]
     placing: object = None
     """JSON on which `place` depends. When it changes, the items that nobody was shown are placed again."""
@@ -126,8 +133,13 @@ class Template(ABC):
         """Pick out what a worker may see of an item. Items with the same content are the same question."""
 
     def view(self, record: Record, stage: Stage) -> Record:
-        """Give all that a worker sees of an item in a stage, with its `text`. Gold and work must look alike."""
+        """Give all that a worker sees of an item in a stage. Gold and work must look alike."""
         return self.content(record)
+
+    def text(self, shown: Record) -> str:
+        """Put what `content` or `view` gave in words, for lists and searches. By default, this is its `text`."""
+        text: str = shown["text"]
+        return text
 
     def place(self, record: Record) -> Sequence[str]:
         """Name the stages in which a new item starts. With none, it goes to the manager."""

@@ -17,11 +17,13 @@ from gated.files.markup import markdown
 from gated.services.site import Site
 from gated.studio.editor import Editor
 from gated.web import console, monitoring, rates, visitors
-from gated.web.worker import arrival, assets, pages, stream
+from gated.web.worker import arrival, assets, media, pages, stream
 
 HEADERS: Final = {
     "Content-Security-Policy": (
-        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self' data:; "
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; font-src 'self' data:; "
+        "script-src 'self' 'wasm-unsafe-eval'; "  # the editor decodes audio with WebAssembly
+        "img-src 'self' data: blob:; media-src 'self' data: blob:; connect-src 'self' data: blob:; "
         "worker-src 'self' blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
     ),
     "Referrer-Policy": "same-origin",
@@ -42,7 +44,7 @@ def create_app(site: Site, editor: Editor) -> Flask:
     monitoring.install(app, site)
     rates.install(app, site.main)
     app.jinja_env.filters["markdown"] = markdown
-    for module in (stream, pages, arrival, assets):
+    for module in (stream, pages, arrival, assets, media):
         app.register_blueprint(module.blueprint)
     console.install(app, site.main)
     app.add_url_rule("/healthz", view_func=_health)

@@ -10,6 +10,7 @@ from gated import (
     Config,
     Offer,
     PluginSettings,
+    Record,
     Review,
     SettingsCard,
     Stage,
@@ -92,3 +93,8 @@ def training_progress(step: Assignment) -> tuple[int, int] | None:
 @hookimpl
 def check_config(config: Config) -> None:
     config.derived(lessons)
+
+
+@hookimpl
+def own_items(config: Config) -> list[Record]:
+    return [lesson.record for course in config.derived(lessons).values() for lesson in course if lesson.record]

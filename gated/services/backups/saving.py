@@ -21,6 +21,7 @@ from gated.services.actors import Actor
 from gated.services.exporting import timestamp
 from gated.services.outputs import require_free
 from gated.services.site import Site
+from gated.store import media
 from gated.store.link import SQLITE_FILE
 from gated.store.restoring import save_copy
 
@@ -37,8 +38,11 @@ def back_up(where: str | os.PathLike[str], file: Path, *, actor: Actor) -> str:
         if site.faults:
             raise InputError("\n".join(["No backup was made, since it would lack a project.", *site.faults.values()]))
         write_backup(projects, file)
+        count, size = map(sum, zip(*(media.totals(project.database) for project in projects.values()), strict=True))
+    held = f" All media is in it, also what came from URLs: {count:,} files, {size / 1e6:,.1f} MB." if count else ""
     return (
-        f"Saved {where if site.main.path else 'the store'} to {file}. It holds secrets and workers' ids: keep it safe."
+        f"Saved {where if site.main.path else 'the store'} to {file}.{held} "
+        "It holds secrets and workers' ids: keep it safe."
     )
 
 

@@ -11,6 +11,7 @@ from gated.project import Project
 from gated.services.actors import MANAGER, Actor
 from gated.services.editing import editing
 from gated.services.importing.plan import CHANGES_SHOWN, EXAMPLES, Plan, nothing_imported, requested_rows
+from gated.services.media import with_media
 from gated.store.exports import ExportQueries
 
 
@@ -19,7 +20,8 @@ def import_gold(project: Project, request: ImportRequest, *, dry_run: bool = Fal
     template = project.config.template
     plan = Plan("gold", template.answer_field)
     with nothing_imported(dry_run):
-        records = read_gold(template, tallied(answered(requested_rows(template, request)), plan.skipped))
+        rows = with_media(project, answered(requested_rows(template, request)), dry_run)
+        records = read_gold(template, tallied(rows, plan.skipped))
         if not records:
             raise plan.nothing_found()
         plan.rows, plan.examples = len(records), records[:EXAMPLES]

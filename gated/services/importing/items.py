@@ -20,6 +20,7 @@ from gated.models import ImportRequest, Record
 from gated.project import Project
 from gated.services.actors import MANAGER, Actor
 from gated.services.importing.plan import EXAMPLES, Plan, nothing_imported, requested_rows
+from gated.services.media import with_media
 from gated.store.database import parse
 from gated.store.imports import ImportQueries, StoredItem
 
@@ -50,7 +51,7 @@ def _import(project: Project, rows: Iterable[Row], replace: bool, dry_run: bool)
     ):
         with nothing_imported(dry_run), project.read() as tx:
             planner = _Planner(tx, replace, _Spool(new), _Spool(extended))
-            planner.read(rows)
+            planner.read(with_media(project, rows, dry_run))
         if not dry_run:
             _store(project, planner)
     return planner.plan

@@ -1,0 +1,86 @@
+"""Serves media from the store. The gateway fetches nothing, and opens no file that a request names.
+
+A worker's address is a step's random id and a count, so it is known as soon as the step is, can be fetched ahead and
+cached, and is new even when the file is not. No header carries a file's name, time or hash.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+import flask
+from flask import Blueprint, Response, request
+from werkzeug.datastructures import ContentRange
+from werkzeug.exceptions import RequestedRangeNotSatisfiable
+
+from gated.files.media_types import PDF
+from gated.models import Record
+from gated.project import Project
+from gated.services import links
+from gated.services.media import SHARED
+from gated.store import media
+from gated.template.media import with_addresses
+from gated.web import visitors
+
+CACHE: Final = "private, max-age=3600, immutable"
+POLICY: Final = "frame-ancestors 'self'"
+SANDBOX: Final = f"{POLICY}; default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
+"""For an SVG that is opened as a page. Browsers show no PDF in a sandbox, and run none of its scripts in our origin."""
+
+blueprint = Blueprint("media", __name__)
+
+
+def for_step(project: Project, step: int | None, data: Record) -> tuple[Record, dict[str, str]]:
+    """Put the worker's addresses in a step's variables. Give those variables, and the address of each key."""
+    addresses: dict[str, str] = {}
+
+    def address(key: str) -> str:
+        return addresses.setdefault(key, f"/gi/{project.id}/media/{step}/{len(addresses)}")
+
+    return with_addresses(data, address) if project.config.template.media else data, addresses
+
+
+@blueprint.get("/gi/<int:number>/media/<int(max=9007199254740992):step>/<int:place>")
+def of_step(number: int, step: int, place: int) -> Response:
+    """Serve a file of a question that was given to this worker."""
+    project, worker = visitors.visitor(number)
+    data: Record = {}
+    with project.read_turn(worker) as turn:
+        found = turn.tx.assignments.find(turn.worker.id, step)
+        if found and not found.is_page and (stage := turn.config.stages.get(found.stage or "")):
+            data = turn.config.template.view(turn.tx.assignments.record(found), stage)
+    keys = list(for_step(project, step, data)[1])
+    return _send(project, keys[place] if place < len(keys) else None)
+
+
+@blueprint.route("/gi/<int:number>/shared-media/<token>", methods=["GET", "OPTIONS"])
+def shared(number: int, token: str) -> Response:
+    """Serve a file to a manager, whose page may be Label Studio's and so of another origin."""
+    project = visitors.project(number)
+    key = links.unsigned(project, SHARED, token)
+    response = Response(status=204) if request.method == "OPTIONS" else _send(project, key)
+    response.access_control_allow_origin = "*"
+    response.headers["Access-Control-Allow-Headers"] = response.headers["Access-Control-Expose-Headers"] = "*"
+    if response.mimetype == PDF:
+        response.headers["Content-Security-Policy"] = "frame-ancestors *"
+    return response
+
+
+def _send(project: Project, key: object) -> Response:
+    """Send a file, or the one range of it that a player asks for."""
+    if not (isinstance(key, str) and (file := media.find(project.database, key))):
+        flask.abort(404, "There is no such file here.")
+    wanted = request.range if request.range and len(request.range.ranges) == 1 else None
+    if not (span := wanted.range_for_length(file.size) if wanted else (0, file.size)):
+        raise RequestedRangeNotSatisfiable(file.size)
+    response = Response(media.read(project.database, file, *span), 206 if wanted else 200)
+    response.content_type, response.content_length, response.accept_ranges = (
+        file.content_type,
+        span[1] - span[0],
+        "bytes",
+    )
+    if wanted:
+        response.content_range = ContentRange("bytes", *span, file.size)
+    response.headers["Cache-Control"] = CACHE
+    response.headers["Content-Security-Policy"] = POLICY if file.content_type == PDF else SANDBOX
+    return response
