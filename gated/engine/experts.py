@@ -1,0 +1,46 @@
+"""An expert's steps. No plugin that teaches, gates or pays is asked, and a pause or a closing does not apply."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from gated.engine.turn import Turn
+from gated.models import Answer, Assignment, End, Offer, Reply, Review, Step
+
+WHOLE: Final = "whole"
+"""What a step gives as its stage when it asks for an item's whole label, and that question has no name."""
+
+NOTHING_NEEDED: Final = End(
+    "finished", "no_work", "The project needs nothing from you now. Thank you. Your link goes on working."
+)
+NO_SKIPPING: Final = "This item was chosen for you, and leaving it out would bias the result. Give your best answer."
+
+
+def next_step(turn: Turn) -> Step:
+    """Give what the project needs from an expert. While that stays the same, so does the step's id."""
+    tx, expert = turn.tx, turn.worker
+    offer: Offer | End = tx.hook.expert_step(turn=turn) or NOTHING_NEEDED
+    step = tx.assignments.get(expert.step) if expert.step else None
+    if isinstance(offer, End):
+        tx.workers.release_step(expert)
+        return Step(offer.kind, text=offer.text, data={"reason": offer.reason}, meaning=offer.meaning)
+    record = offer.record or {}
+    stage = turn.stage = tx.config.template.question(record)
+    offer.options = [name for name in stage.names if name not in stage.abstentions]
+    if step is None or not _shows(step, offer):
+        tx.workers.release_step(expert)
+        step = tx.assignments.issue(expert.id, stage.name or WHOLE, offer)
+        expert.step = step.id
+    data = tx.config.template.view(record, stage)
+    return Step("question", step.token, data["text"], offer.options, step.stage, data, progress=offer.title)
+
+
+def review(turn: Turn, step: Assignment, value: Answer) -> Review:
+    """Hand a well-formed answer to the plugin that asked for it. One that it refuses is not stored."""
+    reply: Reply = turn.tx.hook.take_expert_answer(turn=turn, step=step, value=value) or Reply(True)
+    return Review(reply, kept=reply.accepted)
+
+
+def _shows(step: Assignment, offer: Offer) -> bool:
+    shown = step.state, step.role, step.note, step.options, step.detail.get("record")
+    return shown == ("open", offer.role, offer.note, offer.options, offer.record)
