@@ -21,6 +21,9 @@ TaskState: TypeAlias = Literal["open", "settled", "unresolved", "closed"]
 Meaning: TypeAlias = Literal["completed", "no_work", "screened_out", "stopped", "opted_out"]
 """What an exit amounts to. Completion codes and a platform's rewards go by this, and not by the exit's reason."""
 
+VoterRole: TypeAlias = Literal["worker", "expert", "model"]
+"""Only workers are taught, gated, paid and counted. An expert's answers are taken as right. A model takes no steps."""
+
 
 class WorkerKey(int):
     """A worker's surrogate key, which links and cookies carry in place of their name."""
@@ -158,7 +161,7 @@ class Stop:
 
 @dataclass(slots=True)
 class Worker:
-    """A worker under their surrogate key.
+    """A worker, or a voter of another `role`, under their surrogate key.
 
     `answered` counts their accepted work and hidden gold. `seconds` is their time on steps, without long breaks.
     `ending` is the reason of the exit at which they stand; `gated.engine.endings` has its rules.
@@ -175,6 +178,7 @@ class Worker:
     seen: float
     seconds: float
     state: dict[str, Any]
+    role: VoterRole = "worker"
 
     @property
     def barred(self) -> list[str]:

@@ -27,6 +27,7 @@ from gated.store.locks import folder_lock
 from gated.store.read_only import open_for_reading
 from gated.store.session import Session
 from gated.store.versions import upgrade
+from gated.template import Stage
 
 BREAK_SECONDS: Final = 600
 
@@ -94,20 +95,20 @@ class Project:
 
     def next_step(self, worker: str | WorkerKey) -> Step:
         """Give what the worker sees now. Until they answer it, that stays the same step."""
-        return self.step_and_config(worker)[0]
+        return self.step_in_context(worker)[0]
 
-    def step_and_config(self, worker: str | WorkerKey) -> tuple[Step, Config]:
-        """Give the worker's next step, and the version of the project's files under which it is shown.
+    def step_in_context(self, worker: str | WorkerKey) -> tuple[Step, Config, Stage]:
+        """Give the worker's next step, the version of the project's files under which it is shown, and its stage.
 
         A step that the worker has open already is shown again without waiting for any writer.
         """
         if worker not in self._moved_on:
             with suppress(UnknownWorkerError), self.read_turn(worker) as turn:
                 if turn.tx.now - turn.worker.seen <= BREAK_SECONDS / 2 and (step := stepping.open_step(turn)):
-                    return step, turn.config
+                    return step, turn.config, turn.stage
         self._moved_on.discard(worker)
         with self.turn(worker) as turn:
-            return stepping.next_step(turn), turn.config
+            return stepping.next_step(turn), turn.config, turn.stage
 
     def answer(
         self,

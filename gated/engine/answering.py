@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 
 from gated import limits
 from gated.config import wording
+from gated.engine import experts
 from gated.engine.turn import Turn
 from gated.errors import AnswerError, UnknownStepError
 from gated.models import Answer, Assignment, Offer, Reply, Review, Task
@@ -41,6 +42,8 @@ def answer(turn: Turn, token: object, value: object, request: str | None, defer:
         return Reply(False, str(error))
     if step.state not in ("open", "expired"):
         return ACCEPTED.reply if step.state == "answered" and turn.tx.assignments.last_answer(step) == value else OVER
+    if turn.worker.role == "expert":
+        return OVER if step.state == "expired" else _answer_as_expert(turn, step, value)
     last = step.detail.get("refused")
     if last and request == last["request"] and turn.tx.now - last["at"] < REPLAY_SECONDS:
         return Reply(False, last["explanation"], last["expected"])
@@ -78,7 +81,7 @@ def skip(turn: Turn, token: object, report: str | None) -> Reply:
     if report is not None and len(report) > limits.NOTE_CHARACTERS:
         return Reply(False, wording.REPORT_TOO_LONG)
     words = None if report is None else report.encode(errors="replace").decode()
-    if refusal := turn.tx.hook.refuse_skip(turn=turn, step=step, report=words is not None):
+    if refusal := _refusal(turn, step, report=words is not None):
         if words is None or step.is_work:
             return Reply(False, refusal)
         return Reply(False, f"{_report_copy(turn, step, words)} {refusal}")
@@ -91,7 +94,7 @@ def skip(turn: Turn, token: object, report: str | None) -> Reply:
 def report_terms(turn: Turn, token: object) -> ReportTerms:
     """Say what reporting a question would do. Plugins count the reports that they allow, so don't save this turn."""
     step = _find(turn, token)
-    refusal = turn.tx.hook.refuse_skip(turn=turn, step=step, report=True)
+    refusal = _refusal(turn, step, report=True)
     return ReportTerms(refusal if step.is_work else None, replaces=not refusal)
 
 
@@ -110,8 +113,22 @@ def _find(turn: Turn, token: object) -> Assignment:
     step = turn.tx.assignments.find(turn.worker.id, int(digits)) if known else None
     if step is None:
         raise UnknownStepError(wording.UNKNOWN_STEP)
-    turn.stage = turn.config.stages.get(step.stage or "", turn.stage)
+    turn.take_up(step)
     return step
+
+
+def _answer_as_expert(turn: Turn, step: Assignment, value: Answer) -> Reply:
+    review = experts.review(turn, step, value)
+    if review.kept:
+        _store(turn, step, value, review)
+    return review.reply
+
+
+def _refusal(turn: Turn, step: Assignment, report: bool) -> str | None:
+    if turn.worker.role == "expert":
+        return experts.NO_SKIPPING
+    refusal: str | None = turn.tx.hook.refuse_skip(turn=turn, step=step, report=report)
+    return refusal
 
 
 def _report_copy(turn: Turn, step: Assignment, words: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from gated.config import exits
 from gated.engine.turn import Turn
 from gated.models import Answer, Assignment, End, Offer, Reply, Review, Step
 
@@ -19,7 +20,7 @@ NO_SKIPPING: Final = "This item was chosen for you, and leaving it out would bia
 def next_step(turn: Turn) -> Step:
     """Give what the project needs from an expert. While that stays the same, so does the step's id."""
     tx, expert = turn.tx, turn.worker
-    offer: Offer | End = tx.hook.expert_step(turn=turn) or NOTHING_NEEDED
+    offer: Offer | End = exits.BY_STATUS.get(expert.status) or tx.hook.expert_step(turn=turn) or NOTHING_NEEDED
     step = tx.assignments.get(expert.step) if expert.step else None
     if isinstance(offer, End):
         tx.workers.release_step(expert)

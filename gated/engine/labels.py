@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from gated.engine.transaction import Transaction
@@ -21,9 +21,10 @@ class Result(NamedTuple):
 
 def results(tx: Transaction, only: int | None = None) -> Iterator[Result]:
     """Give every item's result in the order of import, or that of the item with the number `only`."""
+    calibrate = tx.hook.calibration(tx=tx) or float
     for item, record, adjudication, by, tasks in tx.items.with_tasks(only):
         if adjudication is None:
-            yield _from_tasks(tx.config.template, item, record, tasks)
+            yield _from_tasks(tx.config.template, item, record, tasks, calibrate)
         else:
             yield Result(item, record, "settled", adjudication | {"confidence": 1.0, "settled_by": by})
 
@@ -39,13 +40,15 @@ def exported(template: Template, result: Result) -> Record:
     return record | result.fields
 
 
-def _from_tasks(template: Template, item: int, record: Record, tasks: Sequence[Task]) -> Result:
+def _from_tasks(
+    template: Template, item: int, record: Record, tasks: Sequence[Task], calibrate: Callable[[float], float]
+) -> Result:
     states = {task.state for task in tasks}
     detail = template.detail(tasks)
     votes = sum(task.votes for task in tasks)
     if states == {"settled"} and (label := template.label(record, tasks)) is not None:
         confidence = min(1.0 if task.confidence is None else task.confidence for task in tasks)
-        summary = {"confidence": round(confidence, 4), "votes": votes, "settled_by": "votes"}
+        summary = {"confidence": round(calibrate(confidence), 4), "votes": votes, "settled_by": "votes"}
         return Result(item, record, "settled", detail | summary | label)
     status: Literal["open", "unresolved"] = "open" if "open" in states else "unresolved"
     return Result(item, record, status, {"status": status, "votes": votes} | detail)

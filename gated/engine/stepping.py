@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from gated.config import exits
-from gated.engine import answering, endings
+from gated.engine import answering, endings, experts
 from gated.engine.queue import worth_waiting
 from gated.engine.study import turn_away
 from gated.engine.turn import Turn
+from gated.errors import InputError
 from gated.models import Assignment, End, Offer, Record, Step
 from gated.template import Stage
 
@@ -14,6 +15,10 @@ from gated.template import Stage
 def next_step(turn: Turn) -> Step:
     """Give the step that the worker has open, or else a new one."""
     tx, worker = turn.tx, turn.worker
+    if worker.role == "model":
+        raise InputError(f"{worker.shown_name} is a model, and takes no steps. Choose another name.")
+    if worker.role == "expert":
+        return experts.next_step(turn)
     answering.catch_up(turn)
     tx.assignments.expire()
     if worker.status != "active":
@@ -42,6 +47,8 @@ def open_step(turn: Turn) -> Step | None:
     """Give what `next_step` would, if that is the worker's open step and nothing has to be stored first."""
     tx, worker = turn.tx, turn.worker
     if not worker.step or worker.status != "active" or worker.ending or answering.DEFERRED in worker.state:
+        return None
+    if worker.role != "worker":  # what an expert is needed for may have changed
         return None
     step = tx.assignments.get(worker.step)
     if step.state != "open" or tx.assignments.any_overdue() or turn_away(tx, newcomer=worker.stage is None):

@@ -53,6 +53,7 @@ class Tasks(TaskQueries):
 
     def apply(self, task: Task, outcome: Outcome) -> None:
         """Record an outcome, and move the item on if that changed its label or state."""
+        outcome = self._tx.hook.hold_task(tx=self._tx, task=task) or outcome
         changed = (task.state, task.label) != (outcome.state, outcome.label)
         self._adopt(task, outcome)
         if changed:

@@ -8,7 +8,7 @@ from typing import Any, Final
 from gated.engine.queue import first_task
 from gated.engine.transaction import Transaction
 from gated.errors import PluginError
-from gated.models import End, Mark, Task, Worker
+from gated.models import Assignment, End, Mark, Task, Worker
 from gated.plugins.state import is_declared
 from gated.template import Stage
 
@@ -27,6 +27,8 @@ class Turn:
         self.config: Final = tx.config
         self.settings: Final = tx.config.settings
         self.stage: Stage = tx.config.stages.get(worker.stage or "") or tx.config.template.stages[0]
+        if worker.role == "expert" and worker.step:
+            self.take_up(tx.assignments.get(worker.step))
         self.leaving = False
         self.halted = False
         self.passed_by: set[str] = set()
@@ -37,6 +39,13 @@ class Turn:
     def barred(self) -> list[str]:
         """The stages that the worker failed."""
         return self.worker.barred
+
+    def take_up(self, step: Assignment) -> None:
+        """Make `stage` the question that a step asks. An expert is asked for an item's whole label."""
+        if self.worker.role == "expert":
+            self.stage = self.config.template.question(self.tx.assignments.record(step))
+        else:
+            self.stage = self.config.stages.get(step.stage or "", self.stage)
 
     def state(self, plugin: str, stage: str | None = None) -> dict[str, Any]:
         """Give a plugin's own JSON about this worker, overall or in a stage. Changes to it are saved.

@@ -9,7 +9,7 @@ from typing import Final, Literal, NamedTuple
 from gated import limits
 from gated.engine import endings
 from gated.errors import InputError
-from gated.models import Assignment, Stop, Worker
+from gated.models import Assignment, Stop, VoterRole, Worker
 from gated.plugins.state import StateMap
 from gated.store.workers import WorkerQueries
 
@@ -60,13 +60,18 @@ class Workers(WorkerQueries):
         """Read a worker by name."""
         return self._named(check_name(name))
 
-    def enrol(self, name: str) -> Worker:
-        """Read a worker by name, adding them if they are new."""
+    def enrol(self, name: str, role: VoterRole = "worker") -> Worker:
+        """Read a voter by name, adding them if they are new.
+
+        :raises InputError: if the name is that of a voter with another role.
+        """
         if known := self.find(name):
+            if known.role != role:
+                raise InputError(f"The name {name!r} has the role {known.role} already. Give the {role} another name.")
             return known
         if ERASED_NAME.fullmatch(name):
             raise InputError(f"Names like {name.strip()} are kept for workers who were erased. Choose another.")
-        return self._insert(name)
+        return self._insert(name, role)
 
     def stop(self, worker: Worker, stop: Stop) -> int:
         """Stop a worker, free the task that they hold, and return the decision's id. Pay is untouched."""

@@ -31,7 +31,7 @@ def erase(project: Project, *workers: int, despite_debt: bool = False, actor: Ac
     actor.require()
     with project.write() as tx:
         chosen = {existing(tx, worker).id for worker in workers}
-        found = [account for account in accounts(tx) if account.worker.id in chosen and account.worker.name]
+        found = [account for worker in sorted(chosen) for account in accounts(tx, worker) if account.worker.name]
         debts = {own.worker.shown_name: money(own.owed, tx.ledger.currency()) for own in found if own.owed}
         if debts and not despite_debt:
             raise DebtError(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, Literal
 
 from itsdangerous import BadData, URLSafeSerializer
 
@@ -25,11 +25,13 @@ def signer(project: Project, purpose: str) -> URLSafeSerializer:
     return URLSafeSerializer(project.secret, salt=f"{project.id}/{purpose}")
 
 
-def invite(project: Project, *workers: str, actor: Actor = MANAGER) -> list[str]:
-    """Make a link for each worker. It holds their number and not their name, and works until they are erased."""
+def invite(
+    project: Project, *workers: str, role: Literal["worker", "expert"] = "worker", actor: Actor = MANAGER
+) -> list[str]:
+    """Make a link for each person. It holds their number and not their name, and works until they are erased."""
     actor.require()
     with project.write() as tx:
-        numbers = [tx.workers.enrol(worker).id for worker in workers]
+        numbers = [tx.workers.enrol(worker, role).id for worker in workers]
     base = base_url(project)
     return [f"{base}/gi/{project.id}/join/{signer(project, 'invitation').dumps(number)}" for number in numbers]
 

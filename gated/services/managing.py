@@ -19,7 +19,7 @@ UNDOABLE: Final = dict.fromkeys(STOPS, "stop") | {"withdrawn": "withdrawal", "re
 def numbers_of(project: Project, *names: str) -> list[int]:
     """Look up workers by the names that exports show, or raise InputError. Capitals matter only between two."""
     with project.read() as tx:
-        workers = sorted(tx.workers.all(), key=lambda worker: worker.name is not None)
+        workers = sorted(tx.workers.voters(), key=lambda worker: worker.name is not None)
         known = {worker.shown_name: worker.id for worker in workers}
         for name in names:
             if name not in known and len(alike := tx.workers.alike(name)) == 1:
@@ -41,7 +41,7 @@ def list_decisions(project: Project, *workers: int, actor: Actor) -> list[tuple[
     """List the decisions about these workers, or about all, oldest first. Each comes with its worker's name."""
     actor.require()
     with project.read() as tx:
-        names = {worker.id: worker.shown_name for worker in tx.workers.all() if worker.id in workers or not workers}
+        names = {worker.id: worker.shown_name for worker in tx.workers.voters() if not workers or worker.id in workers}
         return [(names[made.worker], made) for made in ManagingQueries(tx).decisions() if made.worker in names]
 
 

@@ -70,7 +70,7 @@ class ActivityQueries(Queries):
 
     def workers_by_status(self) -> dict[str, int]:
         """Count the workers who are active, stopped and screened out."""
-        return dict(self._db.all("SELECT status, COUNT(*) FROM workers GROUP BY status"))
+        return dict(self._db.all("SELECT status, COUNT(*) FROM workers WHERE role = 'worker' GROUP BY status"))
 
     def reported_steps(self) -> list[int]:
         """List the steps that workers reported, newest first."""

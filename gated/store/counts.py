@@ -12,7 +12,8 @@ class Counts(Queries):
 
     def workers_by_stage(self) -> Counter[str | None]:
         """Count the workers who are not stopped, by the stage that they were last in."""
-        return Counter(dict(self._db.all("SELECT stage, COUNT(*) FROM workers WHERE status = 'active' GROUP BY stage")))
+        sql = "SELECT stage, COUNT(*) FROM workers WHERE status = 'active' AND role = 'worker' GROUP BY stage"
+        return Counter(dict(self._db.all(sql)))
 
     def votes(self) -> int:
         """Count the accepted answers on tasks, late and withdrawn ones too."""

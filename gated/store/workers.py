@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Final, Literal, NamedTuple
 
-from gated.models import Worker
+from gated.models import VoterRole, Worker
 from gated.plugins.state import as_json
 from gated.store.database import dump, parse
 from gated.store.queries import Queries
 
-COLUMNS: Final = "workers.id, name, status, stage, step, answered, ending, created, seen, seconds, state"
+COLUMNS: Final = "workers.id, name, status, stage, step, answered, ending, created, seen, seconds, state, role"
 STANDING: Final = """
     SELECT id, worker, kind, made_by, stage,
            (SELECT MIN(answer) FROM votes WHERE votes.worker = decisions.worker AND decision = decisions.id)
@@ -37,7 +37,11 @@ class WorkerQueries(Queries):
         return worker_from(row) if row else None
 
     def all(self) -> list[Worker]:
-        """Read every worker, in order of arrival."""
+        """Read every worker, in order of arrival. Experts and models are not among them."""
+        return [voter for voter in self.voters() if voter.role == "worker"]
+
+    def voters(self) -> list[Worker]:
+        """Read every worker, expert and model, in order of arrival."""
         return [worker_from(row) for row in self._db.all(f"SELECT {COLUMNS} FROM workers ORDER BY id")]
 
     def alike(self, name: str) -> list[Worker]:
@@ -94,10 +98,10 @@ class WorkerQueries(Queries):
         row = self._db.one(f"SELECT {COLUMNS} FROM workers WHERE name = :name", name=name)
         return worker_from(row) if row else None
 
-    def _insert(self, name: str) -> Worker:
-        sql = f"""INSERT INTO workers (name, status, created, seen, state)
-                  VALUES (:name, 'active', :now, :now, :state) RETURNING {COLUMNS}"""
-        return worker_from(self._db.one(sql, name=name, now=self._tx.now, state="{}"))
+    def _insert(self, name: str, role: VoterRole) -> Worker:
+        sql = f"""INSERT INTO workers (name, status, created, seen, state, role)
+                  VALUES (:name, 'active', :now, :now, :state, :role) RETURNING {COLUMNS}"""
+        return worker_from(self._db.one(sql, name=name, now=self._tx.now, state="{}", role=role))
 
     def _pass_votes_on(self, worker: int, decision: int) -> None:
         sql = """UPDATE votes SET decision = (SELECT MAX(id) FROM decisions WHERE worker = :worker)
@@ -110,5 +114,5 @@ class WorkerQueries(Queries):
 
 def worker_from(row: Sequence[Any]) -> Worker:
     """Build a worker from a row of COLUMNS."""
-    values = [*row[:-1], parse(row[-1])]
+    values = [*row[:-2], parse(row[-2]), row[-1]]
     return Worker(*values)

@@ -61,7 +61,7 @@ def turn_page(number: int) -> ResponseReturnValue:
 def editor(number: int) -> ResponseReturnValue:
     """Show Label Studio's editor, with the stage's definitions beside it."""
     project, worker = visitors.visitor(number)
-    step = project.next_step(worker)
+    step, config, stage = project.step_in_context(worker)
     if step.kind != "question" or request.args.get("labeling") != "1" or "task" in request.args:
         return flask.redirect(visitors.home(project))
     config = project.config
@@ -70,9 +70,9 @@ def editor(number: int) -> ResponseReturnValue:
         project=project,
         title=config.project.title,
         step=step,
-        stage=config.stages[step.stage or ""],
+        stage=stage,
         page=visitors.editor().page,
-        edition=editions.edition(config, step.stage or ""),
+        edition=editions.edition(config, stage),
         extras=editions.editor_files(config),
     )
 

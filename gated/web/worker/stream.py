@@ -73,11 +73,10 @@ def next_task() -> Response:
     if request.args.get("id") != "next_task":
         flask.abort(404, "Annotators have no such call.")
     project, worker = visitors.visitor()
-    step, config = project.step_and_config(worker)
+    step, config, stage = project.step_in_context(worker)
     if step.kind != "question":
         return _json({"detail": step.kind}, 404, visitors.home(project))
-    stage = config.stages[step.stage or ""]
-    return _json(_task(step, stage, editions.edition(config, stage.name)))
+    return _json(_task(step, stage, editions.edition(config, stage)))
 
 
 @blueprint.post("/tasks/<int:step>/annotations")

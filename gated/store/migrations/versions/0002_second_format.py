@@ -25,6 +25,7 @@ def upgrade() -> None:
     _type_workers_state()
     # An item that workers were shown stays when it is removed, since their answers and pay refer to it.
     op.add_column("items", sa.Column("removed", sa.BigInteger, nullable=False, server_default="0"))
+    op.add_column("workers", sa.Column("role", sa.Text, nullable=False, server_default="worker"))
     # It changes with `notes`, so that a writer can tell whether the rows that it remembers still hold.
     op.add_column("project", sa.Column("stamp", sa.BigInteger, nullable=False, server_default="0"))
 
