@@ -79,6 +79,7 @@ from .plugins.state import WorkerState as WorkerState
 # For plugins: queries and services
 from .processes.http import serve_app as serve_app
 from .services.exporting import timestamp as timestamp
+from .services.media import read_media as read_media
 from .services.payouts.accounts import accounts as accounts
 from .services.previewing import up_to_date as up_to_date
 from .services.recruiting.profiles import read_profiles as read_profiles
@@ -117,6 +118,7 @@ from .template import Tag as Tag
 from .template import TagControl as TagControl
 from .template import Template as Template
 from .template import Writer as Writer
+from .template.media import MediaFields as MediaFields
 
 # isort: split
 # For readers and writers of files

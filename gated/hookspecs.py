@@ -211,11 +211,6 @@ def own_items(config: Config) -> Iterable[Record] | None:
 
 
 @hookspec
-def own_items(config: Config) -> Iterable[Record] | None:
-    """Give the items that a plugin shows from the project's files, such as practice, so that their media is taken in."""
-
-
-@hookspec
 def check_project(tx: Transaction) -> Iterable[Problem] | None:
     """Find what is wrong with the project, for `gated check` and `gated serve`."""
 
