@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         Gold,
         Importer,
         Job,
+        Meaning,
         Offer,
         Outcome,
         Problem,
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
         Worker,
     )
     from gated.plugins.console import ConsolePage, Panel, Point, WorkerScore
+    from gated.plugins.platform import Platform, StudyPlan
     from gated.project import Project
     from gated.template import Stage
 
@@ -233,6 +235,21 @@ def pay_currency(config: Config) -> str | None:
 @hookspec(firstresult=True)
 def budget_cents(config: Config) -> int | None:
     """Give the most that workers may earn in all."""
+
+
+@hookspec(firstresult=True)
+def recruiting_platform(config: Config) -> Platform | None:
+    """Give the rules and the API of the platform that sends workers. It is asked once for each version."""
+
+
+@hookspec(firstresult=True)
+def plan_study(project: Project) -> StudyPlan | None:
+    """Work out the time, the reward and the batches that a study on a platform should have."""
+
+
+@hookspec(firstresult=True)
+def prepare_codes(project: Project) -> Mapping[Meaning, str] | None:
+    """Give each exit's completion code for a new study on a platform, first saving one for any exit that has none."""
 
 
 @hookspec
