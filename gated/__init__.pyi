@@ -90,6 +90,7 @@ from .plugins.state import WorkerState as WorkerState
 # isort: split
 # For plugins: queries and services
 from .processes.http import serve_app as serve_app
+from .services.authoring.settings import change_settings as change_settings
 from .services.exporting import timestamp as timestamp
 from .services.media import read_media as read_media
 from .services.payouts.accounts import accounts as accounts
