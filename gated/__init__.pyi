@@ -65,6 +65,7 @@ from .plugins.catalogue import data_file as data_file
 from .plugins.catalogue import data_files as data_files
 from .plugins.catalogue import installed as installed
 from .plugins.catalogue import load as load
+from .plugins.catalogue import load_all as load_all
 from .plugins.platform import BonusQuote as BonusQuote
 from .plugins.platform import Listing as Listing
 from .plugins.platform import PayRates as PayRates
