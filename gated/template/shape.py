@@ -42,10 +42,12 @@ class Alignment(NamedTuple):
 
     :param labels: has a row for each part, with the label that each answer gives it, or None if it lacks that part.
     :param regions: says where in the item each part lies, such as `{"start": 4, "end": 9}`, if parts have places.
+    :param rest: has each control of the answers that labels do not tell apart, such as a rating, with its values.
     """
 
     labels: Sequence[Sequence[str | None]]
     regions: Sequence[Record] = ()
+    rest: Sequence[tuple[Shape, Sequence[Answer]]] = ()
 
 
 class Shape(ABC):
@@ -66,6 +68,9 @@ class Shape(ABC):
 
     near_enough: float = 1.0
     """The least nearness, or score, that counts as the same answer."""
+
+    chance: float = 0.1
+    """About how often two guesses are near enough to each other, for answers that labels do not tell apart."""
 
     has_right_answer: bool = True
     """False where every answer stands, as in free writing: none is compared, aggregated or made gold."""
@@ -199,6 +204,10 @@ class Shape(ABC):
     @abstractmethod
     def task_data(self, data: Record, options: Sequence[Option]) -> Record:
         """Fill the variables of the labelling config."""
+
+    def html(self, data: Record, options: Sequence[Option]) -> str | None:
+        """Write the item as escaped HTML for the console, or give None. By default, this is the variable `html`."""
+        return self.task_data(data, options).get("html")
 
     @abstractmethod
     def to_result(self, answer: Answer, data: Record) -> list[Record]:

@@ -14,6 +14,8 @@ from gated.models import Record
 VARIABLE: Final = re.compile(r"\$([A-Za-z_][\w\[\].]*)")
 """A variable in an attribute, such as `$text` or `$pages[0].url`."""
 
+KEY: Final = re.compile(r"\w+")
+
 
 @dataclass(eq=False)
 class Tag:
@@ -63,6 +65,10 @@ class Tag:
             return _look_up(data, whole[1])
         return VARIABLE.sub(lambda found: str(_look_up(data, found[1]) or ""), text)
 
+    def paths(self, attribute: str = "value") -> list[list[str]]:
+        """Give the keys that lead to each variable in an attribute: `$pages[0].url` is `["pages", "0", "url"]`."""
+        return [KEY.findall(path) for path in VARIABLE.findall(self.get(attribute))]
+
     def walk(self) -> Iterator[Tag]:
         """Give this tag and all inside it, in the order of the file."""
         yield self
@@ -79,9 +85,7 @@ class Tag:
 
 
 def _look_up(data: Any, path: str) -> Any:
-    if path in data:
-        return data[path]
-    for key in re.findall(r"\w+", path):
+    for key in KEY.findall(path):
         if isinstance(data, list) and key.isdecimal():
             data = data[int(key)] if int(key) < len(data) else None
         else:

@@ -30,11 +30,16 @@ class TagControl(Control):
     options: Sequence[Option] = ()
     """The labels that the config lists for it. Those that come with each item are not among them."""
 
+    per_item_values: bool = False
+    """Whether its answers mean nothing for another item, as with a transcript or options that come with the item."""
+
     seconds: float = 3.0
     """About how long a careful worker needs for it, once they have taken in the item."""
 
-    labelling_config = "<View/>"
     allow_none = True
+    """Whether a blank is an opinion, such as "there are none". If not, gold that leaves it blank does not check it."""
+
+    labelling_config = "<View/>"
 
     def __init__(self, tag: Tag) -> None:
         """Read the tag's attributes, or raise `tag.fault(cause)`."""
@@ -49,10 +54,14 @@ class TagControl(Control):
         """Make this tag's entry of a result list, from its `value`, such as `{"rating": 4}`."""
         return {
             "from_name": self.name,
-            "to_name": self.tag.get("toName") or self.name,
+            "to_name": self.tag.targets[0].name,
             "type": self.tag.kind.lower(),
             "value": value,
         }
+
+    def from_value(self, value: object, data: Record) -> object:
+        """Read a table's column that has this control's name, for `clean` to check. By default it has the entries."""
+        return self.from_cell(value, self.options, data) if isinstance(value, str) else value
 
     def rename(self, answer: Answer, names: object) -> Answer:
         return answer

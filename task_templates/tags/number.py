@@ -1,0 +1,71 @@
+"""`<Number>`: a typed number, or a slider."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Sequence
+from typing import Any, Final
+
+from gated import AnswerError, Record, Tag
+from task_templates.tags._scale import ROUNDING, as_number, weighted_median
+from task_templates.tags._value import ValueControl
+
+LEEWAY: Final = 0.1
+EXACT_INTEGERS: Final = 2**53
+
+
+class Number(ValueControl):
+    """Distance is a share of the range from `min` to `max`, or without those, of the larger number.
+
+    A tenth is near enough. Merging takes the weighted median, which a slip of the keyboard does not move.
+    """
+
+    tags = ("Number",)
+    key = "number"
+    near_enough = 1 - LEEWAY - ROUNDING
+    chance = 2 * LEEWAY
+
+    def __init__(self, tag: Tag) -> None:
+        super().__init__(tag)
+        least, most, self.step = (tag.number(name) for name in ("min", "max", "step"))
+        self.least, self.most = -math.inf if least is None else least, math.inf if most is None else most
+        self._origin = least or 0.0
+        if self.least >= self.most or (self.step is not None and self.step <= 0):
+            raise tag.fault("its min must be under its max, and its step over 0.")
+
+    def check(self, value: Any, data: Record) -> float:
+        if (number := as_number(value)) is None:
+            raise AnswerError(f"“{self.name}” must be a number.")
+        if not self.least <= number <= self.most:
+            bound = f"at least {self.least:g}" if number < self.least else f"at most {self.most:g}"
+            raise AnswerError(f"“{self.name}” must be {bound}.")
+        if self.step and abs(math.remainder(number - self._origin, self.step)) > 1e-8 * max(1, abs(number)):
+            raise AnswerError(f"“{self.name}” goes in steps of {self.step:g}, from {self._origin:g}.")
+        return int(number) if number.is_integer() and abs(number) < EXACT_INTEGERS else number
+
+    def compare(self, one: float, other: float) -> float:
+        return 1.0 if one == other else max(0.0, 1 - abs(one - other) / self._scale(one, other))
+
+    def combine(self, values: Sequence[float], weights: Sequence[float]) -> float:
+        return values[weighted_median(values, weights)]
+
+    def random_value(self, rng: random.Random, data: Record) -> float:
+        low = self.least if math.isfinite(self.least) else min(0, self.most - 100)
+        return self._on_step(rng.uniform(low, self.most if math.isfinite(self.most) else low + 100))
+
+    def close_value(self, rng: random.Random, right: float, data: Record) -> float:
+        close = self._on_step(right + rng.uniform(-1, 1) * LEEWAY / 3 * self._scale(right))
+        return close if self.compare(close, right) >= self.near_enough else right
+
+    def _scale(self, *values: float) -> float:
+        return self.most - self.least if math.isfinite(self.most - self.least) else max(map(abs, values))
+
+    def _on_step(self, number: float) -> float:
+        if self.step:
+            number -= math.remainder(number - self._origin, self.step)
+            number -= self.step * (number > self.most)
+        return min(self.most, max(self.least, round(number, 9 if self.step else 2)))
+
+
+control = Number
