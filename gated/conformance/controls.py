@@ -134,7 +134,7 @@ def _editor(trial: Trial) -> None:
     tags = [*ElementTree.fromstring(shape.labelling_config).iter()]
     filled, names = shape.task_data(data, trial.options), {tag.get("name") for tag in tags}
     orjson.dumps(filled)
-    for variable in re.findall(r"\$(\w+)", " ".join(tag.get("value", "") for tag in tags)):
+    for variable in re.findall(r"\$([A-Za-z_]\w*)", " ".join(tag.get("value", "") for tag in tags)):
         require(variable in filled, f"`task_data` does not fill ${variable}")
     for answer in trial.answers:
         result = orjson.loads(orjson.dumps(shape.to_result(answer, data)))
@@ -142,8 +142,8 @@ def _editor(trial: Trial) -> None:
         require(named <= names, f"`to_result` names {named - names}, which the labelling config lacks")
         require(trial.clean(shape.from_result(result)) == answer, f"`from_result` does not give back {answer!r}")
     if isinstance(data.get("text"), str):
-        shown = shape.task_data(data | {"text": data["text"] + MARKUP}, trial.options)
-        require(MARKUP not in shown.get("html", ""), "the item's text goes into `html` without being escaped")
+        shown = shape.html(data | {"text": data["text"] + MARKUP}, trial.options)
+        require(MARKUP not in (shown or ""), "the item's text goes into `html` without being escaped")
 
 
 RULES: Final[dict[str, Callable[[Trial], None]]] = {

@@ -52,8 +52,8 @@ class ItemView:
     @property
     def html(self) -> Markup:
         """The item as workers see it. A shape's own HTML has the user's text escaped already."""
-        own = self.stage.shape.task_data(self.data, self.stage.options).get("html")
-        return Markup(own) if own else Markup('<p class="gi-text" dir="auto">{}</p>').format(self.data["text"])
+        own = self.stage.shape.html(self.data, self.stage.options)
+        return Markup(own or '') or Markup('<p class="gi-text" dir="auto">{}</p>').format(self.template.text(self.data))
 
     @property
     def known(self) -> Answer:

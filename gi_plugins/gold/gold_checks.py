@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 from typing import Final
 
-from gated import Gold, History, PluginSettings, Problem, Record, Transaction, advice, hookimpl, setting
+from gated import Config, Gold, History, PluginSettings, Problem, Record, Transaction, advice, hookimpl, setting
 from gi_plugins.gold._gold_sets import subject
 
 SAMPLE: Final = 500
@@ -49,23 +49,24 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
     items = [tx.config.template.content(r) for r in records if unchecked.isdisjoint(tx.config.template.place(r))]
     if gold and items:
         shown = [tx.config.template.content(entry.record) for entry in gold.values()]
-        for difference in _differences(tx.config.settings(Settings), shown, items):
+        for difference in _differences(tx.config, shown, items):
             yield Problem(
                 f"Gold differs visibly from the items: {difference}. Make gold from your corpus.", fatal=False
             )
 
 
-def _differences(settings: Settings, gold: Sequence[Record], items: Sequence[Record]) -> Iterator[str]:
-    ours, theirs = (median(len(shown["text"]) for shown in group) for group in (gold, items))
+def _differences(config: Config, gold: Sequence[Record], items: Sequence[Record]) -> Iterator[str]:
+    settings, text = config.settings(Settings), config.template.text
+    ours, theirs = (median(len(text(shown)) for shown in group) for group in (gold, items))
     if max(ours, theirs) > settings.max_length_ratio * min(ours, theirs):
         yield f"a typical gold has {ours:.0f} characters, and a typical item {theirs:.0f}"
-    in_gold, in_items = (Counter(trait for shown in group for trait in _traits(shown)) for group in (gold, items))
+    in_gold, in_items = (Counter(t for shown in group for t in _traits(shown, text(shown))) for group in (gold, items))
     for trait in sorted(in_gold | in_items):
         ours, theirs = in_gold[trait] / len(gold), in_items[trait] / len(items)
         if abs(ours - theirs) > settings.max_gap:
             yield f"{ours:.0%} of gold and {theirs:.0%} of items {trait}"
 
 
-def _traits(shown: Record) -> Iterator[str]:
-    yield from (trait for trait, has in TRAITS.items() if has(shown["text"]))
+def _traits(shown: Record, text: str) -> Iterator[str]:
+    yield from (trait for trait, has in TRAITS.items() if has(text))
     yield from (f"show `{name}`" for name, value in shown.items() if value)

@@ -30,7 +30,8 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
 
 def _spans(shown: Record) -> Iterator[tuple[str, int, int]]:
     for value in shown.values():
-        if isinstance(value, dict) and "start" in value and "end" in value:
+        is_span = isinstance(value, dict) and type(value.get("start")) is type(value.get("end")) is int
+        if is_span and isinstance(shown.get("text"), str):
             yield shown["text"], value["start"], value["end"]
 
 

@@ -11,10 +11,9 @@ from typing import Final
 from xml.parsers import expat
 
 from gated import InputError, Tag, TagControl, load_all
+from task_templates.controls.regions import TAGS
 
-OBJECTS: Final = (
-    *("Audio", "HyperText", "Image", "List", "Paragraphs", "Pdf", "Table", "Text", "TimeSeries", "Video"),
-)
+OBJECTS: Final = ("Audio", "HyperText", "Image", "List", "Paragraphs", "Pdf", "Table", "Text", "TimeSeries", "Video")
 """The tags that show an item."""
 
 OTHERS: Final = (
@@ -81,7 +80,7 @@ def _tree(xml: str) -> Tag:
     if len(xml) > MOST_CHARACTERS:
         raise InputError(f"it is longer than {MOST_CHARACTERS:,} characters.")
     controls = (kind for control in installed_controls() for kind in control.tags)
-    kinds = {kind.lower(): kind for kind in (*OBJECTS, *OTHERS, *controls)} | ALIASES
+    kinds = {kind.lower(): kind for kind in (*OBJECTS, *OTHERS, *TAGS, *controls)} | ALIASES
     parser, top = expat.ParserCreate("utf-8"), Tag("")
     open_tags = [top]
 

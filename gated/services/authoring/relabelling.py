@@ -73,7 +73,7 @@ class Change:
         if meant and ItemView(self.new.template, carried).known is not None:
             return carried
         if own:
-            self.losses.append(f"{what}: {template.content(record)['text'][:120]}")
+            self.losses.append(f"{what}: {template.text(template.content(record))[:120]}")
         else:
             self.starters += 1
         return None

@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Final
 
-from gated.config.folder import STORE_FOLDER, Folder, amend_deployment, inner_folders, is_own_file, last_table
+from gated.config.folder import GOLD_FILE, STORE_FOLDER, Folder, amend_deployment, inner_folders, is_own_file, last_table
 from gated.config.version import PROJECT_FILE
 from gated.errors import InputError, StoreError
 from gated.files.text import replacing
@@ -132,8 +132,8 @@ def _take_back(project: Project, saved: Path, actor: Actor) -> Path:
 def _put_files(saved: Path, folder: Path) -> None:
     """Bring back the files that the project reads. Any other, such as a log or a payout, only if it is missing."""
     amend_deployment(saved, dict.fromkeys(last_table(saved)) | last_table(folder))
-    for path in folder.glob("[!.]*.toml"):
-        if not (saved / path.name).exists():
+    for path in folder.iterdir():
+        if is_own_file(Path(path.name)) and path.name != GOLD_FILE and not (saved / path.name).exists():
             path.unlink()
     for path in saved.rglob("*"):
         name = path.relative_to(saved)

@@ -41,7 +41,8 @@ FOUND_OFF_TOPIC: Final = StateMap(f"{NAME} items", bool)  # by item, while it is
 def task_decided(tx: Transaction, task: Task) -> None:
     if task.stage == VALIDATE and (writer := tx.items.author(task.item)):
         tally, before = TALLIES.get(tx, writer, Tally()), FOUND_OFF_TOPIC.get(tx, task.item)
-        now = task.label == [OFF_TOPIC.name] if task.state == "settled" else None
+        labels = tx.config.stages[VALIDATE].shape.labels
+        now = OFF_TOPIC.name in labels(task.label) if task.state == "settled" else None
         judged = tally.judged + (now is not None) - (before is not None)
         FOUND_OFF_TOPIC.set(tx, task.item, now)
         TALLIES.set(tx, writer, Tally(judged, tally.off_topic + bool(now) - bool(before)))

@@ -1,0 +1,1 @@
+"""The plugins that only projects made from a config need."""

@@ -1,0 +1,200 @@
+"""Any Label Studio labelling config. An item is `id` and the config's variables, and an answer is a result list."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Final
+
+from pydantic import Field
+
+from gated import (
+    Answer,
+    AnswerError,
+    InputError,
+    Record,
+    Row,
+    Section,
+    Stage,
+    Task,
+    Template,
+    parse_toml,
+    read_rows,
+    read_text,
+    setting,
+    validate,
+)
+from task_templates.config import samples
+from task_templates.config.composite import Composite
+from task_templates.config.items import Variables, from_studio
+from task_templates.config.review import FITS, VERDICT, WRITTEN, review_stage
+from task_templates.config.wording import Wording, blank_wording
+from task_templates.shared.label_sets import LABELS_FILE
+
+CONFIG_FILE: Final = "config.xml"
+RESULT: Final = "result"
+
+
+class Settings(Section):
+    near_enough: dict[str, Annotated[float, Field(gt=0, le=1)]] = setting(
+        {}, "The least nearness that counts as the same answer, by the name of a control, such as {rating = 1.0}."
+    )
+    scored: dict[str, bool] = setting(
+        {}, "Whether a control has a right answer, by its name, such as {transcript = true, confidence = false}."
+    )
+    writers: int = setting(1, "Where nothing is scored, how many acceptable answers an item needs.", ge=1, le=100)
+
+
+class ConfigTemplate(Template):
+    """Your own Label Studio labelling config: images, audio, ratings, preferences, or several at once."""
+
+    Settings = Settings
+    defaults: ClassVar[Mapping[str, Any]] = {"lease_minutes": 30} | {
+        name: {} for name in ("peer_review", "own_text", "writer_gate")
+    }
+    answer_field = RESULT
+
+    def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
+        super().__init__(settings, files)
+        if CONFIG_FILE not in files:
+            raise InputError(f"The project has no {CONFIG_FILE}. Put its labelling config back under that name.")
+        self.shape, self.variables = _read(files[CONFIG_FILE], CONFIG_FILE, settings)
+        own = validate(Wording, parse_toml(files.get(LABELS_FILE, ""), LABELS_FILE), LABELS_FILE)
+        options, scored = own.applied(self.shape.options), self.shape.has_right_answer
+        first = Stage(RESULT, own.title, self.shape, options, own.guidance, scored, None if scored else settings.writers)
+        self.stages = [first] if scored else [first, review_stage(self.shape, own.guidance)]
+        self.columns = ("id", *self.variables.names)  # type: ignore[misc]
+
+    @classmethod
+    def starter_files(cls, label_set: str | None) -> dict[str, str]:
+        """Start from the path of an XML file, or from one of the samples."""
+        if label_set and label_set not in samples.SAMPLES:
+            return cls.starter_files_for(read_text(Path(label_set)), label_set)
+        return samples.SAMPLES[label_set or samples.DEFAULT].files(CONFIG_FILE)
+
+    @classmethod
+    def starter_files_for(cls, xml: str, name: str = "The config") -> dict[str, str]:
+        """Write the files of a new project that has this config and no gold, or raise InputError."""
+        shape, _ = _read(xml, name, Settings())
+        return {CONFIG_FILE: xml, LABELS_FILE: blank_wording(shape.options), "tutorial.toml": "", "gold.jsonl": ""}
+
+    @classmethod
+    def label_sets(cls) -> list[str]:
+        return list(samples.SAMPLES)
+
+    @classmethod
+    def sample(cls, label_set: str | None) -> Iterable[Record]:
+        if label_set and label_set not in samples.SAMPLES:
+            raise InputError(f"{label_set} has no sample items. Those that do are: {', '.join(samples.SAMPLES)}.")
+        return samples.SAMPLES[label_set or samples.DEFAULT].items()
+
+    def question(self, record: Record) -> Stage:
+        return self.stages[-1 if self._is_under_review(record) else 0]
+
+    # Items and gold
+
+    def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
+        known = (*self.columns, RESULT, "explanation", *(control.name for control in self.shape.controls))
+        for row in read_rows(path, known, columns):
+            is_task = isinstance(row.fields, dict) and isinstance(row.fields.get("data"), dict)
+            if is_task and ("data" not in self.variables.names or "data" in row.fields["data"]):
+                row = self._from_studio(row, columns)
+            yield row
+
+    def _from_studio(self, row: Row, columns: Mapping[str, str]) -> Row:
+        fields, results = from_studio(row.fields)
+        fields |= {name: fields[column] for name, column in columns.items() if column in fields}
+        if RESULT in fields:
+            return row._replace(fields=fields)
+        if not results:
+            return row._replace(fields=fields, no_answer="tasks have no annotation")
+        if len(results) > 1 and self.shape.has_right_answer:
+            with suppress(ValueError, AnswerError):
+                answers = [self._answer(result, self.parse(fields)) for result in results]
+                if not (agreed := self.shape.consensus(answers, len(answers))).open:
+                    return row._replace(fields=fields | {RESULT: agreed.label})
+            return row._replace(fields=fields, no_answer="tasks have annotations that disagree, and no one ground truth")
+        return row._replace(fields=fields | {RESULT: results[0]})
+
+    def parse(self, fields: Record) -> Record:
+        record = self.variables.checked(fields)
+        if self._is_under_review(record):
+            record[WRITTEN] = self._answer(record[WRITTEN], record)
+        return record
+
+    def parse_gold(self, fields: Record) -> Record:
+        """Read the answer from `result`, or from columns that are named after the controls.
+
+        Where nothing is scored, gold is for the reviewers: an answer that is acceptable, unless `verdict` says not.
+        """
+        record = self.parse({name: value for name, value in fields.items() if value != "" or name != WRITTEN})
+        given = record.get(RESULT)
+        if self._is_under_review(record):
+            is_verdict = isinstance(given, list) and given != record[WRITTEN]  # as the console gives it
+            return self._with_verdict(record, record[WRITTEN], given if is_verdict else record.get(VERDICT))
+        if given in (None, ""):
+            columns = {name: value for name, value in record.items() if name not in self.variables.names}
+            if not (given := self.shape.from_columns(columns, record)):
+                names = ", ".join(f"`{control.name}`" for control in self.shape.controls)
+                raise ValueError(f"it has no `{RESULT}` field, nor one named after a control ({names}), so its answer is not known")
+        answer = self._answer(given, record)
+        return record | {RESULT: answer} if self.shape.has_right_answer else self._with_verdict(record, answer, record.get(VERDICT))
+
+    def _answer(self, value: object, record: Record) -> Answer:
+        data, stage = self.variables.picked(record), self.stages[0]
+        if isinstance(value, str | int | float):
+            value = self.shape.from_cell(str(value), stage.options, data)
+        return self.shape.clean(value, stage.names, data)
+
+    def _with_verdict(self, record: Record, written: Answer, verdict: object) -> Record:
+        shape = self.stages[-1].shape
+        (name,) = shape.labels(shape.clean(verdict or FITS.name, (), record))
+        return record | {WRITTEN: written, RESULT: written, VERDICT: name}
+
+    def _is_under_review(self, record: Record) -> bool:
+        return WRITTEN in record and not self.shape.has_right_answer
+
+    # What workers see
+
+    def content(self, record: Record) -> Record:
+        shown = self.variables.picked(record)
+        if self._is_under_review(record):
+            shown[WRITTEN] = "\n".join(self.shape.describe_parts(record[WRITTEN], (), shown))
+        return shown
+
+    def text(self, shown: Record) -> str:
+        return self.variables.words(shown) + (f"\n\n{shown[WRITTEN]}" if self._is_under_review(shown) else "")
+
+    def place(self, record: Record) -> Sequence[str]:
+        return (self.question(record).name,)
+
+    # Labels
+
+    def expected(self, record: Record, stage: Stage) -> Answer:
+        if self.shape.has_right_answer:
+            return record[RESULT]
+        return stage.shape.clean(record[VERDICT], (), record) if stage.checked else None
+
+    def verdict(self, gold: Record) -> Record | None:
+        return {RESULT: gold[RESULT]} | ({VERDICT: gold[VERDICT]} if self._is_under_review(gold) else {})
+
+    def label(self, record: Record, tasks: Sequence[Task]) -> Record | None:
+        if self._is_under_review(record):
+            return self.verdict(self._with_verdict(record, record[WRITTEN], tasks[-1].label))
+        return super().label(record, tasks)
+
+    def keeps(self, labelled: Record) -> bool:
+        return self.shape.has_right_answer or labelled.get(VERDICT) == FITS.name
+
+
+def _read(xml: str, name: str, settings: Settings) -> tuple[Composite, Variables]:
+    try:
+        shape = Composite(xml, settings.near_enough, settings.scored)
+        found = Variables(shape.root)
+        for taken in (RESULT, "explanation", *([] if shape.has_right_answer else [WRITTEN, VERDICT])):
+            if taken in found.tags:
+                raise found.tags[taken].fault(f"gold and labels use the field `{taken}`. Give the variable another name.")
+    except InputError as error:
+        raise InputError(f"{name}, {error}") from error
+    return shape, found
