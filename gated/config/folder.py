@@ -1,4 +1,4 @@
-"""A project's folder: its TOML files, its gold file and its store."""
+"""A project's folder: its TOML files, any labelling config, its gold file and its store."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ from gated.store.session import Session
 from gated.store.versions import upgrade
 
 GOLD_FILE: Final = "gold.jsonl"
+CONFIG_FILE: Final = "config.xml"
 DEPLOYMENT_FILE: Final = Path(STORE_FOLDER, "deployment.json")
 
 
@@ -133,7 +134,7 @@ def _amend_deployment(path: Path, changes: Mapping[str, Any]) -> None:
 
 def is_own_file(name: Path) -> bool:
     """Say whether a project reads the file that has this path within its folder."""
-    return len(name.parts) == 1 and (name.match("[!.]*.toml") or name.name == GOLD_FILE)
+    return len(name.parts) == 1 and (name.match("[!.]*.toml") or name.name in (GOLD_FILE, CONFIG_FILE))
 
 
 def inner_folders(root: Path) -> list[Path]:

@@ -33,7 +33,8 @@ def next_step(turn: Turn) -> Step:
         step = tx.assignments.issue(expert.id, stage.name or WHOLE, offer)
         expert.step = step.id
     data = tx.config.template.view(record, stage)
-    return Step("question", step.token, data["text"], offer.options, step.stage, data, progress=offer.title)
+    text = turn.config.template.text(data)
+    return Step("question", step.token, text, offer.options, step.stage, data, progress=offer.title)
 
 
 def review(turn: Turn, step: Assignment, value: Answer) -> Review:

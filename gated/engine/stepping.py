@@ -116,4 +116,5 @@ def _show(turn: Turn, step: Assignment, record: Record | None) -> Step:
         data = {"title": step.detail["title"], "role": step.role} | step.detail.get("data", {})
         return Step("page", step.token, step.detail["text"], stage=step.stage, data=data, progress=progress)
     data = turn.config.template.view(record, turn.stage)
-    return Step("question", step.token, data["text"], step.options, step.stage, data, step.suggestion, progress)
+    text = turn.config.template.text(data)
+    return Step("question", step.token, text, step.options, step.stage, data, step.suggestion, progress)

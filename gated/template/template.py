@@ -68,7 +68,7 @@ class Template(ABC):
     answer_field: ClassVar[str]
     """The field that holds the answer in gold, practice items and labels."""
 
-    columns: ClassVar[Sequence[str]] = ("id", "text")
+    columns: Sequence[str] = ("id", "text")
     """Column names by which the header of a table is known."""
 
     hookspecs: ClassVar[Sequence[ModuleType]] = ()
@@ -85,7 +85,7 @@ class Template(ABC):
     """JSON on which `place` depends. When it changes, the items that nobody was shown are placed again."""
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
-        """Read the project's TOML files, given as text by file name, and set `stages`."""
+        """Read the project's TOML files and any config.xml, given as text by file name, and set `stages`."""
         self.settings = settings
 
     @classmethod
@@ -101,6 +101,10 @@ class Template(ABC):
     @classmethod
     def label_sets(cls) -> list[str]:
         """Name the installed sets of labels that `starter_files` takes, the default first."""
+        return []
+
+    def summary(self) -> list[str]:
+        """Say what a manager should know of how a new project will be scored, in lines that `gated init` prints."""
         return []
 
     def question(self, record: Record) -> Stage:

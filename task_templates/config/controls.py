@@ -48,6 +48,11 @@ def controls_of(root: Tag, near_enough: Mapping[str, float], scored: Mapping[str
     return [regions, *whole]
 
 
+def details_of(control: TagControl) -> list[TagControl]:
+    """Give the `perRegion` controls that the control for regions holds."""
+    return list(control.codec.details.values()) if isinstance(control, Regions) else []
+
+
 def _control(tag: Tag) -> TagControl:
     kinds = [kind for kind in installed_controls() if tag.kind in kind.tags]
     for kind in kinds:

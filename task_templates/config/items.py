@@ -11,6 +11,7 @@ from gated import TEXT_CHARACTERS, Record, Tag, to_json
 from task_templates.config.parsing import OBJECTS, paths, variables
 
 TEXTS: Final = ("Text", "HyperText")
+WORDY: Final = (*TEXTS, "Paragraphs", "Table", "Header")
 LISTS: Final = ("Choices", "Taxonomy", "List", "Paragraphs")
 """The tags whose variable is a list of objects, besides the `Labels` family."""
 
@@ -50,9 +51,10 @@ class Variables:
         return _pruned(record, self._paths)  # type: ignore[no-any-return]
 
     def words(self, shown: Record) -> str:
-        """Put an item's variables in words: its texts or, if it has none, the names of its media."""
-        texts = [name for name, tag in self.tags.items() if tag.kind in (*TEXTS, "Paragraphs", "Table")]
-        return "\n\n".join(text for name in texts or self.names for text in _texts(shown.get(name)))
+        """Put an item's variables in words: its texts or, if it has none, what kind of media it is."""
+        names = [name for name, tag in self.tags.items() if tag.kind in WORDY and tag.get("valueType") != "url"]
+        kinds = dict.fromkeys(tag.kind for tag in self.tags.values() if tag.kind in OBJECTS)
+        return "\n\n".join(text for name in names for text in _texts(shown.get(name))) or f"({', '.join(kinds)})"
 
 
 def _attribute(tag: Tag) -> str:

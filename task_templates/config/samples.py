@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import io
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -21,6 +23,10 @@ UNITS: Final = (
     *(("hours", "minutes", 60), ("days", "hours", 24), ("weeks", "days", 7), ("years", "months", 12)),
     *(("feet", "inches", 12), ("metres", "centimetres", 100), ("minutes", "seconds", 60), ("yards", "feet", 3)),
 )
+WIDTH: Final = 480
+HEIGHT: Final = 320
+SHAPES: Final = ("Circle", "Square", "Triangle")
+COLOURS: Final = ("#1f6fd0", "#c2610a", "#23845a", "#9c3fbf")
 WORDINGS: Final = ("That is {}.", "It comes to {}.", "Good question! The answer is {}.", "{}, if I count correctly.")
 
 
@@ -69,5 +75,28 @@ def preference(number: int) -> Record:
     return {"prompt": prompt, "first": first, "second": second, "result": result, "explanation": why}
 
 
-SAMPLES: Final = {sample.name: sample for sample in (Sample("preference", preference),)}
+def boxes(number: int) -> Record:
+    """Draw one to three shapes, each in a part of the picture of its own. The picture is a data URL."""
+    from PIL import Image, ImageDraw
+
+    rng, result = random.Random(number), list[Record]()
+    picture = Image.new("RGB", (WIDTH, HEIGHT), "#f1efe8")
+    pen, side = ImageDraw.Draw(picture), WIDTH // 3
+    for cell in sorted(rng.sample(range(6), rng.randint(1, 3))):
+        label, size, colour = rng.choice(SHAPES), rng.randint(side // 2, side * 4 // 5), rng.choice(COLOURS)
+        x, y = (side * place + rng.randint(4, side - size - 4) for place in (cell % 3, cell // 3))
+        if label == "Triangle":
+            pen.polygon([(x, y + size), (x + size, y + size), (x + size // 2, y)], colour)
+        else:
+            (pen.ellipse if label == "Circle" else pen.rectangle)((x, y, x + size, y + size), colour)
+        box = {"x": x / WIDTH, "y": y / HEIGHT, "width": size / WIDTH, "height": size / HEIGHT}
+        value = {key: round(100 * share, 2) for key, share in box.items()} | {"rectanglelabels": [label]}
+        names = {"id": f"r{cell}", "from_name": "shapes", "to_name": "image", "type": "rectanglelabels"}
+        result.append(names | {"original_width": WIDTH, "original_height": HEIGHT, "value": value})
+    picture.quantize(8).save(file := io.BytesIO(), "png")
+    image = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    return {"image": image, "result": result, "explanation": "Each shape gets one box that just holds it."}
+
+
+SAMPLES: Final = {sample.name: sample for sample in (Sample("preference", preference), Sample("boxes", boxes))}
 DEFAULT: Final = "preference"

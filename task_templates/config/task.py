@@ -13,6 +13,7 @@ from gated import (
     Answer,
     AnswerError,
     InputError,
+    MediaFields,
     Record,
     Row,
     Section,
@@ -27,6 +28,7 @@ from gated import (
 )
 from task_templates.config import samples
 from task_templates.config.composite import Composite
+from task_templates.config.controls import details_of
 from task_templates.config.items import Variables, from_studio
 from task_templates.config.review import FITS, VERDICT, WRITTEN, review_stage
 from task_templates.config.wording import Wording, blank_wording
@@ -54,17 +56,18 @@ class ConfigTemplate(Template):
         name: {} for name in ("peer_review", "own_text", "writer_gate")
     }
     answer_field = RESULT
+    stock_editor = True
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         super().__init__(settings, files)
         if CONFIG_FILE not in files:
             raise InputError(f"The project has no {CONFIG_FILE}. Put its labelling config back under that name.")
-        self.shape, self.variables = _read(files[CONFIG_FILE], CONFIG_FILE, settings)
+        self.shape, self.variables, self.media = _read(files[CONFIG_FILE], CONFIG_FILE, settings)
         own = validate(Wording, parse_toml(files.get(LABELS_FILE, ""), LABELS_FILE), LABELS_FILE)
         options, scored = own.applied(self.shape.options), self.shape.has_right_answer
         first = Stage(RESULT, own.title, self.shape, options, own.guidance, scored, None if scored else settings.writers)
         self.stages = [first] if scored else [first, review_stage(self.shape, own.guidance)]
-        self.columns = ("id", *self.variables.names)  # type: ignore[misc]
+        self.columns = ("id", *self.variables.names)
 
     @classmethod
     def starter_files(cls, label_set: str | None) -> dict[str, str]:
@@ -76,7 +79,7 @@ class ConfigTemplate(Template):
     @classmethod
     def starter_files_for(cls, xml: str, name: str = "The config") -> dict[str, str]:
         """Write the files of a new project that has this config and no gold, or raise InputError."""
-        shape, _ = _read(xml, name, Settings())
+        shape, *_ = _read(xml, name, Settings())
         return {CONFIG_FILE: xml, LABELS_FILE: blank_wording(shape.options), "tutorial.toml": "", "gold.jsonl": ""}
 
     @classmethod
@@ -88,6 +91,16 @@ class ConfigTemplate(Template):
         if label_set and label_set not in samples.SAMPLES:
             raise InputError(f"{label_set} has no sample items. Those that do are: {', '.join(samples.SAMPLES)}.")
         return samples.SAMPLES[label_set or samples.DEFAULT].items()
+
+    def summary(self) -> list[str]:
+        controls = [*self.shape.controls, *details_of(self.shape.controls[0])]
+        free = [control.name for control in controls if not control.has_right_answer]
+        lines = [f"An item has: {', '.join(self.columns)}. Gold also has `{RESULT}`, a Label Studio result list."]
+        if not self.shape.has_right_answer:
+            lines.append("Nothing here has one right answer, so other workers check each answer.")
+        elif free:
+            lines.append(f"Kept, but not scored or merged: {', '.join(free)}. The setting task.scored changes that.")
+        return lines
 
     def question(self, record: Record) -> Stage:
         return self.stages[-1 if self._is_under_review(record) else 0]
@@ -142,7 +155,7 @@ class ConfigTemplate(Template):
         return record | {RESULT: answer} if self.shape.has_right_answer else self._with_verdict(record, answer, record.get(VERDICT))
 
     def _answer(self, value: object, record: Record) -> Answer:
-        data, stage = self.variables.picked(record), self.stages[0]
+        data, stage = self._shown(record), self.stages[0]
         if isinstance(value, str | int | float):
             value = self.shape.from_cell(str(value), stage.options, data)
         return self.shape.clean(value, stage.names, data)
@@ -158,10 +171,13 @@ class ConfigTemplate(Template):
     # What workers see
 
     def content(self, record: Record) -> Record:
-        shown = self.variables.picked(record)
+        shown = self._shown(record)
         if self._is_under_review(record):
             shown[WRITTEN] = "\n".join(self.shape.describe_parts(record[WRITTEN], (), shown))
         return shown
+
+    def _shown(self, record: Record) -> Record:
+        return self.media.keyed(self.variables.picked(record), record)
 
     def text(self, shown: Record) -> str:
         return self.variables.words(shown) + (f"\n\n{shown[WRITTEN]}" if self._is_under_review(shown) else "")
@@ -188,13 +204,13 @@ class ConfigTemplate(Template):
         return self.shape.has_right_answer or labelled.get(VERDICT) == FITS.name
 
 
-def _read(xml: str, name: str, settings: Settings) -> tuple[Composite, Variables]:
+def _read(xml: str, name: str, settings: Settings) -> tuple[Composite, Variables, MediaFields]:
     try:
         shape = Composite(xml, settings.near_enough, settings.scored)
-        found = Variables(shape.root)
+        found, media = Variables(shape.root), MediaFields.of_config(shape.root)
         for taken in (RESULT, "explanation", *([] if shape.has_right_answer else [WRITTEN, VERDICT])):
             if taken in found.tags:
                 raise found.tags[taken].fault(f"gold and labels use the field `{taken}`. Give the variable another name.")
     except InputError as error:
         raise InputError(f"{name}, {error}") from error
-    return shape, found
+    return shape, found, media

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any, Final
 
 from gated import AnswerError, Record, Tag
@@ -18,7 +19,8 @@ EXACT_INTEGERS: Final = 2**53
 class Number(ValueControl):
     """Distance is a share of the range from `min` to `max`, or without those, of the larger number.
 
-    A tenth is near enough. Merging takes the weighted median, which a slip of the keyboard does not move.
+    A tenth is near enough. Merging takes the weighted mean on a scale with both ends, and otherwise the weighted
+    median, which a slip of the keyboard does not move.
     """
 
     tags = ("Number",)
@@ -48,7 +50,10 @@ class Number(ValueControl):
         return 1.0 if one == other else max(0.0, 1 - abs(one - other) / self._scale(one, other))
 
     def combine(self, values: Sequence[float], weights: Sequence[float]) -> float:
-        return values[weighted_median(values, weights)]
+        if math.isinf(self.most - self.least) or len(set(values)) == 1:
+            return values[weighted_median(values, weights)]
+        mean = self._on_step(fmean(values, weights), digits=6)
+        return int(mean) if float(mean).is_integer() else mean
 
     def random_value(self, rng: random.Random, data: Record) -> float:
         low = self.least if math.isfinite(self.least) else min(0, self.most - 100)
@@ -61,11 +66,11 @@ class Number(ValueControl):
     def _scale(self, *values: float) -> float:
         return self.most - self.least if math.isfinite(self.most - self.least) else max(map(abs, values))
 
-    def _on_step(self, number: float) -> float:
+    def _on_step(self, number: float, digits: int = 2) -> float:
         if self.step:
             number -= math.remainder(number - self._origin, self.step)
-            number -= self.step * (number > self.most)
-        return min(self.most, max(self.least, round(number, 9 if self.step else 2)))
+            number -= self.step * (number > self.most + ROUNDING)
+        return min(self.most, max(self.least, round(number, 9 if self.step else digits)))
 
 
 control = Number

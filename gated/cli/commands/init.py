@@ -1,5 +1,6 @@
 """`gated init`."""
 
+import shlex
 from pathlib import Path
 
 import click
@@ -9,13 +10,38 @@ from gated.cli.commands._shared import folder
 
 @click.command("init")
 @folder
-@click.option("--template", default="relations", show_default=True, help="The kind of task.")
+@click.option("--template", help="The kind of task.  [default: relations]")
+@click.option(
+    "--config",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A Label Studio labelling config, as XML, in place of a template.",
+)
 @click.option("--preset", help="The bundle of settings. By default, the template's own.")
 @click.option("--relations", "label_set", metavar="SET_OR_FILE", help="An installed set of labels, or a TOML file.")
 @click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="A setting, such as votes=3.")
-def command(folder: Path, template: str, preset: str | None, label_set: str | None, assignments: list[str]) -> None:
-    """Make a project from a template."""
+def command(
+    folder: Path,
+    template: str | None,
+    config: Path | None,
+    preset: str | None,
+    label_set: str | None,
+    assignments: list[str],
+) -> None:
+    """Make a project from a template or from a labelling config."""
+    from gated.project import Project
+    from gated.services.checks import check
     from gated.services.scaffold import create_project, parse_assignments
 
-    create_project(folder, template, preset, label_set, parse_assignments(assignments))
-    click.echo(f"Made {folder}. Next: gated import {folder} items FILE")
+    if config:
+        if template or label_set:
+            raise click.UsageError("--config says what the task is, so it goes without --template and --relations.")
+        template, label_set = "config", str(config.absolute())
+    create_project(folder, template or "relations", preset, label_set, parse_assignments(assignments))
+    click.echo(f"Made {folder}. Next: gated import {shlex.quote(str(folder))} items FILE")
+    with Project.open(folder) as project:
+        for line in project.config.template.summary():
+            click.echo(line)
+        if missing := [problem.message for problem in check(project) if problem.fatal] if config else []:
+            click.echo("Before workers can start:", nl=False)
+            click.echo("".join(f"\n- {message}" for message in missing))
+            click.echo("A project made with --preset base needs no gold, and neither teaches nor checks its workers.")

@@ -98,7 +98,8 @@ class Change:
             record = self.old.template.parse(fields)
         except (ValueError, AnswerError):
             return None
-        return fingerprint([record["text"], (record.get("explanation") or "").split()])
+        text = self.old.template.text(self.old.template.content(record))
+        return fingerprint([text, (record.get("explanation") or "").split()])
 
 
 def save(
