@@ -21,12 +21,14 @@ from gated.models import Record
 from gated.plugins import catalogue
 from gated.project import Project
 from gated.services.checks import require_sound
+from gated.services.editing import editing
 from gated.services.exporting import export, exporters, formats
 from gated.services.importing import add_items
 from gated.services.scaffold import create_project
 from gated.services.site import Site
 from gated.simulation.crowds import CROWDS
 from gated.simulation.scratch import Clock, sample
+from gated.simulation.truths import Truths
 from gated.simulation.working import Background, Shift
 from gated.web.app import create_app
 from gated.web.console.access import sign_in_link
@@ -47,8 +49,10 @@ def check_template(name: str, label_set: str | None = None) -> None:
         folder, clock = Path(scratch, "project"), Clock(time.time())
         create_project(folder, name, label_set=label_set)
         with Project.open(folder, clock, seed=0, durable=False) as project:
-            records = sample(project.config.template, label_set)[:ITEMS]
+            records = sample(project.config.template, label_set)
             require(records, "`sample` gives no items that `parse` takes")
+            make_up_gold(project, records[ITEMS:])
+            del records[ITEMS:]
             _check_items(faults, project, records)
             with faults.of("Running a study"):
                 _run_study(project, clock, records)
@@ -58,6 +62,18 @@ def check_template(name: str, label_set: str | None = None) -> None:
         with faults.of("The console"):
             _check_console(faults, folder)
     faults.raise_any(f"The template {name}")
+
+
+def make_up_gold(project: Project, records: list[Record]) -> None:
+    """Give a project that starts with no gold, as one from a labelling config does, these items with made-up answers."""
+    template = project.config.template
+    with project.read() as tx:
+        if any(tx.gold.pool(stage.name) for stage in template.stages):
+            return
+        truths = Truths(tx, 0)
+    gold = [record | {template.answer_field: truths.of(record, template.question(record)).answer} for record in records]
+    with editing(project) as files:
+        files.set_gold(map(template.parse_gold, gold))
 
 
 def _check_items(faults: Faults, project: Project, records: list[Record]) -> None:

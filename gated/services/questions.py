@@ -53,7 +53,7 @@ class ItemView:
     def html(self) -> Markup:
         """The item as workers see it. A shape's own HTML has the user's text escaped already."""
         own = self.stage.shape.html(self.data, self.stage.options)
-        return Markup(own or '') or Markup('<p class="gi-text" dir="auto">{}</p>').format(self.template.text(self.data))
+        return Markup(own or "") or Markup('<p class="gi-text" dir="auto">{}</p>').format(self.template.text(self.data))
 
     @property
     def known(self) -> Answer:
@@ -110,7 +110,7 @@ def blank_wording(tx: Transaction) -> dict[str, str]:
     if first := GoldEntryQueries(tx).first():
         like = first.record
     else:
-        shipped = starters.nearest(tx.config).gold
+        shipped = [] if template.placeholders() else starters.nearest(tx.config).gold
         like = fitted(template, shipped[0]) if shipped else examples(tx, 1)[0]
     return dict.fromkeys(wording(template, like), "")
 
@@ -119,7 +119,7 @@ def examples(tx: Transaction, most: int) -> list[Record]:
     """Give some items that show what this project's need, made from the sample of the nearest installed set."""
     template, starter = tx.config.template, starters.nearest(tx.config)
     try:
-        rows = list(itertools.islice(template.sample(starter.name), most))
+        rows = list(itertools.islice(template.placeholders() or template.sample(starter.name), most))
     except InputError:  # a set need not have a sample
         rows = starter.gold[:most]
     return [{"id": f"example-{number}"} | fitted(template, row) for number, row in enumerate(rows, 1)]

@@ -115,11 +115,11 @@ class Source:
 
 
 def sample(template: Template, label_set: str | None = None) -> list[Record]:
-    """Give the sample items of a set, or of the first whose items fit the project, with their answers. Or none."""
+    """Give the sample items of a set, or of the first whose items fit the project, with their answers. Or placeholders."""
     for name in (label_set,) if label_set else (None, *template.label_sets()):
         with suppress(InputError, ValueError):
             return [template.parse(fields) for fields in template.sample(name)]
-    return []
+    return [template.parse(fields) for fields in template.placeholders()]
 
 
 def stand_ins(template: Template, count: int) -> list[Record]:

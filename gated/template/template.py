@@ -103,6 +103,10 @@ class Template(ABC):
         """Name the installed sets of labels that `starter_files` takes, the default first."""
         return []
 
+    def placeholders(self) -> Iterable[Record]:
+        """Make up items of this project's form, if its files decide that and so no `sample` need fit."""
+        return ()
+
     def summary(self) -> list[str]:
         """Say what a manager should know of how a new project will be scored, in lines that `gated init` prints."""
         return []

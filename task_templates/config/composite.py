@@ -37,13 +37,17 @@ class Composite(Shape):
 
     near_enough = PASS
 
-    def __init__(self, xml: str, near_enough: Mapping[str, float] | None = None, scored: Mapping[str, bool] | None = None) -> None:
+    def __init__(
+        self, xml: str, near_enough: Mapping[str, float] | None = None, scored: Mapping[str, bool] | None = None
+    ) -> None:
         self.labelling_config = xml
         self.root = parse(xml)
         self.controls = controls_of(self.root, near_enough or {}, scored or {})
         self._fields = Field.of_all(self.controls)
         self._scored = [place for place, control in enumerate(self.controls) if control.has_right_answer]
-        self._conditional = [place for place, one in enumerate(self.controls) if not one.has_regions and is_conditional(one.tag)]
+        self._conditional = [
+            place for place, one in enumerate(self.controls) if not one.has_regions and is_conditional(one.tag)
+        ]
         judged = [self.controls[place] for place in self._scored]
         self.options = tuple(option for field in self._fields for option in field.options)
         self.has_right_answer = bool(judged)
@@ -194,7 +198,11 @@ class Composite(Shape):
 
     def _missing(self, values: Values) -> Iterator[int]:
         for place, control in enumerate(self.controls):
-            if not (values[place] or control.has_regions) and control.tag.flag("required") and self._is_shown(place, values):
+            if (
+                not (values[place] or control.has_regions)
+                and control.tag.flag("required")
+                and self._is_shown(place, values)
+            ):
                 yield place
 
     # Words and tables

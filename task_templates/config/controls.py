@@ -43,7 +43,9 @@ def controls_of(root: Tag, near_enough: Mapping[str, float], scored: Mapping[str
             raise links[0].fault("no tag marks regions for it to link.")
         return whole
     regions = Regions([*markers, *links], details, functools.partial(shown, region=True))
-    regions.near_enough = min((near_enough[tag.name] for tag in markers if tag.name in near_enough), default=regions.near_enough)
+    regions.near_enough = min(
+        (near_enough[tag.name] for tag in markers if tag.name in near_enough), default=regions.near_enough
+    )
     regions.has_right_answer = all(scored.get(tag.name, True) for tag in markers)
     return [regions, *whole]
 

@@ -37,7 +37,9 @@ class Field:
     @property
     def options(self) -> list[Option]:
         return [
-            replace(one, name=self.outer[one.name], title=self.headed(one.title) if one.name in self._shared else one.title)
+            replace(
+                one, name=self.outer[one.name], title=self.headed(one.title) if one.name in self._shared else one.title
+            )
             for one in self.control.options
         ]
 

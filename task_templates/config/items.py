@@ -23,7 +23,7 @@ class Variables:
         self.tags = variables(root)
         self.names = list(self.tags)
         self._paths = [path for tag in root.walk() for path in paths(tag)]
-        self._users = [tag for tag in root.walk() if tag.paths(_attribute(tag))]
+        self._users = [tag for tag in root.walk() if tag.paths(attribute_of(tag))]
         if not any(tag.kind in OBJECTS for tag in self._users):
             raise root.fault('no tag in it shows a variable, such as value="$text", so all items would look the same.')
 
@@ -31,12 +31,14 @@ class Variables:
         """Give a row with its variables as the editor needs them, or raise ValueError."""
         record = dict(fields)
         for tag in self._users:
-            attribute = _attribute(tag)
+            attribute = attribute_of(tag)
             for name, *inner in tag.paths(attribute):
                 if tag.kind == "TextArea" and record.get(name) is None:  # text to start from
                     record[name] = ""
                 elif record.get(name) is None or (record[name] == "" and tag.kind in OBJECTS and tag.kind not in TEXTS):
-                    raise ValueError(f"it has no `{name}`, which <{tag.kind}> shows. Its fields are: {', '.join(fields)}")
+                    raise ValueError(
+                        f"it has no `{name}`, which <{tag.kind}> shows. Its fields are: {', '.join(fields)}"
+                    )
                 elif isinstance(record[name], str) and (inner or _is_structured(tag)):
                     record[name] = _from_json(record[name], name)
                 elif not inner and tag.kind in TEXTS and type(record[name]) in (int, float):
@@ -57,17 +59,19 @@ class Variables:
         return "\n\n".join(text for name in names for text in _texts(shown.get(name))) or f"({', '.join(kinds)})"
 
 
-def _attribute(tag: Tag) -> str:
+def attribute_of(tag: Tag) -> str:
+    """Name the attribute that holds a tag's variable."""
     return "valueList" if tag.get("valueList") else "value"
 
 
-def _is_list(tag: Tag) -> bool:
+def is_list(tag: Tag) -> bool:
+    """Say whether a tag's variable is a list."""
     is_fetched = tag.get("valueType") == "url"
     return bool(tag.get("valueList")) or (not is_fetched and (tag.kind in LISTS or tag.kind.endswith("Labels")))
 
 
 def _is_structured(tag: Tag) -> bool:
-    return _is_list(tag) or tag.kind == "Table" or (tag.kind == "TimeSeries" and tag.get("valueType") == "json")
+    return is_list(tag) or tag.kind == "Table" or (tag.kind == "TimeSeries" and tag.get("valueType") == "json")
 
 
 def _from_json(text: str, name: str) -> Any:
@@ -83,7 +87,7 @@ def _check(tag: Tag, value: Any, name: str) -> None:
     if tag.get("valueList"):
         if not (value and isinstance(value, list) and all(page and isinstance(page, str) for page in value)):
             raise ValueError(f"its `{name}` must be a list of paths or URLs")
-    elif _is_list(tag):
+    elif is_list(tag):
         _check_entries(tag, value, name)
     elif _is_structured(tag):
         if not isinstance(value, dict | list):
@@ -124,7 +128,7 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def from_studio(task: Record) -> tuple[Record, list[Any]]:
-    """Split a task in Label Studio's JSON into its fields and its results: those marked as ground truth, or else all."""
+    """Split a task in Label Studio's JSON into its fields and its results: the ground truth, or else all."""
     own = {name: task[name] for name in ("id", "result", "explanation") if name in task}
     listed = task.get("annotations") or task.get("completions")
     annotations = (one for one in (listed if isinstance(listed, list) else ()) if isinstance(one, dict))

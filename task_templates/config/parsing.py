@@ -87,7 +87,9 @@ def _tree(xml: str) -> Tag:
     def start(kind: str, attributes: dict[str, str]) -> None:
         lowered = {name.lower(): value for name, value in attributes.items()}
         parent = open_tags[-1]
-        tag = Tag(kinds.get(kind.lower(), kind), lowered, parser.CurrentLineNumber, [], None if parent is top else parent)
+        tag = Tag(
+            kinds.get(kind.lower(), kind), lowered, parser.CurrentLineNumber, [], None if parent is top else parent
+        )
         if kind.lower() not in kinds:
             raise tag.fault(f"this tag cannot be run. Those that can are: {', '.join(sorted({*kinds.values()}))}.")
         if len(open_tags) > MOST_DEPTH:

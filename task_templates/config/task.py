@@ -30,12 +30,14 @@ from task_templates.config import samples
 from task_templates.config.composite import Composite
 from task_templates.config.controls import details_of
 from task_templates.config.items import Variables, from_studio
+from task_templates.config.placeholders import placeholder
 from task_templates.config.review import FITS, VERDICT, WRITTEN, review_stage
 from task_templates.config.wording import Wording, blank_wording
 from task_templates.shared.label_sets import LABELS_FILE
 
 CONFIG_FILE: Final = "config.xml"
 RESULT: Final = "result"
+PLACEHOLDERS: Final = 60
 
 
 class Settings(Section):
@@ -65,7 +67,9 @@ class ConfigTemplate(Template):
         self.shape, self.variables, self.media = _read(files[CONFIG_FILE], CONFIG_FILE, settings)
         own = validate(Wording, parse_toml(files.get(LABELS_FILE, ""), LABELS_FILE), LABELS_FILE)
         options, scored = own.applied(self.shape.options), self.shape.has_right_answer
-        first = Stage(RESULT, own.title, self.shape, options, own.guidance, scored, None if scored else settings.writers)
+        first = Stage(
+            RESULT, own.title, self.shape, options, own.guidance, scored, None if scored else settings.writers
+        )
         self.stages = [first] if scored else [first, review_stage(self.shape, own.guidance)]
         self.columns = ("id", *self.variables.names)
 
@@ -91,6 +95,9 @@ class ConfigTemplate(Template):
         if label_set and label_set not in samples.SAMPLES:
             raise InputError(f"{label_set} has no sample items. Those that do are: {', '.join(samples.SAMPLES)}.")
         return samples.SAMPLES[label_set or samples.DEFAULT].items()
+
+    def placeholders(self) -> Iterable[Record]:
+        return (placeholder(self.shape.root, number) for number in range(1, PLACEHOLDERS + 1))
 
     def summary(self) -> list[str]:
         controls = [*self.shape.controls, *details_of(self.shape.controls[0])]
@@ -127,7 +134,9 @@ class ConfigTemplate(Template):
                 answers = [self._answer(result, self.parse(fields)) for result in results]
                 if not (agreed := self.shape.consensus(answers, len(answers))).open:
                     return row._replace(fields=fields | {RESULT: agreed.label})
-            return row._replace(fields=fields, no_answer="tasks have annotations that disagree, and no one ground truth")
+            return row._replace(
+                fields=fields, no_answer="tasks have annotations that disagree, and no one ground truth"
+            )
         return row._replace(fields=fields | {RESULT: results[0]})
 
     def parse(self, fields: Record) -> Record:
@@ -150,9 +159,15 @@ class ConfigTemplate(Template):
             columns = {name: value for name, value in record.items() if name not in self.variables.names}
             if not (given := self.shape.from_columns(columns, record)):
                 names = ", ".join(f"`{control.name}`" for control in self.shape.controls)
-                raise ValueError(f"it has no `{RESULT}` field, nor one named after a control ({names}), so its answer is not known")
+                raise ValueError(
+                    f"it has no `{RESULT}` field, nor one named after a control ({names}), so its answer is not known"
+                )
         answer = self._answer(given, record)
-        return record | {RESULT: answer} if self.shape.has_right_answer else self._with_verdict(record, answer, record.get(VERDICT))
+        return (
+            record | {RESULT: answer}
+            if self.shape.has_right_answer
+            else self._with_verdict(record, answer, record.get(VERDICT))
+        )
 
     def _answer(self, value: object, record: Record) -> Answer:
         data, stage = self._shown(record), self.stages[0]
@@ -210,7 +225,9 @@ def _read(xml: str, name: str, settings: Settings) -> tuple[Composite, Variables
         found, media = Variables(shape.root), MediaFields.of_config(shape.root)
         for taken in (RESULT, "explanation", *([] if shape.has_right_answer else [WRITTEN, VERDICT])):
             if taken in found.tags:
-                raise found.tags[taken].fault(f"gold and labels use the field `{taken}`. Give the variable another name.")
+                raise found.tags[taken].fault(
+                    f"gold and labels use the field `{taken}`. Give the variable another name."
+                )
     except InputError as error:
         raise InputError(f"{name}, {error}") from error
     return shape, found, media

@@ -48,7 +48,9 @@ def _has_label(tag: Tag, entries: Sequence[Record], wanted: str) -> bool:
 def _is_chosen(tag: Tag, entries: Sequence[Record]) -> bool:
     name, wanted = tag.get("whenTagName"), tag.get("whenChoiceValue")
     others = [one for one in entries if "value" in one and one["from_name"] != tag.name]
-    lists = (one["value"].get(key, ()) for one in others if name in ("", one["from_name"]) for key in ("choices", "taxonomy"))
+    lists = (
+        one["value"].get(key, ()) for one in others if name in ("", one["from_name"]) for key in ("choices", "taxonomy")
+    )
     chosen = {choice if isinstance(choice, str) else choice[-1] for choices in lists for choice in choices}
     return not chosen.isdisjoint(_spellings(tag, wanted, "Choice")) if wanted else bool(chosen)
 

@@ -18,7 +18,9 @@ from task_templates.tags._scale import ROUNDING
 from task_templates.tags._value import ValueControl
 
 TRANSCRIPT: Final = re.compile(r"transcri|(?<![a-z])(ocr|asr)(?![a-z])")
-FREE: Final = re.compile(r"comment|note|reason|rational|caption|expla|descri|summar|feedback|translat|why|justif|remark")
+FREE: Final = re.compile(
+    r"comment|note|reason|rational|caption|expla|descri|summar|feedback|translat|why|justif|remark"
+)
 NO_TEXT: Final = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 
 

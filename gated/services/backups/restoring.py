@@ -12,7 +12,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Final
 
-from gated.config.folder import GOLD_FILE, STORE_FOLDER, Folder, amend_deployment, inner_folders, is_own_file, last_table
+from gated.config.folder import (
+    GOLD_FILE,
+    STORE_FOLDER,
+    Folder,
+    amend_deployment,
+    inner_folders,
+    is_own_file,
+    last_table,
+)
 from gated.config.version import PROJECT_FILE
 from gated.errors import InputError, StoreError
 from gated.files.text import replacing

@@ -8,7 +8,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
-from gated import Answer, Assignment, Outcome, PluginSettings, Stage, StateMap, Task, Transaction, Turn, Vote, hookimpl, setting
+from gated import (
+    Answer,
+    Assignment,
+    Outcome,
+    PluginSettings,
+    Stage,
+    StateMap,
+    Task,
+    Transaction,
+    Turn,
+    Vote,
+    hookimpl,
+    setting,
+)
 from task_templates.config.review import OFF_TOPIC, WRITTEN
 
 SOURCES: Final = StateMap("peer_review sources", tuple[int, int])  # by item under review, its task and its answer
