@@ -65,7 +65,7 @@ def check_template(name: str, label_set: str | None = None) -> None:
 
 
 def make_up_gold(project: Project, records: list[Record]) -> None:
-    """Give a project that starts with no gold, as one from a labelling config does, these items with made-up answers."""
+    """Make gold of these items, with made-up answers, if the project has none, as a new one from a config does."""
     template = project.config.template
     with project.read() as tx:
         if any(tx.gold.pool(stage.name) for stage in template.stages):

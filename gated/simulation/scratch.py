@@ -115,7 +115,7 @@ class Source:
 
 
 def sample(template: Template, label_set: str | None = None) -> list[Record]:
-    """Give the sample items of a set, or of the first whose items fit the project, with their answers. Or placeholders."""
+    """Give the items of a set, or of the first set that fits the project, with their answers. Or placeholders."""
     for name in (label_set,) if label_set else (None, *template.label_sets()):
         with suppress(InputError, ValueError):
             return [template.parse(fields) for fields in template.sample(name)]
