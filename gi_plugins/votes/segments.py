@@ -40,8 +40,13 @@ class Segments:
 
     def extent(self, spans: pl.DataFrame) -> tuple[Ints, Ints]:
         """Find the first segment of each span, and the one after its last."""
-        item, start, end = (spans[name].to_numpy() for name in ("item", "start", "end"))
-        return np.searchsorted(self.cuts, _place(item, start)), np.searchsorted(self.cuts, _place(item, end))
+        first, after = (np.searchsorted(self.cuts, self.places(spans, edge)) for edge in ("start", "end"))
+        return first, after
+
+    @staticmethod
+    def places(spans: pl.DataFrame, edge: str) -> Ints:
+        """Number the spans' starts or ends as `cuts` are numbered: the item in the high 32 bits, then the offset."""
+        return _place(spans["item"].to_numpy(), spans[edge].to_numpy())
 
     def _tags(self, spans: pl.DataFrame, offset: Ints | int, size: int) -> Ints:
         first, after = self.extent(spans)

@@ -30,6 +30,7 @@ class SpanVotes:
     :param marks: the columns item, worker, start, end and label.
     :param readers: the columns item and worker, sorted by them.
     :param known: the items that are gold.
+    :param lengths: the characters in each item's text, or 0 where that is not given.
     """
 
     votes: Votes
@@ -40,6 +41,7 @@ class SpanVotes:
     items: pl.Series
     workers: pl.Series
     labels: pl.Series
+    lengths: Ints
 
     def as_question(self) -> QuestionVotes:
         """Treat each answer as a multiple choice among written spans, such as `4-9 PER`."""
@@ -103,9 +105,8 @@ def encode_spans(
         2,
         np.where(np.isin(candidates["item"], list(known)), right, UNKNOWN),
     )
-    return SpanVotes(
-        votes, candidates, marks.filter(pl.col("worker") != UNKNOWN), readers, list(known), items, workers, labels
-    )
+    marks, lengths = marks.filter(pl.col("worker") != UNKNOWN), np.array([len(texts.get(name, "")) for name in items])
+    return SpanVotes(votes, candidates, marks, readers, list(known), items, workers, labels, lengths)
 
 
 def cleaned(spans: Any, text: str | None, item: object) -> tuple[Span, ...]:
@@ -132,11 +133,16 @@ def cleaned(spans: Any, text: str | None, item: object) -> tuple[Span, ...]:
 
 
 def label_spans(spans: SpanVotes, method: ModuleType) -> dict[Any, SpanLabel]:
-    """Aggregate with the module of an aggregator. Each span given is one that a worker marked, and none overlap."""
+    """Aggregate with the module of an aggregator. No spans overlap.
+
+    Each is one that a worker marked, unless the aggregator has `label_loose` and that finds the edges to be loose.
+    """
     votes, heard = spans.votes, set(spans.readers["item"])
     labels = {name: SpanLabel([], float(n in heard), n not in heard, []) for n, name in enumerate(spans.items)}
     if not votes.n_items:
         return labels
+    if hasattr(method, "label_loose") and (joined := method.label_loose(spans)):
+        return labels | dict(joined)
     belief = votes.anchored(method.fit_spans(spans) if hasattr(method, "fit_spans") else method.fit(votes))
     yes, level = belief[:, 1], ties(votes, belief)
     gain = yes - getattr(method, "SPAN_THRESHOLD", 0.5)

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from itertools import accumulate, chain
+from typing import Any, ClassVar, Final
 
 from gated import Record
 from task_templates.controls.regions.geometry import Geometry, Place
+
+REACH: Final = 1 / 3
+"""Less than a half, since people leave part of a passage out more often than they take too much."""
 
 
 class Interval(Geometry):
@@ -30,15 +35,19 @@ class Interval(Geometry):
         return float(shared / (max(one[1], other[1]) - min(one[0], other[0]))) if shared > 0 else 0.0
 
     def merge(self, places: Sequence[Place], weights: Sequence[float]) -> Place:
-        """Take the weighted medians of the starts and of the ends. Of two with equal claims, take the outer."""
-        figures, half = [*map(self.figure, places)], sum(weights) / 2 * (1 - 1e-9)
+        """Take for each edge the one that over half of the weight marked, or else reach as far as REACH of it did."""
+        figures, total = [*map(self.figure, places)], sum(weights)
 
         def outermost(side: int, sign: int) -> Place:
-            total = 0.0
-            for n in sorted(range(len(places)), key=lambda n: sign * figures[n][side]):
-                if (total := total + weights[n]) >= half:
-                    break
-            return places[n]
+            edges = [sign * figure[side] for figure in figures]
+            support = defaultdict[float, float](float)
+            for edge, weight in sorted(zip(edges, weights, strict=True)):
+                support[edge] += weight
+            agreed = (edge for edge, weight in support.items() if weight > total / 2)
+            reached = (
+                e for e, w in zip(support, accumulate(support.values()), strict=True) if w > total * REACH * (1 + 1e-9)
+            )
+            return places[edges.index(next(chain(agreed, reached)))]
 
         return self.between(outermost(0, 1), outermost(1, -1), places)
 
