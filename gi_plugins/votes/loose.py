@@ -16,7 +16,7 @@ from gi_plugins.votes.regions import best_threshold
 from gi_plugins.votes.segments import Segments
 from gi_plugins.votes.spans import SpanLabel, SpanVotes
 
-CRISP: Final = 2 / 3
+CRISP: Final = 0.7
 """Edges are loose if fewer than this share of the marks that overlap another's are exactly the same."""
 
 PRIOR_PAIRS: Final = 30

@@ -20,7 +20,7 @@ from scipy import sparse
 from scipy.special import expit, logsumexp
 
 from gated import Answer, Shape
-from gi_plugins.votes.encoding import PRIOR_ANSWERS, UNKNOWN, USUAL_ACCURACY, Floats, Ints, normalised, softmax
+from gi_plugins.votes.encoding import PRIOR_ANSWERS, UNKNOWN, USUAL_ACCURACY, Floats, Ints, softmax
 
 ROUNDS: Final = 30
 EASES: Final = np.linspace(-4, 4, 17)
@@ -86,7 +86,7 @@ def merge_regions(
     chances = {item: [1.0] * len(own) for item, own in picked.items()}
     least = best_threshold(real[known == UNKNOWN])
     for (item, place, row), chance in zip(parts, real.tolist(), strict=True):
-        support = {name: 0.0 for name in sorted(filter(None, row))}
+        support = dict.fromkeys(sorted(filter(None, row)), 0.0)
         for name, weight in zip(row, weights[item], strict=False):
             if name:
                 support[name] += weight

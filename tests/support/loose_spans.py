@@ -12,7 +12,8 @@ def crowd(seed, texts=60, votes=6, length=12, recall=0.7, labels=("P",)):
     """Give texts, true spans, and triples of item, worker and spans.
 
     Passages are about `length` words long. Each worker has a recall, a habit of marking less or more than a passage,
-    and a rate of inventions. Half of all edges are right. Some mark a passage in two pieces, and some passages are harder to find than others.
+    and a rate of inventions. Half of all edges are right.
+    Some mark a passage in two pieces, and some passages are harder to find than others.
     """
     rng = random.Random(seed)
     workers = [
