@@ -25,6 +25,7 @@ from gated.studio.address import Studio
 
 TESTED_VERSIONS: Final = ("1.23.2",)
 ASSET: Final = re.compile(r"(?:react-app|static)(?:/\w[\w.@~-]*)+\.(?:js|css|ttf|woff2?|svg|png|ico|wasm)", re.ASCII)
+AUDIO_DECODER: Final = "react-app/decode-audio.wasm"
 CHUNK: Final = re.compile(r"\.e\((\d+)\)")
 
 log = logging.getLogger(__name__)
@@ -67,7 +68,7 @@ class Editor:
                 self.page["version"],
                 ", ".join(TESTED_VERSIONS),
             )
-        paths = [*self.page["scripts"], *self.page["styles"]]
+        paths = [*self.page["scripts"], *self.page["styles"], AUDIO_DECODER]
         for path in paths:  # grows by the chunks that each script loads on demand
             if (found := self.file(path)) and path.endswith(".js"):
                 chunks = CHUNK.findall(gzip.decompress(found.read_bytes()).decode())

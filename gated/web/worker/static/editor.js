@@ -1,31 +1,14 @@
-// Runs before Label Studio's editor: gives it its settings, and shows what the gateway says about its calls.
+// Runs before Label Studio's editor: stands between it and the gateway, and shows what the gateway says about its calls.
 // Plugins' scripts can listen on `document` for "gi:task" and "gi:refused", and for "gi:submit" to amend `detail.body`.
 // What they put in `detail.body.browser` reaches hooks as `turn.browser`. Words in `detail.refusal` hold the answer back.
 (() => {
   const byId = (id) => document.getElementById(id);
-  const { project, edition, page } = JSON.parse(byId("gi-settings").textContent);
+  const { project, edition, stock } = JSON.parse(byId("gi-settings").textContent);
   const home = `/gi/${project}/`;
   const send = window.fetch.bind(window);
-  let task = null;
-
-  window.exports = () => {};
-  window.APP_SETTINGS = {
-    user: { id: 1, username: "worker", firstName: "", lastName: "", initials: "me", email: "", customHotkeys: {} },
-    lookupHotkey: (name) => window.DEFAULT_HOTKEYS?.[name] ?? null,
-    hostname: "",
-    version: {},
-    version_edition: "Community",
-    editor_keymap: {},
-    feature_flags: page.flags,
-    feature_flags_default_value: page.flags_default,
-    flags: {},
-    data_manager: {},
-    page_title: document.title,
-    polling: false,
-    collect_analytics: false,
-    sentry_dsn: null,
-    label_stream_navigation_disabled: true,
-  };
+  const drafts = stock ? giDrafts(project) : null;
+  const NO_MEDIA = "Part of this question did not load, so your answer was not sent. Please load the page again: your work is kept.";
+  let [task, right, answered] = [null, null, false];
 
   function say(text) {
     byId("gi-feedback").textContent = text;
@@ -38,15 +21,24 @@
     return new Promise(() => {});
   }
 
-  // The editor draws a question some time after it arrives, and its keys fail until then.
-  function whenDrawn(act) {
-    const editor = window.Htx;
-    if (editor?.task?.id === task.id && !editor.isLoading && !editor.isSubmitting && editor.annotationStore.selected) act();
-    else requestAnimationFrame(() => whenDrawn(act));
+  const whenDrawn = (act) => giStudio.whenDrawn(task.id, act);
+
+  // Puts the right answer on the item, or the worker's own back.
+  function compare(showing) {
+    if (showing) giStudio.view(right);
+    else giStudio.edit();
+    document.body.classList.toggle("gi-showing", showing);
+  }
+
+  function keepDraft() {
+    if (drafts && document.body.dataset.step === String(task?.id) && !answered) drafts.save(task.id, giStudio.result());
   }
 
   function show(next) {
     say("");
+    byId("gi-compare").hidden = true;
+    document.body.classList.remove("gi-showing");
+    document.body.classList.toggle("gi-regions", stock && giStudio.hasRegions());
     byId("gi-reason").value = "";
     byId("gi-progress").textContent = next.gi.progress;
     for (const section of document.querySelectorAll("#gi-definitions [data-option]")) {
@@ -61,11 +53,16 @@
     let request = new Request(input, options);
     const { pathname } = new URL(request.url);
     if (!pathname.startsWith("/api/")) return send(request);
+    if (pathname.includes("/drafts")) {
+      keepDraft();
+      return Response.json({ id: 1 }, { status: request.method === "POST" ? 201 : 200 });
+    }
     const submits = pathname.includes("/annotations");
     let reply = null;
     if (submits) {
       giPresses.hidden();
       const detail = { body: await request.json(), refusal: null };
+      if (!detail.body.was_cancelled && giStudio.lacksMedia()) detail.refusal = NO_MEDIA;
       document.dispatchEvent(new CustomEvent("gi:submit", { detail }));
       request = new Request(request, { body: JSON.stringify(detail.body) });
       if (detail.refusal) reply = Response.json({ detail: detail.refusal, display_context: { reason: "PAUSED" } }, { status: 422 });
@@ -77,17 +74,29 @@
     if (pathname === "/api/dm/actions" && reply.ok) {
       const next = (task = await reply.clone().json());
       if (next.gi.edition !== edition) return leave(home);
+      answered = false;
       whenDrawn(() => show(next));
-    } else if (submits && !reply.ok) {
+      if (drafts) return Response.json({ ...next, drafts: drafts.of(next.id) });
+    } else if (submits && reply.ok) {
+      answered = true;
+      drafts?.forget();
+    } else if (submits) {
       const refusal = await reply.clone().json().catch(() => ({ detail: "That could not be sent. Please try again." }));
       whenDrawn(() => {
         say(refusal.detail);
+        right = refusal.result;
+        byId("gi-compare").hidden = !right;
+        if (right && giStudio.hasRegions()) compare(true); // words cannot say where a region lies
         document.dispatchEvent(new CustomEvent("gi:refused", { detail: refusal }));
         giPresses.shown();
       });
     }
     return reply;
   };
+
+  addEventListener("pagehide", keepDraft);
+  document.addEventListener("visibilitychange", keepDraft);
+  byId("gi-compare-switch").onclick = () => compare(!document.body.classList.contains("gi-showing"));
 
   byId("gi-show-definitions").onclick = ({ currentTarget }) => {
     currentTarget.setAttribute("aria-expanded", document.body.classList.toggle("gi-reading"));

@@ -1,0 +1,64 @@
+// Gives Label Studio's editor its settings, and is the one script that knows its insides. It knows nothing of workers.
+// A page that mounts the editor uses the macros of _studio.html, and answers the editor's calls under /api/.
+window.giStudio = (() => {
+  const page = JSON.parse(document.getElementById("gi-studio").textContent);
+  const store = () => window.Htx.annotationStore;
+  let own = null; // the annotation that was on screen before a result was shown in its place
+
+  window.exports = () => {};
+  window.APP_SETTINGS = {
+    user: { id: 1, username: "worker", firstName: "", lastName: "", initials: "me", email: "", customHotkeys: {} },
+    lookupHotkey: (name) => window.DEFAULT_HOTKEYS?.[name] ?? null,
+    hostname: "",
+    version: {},
+    version_edition: "Community",
+    editor_keymap: {},
+    feature_flags: page.flags,
+    feature_flags_default_value: page.flags_default,
+    flags: {},
+    data_manager: {},
+    page_title: document.title,
+    polling: false,
+    collect_analytics: false,
+    sentry_dsn: null,
+    label_stream_navigation_disabled: true,
+  };
+
+  // A link in an item must not take the editor's place.
+  addEventListener("click", ({ target }) => {
+    const link = target.closest?.(".app-wrapper a[href]");
+    if (link) Object.assign(link, { target: "_blank", rel: "noopener noreferrer" });
+  }, true);
+
+  return {
+    // Calls `act` once the task with this id is on screen. That is some time after it arrives, and keys fail until then.
+    whenDrawn(id, act) {
+      const editor = window.Htx;
+      if (editor?.task?.id === id && !editor.isLoading && !editor.isSubmitting && store().selected) act();
+      else requestAnimationFrame(() => this.whenDrawn(id, act));
+    },
+
+    // Whether the config marks places in the item, and so needs the panel that lists them.
+    hasRegions: () => [...store().names.values()].some((tag) => /labels$|^(video)?(rectangle|ellipse|polygon|brush|keypoint)$/.test(tag.type)),
+
+    // Whether a file of the item failed to load.
+    lacksMedia: () => [...document.querySelectorAll(".app-wrapper [class*=error]")].some((one) => /\/gi\/\d+\/(shared-)?media\//.test(one.innerHTML)),
+
+    // The result list of the user's own annotation.
+    result: () => (store().selected.type === "prediction" ? own : store().selected).serializeAnnotation({ fast: true }),
+
+    // Shows a result list on the item, read-only, in place of the user's own annotation.
+    view(result) {
+      if (store().selected.type !== "prediction") own = store().selected;
+      const shown = store().addPrediction({});
+      store().selectPrediction(shown.id);
+      shown.deserializeResults(structuredClone(result));
+      shown.updateObjects();
+    },
+
+    // Brings the user's own annotation back.
+    edit() {
+      if (store().selected.type === "prediction") store().selectAnnotation(own.id);
+    },
+  };
+})();
