@@ -16,6 +16,7 @@ from gated.config.folder import Folder, read_deployment
 from gated.config.settings import Deployment
 from gated.config.version import Config
 from gated.engine import answering, loading, stepping
+from gated.engine.media import take_in_own_media
 from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
 from gated.engine.workers import check_name
@@ -206,6 +207,8 @@ class Project:
         config = Config(folder.files)
         config.hook.check_config(config=config)
         gold = loading.folder_gold(folder, config)
+        if not dry_run:
+            take_in_own_media(self.database, folder, config, gold)
         with suppress(_DryRunError):
             with self._transaction(self.database.write(), config) as tx:
                 if news := folder.is_news(tx._db):  # another machine may have been first

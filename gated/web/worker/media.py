@@ -13,6 +13,7 @@ from flask import Blueprint, Response, request
 from werkzeug.datastructures import ContentRange
 from werkzeug.exceptions import RequestedRangeNotSatisfiable
 
+from gated.engine.turn import Turn
 from gated.files.media_types import PDF
 from gated.models import Record
 from gated.project import Project
@@ -37,19 +38,24 @@ def for_step(project: Project, step: int | None, data: Record) -> tuple[Record, 
     def address(key: str) -> str:
         return addresses.setdefault(key, f"/gi/{project.id}/media/{step}/{len(addresses)}")
 
-    return with_addresses(data, address) if project.config.template.media else data, addresses
+    return with_addresses(data, address), addresses
+
+
+def shown_in(turn: Turn, step: int) -> Record:
+    """Give what one of the worker's questions showed, and put the turn in its stage. Answer 404 for any other step."""
+    found = turn.tx.assignments.find(turn.worker.id, step)
+    if not found or found.is_page:
+        flask.abort(404, "You were given no such question.")
+    turn.take_up(found)
+    return turn.config.template.view(turn.tx.assignments.record(found), turn.stage)
 
 
 @blueprint.get("/gi/<int:number>/media/<int(max=9007199254740992):step>/<int:place>")
 def of_step(number: int, step: int, place: int) -> Response:
     """Serve a file of a question that was given to this worker."""
     project, worker = visitors.visitor(number)
-    data: Record = {}
     with project.read_turn(worker) as turn:
-        found = turn.tx.assignments.find(turn.worker.id, step)
-        if found and not found.is_page and (stage := turn.config.stages.get(found.stage or "")):
-            data = turn.config.template.view(turn.tx.assignments.record(found), stage)
-    keys = list(for_step(project, step, data)[1])
+        keys = list(for_step(project, step, shown_in(turn, step))[1])
     return _send(project, keys[place] if place < len(keys) else None)
 
 

@@ -11,10 +11,11 @@ from flask import Blueprint, Response, request
 
 from gated.engine import answering
 from gated.errors import AnswerError
-from gated.models import Record, Reply, Step
+from gated.models import Record, Reply, Step, WorkerKey
+from gated.project import Project
 from gated.template import Stage
 from gated.web import visitors
-from gated.web.worker import editions
+from gated.web.worker import editions, media
 
 blueprint = Blueprint("stream", __name__, url_prefix="/api")
 
@@ -76,7 +77,11 @@ def next_task() -> Response:
     step, config, stage = project.step_in_context(worker)
     if step.kind != "question":
         return _json({"detail": step.kind}, 404, visitors.home(project))
-    return _json(_task(step, stage, editions.edition(config, stage)))
+    task = _task(step, stage, editions.edition(config, stage))
+    if config.template.media:
+        task["data"], addresses = media.for_step(project, step.id, task["data"])
+        task["gi"]["media"] = list(addresses.values())
+    return _json(task)
 
 
 @blueprint.post("/tasks/<int:step>/annotations")
@@ -99,7 +104,7 @@ def submit(step: int) -> Response:
         reply = project.report(worker, step, body["report"])
     else:
         reply = project.skip(worker, step)
-    return _json({"id": step}, 201) if reply.accepted else _refusal(reply, visitors.home(project))
+    return _json({"id": step}, 201) if reply.accepted else _refusal(project, worker, step, reply)
 
 
 @blueprint.get("/tasks/<int:step>/report")
@@ -114,13 +119,6 @@ def report_terms(step: int) -> Response:
 def submit_again() -> Response:
     """Take what the editor sends as an update, with no id, because it had tried to submit and was refused."""
     return submit(request.args.get("taskID", 0, type=int))
-
-
-@blueprint.post("/tasks/<int:_>/drafts")
-@blueprint.patch("/drafts/<int:_>")
-def draft(_: int) -> Response:
-    """Acknowledge the editor's autosave. Drafts are not kept."""
-    return _json({"id": 1}, 201 if request.method == "POST" else 200)
 
 
 def _task(step: Step, stage: Stage, edition: str) -> Record:
@@ -142,10 +140,14 @@ def _read(stage: Stage, body: Any) -> object:
         raise AnswerError("Your answer could not be read. Please give it again.") from error
 
 
-def _refusal(reply: Reply, home: str) -> Response:
+def _refusal(project: Project, worker: WorkerKey, step: int, reply: Reply) -> Response:
     # For the reason PAUSED, the editor keeps the selection and shows no error of its own.
     body = {"detail": reply.explanation, "expected": reply.expected, "display_context": {"reason": "PAUSED"}}
-    return _json(body, 422, home if reply.stale else None)
+    if reply.expected is not None and project.config.template.stock_editor:
+        with project.read_turn(worker) as turn:
+            data = media.shown_in(turn, step)
+            body["result"] = turn.stage.shape.to_result(reply.expected, data)  # to show on the item
+    return _json(body, 422, visitors.home(project) if reply.stale else None)
 
 
 def _json(body: object, status: int = 200, location: str | None = None) -> Response:
