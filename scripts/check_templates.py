@@ -17,8 +17,9 @@ from PIL import Image, ImageDraw
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.browser import chromium
-from support.gallery import gallery, templates
+from support.gallery import gallery
 from support.studio import running_studio
+from support.walking import walking
 
 COLUMNS, ROWS = 3, 4
 WIDTH, HEIGHT, CAPTION = 640, 400, 18
@@ -28,12 +29,12 @@ def main(shots: Path, names: list[str]) -> int:
     """Check the named templates, or all, and count those that fail."""
     shots.mkdir(parents=True, exist_ok=True)
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    configs, failed = templates(), 0
+    configs, failed = gallery(), 0
     with (
         tempfile.TemporaryDirectory() as scratch,
         running_studio(Path(scratch, "studio")) as studio,
         chromium() as browser,
-        gallery(Path(scratch, "site"), studio, browser) as served,
+        walking(Path(scratch, "site"), studio, browser) as served,
     ):
         for name in names or configs:
             try:

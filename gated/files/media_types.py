@@ -62,7 +62,7 @@ def _recording(file: IO[bytes], kind: str) -> str:
 
     try:
         # The list keeps out playlists, for which FFmpeg would open other files and URLs.
-        with av.open(file, "r", options={"format_whitelist": ",".join(CONTAINERS)}, metadata_errors="ignore") as opened:
+        with av.open(file, "r", options={"format_whitelist": ",".join(CONTAINERS)}) as opened:
             moving = [one for one in opened.streams.video if not one.disposition & one.disposition.attached_pic]
             if not (streams := moving if kind == "video" else opened.streams.audio):
                 raise ValueError(f"has no {kind}")

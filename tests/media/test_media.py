@@ -123,7 +123,7 @@ def test_a_url_is_fetched_once_and_never_for_a_worker(project_of, load, worker_o
 
     with hosted(app) as url:
         project = project_of(deployment__studio_url=f"{url}/studio", deployment__studio_token="secret")
-        with pytest.raises(InputError, match="line 2: .* answered 404"):
+        with pytest.raises(InputError, match=r"line 2: .* answered 404"):
             load(project, {}, [{"file": f"{url}/moved"}, {"file": f"{url}/gone"}])
         load(project, {}, [{"file": f"{url}/moved"}])
         assert preview(project, "items", ImportRequest([tmp_path / "corpus/rows.jsonl"])).effects["same"] == 1
@@ -154,7 +154,7 @@ def test_postgres_serves_media_without_the_folder_and_backups_hold_it(
     url, whole = postgres.new_database(), picture(1, side=400)
     load(project := project_of(deployment__database_url=url), {"cat.png": whole})
     assert (ann := worker_of(project, where=url)).get(ann.task()["data"]["file"]).data == whole
-    assert "All media is in it" in gated("backup", project.folder, tmp_path / "saved.zip").output
+    assert "All media is in it" in gated("backup", project.folder, "-o", tmp_path / "saved.zip").output
     gated("restore", tmp_path / "saved.zip", tmp_path / "restored")
     with Project.open(tmp_path / "restored") as restored:
         assert (bob := worker_of(restored, "bob")).get(bob.task()["data"]["file"]).data == whole

@@ -1,15 +1,12 @@
 """Takes the templates that Label Studio ships through Chromium, as one worker each, with one server for all."""
 
 import contextlib
-import importlib.util
 import json
 import os
 import random
-from pathlib import Path
 from unittest import mock
 
 import tomlkit
-import yaml
 from playwright.sync_api import expect
 
 from gated import AnswerError, Project, Row, add_items, create_project, invite
@@ -33,14 +30,7 @@ PUT = """(result) => {
 }"""
 
 
-def templates():
-    """Give the config of each Community template, by the name of its folder."""
-    folder = Path(importlib.util.find_spec("label_studio").submodule_search_locations[0], "annotation_templates")
-    found = {file.parent.name: yaml.safe_load(file.read_text()) for file in sorted(folder.glob("*/*/config.yml"))}
-    return {name: entry["config"] for name, entry in found.items() if entry["type"] == "community"}
-
-
-class Gallery:
+class Walker:
     """A gateway that serves a project for each config that it is given."""
 
     def __init__(self, folder, studio, url, api, page):
@@ -49,7 +39,10 @@ class Gallery:
         self.faults = []
         page.on("pageerror", lambda error: self.faults.append(f"the page raised {error}"))
         page.on("response", self._note_failure)
-        page.on("console", lambda line: "/gi/" in line.text and "Content Security" in line.text and self.faults.append(line.text))
+        page.on(
+            "console",
+            lambda line: "/gi/" in line.text and "Content Security" in line.text and self.faults.append(line.text),
+        )
 
     def _note_failure(self, reply):
         if reply.status >= 400 and "/media/" in reply.url:
@@ -138,7 +131,7 @@ class Gallery:
 
 
 @contextlib.contextmanager
-def gallery(folder, studio, browser):
+def walking(folder, studio, browser):
     """Start the gateway, and a tab."""
     create_project(folder)
     editor = Editor(folder / "store", studio)
@@ -151,7 +144,7 @@ def gallery(folder, studio, browser):
         browser.new_context(viewport={"width": 1280, "height": 800}) as context,
     ):
         context.set_default_timeout(PATIENCE_MS)
-        yield Gallery(folder, studio, url, api, context.new_page())
+        yield Walker(folder, studio, url, api, context.new_page())
 
 
 def _answers(stage, data, rng):
