@@ -16,7 +16,7 @@ from gated.web.app import create_app
 from support.browser import hosted
 from support.servers import studio_api
 
-PATIENCE_MS = 30_000
+PATIENCE_MS = 20_000
 TRIES = 200
 SAMPLES = {"image": "sample.jpg", "audio": "game.wav", "video": "opossum_snow.mp4", "pdf": "sample.pdf"}
 EXPLANATION = "Look at it again."

@@ -49,7 +49,8 @@ window.giStudio = (() => {
 
     // Shows a result list on the item, read-only, in place of the user's own annotation.
     view(result) {
-      if (store().selected.type !== "prediction") own = store().selected;
+      this.edit();
+      own = store().selected;
       const shown = store().addPrediction({});
       store().selectPrediction(shown.id);
       shown.deserializeResults(structuredClone(result));
@@ -58,7 +59,9 @@ window.giStudio = (() => {
 
     // Brings the user's own annotation back.
     edit() {
-      if (store().selected.type === "prediction") store().selectAnnotation(own.id);
+      if (store().selected.type !== "prediction") return;
+      store().selected.history.reinit(); // or the editor tries to save it as a draft
+      store().selectAnnotation(own.id);
     },
   };
 })();
