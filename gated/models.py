@@ -327,11 +327,15 @@ class Service:
 
 @dataclass(frozen=True, slots=True)
 class ImportRequest:
-    """The arguments of `gated import`. `columns` maps a field to the column that holds it."""
+    """The arguments of `gated import`. `columns` maps a field to the column that holds it.
+
+    `voter` names the model whose predictions the files hold.
+    """
 
     paths: Sequence[Path]
     replace: bool = False
     columns: Mapping[str, str] = field(default_factory=dict)
+    voter: str | None = None
 
 
 Importer: TypeAlias = "Callable[[Project, ImportRequest], str]"

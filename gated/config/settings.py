@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -48,6 +49,9 @@ class Deployment(Section):
     studio_url: str | None = setting(None, "A running Label Studio to attach to, in place of a private one.")
     studio_token: str | None = setting(None, "That Label Studio's access token.")
     ml_password: str | None = setting(None, "The password of the user `gated` at our ML backend, or at another one.")
+    model_keys: dict[str, str] = setting(
+        {}, "The key of each endpoint in `endpoints.models`, by the model's name. In the environment, write JSON."
+    )
     log_format: Literal["text", "json"] = setting("text", "With `json`, each event and request is one JSON line.")
     metrics_token: str | None = setting(None, "The bearer token for `/metrics`. Without one, there is no such page.")
     proxies: int | None = setting(
@@ -60,6 +64,11 @@ class Deployment(Section):
     requests_per_second: float = setting(
         limits.REQUESTS_PER_SECOND, "The most that one worker or one address may keep asking.", gt=0
     )
+
+    @field_validator("model_keys", mode="before")
+    @classmethod
+    def _from_json(cls, value: object) -> object:
+        return json.loads(value) if isinstance(value, str) else value
 
 
 def preset_values(name: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Final
 
 from gated.models import Answer, Offer, Task
@@ -19,8 +19,11 @@ class Votes(VoteQueries):
         """Give a value that changes whenever the set of counted votes does, without reading them."""
         return [self._newest(), CHANGES.get(self._tx)]
 
-    def add(self, task: Task, worker: int, value: Answer) -> bool:
-        """Count a clean answer that was given elsewhere. Return False if the worker has had this task."""
+    def add(self, task: Task, worker: int, value: Answer, before_deciding: Callable[[int], None] | None = None) -> bool:
+        """Count a clean answer that was given elsewhere. Return False if the worker has had this task.
+
+        :param before_deciding: is given the answer's id, to store whatever else the vote is weighed by.
+        """
         if self._tx.assignments.exists(worker, task.id):
             return False
         step = self._tx.assignments.issue(worker, task.stage, Offer("imported", task=task))
@@ -28,6 +31,8 @@ class Votes(VoteQueries):
         self._tx.assignments.save(step)
         task.leases -= 1
         self.cast(task, worker, step.answer, counted=True)
+        if before_deciding:
+            before_deciding(step.answer)
         self._tx.tasks.decide(task)
         return True
 

@@ -16,7 +16,8 @@ ANSWER: Final = """SELECT answers.id, steps.worker, steps.stage, steps.gold, ans
                           steps.detail"""
 VOTE: Final = "SELECT votes.answer, votes.task, votes.worker, answers.value, steps.suggestion"
 OF_VOTE: Final = "JOIN answers ON answers.id = votes.answer JOIN steps ON steps.id = answers.step"
-INDEPENDENT: Final = "(steps.suggestion IS NULL OR steps.suggestion <> answers.value)"
+BY_WORKER: Final = "(SELECT role FROM workers WHERE workers.id = steps.worker) = 'worker'"
+INDEPENDENT: Final = f"(steps.suggestion IS NULL OR steps.suggestion <> answers.value) AND {BY_WORKER}"
 
 
 class PastAnswer(NamedTuple):
@@ -64,7 +65,7 @@ class History(Queries):
     """Reads answers, votes, gold and items, as in `History(turn.tx).answers(turn.worker.id)`.
 
     Each call is one statement, and changes nothing. Workers, answers, tasks and gold are named by their ids, which
-    rise with time. A vote is *independent* unless it is the suggestion that its worker was shown.
+    rise with time. A vote is *independent* unless it is the suggestion that its worker was shown, or a model's.
     """
 
     # Answers
@@ -97,10 +98,10 @@ class History(Queries):
         return low or 0, high or 0
 
     def answers_to(self, gold: int, stage: str, after: int = 0, limit: int = 2**62) -> list[PastAnswer]:
-        """List the scored answers to one gold in a stage, oldest first. `after` and `limit` are as in `answers`."""
+        """List workers' scored answers to one gold in a stage, oldest first. The bounds are as in `answers`."""
         return self._answers(
             f"""{ANSWER} FROM steps JOIN answers ON answers.id = steps.answer
-                WHERE steps.gold = :gold AND steps.stage = :stage AND answers.id > :after
+                WHERE steps.gold = :gold AND steps.stage = :stage AND answers.id > :after AND {BY_WORKER}
                 ORDER BY steps.id DESC LIMIT :limit""",
             gold=gold,
             stage=stage,
@@ -113,13 +114,13 @@ class History(Queries):
         return self._answers(
             f"""{ANSWER} FROM steps JOIN answers ON answers.id = steps.answer JOIN workers ON workers.id = steps.worker
                 WHERE steps.id > (SELECT MAX(id) FROM steps) - :among AND steps.gold IS NOT NULL
-                  AND steps.stage = :stage AND workers.status = 'active'""",
+                  AND steps.stage = :stage AND workers.status = 'active' AND workers.role = 'worker'""",
             among=among,
             stage=stage,
         )
 
     def first_tries(self, stage: str, among: int = RECENT_STEPS) -> list[PastAnswer]:
-        """List everyone's first tries at a stage's gold, `among` the project's latest steps, oldest first.
+        """List every worker's first tries at a stage's gold, `among` the project's latest steps, oldest first.
 
         A first try is not the scored answer where a second was allowed, but it is the one that no feedback helped.
         """
@@ -127,7 +128,7 @@ class History(Queries):
             f"""{ANSWER} FROM steps JOIN answers ON answers.id = CASE WHEN steps.attempts <= 1 THEN steps.answer ELSE
                   (SELECT MIN(id) FROM answers AS tried WHERE tried.worker = steps.worker AND tried.step = steps.id) END
                 WHERE steps.id > (SELECT MAX(id) FROM steps) - :among AND steps.gold IS NOT NULL
-                  AND steps.answer IS NOT NULL AND steps.stage = :stage""",
+                  AND steps.answer IS NOT NULL AND steps.stage = :stage AND {BY_WORKER}""",
             among=among,
             stage=stage,
         )

@@ -1,4 +1,7 @@
-"""Buys a fixed number of votes for each item, and keeps each label on which enough of them agree."""
+"""Buys a fixed number of votes for each item, and keeps each label on which enough of them agree.
+
+The like answers of voters who err together are one vote, and models alone settle nothing.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +10,7 @@ from typing import Literal
 
 from gated import Config, Outcome, PluginSettings, Stage, Transaction, Vote, hookimpl, setting
 from gi_plugins.hooks import quality as hooks
+from gi_plugins.voters.counting import needs_a_person, one_for_each_group
 
 PHASE = "fallback"
 HOOKSPECS = (hooks,)
@@ -29,9 +33,14 @@ def decide_task(tx: Transaction, stage: Stage, votes: Sequence[Vote]) -> Outcome
     count = len(votes)
     if count < wanted:
         return Outcome("open", wanted)
-    needed = count if settings.agreement == "unanimous" else count // 2 + 1
-    agreed = stage.shape.consensus([vote.value for vote in votes], needed)
+    opinions = one_for_each_group(tx, stage, votes)
+    if len(opinions) < wanted:
+        return Outcome("open", count + wanted - len(opinions))
+    needed = len(opinions) if settings.agreement == "unanimous" else len(opinions) // 2 + 1
+    agreed = stage.shape.consensus([vote.value for vote in opinions], needed)
     label = stage.shape.restrict(agreed.label, stage.names)
+    if needs_a_person(tx, stage, votes):
+        return Outcome("open", count + 1)
     if not agreed.open:
         return Outcome("settled", count, label, agreed.confidence)
     detail = {"agreed": label, "open": agreed.open, "tie": agreed.confidence <= 0.5}

@@ -10,6 +10,7 @@ import polars as pl
 
 from gated import Answer, Stage, Transaction, Vote, load
 from gi_plugins.quality.records import votes_by_task
+from gi_plugins.voters.counting import one_for_each_group
 from gi_plugins.votes.labelling import label
 from gi_plugins.votes.spans import encode_spans, label_spans
 from gi_plugins.votes.table import SEPARATOR, VoteTable, encode
@@ -57,7 +58,8 @@ class StageVotes:
 def read_stage(tx: Transaction, stage: Stage, with_gold: bool = False) -> StageVotes | None:
     """Read a stage, unless it has no votes or no right answer. Votes that abstain are left out of the table.
 
-    :param with_gold: add the voters' answers to gold, as known items with negative numbers.
+    :param with_gold: add the voters' answers to gold, as known items with negative numbers, and count the like
+        answers of voters who err together once, as aggregating needs.
     """
     if not stage.shape.has_right_answer:
         return None
@@ -65,7 +67,7 @@ def read_stage(tx: Transaction, stage: Stage, with_gold: bool = False) -> StageV
     rows = [
         (vote.task, vote.worker, vote.value)
         for votes in by_task.values()
-        for vote in votes
+        for vote in (one_for_each_group(tx, stage, votes) if with_gold else votes)
         if not stage.abstains(vote.value)
     ]
     if not rows:

@@ -9,7 +9,7 @@ from gated.cli.commands._shared import folder
 
 @click.command("import")
 @folder
-@click.argument("kind", metavar="items|gold|facts|text|answers|...")
+@click.argument("kind", metavar="items|gold|facts|text|answers|predictions|...")
 @click.argument(
     "paths",
     metavar="FILE...",
@@ -20,7 +20,10 @@ from gated.cli.commands._shared import folder
 @click.option("--replace", is_flag=True, help="Take the place of earlier gold, or of items that nobody has seen.")
 @click.option("--column", "columns", metavar="FIELD=COLUMN", multiple=True, help="Name the column that holds a field.")
 @click.option("--dry-run", is_flag=True, help="Say what importing these items or this gold would do, and store none.")
-def command(folder: Path, kind: str, paths: list[Path], replace: bool, columns: list[str], dry_run: bool) -> None:
+@click.option("--voter", metavar="NAME", help="Count these predictions as the votes of the model with this name.")
+def command(
+    folder: Path, kind: str, paths: list[Path], replace: bool, columns: list[str], dry_run: bool, voter: str | None
+) -> None:
     """Add files to a project: all of their rows, or none."""
     from gated.cli.interrupts import all_or_none
     from gated.models import ImportRequest
@@ -29,7 +32,9 @@ def command(folder: Path, kind: str, paths: list[Path], replace: bool, columns: 
 
     if not all("=" in column for column in columns):
         raise click.BadParameter("write FIELD=COLUMN, such as text=Sentence.", param_hint="--column")
-    request = ImportRequest(paths, replace, dict(column.split("=", 1) for column in columns))
+    if voter is not None and kind != "predictions":
+        raise click.BadParameter("only predictions have a voter.", param_hint="--voter")
+    request = ImportRequest(paths, replace, dict(column.split("=", 1) for column in columns), voter)
     with Project.open(folder) as project, all_or_none(project):
         if dry_run:
             click.echo(preview(project, kind, request).summary(done=False))

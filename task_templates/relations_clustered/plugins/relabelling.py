@@ -6,12 +6,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from gated import Config, Exporter, Importer, Project, Record, hookimpl, results, up_to_date
+from gated import Config, Exporter, Importer, ImportRequest, InputError, Project, Record, hookimpl, results, up_to_date
+from gi_plugins.hooks import models
 from task_templates.relations.pairs import ROLES
 from task_templates.relations.tacred import NO_RELATION, SHORT
 from task_templates.relations_clustered.entity_types import fits, types_of
 from task_templates.relations_clustered.plugins._model_errors import import_predictions, old_labels
 from task_templates.relations_clustered.task import clustered
+
+AFTER = ("model_votes",)
+HOOKSPECS = (models,)
 
 
 class Relabelled(NamedTuple):
@@ -24,7 +28,17 @@ class Relabelled(NamedTuple):
 
 @hookimpl
 def importers() -> Mapping[str, Importer]:
-    return {"predictions": import_predictions}
+    return {"predictions": _import_predictions}
+
+
+def _import_predictions(project: Project, request: ImportRequest) -> str:
+    """Order the items by the models that miss them or, if a voter is named, count the predictions as votes."""
+    if request.voter is None:
+        return import_predictions(project, request)
+    summary: str | None = project.config.hook.import_model_votes(project=project, request=request)
+    if summary is None:
+        raise InputError("Models cannot vote in this project. Set model_votes.enabled = true.")
+    return summary
 
 
 @hookimpl

@@ -1,0 +1,1 @@
+"""Models as voters, and voters who err together."""
