@@ -1,0 +1,112 @@
+"""The audit: a uniform sample of the labels, and the errors that it shows to be left among the rest.
+
+Each item has a random key, and the sample is the labelled items with the lowest keys. So it stays uniform as more
+items get labels, and an expert can begin while the crowd is still at work.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Final, NamedTuple
+
+from gated import StateValue, Transaction, fingerprint
+from gi_plugins.audit.checks import Check, all_checks
+from gi_plugins.audit.proposals import Proposal, crowd_is_at_work, decided_again, is_right, proposals
+from gi_plugins.audit.settings import Audit, Target
+
+ROLE: Final = "audit"
+FEWEST: Final = 30
+SHARE_WITH_TARGET: Final = 10
+"""With a target, an audit only guides the buying of votes, and takes at most one item in this many."""
+
+
+@dataclass(frozen=True)
+class Start:
+    """The `salt` of the keys, and how many items had been `decided` outright when the audit began."""
+
+    salt: int
+    decided: int
+
+
+class Errors(NamedTuple):
+    """How many labels are wrong, with a 95% interval, among `labels`. `weights` has the checked items' by item."""
+
+    estimate: float
+    low: float
+    high: float
+    labels: int
+    weights: Mapping[int, float]
+
+
+START: Final = StateValue[Start | None]("audit", "start", Start, None)
+
+
+def waiting(tx: Transaction) -> list[int]:
+    """List the sampled items that no expert has answered. Labels that are not settled count once the crowd has left."""
+    every, checks = proposals(tx), all_checks(tx)
+    if not (start := START.get(tx)) or not any(check.role == ROLE for check in checks.values()):
+        start = Start(start.salt if start else tx.rng.getrandbits(62), sum(one.by is not None for one in every))
+        START.set(tx, start)
+    at_work = crowd_is_at_work(tx)
+    any_settled = any(one.settled for one in every) or any(check.settled for check in checks.values())
+
+    def is_ready(one: Proposal) -> bool:
+        return one.settled or (one.label is not None and one.by is None and not (at_work or any_settled))
+
+    pool = [one for one in every if is_ready(one) or _audited(checks, one) or (at_work and one.by is None)]
+    return [one.item for one in _lowest(pool, start, _size(tx, every)) if is_ready(one)]
+
+
+def errors(tx: Transaction, every: Sequence[Proposal], checks: Mapping[int, Check]) -> Errors | None:
+    """Estimate the errors among the settled labels or, if none is settled, among those that are proposed.
+
+    The model of quality learns from the audit, which changes other labels. The audited items' labels as they were then
+    are too pessimistic, and as they would be now too optimistic, so the interval covers both readings.
+    """
+    from gi_plugins.audit.intervals import errors_left
+
+    audited = {one.item: checks[one.item] for one in every if _audited(checks, one)}
+    if not (audited and (start := START.get(tx))):
+        return None
+    rest = [one for one in every if one.settled]
+    if rest or any(check.settled for check in audited.values()):
+        readings = [[check.right for check in audited.values() if check.settled], _right_now(tx, audited)]
+    else:
+        rest = [one for one in every if one.label is not None and one.by is None]
+        readings = [[check.right for check in audited.values()]]
+    decided = sum(one.by is not None for one in every)
+    if not (readings := [reading for reading in readings if reading]):
+        return None
+    # Two kinds of item may be anything: those that belong in the sample and are not answered, and those mended since.
+    pool = [*rest, *(one for one in every if one.item in audited)]
+    ranked = [one.item in audited for one in _lowest(pool, start, max(len(audited), _size(tx, every)))]
+    last = max((place for place, done in enumerate(ranked) if done), default=len(ranked))
+    gaps, mended = ranked[:last].count(False), max(0, decided - start.decided - len(audited))
+    bounds = [errors_left(len(rest) - gaps + mended + len(one), len(one), one.count(False)) for one in readings]
+    low, high = max(0, min(low for low, _ in bounds) - mended), min(len(rest), max(high for _, high in bounds) + gaps)
+    estimate = len(rest) * fmean(one.count(False) / len(one) for one in readings)
+    return Errors(min(max(estimate, low), high), low, high, len(rest) + decided, dict.fromkeys(audited, 1.0))
+
+
+def _right_now(tx: Transaction, audited: Mapping[int, Check]) -> list[bool]:
+    """Say, for each audited item that its votes would settle now, whether that label would be right."""
+    if tx.config.project.votes != "adaptive":
+        return []
+    again = (decided_again(tx, item, check.stages) for item, check in audited.items())
+    template, record = tx.config.template, tx.items.record
+    return [is_right(template, record(one.item), one.label, audited[one.item].answer) for one in again if one.settled]
+
+
+def _audited(checks: Mapping[int, Check], one: Proposal) -> bool:
+    return one.by is not None and one.item in checks and checks[one.item].role == ROLE
+
+
+def _lowest(pool: Sequence[Proposal], start: Start, count: int) -> list[Proposal]:
+    return sorted(pool, key=lambda one: fingerprint([start.salt, one.item]))[:count]
+
+
+def _size(tx: Transaction, every: Sequence[Proposal]) -> int:
+    size, target = tx.config.settings(Audit).size, tx.config.settings(Target)
+    return min(size, max(FEWEST, len(every) // SHARE_WITH_TARGET)) if target.enabled and target.accuracy else size
