@@ -19,6 +19,10 @@ class Counts(Queries):
         """Count the accepted answers on tasks, late and withdrawn ones too."""
         return int(self._db.value("SELECT COUNT(*) FROM votes"))
 
+    def votes_of_decided(self) -> int:
+        """Count the votes on tasks that are settled or wait for the manager."""
+        return int(self._db.value("SELECT COALESCE(SUM(votes), 0) FROM tasks WHERE state IN ('settled', 'unresolved')"))
+
     def tasks_by_stage(self, sample: int) -> Counter[str]:
         """Count by stage about `sample` tasks, spread evenly from the first to the last."""
         first, last = self._db.one("SELECT (SELECT MIN(id) FROM tasks), (SELECT MAX(id) FROM tasks)")

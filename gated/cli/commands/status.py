@@ -12,7 +12,7 @@ from gated.cli.commands._shared import as_json, folder
 @folder
 @as_json
 def command(folder: Path, as_json: bool) -> None:
-    """Show progress, workers, spending and who holds which item."""
+    """Show progress, accuracy, workers, spending and who holds which item."""
     from gated.engine.ledger import money
     from gated.project import Project
     from gated.services.status import status
@@ -27,6 +27,11 @@ def command(folder: Path, as_json: bool) -> None:
         counts = ", ".join(f"{count:,} {what.replace('_', ' ')}" for what, count in found[name].items())
         click.echo(f"{name.capitalize():9}{counts or 'none'}")
     click.echo(f"{'Earned':9}{money(**found['earned'])}\n{'Reports':9}{found['reports']:,}")
+    if (accuracy := found["accuracy"])["estimate"] is None:
+        click.echo("Accuracy not measured. An expert's audit measures it: gated invite DIR NAME --role expert")
+    else:
+        measured = "Accuracy {estimate:.1%} (95% interval: {low:.1%} to {high:.1%}), {audited:,} audited"
+        click.echo(measured.format(**accuracy) + ", certified" * accuracy["certified"])
     if found["study"] != "running":
         click.echo(f"The study is {found['study']}.")
     for notice in found["notices"]:
