@@ -28,7 +28,9 @@ def read(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """Read a table of a model's `label`, its `confidence` and the `truth`."""
     with path.open() as file:
         rows = list(csv.DictReader(file))
-    return np.array([float(row["confidence"]) for row in rows]), np.array([row["label"] != row["truth"] for row in rows])
+    return np.array([float(row["confidence"]) for row in rows]), np.array(
+        [row["label"] != row["truth"] for row in rows]
+    )
 
 
 def certify(stated: np.ndarray, wrong: np.ndarray, rng: np.random.Generator) -> list[tuple[float, bool]]:

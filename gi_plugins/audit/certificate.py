@@ -189,7 +189,9 @@ def _suffices(tx: Transaction, items: int) -> bool:
     from gi_plugins.audit import walk
 
     planned, asked = plan(tx), target(tx)
-    return bool(planned and asked and planned.allowed <= walk.allowance(asked[0], items) and planned.target[1] <= asked[1])
+    return bool(
+        planned and asked and planned.allowed <= walk.allowance(asked[0], items) and planned.target[1] <= asked[1]
+    )
 
 
 def _kept(planned: Plan, walked: Walked) -> dict[int, Any]:

@@ -94,7 +94,8 @@ def _compare(
         right = {
             name
             for name in ours & theirs
-            if not shape.has_regions or shape.is_right(*(shape.restrict(one, [name]) for one in (answer, check.answer)), [name])
+            if not shape.has_regions
+            or shape.is_right(*(shape.restrict(one, [name]) for one in (answer, check.answer)), [name])
         }
         for tally, names in ((given, ours), (true, theirs)):
             for name in names:

@@ -76,7 +76,10 @@ def measured_accuracy(project: Project) -> Record | None:
         found = SUMMARY.get(tx)
     if found is None:
         return None
-    return (found.accuracy._asdict() if found.accuracy else {}) | {"audited": found.audited, "certified": found.certified}
+    return (found.accuracy._asdict() if found.accuracy else {}) | {
+        "audited": found.audited,
+        "certified": found.certified,
+    }
 
 
 @hookimpl
