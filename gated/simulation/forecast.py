@@ -17,7 +17,7 @@ from gated.models import Record
 from gated.services.checks import require_sound
 from gated.simulation import intervals
 from gated.simulation.crowds import CROWDS, Crowd, Kind
-from gated.simulation.scoring import Tally, tally
+from gated.simulation.scoring import EXPERT_PERCENTS, Tally, tally
 from gated.simulation.scratch import Source, sample, stand_ins
 from gated.simulation.working import Background, Shift
 
@@ -132,6 +132,9 @@ def summary(tallies: Sequence[Tally], items: int, budget: int | None = None) -> 
         "votes_per_item": overall("votes", "items"),
         "paid_answers_per_label": per("paid", "settled"),
         "cheats_labels_per_1000": per("from_cheats", "settled", 1000, 1000),
+        "accuracy_with_expert": {
+            str(percent): per(f"right_with_expert/{percent}", "items", most=1) for percent in EXPERT_PERCENTS
+        },
         "stopped": {
             kind: {"workers": came} | found
             for kind in get_args(Kind)

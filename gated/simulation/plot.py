@@ -1,4 +1,4 @@
-"""Draws a forecast: cost against quality, and who was stopped."""
+"""Draws a forecast: cost against quality, what an expert would add, and who was stopped."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ def check_path(path: Path) -> None:
 
 def plot(found: Record, path: Path) -> None:
     """Write the plot, in the format of the file's extension."""
-    figure = Figure(figsize=(10, 4), layout="constrained")
-    trade, stops = figure.subplots(1, 2)
+    figure = Figure(figsize=(14, 4), layout="constrained")
+    trade, expert, stops = figure.subplots(1, 3)
     names, height = kinds(found), 0.8 / len(found["presets"])
     for number, (preset, one) in enumerate(found["presets"].items()):
         cost, accuracy, colour = one["cents_per_label"], one["accuracy"], f"C{number}"
@@ -32,12 +32,17 @@ def plot(found: Record, path: Path) -> None:
             trade.errorbar(cost["value"], accuracy["value"], _arms([accuracy]), _arms([cost]), "o", color=colour)
             settled = f"{one['settled']['value']:.0%} of items settled"
             trade.annotate(settled, (cost["value"], accuracy["value"]), (5, 5), textcoords="offset points", size=9)
+        curve = {int(percent): share["value"] for percent, share in one["accuracy_with_expert"].items() if share}
+        expert.plot(list(curve), list(curve.values()), ".-", color=colour)
         shares = list(one["stopped"].values())
         places = [names.index(kind) - 0.4 + height * (number + 0.5) for kind in one["stopped"]]
         stops.barh(places, [share["value"] for share in shares], height, xerr=_arms(shares), color=colour, label=preset)
     trade.margins(0.3, 0.1)
     trade.set(xlabel="Cents a label", ylabel="Settled labels right", title="Cost and quality")
     trade.yaxis.set_major_formatter(PercentFormatter(1))
+    expert.set(xlabel="Items that an expert answers, doubtful first", ylabel="All items right", title="With an expert")
+    expert.xaxis.set_major_formatter(PercentFormatter(100))
+    expert.yaxis.set_major_formatter(PercentFormatter(1))
     stops.set(yticks=range(len(names)), yticklabels=names, xlim=(0, 1.02), title="Workers stopped")
     stops.xaxis.set_major_formatter(PercentFormatter(1))
     stops.invert_yaxis()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import Final, TypeAlias
 
 from gated.engine.labels import Result, results
 from gated.engine.transaction import Transaction
@@ -13,6 +13,8 @@ from gated.simulation.working import Shift
 from gated.store.simulation import SimulationQueries
 
 Tally: TypeAlias = Counter[str]
+EXPERT_PERCENTS: Final = (0, 2, 5, 10, 15, 20, 30, 40, 50)
+"""The shares of the items, the most doubtful first, after which an expert's mending is counted."""
 
 
 def tally(shift: Shift) -> Tally:
@@ -21,12 +23,18 @@ def tally(shift: Shift) -> Tally:
     with shift.project.read() as tx:
         workers = {worker.id: worker for worker in tx.workers.all()}
         cheats = {number for number, worker in workers.items() if shift.people[worker.shown_name].kind in CHEATS}
+        labels: list[tuple[float, bool]] = []
         for result in list(results(tx)):
             if result.fields.get("settled_by", "votes") == "votes":
                 counts.update(("items", result.status))
                 counts["votes"] += result.fields["votes"]
-                if result.status == "settled":
-                    counts.update(_judged(tx, shift, result, cheats))
+                judged = _judged(tx, shift, result, cheats) if result.status == "settled" else []
+                counts.update(judged)
+                labels.append((result.fields["confidence"] if result.status == "settled" else 0, "right" in judged))
+        labels.sort(key=lambda label: label[0])
+        for percent in EXPERT_PERCENTS:
+            mended = len(labels) * percent // 100
+            counts[f"right_with_expert/{percent}"] = mended + sum(right for _, right in labels[mended:])
         paid = SimulationQueries(tx).paid_answers()
         counts.update(paid=sum(paid.values()), cents=tx.ledger.spent())
         for number in paid:

@@ -39,6 +39,7 @@ def index() -> str:
             budget=tx.hook.budget_cents(config=tx.config),
             origins=TotalQueries(tx).gold_by_origin(),
             added=plugin_pages.panels(tx.hook.overview_panels(tx=tx)),
+            experts=any(voter.role == "expert" for voter in tx.workers.voters()),
             jobs=JobQueries(tx).all(),
             simulated=SIMULATED.get(tx),
             flagged=len(set[int]().union(*adjudication.plugin_queues(tx).values()).difference(known.undecided)),
