@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Final
 
 from gated.engine.labels import results
 from gated.engine.study import study
@@ -15,10 +16,13 @@ from gated.store.exports import ExportQueries
 from gated.store.jobs import JobQueries
 from gated.store.totals import TotalQueries
 
+NOT_MEASURED: Final[Record] = {"estimate": None, "low": None, "high": None, "audited": 0, "certified": False}
+
 
 def status(project: Project, *, actor: Actor = MANAGER) -> Record:
-    """Count items, votes, workers and pay, and list the open leases, the failing jobs and plugins' notices."""
+    """Count items, votes, workers and pay, and give the accuracy, open leases, failing jobs and plugins' notices."""
     actor.require("viewer")
+    accuracy = NOT_MEASURED | (project.config.hook.measured_accuracy(project=project) or {})
     with project.read() as tx:
         totals = TotalQueries(tx)
         votes, leases = totals.votes_by_status(), ExportQueries(tx).leases()
@@ -28,6 +32,7 @@ def status(project: Project, *, actor: Actor = MANAGER) -> Record:
             "preset": tx.config.project.preset,
             "items": count_items(tx),
             "votes": {name: votes[name] for name in ("counted", "late", "withdrawn")},
+            "accuracy": accuracy,
             "gold": dict(totals.gold_by_origin()),
             "workers": dict(Counter(worker.standing for worker in tx.workers.all())),
             "earned": {"cents": tx.ledger.spent(), "currency": tx.ledger.currency()},

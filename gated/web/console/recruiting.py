@@ -27,6 +27,7 @@ class PilotForm(Form):
 
 class InvitationForm(Form):
     names = LinesField(validators=[DataRequired("Write a name or an id on each line.")])
+    expert = BooleanField()
 
 
 @blueprint.get("")
@@ -60,8 +61,10 @@ def pilot() -> Done:
 
 @action(blueprint, "/invite", index)
 def invitations() -> ResponseReturnValue:
-    names = list(dict.fromkeys(read(InvitationForm).names.data))
-    return index(dict(zip(names, invite(project(), *names, actor=actor()), strict=True)))
+    form = read(InvitationForm)
+    names = list(dict.fromkeys(form.names.data))
+    links = invite(project(), *names, role="expert" if form.expert.data else "worker", actor=actor())
+    return index(dict(zip(names, links, strict=True)))
 
 
 action(blueprint, "/settings", index)(settings.apply)
