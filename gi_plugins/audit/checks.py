@@ -78,10 +78,9 @@ def offer(turn: Turn, role: str, title: str, items: Iterable[int]) -> Offer | En
     held = {other for key, (other, until) in HOLDS.all(tx).items() if until > tx.now and int(key) != expert.id}
     waiting = False
     for candidate in items if item is None else ():
-        if is_answerable(tx, candidate):
-            if not (waiting := candidate in held):
-                item = candidate
-                break
+        if is_answerable(tx, candidate) and not (waiting := candidate in held):
+            item = candidate
+            break
     if item is None:
         return WAIT if waiting else None
     HOLDS.set(tx, expert.id, (item, tx.now + 60 * tx.config.project.lease_minutes))

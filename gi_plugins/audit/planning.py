@@ -12,7 +12,7 @@ from gi_plugins.audit import calibration, walk
 FEWEST_ANSWERS: Final = 30
 """How many of the expert's answers a walk is planned on, at the least."""
 
-MARGIN: Final = 2
+MARGIN: Final = 4
 """A label is too doubtful to keep if this many allowances of errors are forecast among the more confident ones."""
 
 

@@ -82,11 +82,11 @@ def notices(tx: Transaction) -> Iterator[str]:
         return
     unfinished, affordable = history.count_tasks("open"), max(0, budget - tx.ledger.spent()) / price
     if affordable < (needed := unfinished * _votes_a_task(tx)):
-        currency = tx.hook.pay_currency(config=tx.config)
+        currency, short = tx.hook.pay_currency(config=tx.config), round(unfinished * (1 - affordable / needed))
         yield (
             f"The target is out of the budget's reach. The votes that are still wanted cost about "
             f"{money(round(needed * price), currency)}, and {money(round(affordable * price), currency)} is left. "
-            f"Raise budget.cents, or about {round(unfinished * (1 - affordable / needed)):,} items will fall to the expert."
+            f"Raise budget.cents, or about {short:,} items will fall to the expert."
         )
 
 
