@@ -3,6 +3,8 @@
 import random
 
 from gi_plugins.votes import aggregate
+from gi_plugins.votes.regions import merge_regions
+from task_templates.config.composite import Composite
 
 WORD = "word "
 TOKENS = 150
@@ -60,6 +62,19 @@ def by_token(answers, method="dawid-skene"):
         item, n = map(int, token.split())
         found[item] |= {} if label == "O" else {n: label}
     return {item: _spans(tags) for item, tags in found.items()}
+
+
+def merged_by_control(answers):
+    """Merge the answers as those to a labelling config with `Labels` on a text."""
+    labels = '<Labels name="tag" toName="text"><Label value="P"/><Label value="I"/></Labels>'
+    shape, results = Composite(f'<View><Text name="text" value="$text"/>{labels}</View>'), {}
+    for item, worker, spans in answers:
+        result = [{"from_name": "tag", "value": span | {"labels": [span["label"]]}} for span in spans]
+        results.setdefault(item, {})[worker] = shape.clean(result, ["P", "I"], {"text": WORD * TOKENS})
+    return {
+        item: [entry["value"] | {"label": entry["value"]["labels"][0]} for entry in merged.label]
+        for item, merged in merge_regions(shape, results).items()
+    }
 
 
 def token_f1(found, truth):
