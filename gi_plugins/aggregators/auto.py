@@ -12,6 +12,7 @@ The odds are then tempered by how much the workers' errors go together, as a sur
 import numpy as np
 
 from gi_plugins.aggregators import _pooled, bsc, bwa, ebcc
+from gi_plugins.votes import loose
 from gi_plugins.votes.encoding import USUAL_ACCURACY, Floats, Votes, column_sums, softmax
 from gi_plugins.votes.spans import SpanVotes
 
@@ -28,6 +29,9 @@ CLUSTERING, CLUSTER_SIZE = 7.0, 10
 """The labels absorb most of the errors that workers share, so the correlation left in sight is scaled up."""
 SPAN_THRESHOLD = 0.4
 """Expected F1 is greatest when a span is kept from half the attainable F1 upward."""
+
+label_loose = loose.label_loose
+"""Where workers seldom agree on edges, spans are built from pieces."""
 
 
 def fit(votes: Votes) -> Floats:
