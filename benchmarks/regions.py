@@ -13,8 +13,8 @@ import click
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from benchmarks.aggregation import show
 from benchmarks.options import data_option
-from benchmarks.tables import show
 from gated import Answer, Shape
 from gi_plugins.votes import aggregate_spans
 from gi_plugins.votes.regions import merge_regions

@@ -53,7 +53,9 @@ def test_ids_and_order_mean_nothing(name):
     case, rng = Case(name), random.Random(name)
     for _ in range(10):
         answer = case.guess(rng)
-        renamed = [one | {key: f"x{one[key][::-1]}" for key in ("id", "from_id", "to_id") if key in one} for one in answer]
+        renamed = [
+            one | {key: f"x{one[key][::-1]}" for key in ("id", "from_id", "to_id") if key in one} for one in answer
+        ]
         assert case.clean(rng.sample(renamed, len(renamed))) == answer
 
 
@@ -132,7 +134,9 @@ def test_a_few_pixels_do_not_fail_a_small_box():
 def test_one_part_in_five_is_forgiven():
     case = Case("rectangle")
     boxes = [box(12 * n, 5) for n in range(8)]
-    passes = [case.is_right(case.clean(boxes[:found]), case.clean(boxes[:there])) for found, there in ((3, 4), (4, 5), (6, 8))]
+    passes = [
+        case.is_right(case.clean(boxes[:found]), case.clean(boxes[:there])) for found, there in ((3, 4), (4, 5), (6, 8))
+    ]
     assert passes == [False, True, False]
 
 
@@ -224,7 +228,14 @@ def test_a_value_for_each_region_is_required_scored_and_merged_where_it_is_shown
 
     def region(label, size, note="mine"):
         sized = [entry("size", "choices", size, "a", **place)] if size else []
-        return case.clean([entry("box", None, id="a", **place), entry(label=label, id="a", **place), entry("note", "text", note, "a", **place), *sized])
+        return case.clean(
+            [
+                entry("box", None, id="a", **place),
+                entry(label=label, id="a", **place),
+                entry("note", "text", note, "a", **place),
+                *sized,
+            ]
+        )
 
     with pytest.raises(AnswerError, match="fill in “size”"):
         region("Cat", None)

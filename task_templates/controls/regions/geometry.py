@@ -63,6 +63,10 @@ class Geometry(ABC):
         """Give the place that two merged ones make, if they are pieces of one. By default, they never are."""
         return None
 
+    def extend(self, place: Place, piece: Place, among: Sequence[Place]) -> Place:
+        """Stretch one of some matched places over its voter's other `piece`, if the others take that to be part of it."""
+        return place
+
     @abstractmethod
     def describe(self, place: Place) -> str:
         """Put a place in a few words."""

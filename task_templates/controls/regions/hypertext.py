@@ -60,6 +60,9 @@ class HtmlSpan(Interval):
     def join(self, one: Place, other: Place) -> Place | None:
         return super().join(one, other) if _on_one_line((one, other)) else None
 
+    def extend(self, place: Place, piece: Place, among: Sequence[Place]) -> Place:
+        return super().extend(place, piece, among) if _on_one_line((piece, *among)) else place
+
     def inner(self, place: Place) -> tuple[float, float]:
         return place.value["globalOffsets"]["start"], place.value["globalOffsets"]["end"]
 

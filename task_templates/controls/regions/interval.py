@@ -57,6 +57,12 @@ class Interval(Geometry):
         (_, end), (start, last) = self.inner(first), self.inner(second)
         return self.between(first, second if last > end else first, (one, other)) if start < end else None
 
+    def extend(self, place: Place, piece: Place, among: Sequence[Place]) -> Place:
+        if not any(self.join(piece, other) for other in among) or self.join(piece, place):
+            return place
+        first, last = sorted((place, piece), key=self.inner)
+        return self.between(first, last, (*among, piece))
+
     def inner(self, place: Place) -> tuple[float, float]:
         """Give the start and the end as they were marked."""
         return self.figure(place)

@@ -41,8 +41,9 @@ class Ballot:
 
     def assemble(self, picked: Sequence[str | None], weights: Sequence[float]) -> Marking:
         """Build the marking that has the picked option, or nothing, for each part."""
+        dropped = [group for group, name in zip(self.groups, picked, strict=False) if not name]
         regions = {
-            n: self._region(group, name, weights)
+            n: self._region(_with_pieces(group, dropped), name, weights)
             for n, (group, name) in enumerate(zip(self.groups, picked, strict=False))
             if name
         }
@@ -127,6 +128,19 @@ def _sides(values: Mapping[int, T], agree: Callable[[T, T], bool]) -> list[list[
 def _where(group: Group) -> Record:
     region = next(iter(group.values()))
     return {"from_name": region.tool.name} | {name: part for name, part in region.place.value.items() if name != "rle"}
+
+
+def _with_pieces(group: Group, dropped: Sequence[Group]) -> Group:
+    """Stretch each region over its voter's further pieces: matching left them out, as it takes one from each answer."""
+    among, whole = [region.place for region in group.values()], dict(group)
+    for other in dropped:
+        for n in other.keys() & group.keys():
+            own, piece = whole[n], other[n]
+            if (own.medium, own.labels) == (piece.medium, piece.labels) and (
+                place := own.geometry.extend(own.place, piece.place, among)
+            ) is not own.place:
+                whole[n] = replace(own, place=place)
+    return whole
 
 
 def _join_pieces(regions: dict[int, Region], groups: Sequence[Group]) -> None:
