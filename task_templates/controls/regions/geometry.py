@@ -64,7 +64,7 @@ class Geometry(ABC):
         return None
 
     def extend(self, place: Place, piece: Place, among: Sequence[Place]) -> Place:
-        """Stretch one of some matched places over its voter's other `piece`, if the others take that to be part of it."""
+        """Stretch one of some matched places over another `piece` by its voter, if the others reach that."""
         return place
 
     @abstractmethod
