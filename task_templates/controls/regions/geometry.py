@@ -33,8 +33,8 @@ class Geometry(ABC):
     family: ClassVar[str]
     """Kinds of one family make figures that can be compared, as a box and a polygon do."""
 
-    least_overlap: ClassVar[float] = 1 / 3
-    """From this overlap on, two places may mean one thing. Two boxes that are half a width apart have it."""
+    least_overlap: ClassVar[float] = 0.2
+    """From this overlap on, two places may mean one thing. It is low, so that a poor box is not taken for a new one."""
 
     def __init__(self, target: Tag) -> None:
         self.target = target
