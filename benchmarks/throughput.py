@@ -23,6 +23,7 @@ import psutil
 from benchmarks import load
 from gated import Project, Record, Row, Template, add_items, create_project, invite
 from gated.studio.address import Studio
+from task_templates.config import samples
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.servers import serving, studio_api
@@ -30,10 +31,12 @@ from support.studio import running_studio
 
 ANNOTATORS = 8
 VOTES = 2
+BOXES = "boxes"
+"""The sample of that name: a labelling config with one to three labelled boxes on each image."""
 
 
 @click.command()
-@click.option("--template", "templates", multiple=True, default=["relations"])
+@click.option("--template", "templates", multiple=True, default=["relations", BOXES], help=f"A template, or `{BOXES}`.")
 @click.option("--preset", "presets", multiple=True, default=["liu2016", "adaptive"], help='"" is the template\'s own.')
 @click.option("--items", default=20_000)
 @click.option("--seconds", default=15.0)
@@ -44,9 +47,12 @@ def main(templates: list[str], presets: list[str], items: int, seconds: float, p
     with tempfile.TemporaryDirectory() as scratch, running_studio(Path(scratch, "studio"), workers=2) as studio:
         for number, (template, preset) in enumerate(itertools.product(templates, presets)):
             folder = Path(scratch, str(number))
-            create_project(folder, template, preset or None, settings={"tutorial.enabled": False})
+            name, label_set = ("config", BOXES) if template == BOXES else (template, None)
+            create_project(folder, name, preset or None, label_set, {"tutorial.enabled": False})
             with Project.open(folder) as project:
-                records = corpus(project.config.template, items)
+                records = (
+                    pictures(project.config.template, items) if label_set else corpus(project.config.template, items)
+                )
                 if peer and not number:
                     _stock(studio, project.config.template, records, seconds)
                 _ours(studio, project, records, seconds)
@@ -56,6 +62,11 @@ def corpus(template: Template, count: int) -> list[Record]:
     """Repeat the template's sample, with its answers, making each text distinct."""
     sample = itertools.cycle([template.parse(row) for row in template.sample(None)])
     return [row | {"id": f"i{n}", "text": f"{row['text']} ({n})"} for n, row in zip(range(count), sample, strict=False)]
+
+
+def pictures(template: Template, count: int) -> list[Record]:
+    """Draw distinct images, with their answers, that are none of the sample's gold."""
+    return [template.parse_gold(samples.boxes(1000 + n) | {"id": f"i{n}"}) for n in range(count)]
 
 
 def answerer(project: Project, records: Iterable[Record]) -> load.Answerer:
