@@ -21,7 +21,7 @@ from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
 from gated.engine.workers import check_name
 from gated.errors import GatedError, InputError, PluginError, StoreError, UnknownWorkerError
-from gated.models import Reply, Step, Worker, WorkerKey
+from gated.models import Record, Reply, Step, Worker, WorkerKey
 from gated.store import configs, marker
 from gated.store.database import Database
 from gated.store.locks import folder_lock
@@ -47,6 +47,7 @@ class Project:
         seed: int | None,
     ) -> None:
         self.database: Final = database
+        self.media_store = database
         self.path: Final = path
         self.deployment: Final = deployment
         self.clock: Final = clock
@@ -153,7 +154,8 @@ class Project:
         """Write on behalf of a worker, who is added if they are new."""
         with self._transaction(self._store(write=True).write(), worker=worker) as tx:
             found = _known(tx._header.worker or (None if isinstance(worker, WorkerKey) else tx.workers.enrol(worker)))
-            if found.step and not found.ending and 0 < (gap := tx.now - found.seen) <= BREAK_SECONDS:
+            longest = max(BREAK_SECONDS, 60 * tx.config.project.lease_minutes)  # one question may take that long
+            if found.step and not found.ending and 0 < (gap := tx.now - found.seen) <= longest:
                 found.seconds += gap
             turn = Turn(tx, found)
             yield turn
@@ -208,7 +210,7 @@ class Project:
         config.hook.check_config(config=config)
         gold = loading.folder_gold(folder, config)
         if not dry_run:
-            take_in_own_media(self.database, folder, config, gold)
+            self._take_in_media(folder, config, gold)
         with suppress(_DryRunError):
             with self._transaction(self.database.write(), config) as tx:
                 if news := folder.is_news(tx._db):  # another machine may have been first
@@ -254,6 +256,9 @@ class Project:
                 if not ours and (blamed := config.blame(error)):
                     raise blamed from error
                 raise
+
+    def _take_in_media(self, folder: Folder, config: Config, gold: list[Record]) -> None:
+        take_in_own_media(self.database, folder, config, gold)
 
     def _catch_up(self) -> None:
         """Follow up answers that came while a plugin was failing, since their workers may never be back."""

@@ -22,11 +22,14 @@ PDF: Final = "application/pdf"
 
 
 def content_type(file: IO[bytes], kind: str) -> str:
-    """Check a file of a kind (image, audio, video, pdf or text), or raise ValueError that says what it is instead."""
+    """Check a file of a kind and give its type, or raise ValueError that says what it is instead.
+
+    :param kind: image, audio, video, recording (either of those two), pdf or text.
+    """
     if not file.seek(0, os.SEEK_END):
         raise ValueError("is empty")
     file.seek(0)
-    if kind in CODECS:
+    if kind in (*CODECS, "recording"):
         return _recording(file, kind)
     return {"image": _image, "pdf": _pdf, "text": _text}[kind](file)
 
@@ -64,6 +67,8 @@ def _recording(file: IO[bytes], kind: str) -> str:
         # The list keeps out playlists, for which FFmpeg would open other files and URLs.
         with av.open(file, "r", options={"format_whitelist": ",".join(CONTAINERS)}) as opened:
             moving = [one for one in opened.streams.video if not one.disposition & one.disposition.attached_pic]
+            if kind not in CODECS:
+                kind = "video" if moving else "audio"
             if not (streams := moving if kind == "video" else opened.streams.audio):
                 raise ValueError(f"has no {kind}")
             if (codec := streams[0].codec_context.codec.canonical_name).partition("_")[0] not in CODECS[kind]:

@@ -26,9 +26,9 @@ def with_media(project: Project, rows: Iterable[Row], dry_run: bool) -> Iterator
 
 def read_media(project: Project, key: str) -> Iterator[bytes]:
     """Give the bytes of a stored file, in parts. An imported item has each file's key in its field `_media`."""
-    if not (file := media.find(project.database, key)):
+    if not (file := media.find(project.media_store, key)):
         raise InputError(f"The project has no media with the key {key}.")
-    return media.read(project.database, file)
+    return media.read(project.media_store, file)
 
 
 def for_managers(project: Project, data: Record, base: str = "") -> Record:

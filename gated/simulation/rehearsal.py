@@ -48,6 +48,7 @@ def begin(site: Site, project: Project, start: str) -> tuple[Project, int]:
         stack = _open.setdefault(project.id, ExitStack())
         stack.close()
         copy = stack.enter_context(source.opened(project.clock))
+        copy.media_store = project.database
         site.scratch[copy.id] = copy
         stack.callback(site.scratch.pop, copy.id)
     with copy.turn(WORKER) as turn:

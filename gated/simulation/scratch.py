@@ -46,6 +46,13 @@ class Clock:
         return self.now
 
 
+class _Scratch(Project):
+    """A copy that takes in no media. A simulation needs none, and a walk-through reads the original's."""
+
+    def _take_in_media(self, folder: Folder, config: Config, gold: list[Record]) -> None:
+        pass
+
+
 @dataclass(frozen=True)
 class Source:
     """What a scratch copy is made from. `total` counts the project's items, of which `items` may be a part."""
@@ -101,7 +108,7 @@ class Source:
             for name, text in {**self.files, GOLD_FILE: self.gold}.items():
                 (path / name).write_text(text, "utf-8")
             url = sqlalchemy.URL.create("sqlite", database=str(path / "scratch.db"))
-            with Project(Database(url, durable=False), path, Deployment(), clock, seed) as project:
+            with _Scratch(Database(url, durable=False), path, Deployment(), clock, seed) as project:
                 project.reload()
                 with project.write() as tx:
                     tx.items.add([NewItem.of(record, tx.config.template) for record in self.items])

@@ -8,12 +8,13 @@ from typing import Any
 
 import sqlalchemy
 
+from gated.store import media
 from gated.store.database import Database, sqlite_url
 from gated.store.session import Session
 from gated.store.versions import upgrade
 
 
-def copy_tables(source: Session, target: Session) -> None:
+def copy_tables(source: Session, target: Session, with_media: bool = True) -> None:
     """Make the target hold exactly the source's tables and rows. No id is given out twice.
 
     Both have had the same migrations, so their tables differ only in those of plugins that are not installed.
@@ -29,7 +30,8 @@ def copy_tables(source: Session, target: Session) -> None:
         table.create(target.alchemy(), checkfirst=True)
         columns = table.columns.keys()
         names = ", ".join(f'"{column}"' for column in columns)
-        target.insert(name, columns, source.stream(f'SELECT {names} FROM "{name}"'))
+        where = "" if with_media or name != "blobs" else f" WHERE {media.OTHER_BLOBS}"
+        target.insert(name, columns, source.stream(f'SELECT {names} FROM "{name}"{where}'))
         if "id" in columns and isinstance(table.c.id.type, sqlalchemy.Integer):
             skip_ids(target, name, last_id(source, name))
     if target.database.postgres:
@@ -53,16 +55,16 @@ def _reflect(db: Session) -> dict[str, sqlalchemy.Table]:
     return {table.name: table for table in metadata.sorted_tables}
 
 
-def snapshot(database: Database, file: Path) -> None:
+def snapshot(database: Database, file: Path, with_media: bool = True) -> None:
     """Write one moment of a store to a new SQLite file, without holding up its writers."""
-    if not database.postgres:
+    if not database.postgres and (with_media or not media.has_any(database)):
         with database.outside_transaction() as db:
             db.run("VACUUM INTO :file", file=str(file))
         return
     with closing(Database(sqlite_url(file), durable=False)) as copy:
         upgrade(copy)
         with database.read() as source, copy.write() as target:
-            copy_tables(source, target)
+            copy_tables(source, target, with_media)
 
 
 def last_id(db: Session, table: str) -> int:

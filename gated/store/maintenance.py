@@ -24,9 +24,9 @@ def inner_urls(database: Database) -> set[str]:
 
 @contextmanager
 def temporary_copy(database: Database) -> Iterator[Database]:
-    """Give a copy of a store as it is now, which is deleted when the block ends."""
+    """Give a copy of a store as it is now but for its media, which is deleted when the block ends."""
     with tempfile.TemporaryDirectory(prefix="gated-preview-") as folder:
-        snapshot(database, file := Path(folder, "gated.db"))
+        snapshot(database, file := Path(folder, "gated.db"), with_media=False)
         with closing(Database(sqlite_url(file), durable=False)) as copy:
             with copy.outside_transaction() as db:
                 db.all("PRAGMA journal_mode = WAL")  # so that it can be written while it is being read

@@ -16,6 +16,8 @@ from gated.store.database import Database
 CHUNK_BYTES: Final = 128 * 1024
 CHUNKS_PER_READ: Final = 16
 ENTRY, CHUNK = "media/entry/", "media/chunk/"
+OTHER_BLOBS: Final = "substr(key, 1, 6) <> 'media/'"
+"""The condition that leaves media out of a query on `blobs`."""
 
 
 class MediaFile(NamedTuple):
@@ -54,6 +56,12 @@ def save(database: Database, chunks: Mapping[tuple[str, int], bytes], entries: M
     if rows:
         with database.write() as db:
             db.many("INSERT INTO blobs VALUES (:key, :value) ON CONFLICT (key) DO UPDATE SET value = :value", rows)
+
+
+def has_any(database: Database) -> bool:
+    """Say whether the store holds media."""
+    with database.read() as db:
+        return bool(db.value(f"SELECT 1 FROM blobs WHERE NOT {OTHER_BLOBS} LIMIT 1"))
 
 
 def totals(database: Database) -> tuple[int, int]:

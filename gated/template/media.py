@@ -25,13 +25,13 @@ MARKUP: Final = "markup"
 
 FILE_TAGS: Final = {"Image": "image", "Audio": "audio", "AudioPlus": "audio", "Video": "video", "Pdf": "pdf"}
 TEXT_TAGS: Final = ("Text", "HyperText", "Paragraphs", "TimeSeries")
-EMBEDDED: Final = {"img": "image", "audio": "audio", "video": "video", "source": "audio", "embed": "pdf"}
+EMBEDDED: Final = {"img": "image", "audio": "audio", "video": "video", "source": "recording", "embed": "pdf"}
 ELEMENT: Final = re.compile(rf"""<({"|".join(EMBEDDED)})\s(?:[^<>"']|"[^"]*"|'[^']*')*+>""", re.IGNORECASE)
 ATTRIBUTE: Final = re.compile(r"""([\w:-]++)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""")
 REFRESH: Final = re.compile(r"(?<=[\s/\"'])http-equiv(?=\s*=)", re.IGNORECASE)
 
 Swap = Callable[[str, str], str]
-"""Given a reference and its kind (image, audio, video, pdf or text), gives what is to stand in its place."""
+"""Given a reference and its kind (image, audio, video, recording, pdf or text), gives what stands in its place."""
 
 
 @dataclass(frozen=True)

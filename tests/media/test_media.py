@@ -9,7 +9,9 @@ import tomlkit
 from support.browser import hosted
 
 from gated import ImportRequest, InputError, Project, limits, read_media
+from gated.services import previewing
 from gated.services.importing import preview
+from gated.simulation.scratch import Source
 from gated.store import media
 
 CAT = [{"from_name": "pet", "to_name": "shown", "type": "choices", "value": {"choices": ["Cat"]}}]
@@ -158,3 +160,25 @@ def test_postgres_serves_media_without_the_folder_and_backups_hold_it(
     gated("restore", tmp_path / "saved.zip", tmp_path / "restored")
     with Project.open(tmp_path / "restored") as restored:
         assert (bob := worker_of(restored, "bob")).get(bob.task()["data"]["file"]).data == whole
+
+
+def test_copies_of_a_project_neither_copy_nor_miss_its_media(project_of, load, picture):
+    load(project := project_of(), {"work.png": picture(1)})
+    load(project, {"known.png": picture(2)}, [{"file": "known.png", "result": CAT}], "gold", "elsewhere")
+    with Source.read(project.folder, 10).copy(seed=0) as (copy, _):
+        assert copy.next_step("ann").data == project.next_step("ann").data
+    with previewing.preview(project) as view:
+        step = view.next_step("bob")
+        with view.read() as tx:
+            assert not media.has_any(tx._db.database)
+        assert b"".join(read_media(view, step.data["file"].removeprefix("media:"))) == picture(1)
+
+
+def test_a_question_of_twenty_minutes_is_kept_and_counts_as_work(project_of, load, picture, clock):
+    load(project := project_of(votes=1), {"cat.png": picture(1)})
+    step = project.next_step("ann")
+    clock.now += 20 * 60
+    assert project.next_step("bob").kind != "question"
+    assert project.answer("ann", step.id, CAT).accepted
+    with project.read_turn("ann") as turn:
+        assert turn.worker.seconds == pytest.approx(20 * 60, abs=5)

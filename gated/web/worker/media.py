@@ -74,12 +74,12 @@ def shared(number: int, token: str) -> Response:
 
 def _send(project: Project, key: object) -> Response:
     """Send a file, or the one range of it that a player asks for."""
-    if not (isinstance(key, str) and (file := media.find(project.database, key))):
+    if not (isinstance(key, str) and (file := media.find(project.media_store, key))):
         flask.abort(404, "There is no such file here.")
     wanted = request.range if request.range and len(request.range.ranges) == 1 else None
     if not (span := wanted.range_for_length(file.size) if wanted else (0, file.size)):
         raise RequestedRangeNotSatisfiable(file.size)
-    response = Response(media.read(project.database, file, *span), 206 if wanted else 200)
+    response = Response(media.read(project.media_store, file, *span), 206 if wanted else 200)
     response.content_type, response.content_length, response.accept_ranges = (
         file.content_type,
         span[1] - span[0],
