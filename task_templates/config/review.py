@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
-from xml.etree import ElementTree
 
 from gated import Answer, Record, Stage
 from task_templates.config.composite import Composite
+from task_templates.config.rewriting import with_controls_replaced
 from task_templates.elicitation import rounds
 
 WRITTEN: Final = "written"
@@ -34,13 +34,8 @@ class Review(Composite):
     """The config without its controls, then what was written, and a choice. A bare option's name is an answer too."""
 
     def __init__(self, asked: Composite) -> None:
-        root, names = ElementTree.fromstring(asked.labelling_config), {one.name for one in asked.controls}
-        for parent in list(root.iter()):
-            parent[:] = [child for child in parent if child.get("name") not in names]
-            for attribute in [name for name in parent.attrib if name.lower().startswith(("when", "visiblewhen"))]:
-                del parent.attrib[attribute]
-        root.append(ElementTree.fromstring(QUESTION))
-        super().__init__(ElementTree.tostring(root, encoding="unicode"))
+        names = {control.name for control in asked.controls}
+        super().__init__(with_controls_replaced(asked.labelling_config, names, QUESTION))
 
     def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
         if isinstance(value, str) or (isinstance(value, list) and all(isinstance(name, str) for name in value)):

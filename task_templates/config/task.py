@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Final
 
@@ -32,6 +33,7 @@ from task_templates.config.controls import details_of
 from task_templates.config.items import Variables, from_studio
 from task_templates.config.placeholders import placeholder
 from task_templates.config.review import FITS, VERDICT, WRITTEN, review_stage
+from task_templates.config.rewriting import optional
 from task_templates.config.wording import Wording, blank_wording
 from task_templates.shared.label_sets import LABELS_FILE
 
@@ -71,6 +73,12 @@ class ConfigTemplate(Template):
             RESULT, own.title, self.shape, options, own.guidance, scored, None if scored else settings.writers
         )
         self.stages = [first] if scored else [first, review_stage(self.shape, own.guidance)]
+        controls = [*self.shape.controls, *details_of(self.shape.controls[0])]
+        self._free = [control for control in controls if not control.has_right_answer]
+        self._for_manager = first  # gold and adjudications need no rationale, even if workers must give one
+        if scored and (required := {control.name for control in self._free if control.tag.flag("required")}):
+            xml = optional(files[CONFIG_FILE], required)
+            self._for_manager = replace(first, shape=Composite(xml, settings.near_enough, settings.scored))
         self.columns = ("id", *self.variables.names)
 
     @classmethod
@@ -100,8 +108,7 @@ class ConfigTemplate(Template):
         return (placeholder(self.shape.root, number) for number in range(1, PLACEHOLDERS + 1))
 
     def summary(self) -> list[str]:
-        controls = [*self.shape.controls, *details_of(self.shape.controls[0])]
-        free = [control.name for control in controls if not control.has_right_answer]
+        free = [control.name for control in self._free]
         lines = [f"An item has: {', '.join(self.columns)}. Gold also has `{RESULT}`, a Label Studio result list."]
         if not self.shape.has_right_answer:
             lines.append("Nothing here has one right answer, so other workers check each answer.")
@@ -110,7 +117,7 @@ class ConfigTemplate(Template):
         return lines
 
     def question(self, record: Record) -> Stage:
-        return self.stages[-1 if self._is_under_review(record) else 0]
+        return self.stages[-1] if self._is_under_review(record) else self._for_manager
 
     # Items and gold
 
@@ -170,10 +177,10 @@ class ConfigTemplate(Template):
         )
 
     def _answer(self, value: object, record: Record) -> Answer:
-        data, stage = self._shown(record), self.stages[0]
+        data, stage = self._shown(record), self._for_manager
         if isinstance(value, str | int | float):
-            value = self.shape.from_cell(str(value), stage.options, data)
-        return self.shape.clean(value, stage.names, data)
+            value = stage.shape.from_cell(str(value), stage.options, data)
+        return stage.shape.clean(value, stage.names, data)
 
     def _with_verdict(self, record: Record, written: Answer, verdict: object) -> Record:
         shape = self.stages[-1].shape
