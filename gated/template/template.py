@@ -129,6 +129,10 @@ class Template(ABC):
     def parse(self, fields: Record) -> Record:
         """Turn a row into an item, keeping unknown fields, or raise ValueError with the cause."""
 
+    def learn_from_gold(self, paths: Sequence[Path], columns: Mapping[str, str]) -> Mapping[str, str]:
+        """Learn from files that are being imported as gold. Give the new text of any project files, by name."""
+        return {}
+
     def parse_gold(self, fields: Record) -> Record:
         """Turn a row into a gold or a practice item, or raise ValueError with the cause."""
         record = self.parse(fields)

@@ -40,11 +40,10 @@ def parse(xml: str) -> Tag:
         raise root.fault("a config must be wrapped in <View>.")
     named: dict[str, Tag] = {}
     for tag in root.walk():
-        if is_control(tag) or tag.kind in OBJECTS:
-            if not tag.name:
-                raise tag.fault("it needs a name.")
-            if (first := named.setdefault(tag.name, tag)) is not tag:
-                raise tag.fault(f"the name {tag.name!r} is taken by the <{first.kind}> on line {first.line}.")
+        if not tag.name and (is_control(tag) or tag.kind in OBJECTS):
+            raise tag.fault("it needs a name.")
+        if tag.name and (first := named.setdefault(tag.name, tag)) is not tag:
+            raise tag.fault(f"the name {tag.name!r} is taken by the <{first.kind}> on line {first.line}.")
         if tag.kind in OBJECTS and not (tag.get("value") or tag.get("valueList")):
             raise tag.fault('it needs a value, such as value="$text".')
     objects = {name: tag for name, tag in named.items() if tag.kind in OBJECTS}

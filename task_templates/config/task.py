@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Final
+from typing import Any, ClassVar, Final
 
-from pydantic import Field
+import tomlkit
 
 from gated import (
     Answer,
@@ -30,7 +30,9 @@ from gated import (
 from task_templates.config import samples
 from task_templates.config.composite import Composite
 from task_templates.config.controls import details_of
+from task_templates.config.fitting import FITTED_FILE, Fitted, Limits, fit
 from task_templates.config.items import Variables, from_studio
+from task_templates.config.parsing import parse
 from task_templates.config.placeholders import placeholder
 from task_templates.config.review import FITS, VERDICT, WRITTEN, review_stage
 from task_templates.config.rewriting import optional
@@ -40,10 +42,12 @@ from task_templates.shared.label_sets import LABELS_FILE
 CONFIG_FILE: Final = "config.xml"
 RESULT: Final = "result"
 PLACEHOLDERS: Final = 60
+USUAL_SECONDS: Final = 15
+"""The time for an answer with which the presets' pay was set."""
 
 
 class Settings(Section):
-    near_enough: dict[str, Annotated[float, Field(gt=0, le=1)]] = setting(
+    near_enough: Limits = setting(
         {}, "The least nearness that counts as the same answer, by the name of a control, such as {rating = 1.0}."
     )
     scored: dict[str, bool] = setting(
@@ -66,7 +70,8 @@ class ConfigTemplate(Template):
         super().__init__(settings, files)
         if CONFIG_FILE not in files:
             raise InputError(f"The project has no {CONFIG_FILE}. Put its labelling config back under that name.")
-        self.shape, self.variables, self.media = _read(files[CONFIG_FILE], CONFIG_FILE, settings)
+        self._fitted = validate(Fitted, parse_toml(files.get(FITTED_FILE, ""), FITTED_FILE), FITTED_FILE).near_enough
+        self.shape, self.variables, self.media = _read(files[CONFIG_FILE], CONFIG_FILE, settings, self._fitted)
         own = validate(Wording, parse_toml(files.get(LABELS_FILE, ""), LABELS_FILE), LABELS_FILE)
         options, scored = own.applied(self.shape.options), self.shape.has_right_answer
         first = Stage(
@@ -78,20 +83,24 @@ class ConfigTemplate(Template):
         self._for_manager = first  # gold and adjudications need no rationale, even if workers must give one
         if scored and (required := {control.name for control in self._free if control.tag.flag("required")}):
             xml = optional(files[CONFIG_FILE], required)
-            self._for_manager = replace(first, shape=Composite(xml, settings.near_enough, settings.scored))
+            self._for_manager = replace(first, shape=_read(xml, CONFIG_FILE, settings, self._fitted)[0])
         self.columns = ("id", *self.variables.names)
 
     @classmethod
     def starter_files(cls, label_set: str | None) -> dict[str, str]:
         """Start from the path of an XML file, or from one of the samples."""
         if label_set and label_set not in samples.SAMPLES:
+            if not Path(label_set).is_file():
+                raise InputError(
+                    f"{label_set} is neither a file nor a sample. Those are: {', '.join(samples.SAMPLES)}."
+                )
             return cls.starter_files_for(read_text(Path(label_set)), label_set)
         return samples.SAMPLES[label_set or samples.DEFAULT].files(CONFIG_FILE)
 
     @classmethod
     def starter_files_for(cls, xml: str, name: str = "The config") -> dict[str, str]:
         """Write the files of a new project that has this config and no gold, or raise InputError."""
-        shape, *_ = _read(xml, name, Settings())
+        shape, *_ = _read(xml, name, Settings(), {})
         return {CONFIG_FILE: xml, LABELS_FILE: blank_wording(shape.options), "tutorial.toml": "", "gold.jsonl": ""}
 
     @classmethod
@@ -114,6 +123,11 @@ class ConfigTemplate(Template):
             lines.append("Nothing here has one right answer, so other workers check each answer.")
         elif free:
             lines.append(f"Kept, but not scored or merged: {', '.join(free)}. The setting task.scored changes that.")
+        seconds = sum(control.seconds for control in self.shape.controls)
+        if seconds > USUAL_SECONDS:
+            lines.append(
+                f"An answer may take {seconds:.0f} seconds, besides the item itself: set pay.batch_cents to suit."
+            )
         return lines
 
     def question(self, record: Record) -> Stage:
@@ -122,29 +136,53 @@ class ConfigTemplate(Template):
     # Items and gold
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
+        """Read a table, JSON Lines, or Label Studio's JSON, whose ground truth or agreed annotations are the answer."""
+        for row, results in self._rows(path, columns):
+            if results is None or RESULT in row.fields:
+                yield row
+            elif (result := self._agreed(row.fields, results)) is None:
+                why = "annotations that disagree, and no one ground truth" if results else "no annotation"
+                yield row._replace(no_answer=f"tasks have {why}")
+            else:
+                yield row._replace(fields=row.fields | {RESULT: result})
+
+    def learn_from_gold(self, paths: Sequence[Path], columns: Mapping[str, str]) -> Mapping[str, str]:
+        """Fit how near is near enough to the tasks that have several annotations."""
+        rows = (pair for path in paths for pair in self._rows(path, columns))
+        answers = [self._answers(row.fields, results) for row, results in rows if results and len(results) > 1]
+        if not (answers and (limits := fit(Composite(self.shape.labelling_config, {}, self.settings.scored), answers))):
+            return {}
+        heading = "# Fitted from how experts agree in imported gold. The setting task.near_enough goes before it.\n"
+        return {FITTED_FILE: heading + tomlkit.dumps({"near_enough": self._fitted | limits})}
+
+    def _rows(self, path: Path, columns: Mapping[str, str]) -> Iterator[tuple[Row, list[Any] | None]]:
+        """Give each row and, if it is a Label Studio task, its annotations' results."""
         known = (*self.columns, RESULT, "explanation", *(control.name for control in self.shape.controls))
         for row in read_rows(path, known, columns):
             is_task = isinstance(row.fields, dict) and isinstance(row.fields.get("data"), dict)
             if is_task and ("data" not in self.variables.names or "data" in row.fields["data"]):
-                row = self._from_studio(row, columns)
-            yield row
+                fields, results = from_studio(row.fields)
+                fields |= {name: fields[column] for name, column in columns.items() if column in fields}
+                yield row._replace(fields=fields), results
+            else:
+                yield row, None
 
-    def _from_studio(self, row: Row, columns: Mapping[str, str]) -> Row:
-        fields, results = from_studio(row.fields)
-        fields |= {name: fields[column] for name, column in columns.items() if column in fields}
-        if RESULT in fields:
-            return row._replace(fields=fields)
-        if not results:
-            return row._replace(fields=fields, no_answer="tasks have no annotation")
-        if len(results) > 1 and self.shape.has_right_answer:
+    def _agreed(self, fields: Record, results: Sequence[Any]) -> Any:
+        if len(results) < 2 or not self.shape.has_right_answer:
+            return results[0] if results else None
+        answers = self._answers(fields, results)
+        if not answers:
+            return results[0]  # so that an import of gold names its fault
+        agreed = self._for_manager.shape.consensus(answers, len(answers))
+        return None if agreed.open else agreed.label
+
+    def _answers(self, fields: Record, results: Sequence[Any]) -> list[Answer]:
+        """Check a task's results, leaving out any that is no answer."""
+        answers = []
+        for result in results:
             with suppress(ValueError, AnswerError):
-                answers = [self._answer(result, self.parse(fields)) for result in results]
-                if not (agreed := self.shape.consensus(answers, len(answers))).open:
-                    return row._replace(fields=fields | {RESULT: agreed.label})
-            return row._replace(
-                fields=fields, no_answer="tasks have annotations that disagree, and no one ground truth"
-            )
-        return row._replace(fields=fields | {RESULT: results[0]})
+                answers.append(self._answer(result, self.parse(fields)))
+        return answers
 
     def parse(self, fields: Record) -> Record:
         record = self.variables.checked(fields)
@@ -226,9 +264,13 @@ class ConfigTemplate(Template):
         return self.shape.has_right_answer or labelled.get(VERDICT) == FITS.name
 
 
-def _read(xml: str, name: str, settings: Settings) -> tuple[Composite, Variables, MediaFields]:
+def _read(
+    xml: str, name: str, settings: Settings, fitted: Mapping[str, float]
+) -> tuple[Composite, Variables, MediaFields]:
     try:
-        shape = Composite(xml, settings.near_enough, settings.scored)
+        names = {tag.name for tag in parse(xml).walk()} if fitted else set()  # the config may have changed since
+        limits = {control: limit for control, limit in fitted.items() if control in names} | settings.near_enough
+        shape = Composite(xml, limits, settings.scored)
         found, media = Variables(shape.root), MediaFields.of_config(shape.root)
         for taken in (RESULT, "explanation", *([] if shape.has_right_answer else [WRITTEN, VERDICT])):
             if taken in found.tags:

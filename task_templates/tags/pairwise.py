@@ -27,7 +27,7 @@ class Pairwise(Choices):
         return [answer[0]["value"][self.key]] if answer else None
 
     def check(self, value: Any, data: Record) -> Any:
-        return None if value == "none" else super().check([value], data)
+        return None if value == "none" else super().check([str(value)], data)
 
     def words(self, value: Sequence[str], data: Record) -> str:
         return self.offered(data)[value[0]].title.lower()

@@ -30,7 +30,12 @@ def crawl(manager):
 
 
 def as_typed(question, answer):
-    return json.dumps(answer) if question.stage.shape.has_regions else answer or [""]
+    return (answer or [""]) if question.stage.shape.categorical else json.dumps(answer)
+
+
+def choosing(question, name):
+    shape = question.stage.shape
+    return shape.clean(shape.from_cell(name, question.options, question.data), question.stage.names, question.data)
 
 
 @pytest.fixture(scope="module", params=installed("templates"))
@@ -74,19 +79,21 @@ def test_gold_is_mended_and_written(manager):
     with project.read() as tx:
         entry = next(one for one in GoldEntryQueries(tx).all()[::-1] if ItemView(template, one.record).known)
     question = ItemView(template, entry.record)
-    others = [option.name for option in question.options if [option.name] != question.known]
-    changed = [] if question.stage.shape.allow_none else others[:1]
+    labels = question.stage.shape.labels(question.known)
+    others = [option.name for option in question.options if {option.name} != labels]
+    changed = [] if question.stage.shape.allow_none else choosing(question, others[0])
     form = manager.form(f"gold/{entry.id}")
     manager.post(f"gold/{entry.id}", form, answer=as_typed(question, changed))
     with project.read() as tx:
         assert ItemView(template, GoldEntryQueries(tx).get(entry.id).record).known == changed
 
     wording = {name: text for name, text in form.items() if name.startswith("field.")}
-    shown = manager.post("gold/new", wording | {"field.text": wording["field.text"] + " Indeed."})
+    text = "text" if "field.text" in wording else "prompt"
+    shown = manager.post("gold/new", wording | {f"field.{text}": wording[f"field.{text}"] + " Indeed."})
     manager.post("gold/new", manager.fields(shown), answer=as_typed(question, question.known))
     with project.read() as tx:
         written = GoldEntryQueries(tx).all()[0]
-        assert written.record["text"].endswith("Indeed.") and ItemView(template, written.record).known == question.known
+        assert written.record[text].endswith("Indeed.") and ItemView(template, written.record).known == question.known
         assert any(written.id in tx.gold.pool(stage) for stage in tx.config.stages)
 
 
@@ -96,7 +103,7 @@ def test_an_item_is_adjudicated(manager):
         result = [one for one in results(tx) if one.fields.get("votes")][-1]
     question = ItemView(template, result.record)
     name = question.options[0].name
-    answer = [{"start": 0, "end": 1, "label": name}] if question.stage.shape.has_regions else [name]
+    answer = [{"start": 0, "end": 1, "label": name}] if question.stage.shape.has_regions else choosing(question, name)
     manager.post(f"adjudication/{result.item}", answer=as_typed(question, answer))
     (label,) = [one for one in table(project, "labels") if one["settled_by"] == "manager"]
     assert label["id"] == result.record["id"] and ItemView(template, label).known == answer

@@ -25,7 +25,10 @@ def import_gold(project: Project, request: ImportRequest, *, dry_run: bool = Fal
         if not records:
             raise plan.nothing_found()
         plan.rows, plan.examples = len(records), records[:EXAMPLES]
+        learned = template.learn_from_gold(request.paths, request.columns)
         with editing(project, dry_run=dry_run) as files:
+            for name, text in learned.items():
+                files[name] = text
             old, new = files.gold(), files.by_question(records)
             known = files.by_question(_promoted(project)) | old
             new = {question: _merged(plan, known.get(question), record) for question, record in new.items()}
