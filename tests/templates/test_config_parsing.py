@@ -144,7 +144,7 @@ def test_near_enough_is_fitted_from_experts_and_a_setting_goes_first(init, gated
 def test_the_config_is_in_the_store_and_comes_back_from_a_backup(init, gated, tmp_path):
     folder = init(TEXT + CHOICES, "--preset", "base")
     xml = (folder / "config.xml").read_text()
-    gated("backup", folder, tmp_path / "saved.zip")
-    gated("restore", tmp_path / "back", tmp_path / "saved.zip")
+    gated("backup", folder, "-o", tmp_path / "saved.zip")
+    gated("restore", tmp_path / "saved.zip", tmp_path / "back")
     with Project.open(tmp_path / "back") as project:
         assert project.config.files["config.xml"] == (tmp_path / "back" / "config.xml").read_text() == xml
