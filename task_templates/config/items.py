@@ -43,6 +43,8 @@ class Variables:
                     record[name] = _from_json(record[name], name)
                 elif not inner and tag.kind in TEXTS and type(record[name]) in (int, float):
                     record[name] = str(record[name])
+                elif not inner and tag.kind == "Text" and _is_texts(record[name]):
+                    record[name] = ",".join(record[name])  # as the editor shows it, so that offsets into it hold
             _check(tag, tag.resolve(record, attribute), tag.get(attribute).lstrip("$"))
         if all(record[name] == "" or str(record[name]).isspace() for name in self.names if name in record):
             raise ValueError(f"its `{self.names[0]}` is empty")
@@ -72,6 +74,10 @@ def is_list(tag: Tag) -> bool:
 
 def _is_structured(tag: Tag) -> bool:
     return is_list(tag) or tag.kind == "Table" or (tag.kind == "TimeSeries" and tag.get("valueType") == "json")
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(text, str) for text in value)
 
 
 def _from_json(text: str, name: str) -> Any:

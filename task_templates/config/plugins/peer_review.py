@@ -29,7 +29,9 @@ REJECTED: Final = StateMap("peer_review rejected", bool)  # by answer
 
 
 class Settings(PluginSettings):
-    max_rewrites: int = setting(3, "An item is left unresolved once more of its answers than this are rejected.", ge=0, le=100)
+    max_rewrites: int = setting(
+        3, "An item is left unresolved once more of its answers than this are rejected.", ge=0, le=100
+    )
 
 
 @hookimpl
