@@ -72,31 +72,42 @@ def errors(tx: Transaction, every: Sequence[Proposal], checks: Mapping[int, Chec
         return None
     rest = [one for one in every if one.settled]
     if rest or any(check.settled for check in audited.values()):
-        readings = [[check.right for check in audited.values() if check.settled], _right_now(tx, audited)]
+        readings = [{item: check.right for item, check in audited.items() if check.settled}, _right_now(tx, audited)]
     else:
         rest = [one for one in every if one.label is not None and one.by is None]
-        readings = [[check.right for check in audited.values()]]
-    decided = sum(one.by is not None for one in every)
-    if not (readings := [reading for reading in readings if reading]):
+        readings = [{item: check.right for item, check in audited.items()}]
+    drawn = [one.item for one in _lowest([*rest, *(o for o in every if o.item in audited)], start, _size(tx, every))]
+    while drawn and drawn[-1] not in audited:  # the expert has not come to these
+        drawn.pop()
+    decided, unanswered = sum(one.by is not None for one in every), sum(item not in audited for item in drawn)
+    mended = max(0, decided - start.decided - len(audited))
+    rates, lows, highs = [], [], []
+    for reading in readings:
+        if answered := [reading[item] for item in drawn if item in reading]:
+            # Items that belong in the sample but have no answer, or that were mended since, may have been anything.
+            sizes = len(rest) + len(reading) + mended, len(answered) + unanswered
+            found = answered.count(False)
+            beyond = list(reading.values()).count(False) - found
+            rates.append(found / len(answered))
+            lows.append(errors_left(*sizes, found)[0] - beyond - mended)
+            highs.append(errors_left(*sizes, found + unanswered)[1] - beyond + unanswered)
+    if not rates:
         return None
-    # Two kinds of item may be anything: those that belong in the sample and are not answered, and those mended since.
-    pool = [*rest, *(one for one in every if one.item in audited)]
-    ranked = [one.item in audited for one in _lowest(pool, start, max(len(audited), _size(tx, every)))]
-    last = max((place for place, done in enumerate(ranked) if done), default=len(ranked))
-    gaps, mended = ranked[:last].count(False), max(0, decided - start.decided - len(audited))
-    bounds = [errors_left(len(rest) - gaps + mended + len(one), len(one), one.count(False)) for one in readings]
-    low, high = max(0, min(low for low, _ in bounds) - mended), min(len(rest), max(high for _, high in bounds) + gaps)
-    estimate = len(rest) * fmean(one.count(False) / len(one) for one in readings)
-    return Errors(min(max(estimate, low), high), low, high, len(rest) + decided, dict.fromkeys(audited, 1.0))
+    low, high = (min(len(rest), max(0, bound)) for bound in (min(lows), max(highs)))
+    estimate = min(max(len(rest) * fmean(rates), low), high)
+    return Errors(estimate, low, high, len(rest) + decided, {item: 1.0 for item in drawn if item in audited})
 
 
-def _right_now(tx: Transaction, audited: Mapping[int, Check]) -> list[bool]:
+def _right_now(tx: Transaction, audited: Mapping[int, Check]) -> dict[int, bool]:
     """Say, for each audited item that its votes would settle now, whether that label would be right."""
     if tx.config.project.votes != "adaptive":
-        return []
+        return {}
     again = (decided_again(tx, item, check.stages) for item, check in audited.items())
-    template, record = tx.config.template, tx.items.record
-    return [is_right(template, record(one.item), one.label, audited[one.item].answer) for one in again if one.settled]
+    return {
+        one.item: is_right(tx.config.template, tx.items.record(one.item), one.label, audited[one.item].answer)
+        for one in again
+        if one.settled
+    }
 
 
 def _audited(checks: Mapping[int, Check], one: Proposal) -> bool:

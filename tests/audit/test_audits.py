@@ -41,7 +41,7 @@ def test_an_audit_measures_mends_and_recalibrates(corpus, gated, tmp_path):
     scores = {title: (precision, recall) for title, precision, recall in summary.scores}
     assert scores[titles["travel"]][0].high < 0.6
     assert scores[titles["nationality"]][0].estimate == 1
-    assert summary.confusions[0][1] == titles["travel"]
+    assert {given for _, given, _ in summary.confusions} == {titles["travel"], titles["lived_in"]}
     gated("report", made.project.path, "-o", tmp_path / "report.html")
     assert f"an estimated {found['estimate']:.1%} are right" in (tmp_path / "report.html").read_text()
 
