@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import itertools
 import random
 import tempfile
 from collections import defaultdict
@@ -36,8 +37,8 @@ def scratch(items: Sequence[str], labels: set[str], seed: int, **settings: objec
         options = {"title": "Benchmark", "multiple": False, "labels": [{"name": f"c{name}"} for name in sorted(labels)]}
         Path(folder, "project.toml").write_text(tomlkit.dumps(own))
         Path(folder, "labels.toml").write_text(tomlkit.dumps(options))
-        now = [0.0]
-        with Project.open(folder, lambda: now.__setitem__(0, now[0] + 30) or now[0], seed=seed, durable=False) as made:
+        clock = itertools.count(0.0, 3600).__next__  # so that the workers have always left
+        with Project.open(folder, clock, seed=seed, durable=False) as made:
             add_items(made, [Row(Path(folder), n, {"id": key, "text": key}) for n, key in enumerate(items)])
             invite(made, "expert", role="expert")
             yield made
@@ -75,9 +76,9 @@ def crowds(data: Path, runs: int) -> None:
     """Audit 200 labels of each vote table: does the interval hold, and how far is confidence from accuracy?"""
     found = []
     for name in TABLES:
-        truth = {row["item"]: row["truth"] for row in rows(data / "votes" / name / "truth.csv")}
+        truth = {row["item"]: row["label"] for row in rows(data / "votes" / name / "truth.csv")}
         votes = defaultdict(list)
-        for row in rows(data / "votes" / name / "label.csv"):
+        for row in rows(data / "votes" / name / "votes.csv"):
             votes[row["item"]].append((row["worker"], row["label"]))
         for seed in range(runs):
             rng, known = random.Random(seed), sorted(truth.keys() & votes.keys())
