@@ -50,14 +50,17 @@ class Guesser:
         self.size, self._shape = len(answers), shape
         self._counts, self._answers = Counter(cells), dict(zip(cells, answers, strict=True))
         self._common = self._counts.most_common(COMMON_ANSWERS) if shape.near_enough < 1 else []
+        self._near: dict[int, int] = {}
         self.blind_rate = self._bounded(0)
         """How often they are right if every distinct answer is as likely as another."""
 
     def rate(self, right: Answer) -> float:
         """Say how often they draw the right answer, or a common one that is near enough to it."""
         own = self._shape.to_cell(right)
-        near = (count for cell, count in self._common if cell != own and self._shape.agree(self._answers[cell], right))
-        return self._bounded((self._counts[own] + sum(near)) / max(1, self.size))
+        if self._common and hash(own) not in self._near:
+            others = ((self._answers[cell], count) for cell, count in self._common if cell != own)
+            self._near[hash(own)] = sum(count for answer, count in others if self._shape.agree(answer, right))
+        return self._bounded((self._counts[own] + self._near.get(hash(own), 0)) / max(1, self.size))
 
     def _bounded(self, rate: float) -> float:
         return min(max(rate, 1 / max(2, len(self._counts)), LEAST_GUESS_RATE), MOST_GUESS_RATE)

@@ -23,6 +23,8 @@ FORGIVEN: Final = 5
 """In an answer with many parts, one in this many may be wrong: nobody finds every object in a crowded picture."""
 
 MOST_DESCRIBED: Final = 12
+MARKINGS_CACHED, LARGEST_CACHED = 512, 10_000
+"""The gate compares the same answers again and again, so those of up to this many bytes are read once."""
 
 
 class Regions(TagControl):
@@ -55,6 +57,7 @@ class Regions(TagControl):
         ] + [RELATION] * bool(self.links.tags)
         self.options = [*({name: Option(name, name) for name in bare} | self._listed | self.links.options).values()]
         self.options.sort(key=lambda option: option.name in bare)
+        self._markings = functools.lru_cache(MARKINGS_CACHED)(lambda text: self._new_marking(orjson.loads(text)))
         self._ballots = functools.lru_cache(maxsize=4)(self._new_ballot)
 
     def owns(self, entry: Record) -> bool:
@@ -67,8 +70,8 @@ class Regions(TagControl):
         return self.codec.write(self.checker.check(value, data))
 
     def labels(self, answer: Answer) -> frozenset[str]:
-        regions, links = self.codec.read(answer)
-        return frozenset([*map(self._name, regions), *map(link_name, links if self.links.tags else ())])
+        regions, links = self._read(answer)
+        return frozenset([*map(self._name, regions), *map(link_name, links)])
 
     def restrict(self, answer: Answer, options: Sequence[str]) -> Answer:
         if all(option.name in options for option in self.options):
@@ -96,7 +99,11 @@ class Regions(TagControl):
         return sum(grade * count for _, grade, count in parts) / total if total else 1.0
 
     def agree(self, one: Answer, other: Answer) -> bool:
-        return self.is_right(one, other, ())
+        """Say whether one answer would be right if the other were gold. Most pairs fail before any matching."""
+        (ours, links), (theirs, _) = self._read(one), self._read(other)
+        near = sum(any(a.names == b.names and a.overlap(b) >= self.near_enough for b in theirs) for a in ours)
+        most = max(len(ours), len(theirs))
+        return most - near <= (near + len(links)) // (FORGIVEN - 1) and self.is_right(one, other, ())
 
     def align(self, answers: Sequence[Answer]) -> Alignment:
         return self._ballot(answers).alignment()
@@ -151,6 +158,10 @@ class Regions(TagControl):
         return next((name for name in region.names if name in self._listed), region.tool.name)
 
     def _read(self, answer: Answer) -> Marking:
+        text = orjson.dumps(answer)
+        return self._markings(text) if len(text) <= LARGEST_CACHED else self._new_marking(answer)
+
+    def _new_marking(self, answer: Answer) -> Marking:
         """Read what is voted on. A config without `Relations` does not ask for links."""
         marking = self.codec.read(answer)
         return marking if self.links.tags else Marking(marking.regions)
@@ -172,7 +183,7 @@ class Regions(TagControl):
 
     def _grade(self, one: Region, other: Region) -> float:
         """Give the overlap, or 0 for another label. A `perRegion` value that is too far off makes it fail."""
-        grade = one.overlap(other) if set(one.names) == set(other.names) else 0.0
+        grade = one.overlap(other) if one.names == other.names else 0.0
         for control in self.codec.details_of(one.tool):
             values = one.details.get(control.name, []), other.details.get(control.name, [])
             if control.has_right_answer and not control.agree(*values):

@@ -17,7 +17,7 @@ class ParagraphSpan(Interval):
     ends = ("end", "endOffset")
 
     def check(self, entry: Record, data: Record) -> Place:
-        texts, given, value = self._texts(data), dict(entry["value"]), {}
+        texts, given, value = self._texts(data), dict(entry["value"]), Record()
         for edge in ("start", "end"):
             if isinstance(number := given.get(edge), str) and number.isdecimal() and len(number) < 9:
                 given[edge] = int(number)
