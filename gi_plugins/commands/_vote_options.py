@@ -28,6 +28,11 @@ def reading(command: F) -> F:
             callback=_columns,
             help="Name the column of the item, worker, label, question or text. `question=` says that there is none.",
         ),
+        click.option(
+            "--kind",
+            type=click.Choice(["choice", "ordinal", "number", "text"]),
+            help="What the labels are. By default choices, or what each control of a Label Studio export takes.",
+        ),
         click.option("--gold", type=FILE, help="Known labels (item, label), which anchor each worker's skill."),
         click.option(
             "--multiple/--single",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Final
 
-from gated import Annotation, Document, Record, Relation, Row, Source, Status, converted
+from gated import Annotation, Document, Record, Relation, Row, Source, converted
 from gi_plugins.readers import _studio
 from gi_plugins.readers._joining import blanks_filled
 
@@ -28,7 +28,7 @@ def _document(task: Record, columns: Mapping[str, str]) -> Document:
     data = {name: value for name, value in task["data"].items() if name not in ours}
     data |= {ours[name]: value for name, value in task["data"].items() if name in ours}
     document = Document({"id": task.get("id")} | data)
-    entries = [(entry, _status(entry)) for entry in task.get("annotations") or task.get("completions") or ()]
+    entries = [(entry, _studio.status_of(entry)) for entry in task.get("annotations") or task.get("completions") or ()]
     # An export may list its predictions by number alone.
     entries += [(entry, "predicted") for entry in task.get("predictions") or () if isinstance(entry, dict)]
     for entry, status in entries:
@@ -38,16 +38,6 @@ def _document(task: Record, columns: Mapping[str, str]) -> Document:
             _fill(annotation, entry["result"], document, ours)
         document.annotations.append(annotation)
     return document
-
-
-def _status(entry: Record) -> Status:
-    if entry.get("was_cancelled") or entry.get("skipped") or entry.get("last_action") == "skipped":
-        return "skipped"
-    reviews = sorted(entry.get("reviews") or (), key=lambda review: review.get("created_at") or "")
-    was_mended = entry.get("last_action") in ("accepted", "fixed_and_accepted")
-    if entry.get("last_action") == "rejected" or (reviews and reviews[-1].get("accepted") is False and not was_mended):
-        return "rejected"
-    return "truth" if entry.get("ground_truth") else "accepted"
 
 
 def _fill(annotation: Annotation, result: list[Record], document: Document, ours: Mapping[str, str]) -> None:
@@ -70,8 +60,5 @@ def _fill(annotation: Annotation, result: list[Record], document: Document, ours
             document.notes.append("arrows that do not join two spans were left out")
             continue
         start, end, names = regions[part["from_id"]], regions[part["to_id"]], part.get("labels") or None
-        if part.get("direction") != "left":
-            arrows.append(Relation(start, end, names))
-        if part.get("direction") in ("left", "bi"):
-            arrows.append(Relation(end, start, names))
+        arrows += [Relation(*ends, names) for ends in _studio.directed(part, start, end)]
     annotation.spans, annotation.relations, annotation.labels = spans or None, arrows or None, labels or None

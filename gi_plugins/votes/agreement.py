@@ -6,15 +6,22 @@ They differ in what chance is, and in how items are weighted.
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
+from itertools import combinations
+from statistics import fmean
 from typing import Final
 
 import numpy as np
 from scipy import sparse, stats
 
 from gated import Record
-from gi_plugins.votes.encoding import MAX_CELLS, Floats, Votes, crossed, normalised
+from gi_plugins.votes.encoding import MAX_CELLS, Floats, Ints, Votes, crossed, normalised
 
 COEFFICIENTS: Final = ("pairwise", "fleiss_kappa", "cohen_kappa", "krippendorff_alpha")
+NOMINAL: Final = {"distance": "nominal"}
+EXACT_PAIRS: Final = 20_000
+"""Up to this many pairs of distinct labels are all compared. Past it, at least as many are sampled."""
 PAIRS_LISTED: Final = 15
 WORKERS_PAIRED: Final = 500
 
@@ -27,7 +34,8 @@ def agreement(votes: Votes) -> Record:
     """
     votes = votes.only(votes.sizes[votes.item] > 1)
     if not votes.n_items:
-        return dict.fromkeys(COEFFICIENTS, undefined("No item has two votes."))
+        none = undefined("No item has two votes.")
+        return dict.fromkeys(COEFFICIENTS, none) | {"krippendorff_alpha": none | NOMINAL}
     item, label, sizes = votes.item, votes.label, votes.sizes
     same = sparse.csr_array((np.ones(len(item)), (item, label)), shape=(votes.n_items, votes.n_labels))
     observed = (same.power(2).sum(axis=1) - sizes) / (sizes * (sizes - 1))
@@ -42,7 +50,7 @@ def agreement(votes: Votes) -> Record:
         "pairwise": _coefficient(observed, 0 * alike, alike),
         "fleiss_kappa": _coefficient(observed, same @ by_item / sizes, alike),
         "cohen_kappa": cohen,
-        "krippendorff_alpha": _coefficient(observed, same @ by_vote / sizes, sizes / sizes.mean()),
+        "krippendorff_alpha": _coefficient(observed, same @ by_vote / sizes, sizes / sizes.mean()) | NOMINAL,
     }
 
 
@@ -52,7 +60,38 @@ def graded_alphas(votes: Votes, values: Floats) -> Record:
     order, counts = np.argsort(values), np.bincount(votes.label, minlength=votes.n_labels)
     ranks = np.empty(len(values))
     ranks[order] = np.cumsum(counts[order]) - counts[order] / 2
-    return {"krippendorff_alpha_ordinal": _alpha(votes, ranks), "krippendorff_alpha_interval": _alpha(votes, values)}
+    places = {"ordinal": ranks, "interval": values}
+    return {f"krippendorff_alpha_{name}": _alpha(votes, own) | {"distance": name} for name, own in places.items()}
+
+
+def near_agreement(votes: Votes, nearness: Callable[[int, int], float], distance: str) -> Record:
+    """Compute the mean nearness of two votes on an item, and alpha with 1 less the nearness for its distance.
+
+    :param nearness: compares two labels, by their numbers.
+    :param distance: names that distance.
+    """
+    votes = votes.only(votes.sizes[votes.item] > 1)
+    figures = dict.fromkeys(COEFFICIENTS, undefined("Only for choices."))
+    pairwise = alpha = undefined("No item has two votes.")
+    if votes.n_items:
+        near, sizes = functools.cache(nearness), votes.sizes
+        groups = np.split(votes.label, np.cumsum(sizes)[:-1])
+        observed = np.array([fmean(near(*pair) for pair in combinations(sorted(own.tolist()), 2)) for own in groups])
+        chance = np.bincount(votes.item, _nearness_by_chance(votes.label, near)) / sizes
+        pairwise = _coefficient(observed, 0 * observed, np.ones(votes.n_items))
+        alpha = _coefficient(observed, chance, sizes / sizes.mean())
+    return figures | {"pairwise": pairwise, "krippendorff_alpha": alpha | {"distance": distance}}
+
+
+def _nearness_by_chance(labels: Ints, near: Callable[[int, int], float]) -> Floats:
+    """Give each vote's mean nearness to all the other votes, or to a sample of them that is the same on every run."""
+    distinct, which, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    if len(distinct) ** 2 <= 2 * EXACT_PAIRS:
+        table = np.array([[near(*sorted((a, b))) for a in distinct.tolist()] for b in distinct.tolist()])
+        return np.asarray((table @ counts - 1)[which] / (len(labels) - 1))
+    steps = np.random.default_rng(0).integers(1, len(labels), (EXACT_PAIRS // len(labels) + 1, len(labels)))
+    others = labels[(np.arange(len(labels)) + steps) % len(labels)]
+    return np.array([[*map(near, labels.tolist(), row)] for row in others.tolist()]).mean(axis=0)
 
 
 def span_agreement(candidates: Votes, segments: Votes) -> Record:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -10,6 +11,7 @@ import polars as pl
 
 from gated import InputError, Record, load
 from gi_plugins.votes import joining, reading, studio
+from gi_plugins.votes.kinds import Kind, kind_named
 from gi_plugins.votes.labelling import label
 from gi_plugins.votes.rows import Rows
 from gi_plugins.votes.spans import SpanLabel, SpanVotes, encode_spans, label_spans
@@ -23,6 +25,8 @@ def read_votes(
     columns: Mapping[str, str] | None = None,
     multiple: bool | None = None,
     is_open: bool | None = None,
+    kind: str | None = None,
+    whole: bool = False,
 ) -> VoteTable:
     """Read and encode votes.
 
@@ -31,26 +35,52 @@ def read_votes(
     :param columns: maps item, worker, label, question or text to its column, where the name is not a usual one.
     :param multiple: whether a label is several choices. By default, if any has a `|`.
     :param is_open: whether labels are written freely. By default, if there are more than 200.
+    :param kind: choice, ordinal, number or text. By default it is choice, or that of each control of an export.
+    :param whole: read a Label Studio export by its controls, even if it is one plain question.
     :raises InputError: if a column is missing or ambiguous, or a row cannot be used.
     """
-    rows = reading.read_all(source, columns or {})
-    known = rows.gold if gold is None else read_known(gold, rows)
+    graded = kind_named(kind)
+    if graded and multiple:
+        raise InputError(f"Only choices can be multiple, and these labels are of the kind {kind}.")
+    rows = reading.read_all(source, columns or {}, whole=whole or (False if kind else None), written=kind == "text")
+    right = None if gold is None else _known_rows(gold, rows, kind == "text")
+    known = rows.gold if right is None else right.frame
     notes = rows.notes
     if gold is None and known is not None:
         notes = [*notes, f"{known['item'].n_unique():,} items have a known answer in the file, which is their label."]
+    if rows.whole:
+        from gi_plugins.votes.studio_controls import Export
+
+        right = right or (None if known is None else replace(rows, frame=known))
+        return Export(replace(rows, notes=notes), right).table(multiple, is_open)
+    if rows.spans and graded:
+        raise InputError(f"The labels are spans, and not of the kind {kind}.")
     if rows.spans:
         return VoteTable([], notes, _spans(rows.frame, known), _arrows(rows.frame, known), rows.items_only())
     frame = rows.frame.select(name for name in (*reading.VOTE, "question") if name in rows.frame.columns)
-    table = encode(frame, known, multiple=multiple, is_open=is_open)
-    return VoteTable(table.questions, notes + table.notes, source=rows.items_only())
+    table = encode(frame, known, multiple=False if graded else multiple, is_open=kind == "text" or is_open)
+    return VoteTable(
+        [replace(one, kind=graded) for one in table.questions], notes + table.notes, source=rows.items_only()
+    )
 
 
 def read_known(source: Any, votes: Rows | None = None) -> pl.DataFrame:
     """Read gold or an expert's labels. With `votes`, Label Studio's tasks get the ids that they have there."""
+    return _known_rows(source, votes).frame
+
+
+def read_expert(source: Any, table: VoteTable) -> pl.DataFrame:
+    """Read an expert's labels on a table's items, written as its votes are."""
+    written = not table.export and any(one.kind and one.kind.name == "text" for one in table.questions)
+    rows = _known_rows(source, table.source, written=written)
+    return table.export.split(rows) if table.export else rows.frame
+
+
+def _known_rows(source: Any, votes: Rows | None, written: bool = False) -> Rows:
     if isinstance(source, Mapping) and not {"item", "label"} <= source.keys():
         source = list(source.items())
-    known = reading.read(source, {}, reading.KNOWN)
-    return (known if votes is None else joining.with_shared_items([votes, known])[1]).frame
+    known = reading.read(source, {}, reading.KNOWN, whole=bool(votes and votes.whole), written=written)
+    return known if votes is None else joining.with_shared_items([votes, known])[1]
 
 
 def aggregate(votes: Any, method: str = "auto", *, soft: bool = False, **options: Any) -> pl.DataFrame:
@@ -64,12 +94,40 @@ def aggregate(votes: Any, method: str = "auto", *, soft: bool = False, **options
     if table.spans:
         frame = _span_frame(label_spans(table.spans, aggregator), soft)
         return frame.with_columns(_drawn(label(table.arrows, aggregator).frame())) if table.arrows else frame
-    frames = []
+    return shown(table, labelled(table, method, soft))
+
+
+def labelled(table: VoteTable, method: str, soft: bool = False) -> pl.DataFrame:
+    """Aggregate each question, and write its labels as its votes are written."""
+    aggregator, frames = load("aggregators", method), []
     for question in table.questions:
-        labels = label(question, aggregator)
-        extra = [pl.Series("soft_label", list(labels.soft()), pl.Object)] if soft else []
-        frames.append(labels.frame().with_columns(extra))
+        if question.kind and (method == "auto" or not question.kind.countable):
+            frame = _merged(question, question.kind, method)
+            softs: Iterable[Any] = [None] * frame.height
+        else:
+            labels = label(question, aggregator)
+            frame, softs = labels.frame(), labels.soft()
+        frames.append(frame.with_columns([pl.Series("soft_label", list(softs), pl.Object)] if soft else []))
+    if len({frame["label"].dtype for frame in frames}) > 1:
+        frames = [frame.with_columns(pl.col("label").cast(pl.String)) for frame in frames]
     return pl.concat(frames)
+
+
+def shown(table: VoteTable, labels: pl.DataFrame) -> pl.DataFrame:
+    """Give the labels that are Label Studio's results, such as boxes, as lists."""
+    export = table.export
+    if export is None or all(column.is_bare for column in export.columns.values()):
+        return labels
+    names = labels.get_column("question", default=[*export.columns] * labels.height)
+    pairs = ((export.columns[name], text) for name, text in zip(names, labels["label"], strict=True))
+    values = [text if one.is_bare or text is None else export.as_exported(one.answer(text)) for one, text in pairs]
+    return labels.with_columns(pl.Series("label", values, pl.Object))
+
+
+def _merged(question: QuestionVotes, kind: Kind, method: str) -> pl.DataFrame:
+    labels, confidence, tie = zip(*kind.merge(question, method), strict=True)
+    named = {} if question.name is None else {"question": [question.name] * len(labels)}
+    return pl.DataFrame({"item": question.items, **named, "label": labels, "confidence": confidence, "tie": tie})
 
 
 def aggregate_spans(

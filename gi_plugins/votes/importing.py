@@ -30,11 +30,13 @@ from gated import (
 )
 from gi_plugins._chunks import write_each
 from gi_plugins.votes import reading, studio
-from gi_plugins.votes.files import ROW
+from gi_plugins.votes.files import ROW, spelled
 from gi_plugins.votes.rows import Rows
 from gi_plugins.votes.table import NONE, SEPARATOR, YES_NO, numbered, one_vote_each
 
 ITEMS_CACHED: Final = 10_000
+RESULT: Final = "result"
+"""The answer field of a template whose answers are Label Studio's result lists."""
 ERASED: Final = re.compile(r"(?i)^erased-\d+$")
 """How another project's export names a worker who was erased. No worker here can have such an id."""
 
@@ -57,12 +59,13 @@ def import_answers(project: Project, request: ImportRequest) -> str:
     notes: list[str] = []
     try:
         options = [name for stage in project.config.stages.values() for name in stage.names]
-        for rows in reading.read_each(request.paths, request.columns, own_ids=True, options=options):
+        whole = project.config.template.answer_field == RESULT
+        for rows in reading.read_each(request.paths, request.columns, own_ids=True, options=options, whole=whole):
             notes += rows.notes
             with project.read() as tx:
                 check, frame = RowChecker(tx), _whole_answers(tx.config, rows, notes)
                 if rows.tasks is not None:
-                    frame = _matched_by_text(tx, frame, rows.name)
+                    frame = _matched_by_content(tx, frame, rows)
                 found = (
                     Row(Path(rows.name), int(fields[ROW]), fields, "row") for fields in frame.iter_rows(named=True)
                 )
@@ -127,22 +130,30 @@ def _import_items_first() -> str:
     return "Import the items first" + advice(command=", or name their ids with --column item=COLUMN.", console=".")
 
 
-def _matched_by_text(tx: Transaction, frame: pl.DataFrame, name: str) -> pl.DataFrame:
-    """Find the items of Label Studio's tasks by their text, since a task's number says nothing outside its project."""
-    if "text" not in frame:
+def _matched_by_content(tx: Transaction, frame: pl.DataFrame, rows: Rows) -> pl.DataFrame:
+    """Find the items of Label Studio's tasks by their text, since a task's number says nothing outside its project.
+
+    In a project made from a config, all of the config's variables are compared.
+    """
+    name, noun = rows.name, "content" if rows.whole else "text"
+    fields = [one for one in tx.config.template.columns if one != "id"] if rows.whole else ["text"]
+    tasks = rows.tasks if rows.whole and rows.tasks is not None else frame
+    if not all(field in tasks for field in fields):
         raise InputError(
-            f"The tasks of {name} have no id or text by which to find their items. {_import_items_first()}"
+            f"The tasks of {name} have no id or {noun} by which to find their items. {_import_items_first()}"
         )
-    texts, keys = set(frame["text"]), defaultdict(list)
+    contents = {number: tuple(rest) for number, *rest in tasks.select("item", *fields).iter_rows()}
+    wanted, keys = set(contents.values()), defaultdict(list)
     for _, record in tx.items.all():
-        if record.get("text") in texts:
-            keys[record["text"]].append(str(record["id"]))
+        if (content := tuple(spelled(record.get(field)) for field in fields)) in wanted:
+            keys[content].append(str(record["id"]))
     found = {}
-    for number, text, row in frame.select("item", "text", ROW).iter_rows():
-        if number not in keys[text] and len(keys[text]) != 1:
-            how_many = "several items" if keys[text] else "no item"
-            raise InputError(f"{name}, row {row}: the project has {how_many} with its text. {_import_items_first()}")
-        found[number] = number if number in keys[text] else keys[text][0]
+    for number, row in frame.select("item", ROW).iter_rows():
+        alike = keys[contents[number]]
+        if number not in alike and len(alike) != 1:
+            how_many = "several items" if alike else "no item"
+            raise InputError(f"{name}, row {row}: the project has {how_many} with its {noun}. {_import_items_first()}")
+        found[number] = number if number in alike else alike[0]
     return frame.with_columns(pl.col("item").replace(found))
 
 

@@ -137,6 +137,12 @@ def without_comments(names: Sequence[str]) -> list[str]:
     return [name for name in names if not COMMENT.search(name)] or list(names)
 
 
+def possible_answers(cells: pl.DataFrame, layout: Layout, columns: Sequence[str]) -> list[str]:
+    """Leave out the columns that are empty, or the platform's own."""
+    filled = (name for name in columns if (cells[name].cast(pl.String) != "").any())
+    return [name for name in filled if not re.match(layout.not_answers, name)]
+
+
 def _shown(cells: pl.DataFrame) -> list[str]:
     return [name for name in cells.columns if not name.startswith("\0")]
 
@@ -150,8 +156,7 @@ def _answers(cells: pl.DataFrame, layout: Layout, item: str, free: Sequence[str]
 
     Where no prefix tells answers from input, the columns that are the same throughout each item are taken for input.
     """
-    filled = (name for name in free if (cells[name].cast(pl.String) != "").any())
-    possible = [name for name in filled if not re.match(layout.not_answers, name)]
+    possible = possible_answers(cells, layout, free)
     if not any(name.startswith(("Answer.", "OUTPUT:", "data.")) for name in cells.columns):
         possible = [name for name in possible if cells.n_unique([item, name]) > cells[item].n_unique()] or possible
         possible = [name for name in possible if name not in INPUTS] or possible

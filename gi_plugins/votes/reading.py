@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from gated import NO_ANSWER, InputError, spelling, status_words
-from gi_plugins.votes import documents, joining, layouts, studio, wide, wrapped
+from gi_plugins.votes import documents, joining, layouts, studio, studio_results, wide, wrapped
 from gi_plugins.votes.files import EMPTY, ROW, read_table, spelled
 from gi_plugins.votes.normalising import each_distinct, normalised_ids, normalised_labels, tidied
 from gi_plugins.votes.rows import Rows
@@ -22,14 +22,15 @@ from gi_plugins.votes.table import NONE, OPEN_ABOVE, SEPARATOR
 
 VOTE: Final = ("item", "worker", "label")
 KNOWN: Final = ("item", "label")
+WRITTEN: Final = [spelling(name) for name in ("text", "transcript", "transcription")]
 NO_VOTE: Final = [*NO_ANSWER.items(), ("partial", "rows rule on only some of their spans")]
 
 
-def read_all(source: Any, columns: Mapping[str, str]) -> Rows:
-    """Read votes from one source, or from several files as if they were one."""
+def read_all(source: Any, columns: Mapping[str, str], **options: Any) -> Rows:
+    """Read votes from one source, or from several files as if they were one. `options` are those of `read`."""
     if not (isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike)):
-        return read(source, columns)
-    parts = read_each(source, columns)
+        return read(source, columns, **options)
+    parts = read_each(source, columns, **options)
     if len(parts) == 1:
         return parts[0]
     if len({"question" in part.frame.columns for part in parts}) > 1:
@@ -41,7 +42,8 @@ def read_all(source: Any, columns: Mapping[str, str]) -> Rows:
 
     frame, tasks = pl.concat([part.frame for part in parts], how="diagonal_relaxed"), joined([p.tasks for p in parts])
     spans = any(part.spans for part in parts)
-    if not spans and frame["label"].dtype == pl.String:  # one file alone may not show that its labels are numbers
+    # One file alone may not show that its labels are numbers.
+    if not spans and not parts[0].whole and not options.get("written") and frame["label"].dtype == pl.String:
         frame = frame.with_columns(normalised_labels(frame["label"])).drop_nulls("label")
     return Rows(
         frame,
@@ -51,13 +53,19 @@ def read_all(source: Any, columns: Mapping[str, str]) -> Rows:
         list(dict.fromkeys(note for part in parts for note in part.notes)),
         None if tasks is None else tasks.unique("item", keep="first", maintain_order=True),
         any(part.flat for part in parts),
+        parts[0].whole,
     )
 
 
 def read_each(paths: Sequence[Any], columns: Mapping[str, str], **options: Any) -> list[Rows]:
     """Read files so that one id is one item, and one name one worker, in them all. `options` are those of `read`."""
-    parts = joining.with_workers([read(path, columns, worker_optional=len(paths) > 1, **options) for path in paths])
-    return joining.with_own_annotators(joining.with_shared_items(parts))
+    parts = [read(path, columns, worker_optional=len(paths) > 1, **options) for path in paths]
+    if options.get("whole") is None and len({part.whole for part in parts}) > 1:
+        parts = [read(path, columns, worker_optional=True, **options | {"whole": True}) for path in paths]
+    if len({part.whole for part in parts}) > 1:
+        other = next(part.name for part in parts if not part.whole)
+        raise InputError(f"{other} has no Label Studio results, and other files have. Give it by itself.")
+    return joining.with_own_annotators(joining.with_shared_items(joining.with_workers(parts)))
 
 
 def read(
@@ -68,6 +76,8 @@ def read(
     own_ids: bool = False,
     worker_optional: bool = False,
     options: Collection[str] = (),
+    whole: bool | None = False,
+    written: bool = False,
 ) -> Rows:
     """Read votes or, if only KNOWN is `needed`, an expert's labels.
 
@@ -76,6 +86,9 @@ def read(
     :param own_ids: prefer the ids that items had before a platform gave them its own.
     :param worker_optional: take a table that does not name its worker.
     :param options: labels that are known to be meant as they are spelled.
+    :param whole: take the whole result of a Label Studio annotation as its label. With None, only where the file has
+        more than one plain question.
+    :param written: take each label as a text, in which nothing has a special meaning.
     """
     if isinstance(source, str | os.PathLike):
         name, cells = str(source), _file(Path(source), columns)
@@ -84,9 +97,17 @@ def read(
     layout = layouts.layout_of(cells)
     if own_ids and layout is not layouts.PLAIN and layout.own_id in cells.columns:
         columns = {"item": layout.own_id, **columns}
+    results = None
+    if layout is layouts.STUDIO and whole is not False and (whole or not columns.get("question")):
+        results = studio_results.with_results(cells, columns.get("label", ""), bool(whole))
+    if results is not None:
+        cells, columns = results, {**columns, "label": studio_results.WHOLE}
     cells = _with_inner_columns(cells, layout, columns.get("label", ""))
     found = layouts.find_columns(cells, layout, columns, name)
     notes = []
+    if written and "label" not in found and (texts := [one for one in cells.columns if spelling(one) in WRITTEN]):
+        found = {field: one for field, one in found.items() if field != "text"}
+        found["label"] = layouts.only("label", texts, cells, name)
     if "worker" in needed and "label" not in columns and (long := wide.lengthened(cells, found)):
         cells, found = long[0], {field: field for field in layouts.FIELDS if field in long[0]}
         notes.append(long[1])
@@ -97,20 +118,28 @@ def read(
         del found["question"]
 
     cells = _counted(cells, found, notes)
-    answers = _answers(cells, layout, found["label"], name)
+    as_given = results is not None or (written and layout is layouts.PLAIN)
+    answers = tidied(cells[found["label"]]) if as_given else _answers(cells, layout, found["label"], name)
     if (layout.not_answers and "label" not in columns) or answers.name != found["label"]:
         notes.insert(0, f"The labels are from the column {answers.name}.")
     ids = {
         ours: normalised_ids(tidied(cells[theirs])) for ours, theirs in found.items() if ours not in ("label", "text")
     }
     frame = cells.select(ROW, *_carried(cells, layout, found), **ids, label=answers)
-    frame, spans = _labelled(_complete(frame, found, name), layout, options, notes)
+    if results is not None and "id" in cells:
+        frame = frame.with_columns((studio.origin(name, "") + cells["id"].cast(pl.String)).alias(studio.ORIGIN))
+    frame, spans = _complete(frame, found, name), False
+    if results is None and not written:
+        frame, spans = _labelled(frame, layout, options)
+    if blank := frame["label"].null_count():
+        notes.append(f"{blank:,} rows do not count, because they have no label.")
+    frame = frame.drop_nulls("label")
     if frame.is_empty():
         raise InputError(" ".join([f"{name} has no labels.", *notes]))
     if "question" in found and "question" not in columns and _only_describes(frame):
         notes.append("The question column is left out, because it only describes each item.")
         frame = frame.drop("question")
-    rows = Rows(frame, name, spans, _gold(cells, frame, layout, found["label"]), notes)
+    rows = Rows(frame, name, spans, _gold(cells, frame, layout, found["label"]), notes, whole=results is not None)
     numbered_by_studio = layout is layouts.STUDIO and "item" not in columns
     return _with_tasks(rows, cells, found) if numbered_by_studio else rows
 
@@ -157,24 +186,21 @@ def _carried(cells: pl.DataFrame, layout: layouts.Layout, found: Mapping[str, st
     carried += [pl.col(studio.ARROWS)] * (studio.ARROWS in cells)
     if layout is layouts.STUDIO:
         carried += [
-            (pl.col(name) if name in cells else pl.lit(None)).cast(pl.String).alias(name) for name in joining.STAMPS
+            (pl.col(name) if name in cells else pl.lit(None)).cast(pl.String).alias(name)
+            for name in (*joining.STAMPS, "ground_truth")
         ]
     return carried
 
 
-def _labelled(
-    frame: pl.DataFrame, layout: layouts.Layout, options: Collection[str], notes: list[str]
-) -> tuple[pl.DataFrame, bool]:
-    """Normalise the labels, leave out the rows that have none, and say whether they are spans."""
+def _labelled(frame: pl.DataFrame, layout: layouts.Layout, options: Collection[str]) -> tuple[pl.DataFrame, bool]:
+    """Normalise the labels, and say whether they are spans."""
     label, spans = frame["label"], False
     if label.dtype == pl.String:
         spans = bool(label.str.contains(r'^\[\s*\{.*"start"').any())
         if spans or layout is layouts.OUR_ANSWERS or label.str.contains(SEPARATOR, literal=True).any():
             label = label.fill_null(EMPTY)
         frame = frame.with_columns(label if spans else normalised_labels(label.replace(EMPTY, NONE), options))
-    if blank := frame["label"].null_count():
-        notes.append(f"{blank:,} rows do not count, because they have no label.")
-    return frame.drop_nulls("label"), spans
+    return frame, spans
 
 
 def _with_tasks(rows: Rows, cells: pl.DataFrame, found: Mapping[str, str]) -> Rows:
@@ -248,7 +274,7 @@ def _gold(cells: pl.DataFrame, frame: pl.DataFrame, layout: layouts.Layout, answ
         tests = tests.filter(pl.col("label").cast(pl.String).str.contains(r"^[^\n]+$"))
         gold = frame.drop("label").join(tests.with_columns(normalised_labels(tidied(tests["label"]))), on=ROW)
     elif layout is layouts.STUDIO and "ground_truth" in cells.columns:
-        gold = frame.join(cells.filter(_is(cells, "ground_truth", "true")), on=ROW, how="semi")
+        gold = frame.filter(_is(frame, "ground_truth", "true"))
     else:
         return None
     gold = gold.filter(pl.col("label").n_unique().over("item") == 1)

@@ -5,21 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 import polars as pl
 
 from gated import History, InputError, Project, Record, Transaction, results, up_to_date
-from gi_plugins.votes.agreement import agreement, graded_alphas, span_agreement, worker_pairs
-from gi_plugins.votes.api import aggregate, read_known, read_votes, span_lists
+from gi_plugins.votes.agreement import agreement, graded_alphas, near_agreement, span_agreement, worker_pairs
+from gi_plugins.votes.api import aggregate, labelled, read_expert, read_known, read_votes, span_lists
 from gi_plugins.votes.crowdtruth import ItemChoices, measure
 from gi_plugins.votes.encoding import Flags, Floats, Votes
+from gi_plugins.votes.kinds import Kind
 from gi_plugins.votes.scoring import Answers, against, keyed
 from gi_plugins.votes.segments import Segments
 from gi_plugins.votes.spans import SpanVotes
 from gi_plugins.votes.stages import read_stage
 from gi_plugins.votes.table import NONE, QuestionVotes, VoteTable
+
+CROWDTRUTH: Final = (
+    *("unit_quality", "unit_annotation_scores", "annotation_quality"),
+    *("worker_quality", "worker_worker_agreement", "worker_unit_agreement"),
+)
 
 
 def metrics(votes: Any, *, expert: Any = None, method: str = "auto", **options: Any) -> Record:
@@ -33,11 +39,13 @@ def metrics(votes: Any, *, expert: Any = None, method: str = "auto", **options: 
     questions = [*table.questions, *([table.arrows] if table.arrows else [])]
     report = _summed_up([*([_spans(table.spans)] if table.spans else []), *map(_question, questions)], table.notes)
     if expert is not None:
-        labels = aggregate(table, method)
+        labels = aggregate(table, method) if table.spans else labelled(table, method)
         multiple = any(question.multiple for question in table.questions)
         known = set(table.known())
         found = {key: value for key, value in keyed(labels, labels["label"]).items() if key not in known}
-        report["expert"] = against(found, _keyed_answers(read_known(expert, table.source), bool(table.spans)), multiple)
+        right = _keyed_answers(read_expert(expert, table), bool(table.spans))
+        kinds = {None if one.name is None else str(one.name): one.kind for one in table.questions if one.kind}
+        report["expert"] = against(found, right, multiple, kinds)
     return report
 
 
@@ -100,16 +108,37 @@ def _keyed_answers(frame: pl.DataFrame, spans: bool) -> Answers:
 
 def _question(question: QuestionVotes) -> Record:
     votes, kind = question.votes, "multiple" if question.multiple else "single"
+    places = question.kind.places(question.choices) if question.kind else None
+    if question.kind and places is None:
+        return _by_nearness(question, question.kind)
     crowdtruth = _crowdtruth(question)
     labels = {}
-    for choice, name in enumerate([] if votes.open else question.choices):
+    is_listed = not votes.open and (question.kind is None or question.kind.distance == "ordinal")
+    for choice, name in enumerate(question.choices if is_listed else []):
         one = votes.yes_no(choice)
         quality = crowdtruth["annotation_quality"][str(name)]
         labels[str(name)] = {"votes": int(one.label.sum()), "quality": quality, "agreement": agreement(one)}
     figures, numbers = agreement(votes), question.choices.cast(pl.Float64, strict=False)
-    if not question.multiple and len(numbers) > 2 and numbers.is_finite().fill_null(False).all():
+    if question.kind and places is not None:
+        distinct, which = np.unique(places, return_inverse=True)
+        figures |= graded_alphas(replace(votes, label=which[votes.label], n_labels=len(distinct)), distinct)
+        figures["krippendorff_alpha"], kind = (
+            figures[f"krippendorff_alpha_{question.kind.distance}"],
+            question.kind.name,
+        )
+    elif not question.multiple and len(numbers) > 2 and numbers.is_finite().fill_null(False).all():
         figures |= graded_alphas(votes, numbers.to_numpy())
     return _record(question, votes, {"kind": kind, "agreement": figures, "labels": labels}, crowdtruth)
+
+
+def _by_nearness(question: QuestionVotes, kind: Kind) -> Record:
+    """Measure answers that are seldom equal, such as transcripts or boxes. CrowdTruth's scores do not apply."""
+    labels = question.choices.to_list()
+    figures = near_agreement(
+        question.votes, lambda one, other: kind.nearness(labels[one], labels[other]), kind.distance
+    )
+    measures = {"kind": kind.name, "agreement": figures, "labels": {}}
+    return _record(question, None, measures, {name: {} for name in CROWDTRUTH})
 
 
 def _spans(spans: SpanVotes) -> Record:
@@ -126,7 +155,7 @@ def _spans(spans: SpanVotes) -> Record:
     return _record(question, segments, measures, _crowdtruth(question))
 
 
-def _record(question: QuestionVotes, compared: Votes, measures: Record, crowdtruth: Record) -> Record:
+def _record(question: QuestionVotes, compared: Votes | None, measures: Record, crowdtruth: Record) -> Record:
     workers = question.workers
     return {
         "question": question.name,
@@ -136,7 +165,7 @@ def _record(question: QuestionVotes, compared: Votes, measures: Record, crowdtru
         **measures,
         "pairs": [
             {"workers": [workers[one], workers[other]], "items": count, "cohen_kappa": kappa}
-            for one, other, count, kappa in worker_pairs(compared)
+            for one, other, count, kappa in (worker_pairs(compared) if compared else ())
         ],
         "mean_item_quality": _mean(list(crowdtruth["unit_quality"].values())),
         "mean_worker_quality": _mean(list(crowdtruth["worker_quality"].values())),

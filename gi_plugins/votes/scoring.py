@@ -10,6 +10,7 @@ from typing import Any, Final, TypeAlias
 import polars as pl
 
 from gated import InputError, Record
+from gi_plugins.votes.kinds import Kind
 from gi_plugins.votes.table import NONE, YES_NO, choices_in
 
 Answers: TypeAlias = Mapping[tuple[str, str | None], Any]
@@ -24,8 +25,11 @@ def keyed(frame: pl.DataFrame, labels: Iterable[Any]) -> Answers:
     return dict(zip(zip(frame["item"].cast(pl.String), questions, strict=True), labels, strict=True))
 
 
-def against(labels: Answers, expert: Answers, multiple: bool) -> Record:
-    """Score the items that both have. A yes/no question is scored on its yes, and a span must be exact."""
+def against(labels: Answers, expert: Answers, multiple: bool, kinds: Mapping[Any, Kind] | None = None) -> Record:
+    """Score the items that both have. A yes/no question is scored on its yes, and a span must be exact.
+
+    :param kinds: the questions whose labels are not choices. Those are scored under `graded`, each in its own way.
+    """
     shared = labels.keys() & expert.keys()
     if not shared:
         raise InputError(
@@ -36,7 +40,13 @@ def against(labels: Answers, expert: Answers, multiple: bool) -> Record:
     true: Counter[str] = Counter()
     both: Counter[str] = Counter()
     exact = 0
-    for key in shared:
+    graded = []
+    for name, kind in (kinds or {}).items():
+        if keys := sorted(key for key in shared if key[1] == name and labels[key] is not None):
+            found, right = [labels[key] for key in keys], [expert[key] for key in keys]
+            exact += sum(near == 1 for near in map(kind.nearness, found, right))
+            graded.append({"question": name, "items": len(keys), **kind.against(found, right)})
+    for key in (key for key in shared if key[1] not in (kinds or {})):
         ours, theirs = (set(_claims(answers[key], key[1], multiple)) for answers in (labels, expert))
         exact += ours == theirs and labels[key] is not None
         for counter, claims in ((given, ours), (true, theirs), (both, ours & theirs)):
@@ -49,7 +59,7 @@ def against(labels: Answers, expert: Answers, multiple: bool) -> Record:
         "labels": scores,
         "macro": {name: fmean(one[name] or 0 for one in scores.values()) if scores else None for name in MEASURES},
         "micro": _scores(both.total(), given.total(), true.total()),
-    }
+    } | ({"graded": graded} if kinds else {})
 
 
 def _claims(answer: Any, question: str | None, multiple: bool) -> Iterator[tuple[Any, ...]]:

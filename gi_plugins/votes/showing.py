@@ -18,9 +18,6 @@ TITLES: Final = {
     "pairwise": "Pairwise agreement",
     "fleiss_kappa": "Fleiss' kappa",
     "cohen_kappa": "Cohen's kappa",
-    "krippendorff_alpha": "Krippendorff's alpha, nominal",
-    "krippendorff_alpha_ordinal": "Krippendorff's alpha, ordinal",
-    "krippendorff_alpha_interval": "Krippendorff's alpha, interval",
 }
 KINDS: Final = {"single": "single choice", "multiple": "multiple choice", "spans": "spans"}
 LOWEST: Final = 5
@@ -45,9 +42,15 @@ def _parts(report: Record) -> Iterator[RenderableType]:
 
 def _question(question: Record) -> Iterator[RenderableType]:
     counts = ", ".join(f"{question[name]:,} {name}" for name in ("votes", "items", "workers"))
-    yield f"{_plain(question['question'] or 'All')} ({KINDS[question['kind']]}): {counts}"
-    figures = [(TITLES[name], _figure(one), one.get("why", "")) for name, one in question["agreement"].items()]
-    yield _table(("Measure", "Value (95% interval)", ""), figures)
+    yield f"{_plain(question['question'] or 'All')} ({KINDS.get(question['kind'], question['kind'])}): {counts}"
+    figures = {
+        TITLES.get(name) or f"Krippendorff's alpha, {one.get('distance', 'nominal')}": (
+            _figure(one),
+            one.get("why", ""),
+        )
+        for name, one in question["agreement"].items()
+    }
+    yield _table(("Measure", "Value (95% interval)", ""), ((title, *rest) for title, rest in figures.items()))
     if len(question["labels"]) > 2 or (question["labels"] and question["kind"] != "single"):
         rows = (
             (
@@ -75,6 +78,13 @@ def _expert(scores: Record) -> Iterator[RenderableType]:
         f"Against the expert: {scores['accuracy']:.1%} of {scores['items']:,} labels are exactly right; "
         f"{scores['without_label']:,} of the expert's have no label to compare."
     )
+    for own in scores.get("graded", ()):
+        figures = (
+            f"{name.replace('_', ' ')} {_number(own[name])}" for name in own if name not in ("question", "items")
+        )
+        yield f"{_plain(own['question'] or 'All')}, on {own['items']:,} items: {', '.join(figures)}"
+    if "graded" in scores and not scores["labels"]:
+        return
     rows = [*scores["labels"].items(), ("Macro average", scores["macro"]), ("Micro average", scores["micro"])]
     yield _table(
         ("Label", "Precision", "Recall", "F1", "Support", ""),

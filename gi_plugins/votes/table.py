@@ -14,8 +14,10 @@ from gated import InputError
 from gi_plugins.votes.encoding import UNKNOWN, Ints, Votes
 
 if TYPE_CHECKING:
+    from gi_plugins.votes.kinds import Kind
     from gi_plugins.votes.rows import Rows
     from gi_plugins.votes.spans import SpanVotes
+    from gi_plugins.votes.studio_controls import Export
 
 NONE: Final = "none"
 SEPARATOR: Final = "|"
@@ -25,13 +27,14 @@ YES_NO: Final = {"yes": True, "true": True, "1": True, "no": False, "false": Fal
 
 @dataclass(frozen=True)
 class QuestionVotes:
-    """One question's votes. `name` is None in a table without a question column."""
+    """One question's votes. `name` is None in a table without a question column, and `kind` for choices."""
 
     name: Any
     votes: Votes
     items: pl.Series
     workers: pl.Series
     choices: pl.Series
+    kind: Kind | None = None
 
     @property
     def multiple(self) -> bool:
@@ -43,6 +46,7 @@ class VoteTable:
     """Votes ready to aggregate or measure: `questions`, or else `spans`. `notes` tell how they were read.
 
     `arrows` are the relations drawn between the spans. `source` tells the items in another file, such as an expert's.
+    `export` is there if each question is a control of a Label Studio export.
     """
 
     questions: list[QuestionVotes]
@@ -50,6 +54,7 @@ class VoteTable:
     spans: SpanVotes | None = None
     arrows: QuestionVotes | None = None
     source: Rows | None = None
+    export: Export | None = None
 
     def known(self) -> Iterator[tuple[str, str | None]]:
         """Name each gold item and its question, as text."""

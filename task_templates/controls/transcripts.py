@@ -7,8 +7,9 @@ play no part in a comparison, and the result has those of the voters who gave it
 from __future__ import annotations
 
 import functools
+import itertools
+import math
 import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Final, TypeAlias
 
@@ -23,11 +24,15 @@ WORD: Final = regex.compile(
 )
 """A word with the punctuation and spaces around it, and the bare word."""
 
+LENGTH: Final = 0.5
+"""Listeners drop and shorten words more often than they make them up, so a reading gains this many votes for each
+unit of the log of its longest word's length."""
+
 Words: TypeAlias = tuple[str, ...]
 Slot: TypeAlias = list[Words]
 """What each transcript has at one place: a word, several, or none."""
-Chooser: TypeAlias = Callable[[Sequence[dict[Words, float]]], list[Words]]
-"""Picks a reading for each slot, given the weight of the votes for each."""
+Fit: TypeAlias = Callable[[Words], float]
+"""Says, in votes, how well a run of words reads. The empty word stands for the start or the end."""
 
 
 @functools.lru_cache(4096)
@@ -43,23 +48,28 @@ def nearness(one: str, other: str) -> float:
     return Levenshtein.normalized_similarity(words(one), words(other))
 
 
-def merge(texts: Sequence[str], weights: Sequence[float], choose: Chooser | None = None) -> str:
+def merge(texts: Sequence[str], weights: Sequence[float], fit: Fit | None = None) -> str:
     """Make one transcript of several, given a positive weight for each."""
     ranked = sorted(zip(texts, weights, strict=True), key=lambda one: (-one[1], one[0]))
     texts, weights = [text for text, _ in ranked], [weight for _, weight in ranked]
     split = [words(text) for text in texts]
-    slots = align(split, centre(split, weights))
-    picked = (choose or heaviest)(tally(slots, weights))
-    return _spelled(texts, slots, picked) or texts[0] * (not split[0])
+    slots = _aligned(split, _centre(split, weights))
+    return _spelled(texts, slots, _picked(slots, weights, fit)) or texts[0] * (not split[0])
 
 
-def centre(transcripts: Sequence[Words], weights: Sequence[float]) -> Words:
+def merged_words(transcripts: Sequence[Words], weights: Sequence[float]) -> Words:
+    """Vote once on transcripts that are split already, lined up against the most central of them."""
+    slots = _aligned(transcripts, _centre(transcripts, weights))
+    return tuple(word for reading in _picked(slots, weights, None) for word in reading)
+
+
+def _centre(transcripts: Sequence[Words], weights: Sequence[float]) -> Words:
     """Find the transcript with the fewest weighted edits to the others."""
     pairs = list(zip(transcripts, weights, strict=True))
     return min(transcripts, key=lambda one: sum(Levenshtein.distance(one, other) * weight for other, weight in pairs))
 
 
-def align(transcripts: Sequence[Words], backbone: Words) -> list[Slot]:
+def _aligned(transcripts: Sequence[Words], backbone: Words) -> list[Slot]:
     """Line transcripts up against a backbone. Odd slots are its words, and even slots the gaps around them."""
     plain: list[Words] = [()] * (2 * len(backbone) + 1)
     plain[1::2] = [(word,) for word in backbone]
@@ -75,23 +85,24 @@ def align(transcripts: Sequence[Words], backbone: Words) -> list[Slot]:
     return [list(slot) for slot in zip(*(rows[transcript] for transcript in transcripts), strict=True)]
 
 
-def tally(slots: Sequence[Slot], weights: Sequence[float]) -> list[dict[Words, float]]:
-    """Add up the weight behind each reading of each slot."""
-    tallies, total = [], sum(weights)
-    for slot in slots:
-        if slot.count(slot[0]) == len(slot):
-            tallies.append({slot[0]: total})
-        else:
-            votes: dict[Words, float] = defaultdict(float)
+def _picked(slots: Sequence[Slot], weights: Sequence[float], fit: Fit | None) -> list[Words]:
+    """Pick the best reading of each slot, and then again beside its neighbours. A tie goes to the first voter."""
+    unit, picked = sum(weights) / len(weights), [slot[0] for slot in slots]
+    disputed: dict[int, dict[Words, float]] = {}
+    for place, slot in enumerate(slots):
+        if slot.count(slot[0]) < len(slot):
+            disputed[place] = scores = {
+                reading: LENGTH * math.log1p(max(map(len, reading), default=0)) for reading in slot
+            }
             for reading, weight in zip(slot, weights, strict=True):
-                votes[reading] += weight
-            tallies.append(votes)
-    return tallies
-
-
-def heaviest(tallies: Sequence[dict[Words, float]]) -> list[Words]:
-    """Pick the reading with the most weight in each slot. A tie goes to the weightiest voter."""
-    return [max(votes, key=votes.__getitem__) for votes in tallies]
+                scores[reading] += weight / unit
+            picked[place] = max(scores, key=scores.__getitem__)
+    if fit:
+        for place, scores in disputed.items():
+            before = next((picked[n][-1] for n in range(place - 1, -1, -1) if picked[n]), "")
+            after = next((picked[n][0] for n in range(place + 1, len(picked)) if picked[n]), "")
+            picked[place] = max(scores, key=lambda reading: scores[reading] + fit((before, *reading, after)))
+    return picked
 
 
 def _paired(ours: Words, theirs: Words) -> list[Words]:
@@ -122,4 +133,7 @@ def _spelled(texts: Sequence[str], slots: Sequence[Slot], picked: Sequence[Words
             parts += [whole for whole, _ in written(voter)[used[voter] : used[voter] + len(reading)]]
         if any(slot):
             used = [count + len(own) for count, own in zip(used, slot, strict=True)]
+    for place, (part, following) in enumerate(itertools.pairwise(parts)):
+        if not part[-1].isspace() and words(part + following) != words(part) + words(following):
+            parts[place] += " "
     return "".join(parts).strip()

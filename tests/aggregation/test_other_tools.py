@@ -218,15 +218,8 @@ def test_every_export_of_a_control_gives_the_same_label(export, kind, key, given
     assert labels(export("all", tasks)) == [("1", label)]
 
 
-@pytest.mark.parametrize(
-    "found",
-    [
-        part("rectanglelabels", "box", x=1, y=2, width=3, height=4, rectanglelabels=["car"]),
-        part("labels", "box", start=0.5, end=2.25, channel=0, labels=["speech"]),
-        part("ranker", "box", ranker={"best": ["a"]}),
-    ],
-)
-def test_a_control_that_cannot_be_merged_is_refused_by_name(export, found):
+def test_a_control_that_cannot_be_merged_is_refused_by_name(export):
+    found = part("custom", "box", shape={"sides": 7}, colour="red")
     with pytest.raises(InputError, match=r"The control 'box' .* cannot be merged"):
         read_votes(export("all", [task(1, {"image": "a.png"}, [found], [found])]))
 
