@@ -80,7 +80,7 @@ def describe_stages(tx: Transaction, named: bool) -> list[Record]:
     items, workers = {}, {}
     if named:
         items = {task: key for task, _, key in History(tx).voted_tasks()}
-        workers = {worker.id: worker.shown_name for worker in tx.workers.all()}
+        workers = {worker.id: worker.shown_name for worker in tx.workers.voters()}
 
     def renamed(part: Any) -> Any:
         if not named:

@@ -11,15 +11,14 @@ from statistics import fmean
 from typing import Any, Final
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from task_templates.config.composite import Composite
-from task_templates.config.parsing import installed_controls
-from task_templates.tags.text_area import FREE, TRANSCRIPT
-
 from gated import Answer, Record
 from gi_plugins.readers._studio import RELATION, VALUE_KEYS, is_span
 from gi_plugins.votes.studio import refusal
+from task_templates.config.composite import Composite
+from task_templates.config.parsing import installed_controls
 from task_templates.controls import transcripts
 from task_templates.controls.regions import TAGS
+from task_templates.tags.text_area import FREE, TRANSCRIPT
 
 TIMES: Final = tuple(
     f"{day}{time}"

@@ -12,9 +12,6 @@ from typing import Any, Final
 
 import orjson
 import polars as pl
-from task_templates.tags._value import ValueControl
-from task_templates.tags.choices import Choices
-from task_templates.tags.rating import Rating
 
 from gated import Answer, AnswerError, InputError, Record, TagControl, load
 from gi_plugins.votes import studio
@@ -26,6 +23,9 @@ from gi_plugins.votes.spans import encode_spans, label_spans
 from gi_plugins.votes.studio_config import InferredConfig
 from gi_plugins.votes.table import NONE, SEPARATOR, QuestionVotes, VoteTable, encode
 from task_templates.controls.regions import Regions
+from task_templates.tags._value import ValueControl
+from task_templates.tags.choices import Choices
+from task_templates.tags.rating import Rating
 
 DISTANCES: Final = {
     "Taxonomy": "hierarchical F1",

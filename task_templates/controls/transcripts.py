@@ -18,9 +18,9 @@ from rapidfuzz.distance import Indel, Levenshtein
 
 UNSPACED: Final = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 """Scripts that put no spaces between words. Each of their characters counts as a word."""
+LETTER: Final = rf"[^\W{UNSPACED}]"
 WORD: Final = regex.compile(
-    rf"([^\w\s]*([{UNSPACED}]\p{{M}}*|(?:[^\W{UNSPACED}]+|(?<=\w)['’](?=\w)|(?<=\d)[.,:](?=\d))+)"
-    r"(?:\W*\s|\W+$|[^\w\s]*))"
+    rf"([^\w\s]*([{UNSPACED}]\p{{M}}*|{LETTER}+(?:(?:['’]|(?<=\d)[.,:](?=\d)){LETTER}+)*)(?:\W*\s|\W+$|[^\w\s]*))"
 )
 """A word with the punctuation and spaces around it, and the bare word."""
 

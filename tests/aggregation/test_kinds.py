@@ -11,7 +11,25 @@ from gated import InputError
 from gi_plugins.votes import aggregate, metrics
 from task_templates.controls import transcripts
 
-WORDS = "the a ship storm sailed into harbour slowly captain crew night wind cold old north before after".split()
+WORDS = [
+    "the",
+    "a",
+    "ship",
+    "storm",
+    "sailed",
+    "into",
+    "harbour",
+    "slowly",
+    "captain",
+    "crew",
+    "night",
+    "wind",
+    "cold",
+    "old",
+    "north",
+    "before",
+    "after",
+]
 
 
 def labels(votes, **options):
