@@ -11,7 +11,7 @@ import polars as pl
 
 from gated import InputError, Record, load
 from gi_plugins.votes import joining, reading, studio
-from gi_plugins.votes.kinds import Kind, kind_named
+from gi_plugins.votes.kinds import CHOICE, Kind, kind_named
 from gi_plugins.votes.labelling import label
 from gi_plugins.votes.rows import Rows
 from gi_plugins.votes.spans import SpanLabel, SpanVotes, encode_spans, label_spans
@@ -49,10 +49,16 @@ def read_votes(
     if gold is None and known is not None:
         notes = [*notes, f"{known['item'].n_unique():,} items have a known answer in the file, which is their label."]
     if rows.whole:
-        from gi_plugins.votes.studio_controls import Export
+        from gi_plugins.votes.studio_controls import MAIN, Export
 
         right = right or (None if known is None else replace(rows, frame=known))
-        return Export(replace(rows, notes=notes), right).table(multiple, is_open)
+        export = Export(replace(rows, notes=notes), right)
+        if whole or not export.has_main:
+            return export.table(multiple, is_open)
+        main = read_votes(source, gold=gold, columns=columns, multiple=multiple, is_open=is_open, kind=CHOICE)
+        rest = export.table()
+        others = [one for one in rest.questions if one.name != MAIN]
+        return replace(main, beside=replace(rest, questions=others) if others else None)
     if rows.spans and graded:
         raise InputError(f"The labels are spans, and not of the kind {kind}.")
     if rows.spans:
@@ -93,8 +99,16 @@ def aggregate(votes: Any, method: str = "auto", *, soft: bool = False, **options
     table = votes if isinstance(votes, VoteTable) else read_votes(votes, **options)
     if table.spans:
         frame = _span_frame(label_spans(table.spans, aggregator), soft)
-        return frame.with_columns(_drawn(label(table.arrows, aggregator).frame())) if table.arrows else frame
-    return shown(table, labelled(table, method, soft))
+        frame = frame.with_columns(_drawn(label(table.arrows, aggregator).frame())) if table.arrows else frame
+    else:
+        frame = shown(table, labelled(table, method, soft))
+    if table.beside:
+        others = shown(table.beside, labelled(table.beside, method))
+        for question in table.beside.questions:
+            found = dict(others.filter(question=question.name).select("item", "label").iter_rows())
+            name = f"{question.name} (control)" if question.name in frame else question.name
+            frame = frame.with_columns(pl.Series(name, [*map(found.get, frame["item"])], others["label"].dtype))
+    return frame
 
 
 def labelled(table: VoteTable, method: str, soft: bool = False) -> pl.DataFrame:

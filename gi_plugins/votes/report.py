@@ -37,6 +37,7 @@ def metrics(votes: Any, *, expert: Any = None, method: str = "auto", **options: 
     """
     table = votes if isinstance(votes, VoteTable) else read_votes(votes, **options)
     questions = [*table.questions, *([table.arrows] if table.arrows else [])]
+    questions += table.beside.questions if table.beside else []
     report = _summed_up([*([_spans(table.spans)] if table.spans else []), *map(_question, questions)], table.notes)
     if expert is not None:
         labels = aggregate(table, method) if table.spans else labelled(table, method)

@@ -33,6 +33,7 @@ DISTANCES: Final = {
     "Ranker": "ranks or buckets",
     "Choices": "shared choices",
 }
+MAIN: Final = "label"
 PRIOR_VOTES: Final = 5
 """A worker's nearness to the others starts as the crowd's, with the weight of this many votes."""
 
@@ -139,10 +140,9 @@ class OfRegions(OfControl):
         return (found.get(item, Merged()) for item in range(question.votes.n_items))
 
     def _are_plain_spans(self) -> bool:
-        control, tag = self.control, self.control.tag
-        is_alone = isinstance(control, Regions) and len(control.codec.tools) == 1 and not control.codec.details
+        tag = self.control.tag
         is_plain = tag.get("choice") == "single" and not (tag.flag("allowEmpty") or tag.root.inside("Relations"))
-        return is_alone and is_plain and tag.targets[0].kind == "Text"
+        return is_plain and _is_lone_text(self.control)
 
     def _spans(self, answers: dict[int, dict[Any, Answer]], gold: dict[int, Answer], method: str) -> dict[int, Merged]:
         def spans(answer: Answer) -> list[Any]:
@@ -179,6 +179,14 @@ class Export:
         self.columns = {control.name: Column(control) for control in scored or controls}
         self.free = [control for control in controls if not control.has_right_answer]
 
+    @property
+    def has_main(self) -> bool:
+        """Say whether one of several controls is named `label` and takes choices or plain spans."""
+        main = self.columns.get(MAIN)
+        if main is None or len(self.columns) == 1:
+            return False
+        return main.is_choice or _is_lone_text(main.control)
+
     def table(self, multiple: bool | None = None, is_open: bool | None = None) -> VoteTable:
         """Encode a question for each control. One that is alone has no name."""
         votes, questions, notes = self.split(self.rows), [], [*self.rows.notes]
@@ -205,6 +213,8 @@ class Export:
         """Give a row for each control of each result list. A control that most left blank on an item has none there."""
         if not rows.whole:
             if len(self.columns) > 1 and "question" not in rows.frame:
+                if self.has_main:
+                    return rows.frame.with_columns(question=pl.lit(MAIN))
                 raise InputError(f"{rows.name} needs a question column, which names one of: {', '.join(self.columns)}.")
             return rows.frame.drop(["question"] * (len(self.columns) == 1), strict=False)
         found: list[tuple[str, str, str, str]] = []
@@ -246,6 +256,11 @@ class Export:
         """Give entries the `to_name` that they have in the file."""
         names = self.config.to_names
         return [one | {"to_name": names.get(one["from_name"])} if "from_name" in one else one for one in answer]
+
+
+def _is_lone_text(control: TagControl) -> bool:
+    is_alone = isinstance(control, Regions) and len(control.codec.tools) == 1 and not control.codec.details
+    return is_alone and control.tag.targets[0].kind == "Text"
 
 
 def _overlap(spans: Answer) -> bool:

@@ -46,7 +46,8 @@ class VoteTable:
     """Votes ready to aggregate or measure: `questions`, or else `spans`. `notes` tell how they were read.
 
     `arrows` are the relations drawn between the spans. `source` tells the items in another file, such as an expert's.
-    `export` is there if each question is a control of a Label Studio export.
+    `export` is there if each question is a control of a Label Studio export. `beside` has its other controls,
+    where the one named `label` is the main question.
     """
 
     questions: list[QuestionVotes]
@@ -55,6 +56,7 @@ class VoteTable:
     arrows: QuestionVotes | None = None
     source: Rows | None = None
     export: Export | None = None
+    beside: VoteTable | None = None
 
     def known(self) -> Iterator[tuple[str, str | None]]:
         """Name each gold item and its question, as text."""

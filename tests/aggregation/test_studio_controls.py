@@ -74,6 +74,13 @@ def test_each_control_is_a_question_in_every_format(write, tmp_path, form, name)
     assert aggregate(path, columns={"label": "stars"})["label"].to_list() == ["3", "5"]
 
 
+def test_a_control_named_label_keeps_its_rows_and_the_others_get_columns(write):
+    results = [[entry("choices", "label", choices=["cat"]), entry("rating", "stars", rating=n)] for n in (2, 4)]
+    path = write(json.dumps([task(1, results)]), "export.json")
+    assert aggregate(path).select("item", "label", "stars").rows() == [("1", "cat", "3")]
+    assert [one["kind"] for one in metrics(path)["questions"]] == ["single", "ordinal"]
+
+
 def test_the_same_tasks_come_back_with_one_annotation(merged):
     skipped, known = task(3, [[]], was_cancelled=True), task(4, [answer(5, "day", 1, "Noon")], ground_truth=True)
     known["annotations"] += task(5, [[], answer(60, "night", 5, "No"), answer(60, "night", 5, "No")])["annotations"][1:]
