@@ -13,14 +13,18 @@ Parameter = Annotated[str, Field(pattern=r"^[A-Za-z][\w.-]{0,63}$")]
 
 
 class Recruiting(Section):
-    """The open link, and the platform that sends workers to it. The defaults suit Prolific."""
+    """The open link, and the platform that sends workers to it."""
 
     contact: str = setting(
         "", "An e-mail or web address for appeals, shown on every exit page.", max_length=200, private=True
     )
-    id_parameter: Parameter = setting("PROLIFIC_PID", "The parameter of the open link that holds the worker's id.")
+    id_parameter: str = setting(
+        "",
+        "The parameter of the open link that holds the worker's id. If this is empty, the platform's own.",
+        pattern=r"^([A-Za-z][\w.-]{0,63})?$",
+    )
     keep_parameters: tuple[Parameter, ...] = setting(
-        ("STUDY_ID", "SESSION_ID"), "Other parameters of the open link to keep with the worker.", max_length=20
+        (), "Parameters of the open link to keep with the worker, besides the study and the submission.", max_length=20
     )
     ids_per_address: int = setting(10, "The most new ids that one network address may bring in an hour.", ge=1)
     ids_per_hour: int = setting(1000, "The most new ids that the open link takes in an hour.", ge=1, le=10_000)
@@ -32,7 +36,7 @@ class Recruiting(Section):
     )
     screened_out_cents: int = setting(
         0,
-        "What the platform pays instead to a worker who is screened out.",
+        "What the platform pays instead to a worker who is screened out. It is never less than its own least.",
         title="The platform's screen-out reward, in cents",
         ge=0,
     )

@@ -13,6 +13,7 @@ from gated.plugins import catalogue
 from gated.plugins.settings import DEFAULT_PRESET, Section, parse_toml, setting
 
 MOST_VOTES = 100
+NEWEST_DEFAULTS = 2
 
 
 class ProjectSettings(Section):
@@ -21,6 +22,12 @@ class ProjectSettings(Section):
     title: str = setting("Labelling", "The name that workers and Label Studio show.", max_length=200)
     template: str = setting("relations", "The kind of task.", fixed=True)
     preset: str = setting(DEFAULT_PRESET, "The bundle of settings that this file amends.", fixed=True)
+    defaults: int = setting(
+        1,
+        "The edition of the preset's defaults that the project was made with, so that newer ones never change its pay.",
+        ge=1,
+        le=NEWEST_DEFAULTS,
+    )
     votes: int | Literal["adaptive"] = setting(2, 'Votes for each item: a number, or "adaptive".')
     lease_minutes: float = setting(10, "How long an unanswered item is held for a worker.", gt=0)
     shuffle: bool = setting(True, "Serve items in random order, so that gold does not stand out from a document.")
@@ -52,6 +59,10 @@ class Deployment(Section):
     model_keys: dict[str, str] = setting(
         {}, "The key of each endpoint in `endpoints.models`, by the model's name. In the environment, write JSON."
     )
+    platform_token: str | None = setting(
+        None, "The API token of the recruiting platform, such as Prolific's.", repr=False
+    )
+    platform_url: str | None = setting(None, "Where that API is, if not at the platform's own address.")
     log_format: Literal["text", "json"] = setting("text", "With `json`, each event and request is one JSON line.")
     metrics_token: str | None = setting(None, "The bearer token for `/metrics`. Without one, there is no such page.")
     proxies: int | None = setting(
@@ -71,10 +82,12 @@ class Deployment(Section):
         return json.loads(value) if isinstance(value, str) else value
 
 
-def preset_values(name: str) -> dict[str, Any]:
-    """Read a preset, over the preset that it `extends`."""
+def preset_values(name: str, edition: int = 1) -> dict[str, Any]:
+    """Read a preset, over the preset that it `extends`. Its table `since.N` holds what edition N changed."""
     values = parse_toml(catalogue.data_file("presets", name).read_text("utf-8"), f"preset {name}")
-    return merged(preset_values(values.pop("extends")), values) if "extends" in values else values
+    under = preset_values(values.pop("extends"), edition) if "extends" in values else {}
+    changes = values.pop("since", {})
+    return merged(under, values, *(changes[key] for key in sorted(changes, key=int) if int(key) <= edition))
 
 
 def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:

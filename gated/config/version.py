@@ -37,7 +37,7 @@ class Config:
         named = validate(ProjectSettings, _plain(own), PROJECT_FILE)
         kind: type[Template] = catalogue.load("templates", named.template).template
         preset = own.get("preset", kind.preset)
-        values = merged(preset_values(preset), kind.defaults, own, {"preset": preset})
+        values = merged(preset_values(preset, named.defaults), kind.defaults, own, {"preset": preset})
 
         self.project: Final = validate(ProjectSettings, _plain(values), PROJECT_FILE)
         task = validate(kind.Settings, values.pop("task", {}), PROJECT_FILE, "task")

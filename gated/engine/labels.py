@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from gated.engine.transaction import Transaction
 from gated.models import Record, Task
+from gated.store.profiles import Profiles
 from gated.template import Template
 
 
@@ -20,11 +21,17 @@ class Result(NamedTuple):
 
 
 def results(tx: Transaction, only: int | None = None) -> Iterator[Result]:
-    """Give every item's result in the order of import, or that of the item with the number `only`."""
-    calibrate = tx.hook.calibration(tx=tx) or float
+    """Give every item's result in the order of import, or that of the item with the number `only`.
+
+    A label that rests on the vote of an unverified id is marked `provisional`.
+    """
+    calibrate, provisional = tx.hook.calibration(tx=tx) or float, Profiles(tx).provisional_items(only)
     for item, record, adjudication, by, tasks in tx.items.with_tasks(only):
         if adjudication is None:
-            yield _from_tasks(tx.config.template, item, record, tasks, calibrate)
+            result = _from_tasks(tx.config.template, item, record, tasks, calibrate)
+            if result.status == "settled" and item in provisional:
+                result.fields["provisional"] = True
+            yield result
         else:
             yield Result(item, record, "settled", adjudication | {"confidence": 1.0, "settled_by": by})
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Final, Literal, NamedTuple
 
 from gated.config import exits
-from gated.models import End
+from gated.models import End, Worker
 from gated.plugins.state import StateValue
 
 if TYPE_CHECKING:
@@ -17,10 +17,11 @@ State = Literal["running", "paused", "closed"]
 
 @dataclass(frozen=True)
 class Pilot:
-    """A limit of `places` more workers than had begun a stage `before` it was set."""
+    """A limit of `places` more workers than had begun a stage `before` it was set. `freed` were given back."""
 
     places: int
     before: int
+    freed: int = 0
 
 
 STATE: Final = StateValue[State]("recruiting", "state", State, "running")
@@ -53,13 +54,20 @@ class Study(NamedTuple):
 def study(tx: Transaction) -> Study:
     """Read the state of the study."""
     if pilot := PILOT.get(tx):
-        return Study(STATE.get(tx), pilot.places, tx.workers.count_begun() - pilot.before)
+        return Study(STATE.get(tx), pilot.places, tx.workers.count_begun() - pilot.before - pilot.freed)
     return Study(STATE.get(tx), None, 0)
 
 
 def turn_away(tx: Transaction, newcomer: bool) -> End | None:
     """Give the end that a pause, a closing or a full pilot puts in place of a worker's next step, if any does."""
     return HALTS.get(STATE.get(tx)) or (exits.PILOT_FULL if newcomer and study(tx).full else None)
+
+
+def free_place(tx: Transaction, worker: Worker) -> None:
+    """Give back the place in the pilot of a worker who has left for good, if they took one."""
+    if (pilot := PILOT.get(tx)) and worker.id in [one.id for one in tx.workers.all() if one.stage][pilot.before :]:
+        PILOT.set(tx, replace(pilot, freed=pilot.freed + 1))
+        tx.workers.readmit(exits.PILOT_FULL.reason)
 
 
 def pause_study(tx: Transaction) -> bool:

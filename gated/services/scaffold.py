@@ -11,7 +11,7 @@ from typing import Any, Final
 import tomlkit
 
 from gated.config.folder import STORE_FOLDER, Folder
-from gated.config.settings import Deployment
+from gated.config.settings import NEWEST_DEFAULTS, Deployment
 from gated.config.version import PROJECT_FILE, Config
 from gated.errors import InputError
 from gated.files.rows import Row
@@ -48,6 +48,7 @@ def create_project(
         "title": path.resolve().name,
         "template": template,
         "preset": preset or kind.preset,
+        "defaults": NEWEST_DEFAULTS,
     }
     for name, value in (settings or {}).items():
         section, _, key = name.rpartition(".")

@@ -12,6 +12,7 @@ from gated.models import Record
 from gated.project import Project
 from gated.services.actors import MANAGER, Actor
 from gated.services.exporting import timestamp
+from gated.services.platforms.notices import platform_notices
 from gated.store.exports import ExportQueries
 from gated.store.jobs import JobQueries
 from gated.store.totals import TotalQueries
@@ -45,8 +46,8 @@ def status(project: Project, *, actor: Actor = MANAGER) -> Record:
 
 
 def notices(tx: Transaction) -> list[str]:
-    """Gather what plugins have to tell the manager about the study."""
-    return [notice for found in tx.hook.notices(tx=tx) for notice in found]
+    """Gather what the platform and plugins have to tell the manager about the study."""
+    return [*platform_notices(tx), *(notice for found in tx.hook.notices(tx=tx) for notice in found)]
 
 
 def count_items(tx: Transaction) -> dict[str, int]:

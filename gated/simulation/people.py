@@ -17,6 +17,9 @@ LURED: Final = 0.5
 LEARNS: Final = 0.5
 """The chance that a second lesson mends a misreading."""
 
+STEP_SPREAD: Final = 0.4
+"""The standard deviation of the logarithm of one worker's times."""
+
 
 class Person:
     """One worker. `sheet` holds the answers that colluders have passed to each other."""
@@ -41,7 +44,7 @@ class Person:
     def seconds(self) -> float:
         """Draw the time that the next step takes."""
         usual = self.crowd.careless_seconds if self.careless else self.crowd.seconds
-        return usual * self.pace * self.rng.lognormvariate(0, 0.4)
+        return usual * self.pace * self.rng.lognormvariate(0, STEP_SPREAD)
 
     def read(self, page: Step) -> None:
         """Read a page. One that names a label which the worker has overlooked may mend that misreading."""

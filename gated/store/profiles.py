@@ -3,10 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Final
 
 from gated.models import Record
 from gated.store.database import dump, parse
 from gated.store.queries import Queries
+
+LINK: Final = "link"  # the open link's values
+SUBMISSION: Final = "submission"  # the platform's word on a worker's submission
+CONFIRMED: Final = "confirmed"  # the manager's word that an id is its worker's
+PAID: Final = "paid"  # what the platform really paid
+RECRUITING_SOURCES: Final = (LINK, SUBMISSION, CONFIRMED, PAID)
+UNVERIFIED: Final = f"""
+    SELECT workers.id FROM profiles AS link JOIN workers ON workers.name = link.name
+    WHERE link.source = '{LINK}' AND NOT EXISTS (
+        SELECT 1 FROM profiles WHERE profiles.name = link.name AND source IN ('{SUBMISSION}', '{CONFIRMED}'))"""
 
 
 class Profiles(Queries):
@@ -22,6 +33,19 @@ class Profiles(Queries):
         """Read all that one source holds."""
         rows = self._db.all("SELECT name, fields FROM profiles WHERE source = :source", source=source)
         return {name: parse(fields) for name, fields in rows}
+
+    def unverified(self) -> set[int]:
+        """Give the workers who came by the open link, and whom neither the platform nor the manager has confirmed."""
+        return {worker for (worker,) in self._db.all(UNVERIFIED)}
+
+    def provisional_items(self, only: int | None = None) -> set[int]:
+        """Give the items, or `only` that one, on which the vote of such a worker counts."""
+        if not (workers := self.unverified()):
+            return set()
+        sql = f"""SELECT DISTINCT tasks.item FROM votes JOIN tasks ON tasks.id = votes.task
+                  WHERE votes.status = 'counted' AND votes.worker IN (:values)
+                  {"" if only is None else "AND tasks.item = :item"}"""
+        return {item for (item,) in self._db.among(sql, sorted(workers), item=only)}
 
     def put(self, source: str, people: Mapping[str, Record], replace: bool = False) -> None:
         """Write what a source holds on these names. With `replace`, it holds nothing on any other."""

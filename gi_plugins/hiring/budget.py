@@ -28,6 +28,7 @@ from gated import (
     money,
     setting,
 )
+from gated.services.platforms.records import earnable
 from gi_plugins.hooks import batches, earnings, prerequisites
 
 PHASE = "limits"
@@ -41,7 +42,9 @@ LAPSED: Final = Review(Reply(False, "Your place lapsed while you were away.", st
 
 
 class Settings(PluginSettings):
-    cents: int | None = setting(None, "The most that workers may earn in all. Without it there is no limit.", ge=0)
+    cents: int | None = setting(
+        None, "The most to spend, with any fees that a platform's API tells of. Without it there is no limit.", ge=0
+    )
     hold_minutes: float = setting(60, "How long money stays set aside for a worker who is not seen.", gt=0)
 
 
@@ -77,8 +80,8 @@ def budget_cents(config: Config) -> int | None:
 @hookimpl
 def admit_worker(turn: Turn) -> End | None:
     """Keep a question from being resumed if the money for it has gone to others."""
-    limit = turn.settings(Settings).cents
-    return None if limit is None or turn.halted or not turn.worker.step or _hold(turn, limit) else _refusal(turn)
+    limit = None if turn.halted or not turn.worker.step else _limit(turn.tx)
+    return None if limit is None or _hold(turn, limit) else _refusal(turn)
 
 
 @hookimpl
@@ -112,7 +115,7 @@ def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
 
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
-    limit, currency = tx.config.settings(Settings).cents, tx.hook.pay_currency(config=tx.config)
+    limit, currency = _limit(tx), tx.hook.pay_currency(config=tx.config)
     if limit is None:
         return
     newcomer = [tx.hook.pay_ahead(tx=tx, worker=None, stage=stage) for stage in tx.config.template.stages]
@@ -128,9 +131,15 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
         yield Problem(f"Workers have earned {spent}, so the budget is used up. Raise budget.cents.", fatal=False)
 
 
+def _limit(tx: Transaction) -> int | None:
+    """Give the part of the budget that is left for earnings, once the platform has had its share."""
+    cents = tx.config.settings(Settings).cents
+    return None if cents is None else earnable(tx, cents)
+
+
 def _cover(turn: Turn) -> bool:
     """Set aside what the worker can earn from here on, and say whether the budget allows it."""
-    if (limit := turn.settings(Settings).cents) is None:
+    if (limit := _limit(turn.tx)) is None:
         return True
     if (hold := _hold(turn, limit)) and turn.worker.status == "active":  # one who is stopped earns only this once
         HOLDS.set(turn.tx, turn.worker.id, hold)
@@ -156,5 +165,5 @@ def _pay_ahead(turn: Turn) -> earnings.PayAhead:
 
 
 def _refusal(turn: Turn) -> End:
-    left = (turn.settings(Settings).cents or 0) - turn.tx.ledger.spent()
+    left = (_limit(turn.tx) or 0) - turn.tx.ledger.spent()
     return HELD if _pay_ahead(turn).by_batch_end <= left else SPENT

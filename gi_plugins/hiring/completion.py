@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterator, Mapping
 from typing import Any, Final, Self
 
 from markupsafe import Markup
@@ -14,11 +15,14 @@ from gated import (
     Meaning,
     PluginSettings,
     Problem,
+    Project,
     SettingsCard,
     Step,
     Transaction,
     Turn,
+    change_settings,
     hookimpl,
+    platform_of,
     setting,
 )
 
@@ -54,9 +58,10 @@ class Settings(PluginSettings):
     no_work: str = _code("ran out of work, cannot wait for more, or met a paused or closed study")
     declined: str = _code("did not consent")
     url: str = setting(
-        "https://app.prolific.com/submissions/complete?cc={code}",
-        "Where the button under a code leads. If this is empty, there is no button.",
-        pattern=r"^(https?://\S+)?$",
+        "platform",
+        'Where the button under a code leads: an address with {code} in it, or "platform" for the platform\'s own. '
+        "If this is empty, there is no button.",
+        pattern=r"^(platform|https?://\S+)?$",
         private=True,
     )
 
@@ -85,9 +90,18 @@ def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
 @hookimpl
 def page_widget(config: Config, step: Step) -> Markup | None:
     settings = config.settings(Settings)
-    if not (step.meaning and settings.url and (code := settings.code(step.meaning))):
+    url = platform_of(config).return_url if settings.url == "platform" else settings.url
+    if not (step.meaning and url and (code := settings.code(step.meaning))):
         return None
-    return BUTTON.format(" gi-plain" if step.kind == "wait" else "", settings.url.replace("{code}", code))
+    return BUTTON.format(" gi-plain" if step.kind == "wait" else "", url.replace("{code}", code))
+
+
+@hookimpl
+def prepare_codes(project: Project) -> Mapping[Meaning, str]:
+    missing = [name for name in CODES.values() if not getattr(project.config.settings(Settings), name)]
+    if missing:
+        change_settings(project, {f"completion.{name}": f"C{secrets.token_hex(4).upper()}" for name in missing})
+    return {meaning: project.config.settings(Settings).code(meaning) for meaning in CODES}
 
 
 @hookimpl

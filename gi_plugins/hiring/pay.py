@@ -17,13 +17,16 @@ from gated import (
     SettingsCard,
     Stage,
     Stop,
+    StudyPlan,
     Transaction,
     Turn,
     Worker,
     accounts,
+    advice,
     decimal,
     hookimpl,
     money,
+    rates_of,
     setting,
 )
 from gi_plugins.hooks import batches, earnings, prerequisites
@@ -118,6 +121,24 @@ def check_opening(tx: Transaction) -> Iterator[Problem]:
     first = tx.config.template.stages[0]
     if "training" in tx.hook.prerequisite(worker=None, stage=first) and not settings.training_cents:
         yield Problem("The tutorial is unpaid. Set pay.training_cents.", False)
+    if floor := rates_of(tx.config).floor:
+        from gated.simulation.pace import STEP_SECONDS
+
+        plan, base = batches.plan(tx.config), tx.config.recruiting.base_cents
+        if 0 < 3600 * base < floor * STEP_SECONDS * plan.size * plan.limit:
+            yield Problem(
+                f"At a usual pace, the reward of {money(base, settings.currency)} is under the platform's floor "
+                f"of {money(floor, settings.currency)} an hour, and bonuses do not count towards that. "
+                + advice(command="See `gated platform plan DIR`.", console="Work out the reward on the Platform page."),
+                fatal=False,
+            )
+
+
+@hookimpl
+def plan_study(project: Project) -> StudyPlan:
+    from gi_plugins.hiring import _planning
+
+    return _planning.plan_study(project, project.config.settings(Settings).currency)
 
 
 @hookimpl

@@ -2,6 +2,7 @@ import itertools
 
 import pytest
 
+from gated import invite
 from gated.services.actors import MANAGER
 from gated.services.recruiting.admission import admit
 from gated.services.recruiting.opening import open_recruitment
@@ -31,9 +32,15 @@ def recruiting(make_project):
 
 @pytest.fixture
 def arrive():
-    """Come in by the open link, from a browser and an address of one's own."""
+    """Come in by the open link, from a browser and an address of one's own, with an id that the manager vouches for."""
     numbers = itertools.count()
-    return lambda project, name, **values: admit(project, name, values, f"browser of {name}", f"net{next(numbers)}")
+
+    def come(project, name, **values):
+        number = admit(project, name, values, f"browser of {name}", f"net{next(numbers)}")
+        invite(project, name)
+        return number
+
+    return come
 
 
 @pytest.fixture

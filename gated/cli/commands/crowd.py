@@ -40,6 +40,19 @@ def reinstate(folder: Path, worker: str, reason: str) -> None:
     _decide(folder, worker, "Reinstated", reinstate_worker, reason)
 
 
+@command.command("confirm")
+@folder
+@click.argument("workers", metavar="WORKER...", nargs=-1, required=True)
+def confirm(folder: Path, workers: list[str]) -> None:
+    """Vouch for ids that came by the open link, so that their votes count for good and they can be paid."""
+    from gated.project import Project
+    from gated.services.managing import numbers_of
+    from gated.services.platforms.verification import confirm_workers
+
+    with Project.open(folder) as project:
+        click.echo(confirm_workers(project, *numbers_of(project, *workers), actor=MANAGER))
+
+
 @command.command("withdraw")
 @folder
 @worker

@@ -41,9 +41,9 @@ def open_(folder: Path, confirm: bool) -> None:
 @folder
 def shut(folder: Path) -> None:
     """Shut the open link to newcomers. Those who have come go on."""
-    from gated.services.recruiting.opening import end_recruitment
+    from gated.services.recruiting import study
 
-    _carry_out(folder, end_recruitment)
+    _carry_out(folder, study.shut)
 
 
 @command.command("pilot")
@@ -86,6 +86,8 @@ def close(folder: Path) -> None:
 def _carry_out(folder: Path, order: Callable[..., None] | None = None, *arguments: object) -> None:
     from gated.engine.study import study
     from gated.project import Project
+    from gated.services.platform_api import studies
+    from gated.services.platforms import records
     from gated.services.recruiting.opening import open_link
 
     with Project.open(folder) as project:
@@ -93,4 +95,8 @@ def _carry_out(folder: Path, order: Callable[..., None] | None = None, *argument
             order(project, *arguments, actor=MANAGER)
         with project.read() as tx:
             click.echo(study(tx).describe())
+            for one in records.studies(tx):
+                click.echo(f"The platform has {studies.describe(tx.config, one.listing)}")
+            if trouble := records.TROUBLE.get(tx):
+                click.echo(f"Warning: {trouble}", err=True)
         click.echo(f"The open link is {open_link(project, actor=MANAGER) or 'shut.'}")

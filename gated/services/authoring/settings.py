@@ -28,7 +28,7 @@ CORE_CARDS: Final = {
     "": SettingsCard("Project", page="settings", editable=("title", "public_url", "votes")),
     "recruiting": SettingsCard("The platform and appeals", page="recruiting", editable=(*Recruiting.model_fields,)),
 }
-FILE_ONLY: Final = ("template", "preset", "port")
+FILE_ONLY: Final = ("template", "preset", "defaults", "port")
 UNITS: Final = ("cents", "seconds", "minutes")
 
 

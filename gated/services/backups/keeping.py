@@ -14,12 +14,12 @@ from gated.models import Worker
 from gated.services import erasure
 from gated.services.actors import Actor
 from gated.services.payouts import accounts
-from gated.services.payouts.platform import SUBMISSION
+from gated.services.platforms import verification
+from gated.services.platforms.records import keep_records
 from gated.services.recruiting.admission import Browser
-from gated.services.recruiting.profiles import LINK
 from gated.store.earnings import Earnings
 from gated.store.payouts import PayoutQueries, StoredPayout
-from gated.store.profiles import Profiles
+from gated.store.profiles import RECRUITING_SOURCES, Profiles
 from gated.store.restoring import RestoreQueries
 
 
@@ -45,10 +45,14 @@ def keep_facts(live: Transaction, saved: Transaction, actor: Actor) -> None:
         saved.ledger.merge(numbers[line.worker], *line[1:])
     _keep_payouts(saved, payouts, numbers)
     names = {worker.name for worker in saved.workers.all()}
-    for source in (LINK, SUBMISSION):
+    doubted = verification.unverified(saved)
+    for source in RECRUITING_SOURCES:
         Profiles(saved).put(
             source, {name: fields for name, fields in Profiles(live).all(source).items() if name in names}
         )
+    still = Profiles(saved).unverified()
+    verification.restore_votes(saved, [worker for worker in doubted if worker.id not in still])
+    keep_records(live, saved, numbers)
     accounts.RESTORED.set(saved, accounts.RESTORED.get(live))
     if (state := STATE.get(live)) != "running":
         STATE.set(saved, state)

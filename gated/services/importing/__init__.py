@@ -13,7 +13,7 @@ from gated.services.importing.gold import save_gold as save_gold
 from gated.services.importing.items import add_items as add_items
 from gated.services.importing.items import import_items
 from gated.services.importing.plan import Plan
-from gated.services.payouts.platform import import_submissions
+from gated.services.recruiting.platform_export import import_submissions
 
 PLANNED: Final = {"items": import_items, "gold": import_gold}
 """The kinds whose import can be previewed."""

@@ -16,10 +16,12 @@ from gated.errors import InputError
 from gated.files.rows import Row, parse_rows, read_rows
 from gated.files.text import open_text
 from gated.models import Record
+from gated.plugins.platform import platform_of
 from gated.project import Project
 from gated.services.actors import Actor
 from gated.services.payouts.accounts import RESTORED, payout_doubt
 from gated.services.payouts.recording import PLAIN_ID
+from gated.services.platforms.records import PROPOSAL
 from gated.store.payouts import PayoutLine, PayoutQueries, StoredPayout
 
 COLUMNS: Final = ("worker", "amount", "currency", "payout")
@@ -28,7 +30,7 @@ BONUS_LINE: Final = re.compile(rf"{PLAIN_ID.pattern},{AMOUNT.pattern}", re.ASCII
 
 
 class Paid(NamedTuple):
-    """A line of a payout's file. Prolific's lines have no currency and no payout's number."""
+    """A line of a payout's file. A platform's bonus lines have no currency and no payout's number."""
 
     worker: str
     cents: int
@@ -44,7 +46,7 @@ def confirm_payouts(project: Project, files: Sequence[Path], *, actor: Actor) ->
     :param files: every payout's file since the backup, in either format. An empty list means that there was none.
     """
     actor.require()
-    read = [(path, *_read(path)) for path in files]
+    read = [(path, *_read(path, platform_of(project.config).name or "csv")) for path in files]
     with project.write() as tx:
         if not payout_doubt(tx):
             raise InputError("This project knows of all its payouts, so there is nothing to confirm.")
@@ -61,11 +63,12 @@ def confirm_payouts(project: Project, files: Sequence[Path], *, actor: Actor) ->
                     PayoutQueries(tx).add(entry)
                     added.append(sum(line.cents for line in entry.lines))
         RESTORED.set(tx, None)
+        PROPOSAL.set(tx, None)  # its quotes may have been paid since the backup
     more = f"Recorded {money(sum(added), currency)} as paid" if added else "Nothing was paid"
     return f"{more} since the backup. Payouts can be recorded again."
 
 
-def _read(path: Path) -> tuple[str, list[Paid]]:
+def _read(path: Path, bonus_format: str) -> tuple[str, list[Paid]]:
     """Read a file that `write_payout` made, and name its format."""
     with open_text(path) as file:
         texts = [(number, text.strip()) for number, text in enumerate(file, 1) if text.strip()]
@@ -76,7 +79,7 @@ def _read(path: Path) -> tuple[str, list[Paid]]:
             raise InputError(f"{path.name} pays nobody, so it is not a payout's file.")
         return "csv", lines
     rows = (Row(path, number, dict(zip(COLUMNS, text.split(",", 1), strict=False))) for number, text in texts)
-    return "prolific", list(parse_rows(rows, _paid))
+    return bonus_format, list(parse_rows(rows, _paid))
 
 
 def _paid(row: Record) -> Paid:

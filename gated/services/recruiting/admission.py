@@ -1,29 +1,42 @@
-"""Who may become a worker by the open link. An id is only a claim, so it belongs to the first browser that makes it."""
+"""Who may become a worker by the open link.
+
+With the platform's API, each arrival must prove a submission of theirs, and may do so in any browser. Without it an id
+is only a claim, so it belongs to the first browser that makes it.
+"""
 
 from __future__ import annotations
 
 import hmac
 import ipaddress
+import logging
 import re
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Final
 
 from gated import limits
+from gated.engine import endings
 from gated.engine.transaction import Transaction
 from gated.errors import GatedError
 from gated.models import Worker
+from gated.plugins.platform import PlatformClient, PlatformError, Submission, platform_of
 from gated.plugins.state import StateValue, WorkerState
 from gated.project import Project
-from gated.services.recruiting.opening import is_open
-from gated.services.recruiting.profiles import LINK
-from gated.store.profiles import Profiles
+from gated.services.platforms import records
+from gated.services.platforms.submissions import outcome_of, take_in
+from gated.services.recruiting import following, opening
+from gated.store.profiles import LINK, SUBMISSION, Profiles
 
 ID: Final = re.compile(r"(?!(?i:erased-))[A-Za-z0-9][\w.@+-]{0,99}", re.ASCII)
 HOUR: Final = 3600
 Arrivals = list[tuple[float, str | None]]
 ARRIVALS: Final = StateValue[Arrivals]("recruiting", "arrivals", Arrivals, [])
 """The time of each of the last hour's arrivals, and a keyed hash of its network."""
+LOOKUPS: Final = threading.BoundedSemaphore(2)
+"""The requests that may wait for the platform at once, so that its silence never holds up those who are at work."""
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -43,8 +56,38 @@ class AdmissionError(GatedError):
 
 def require_open(tx: Transaction) -> None:
     """Refuse a newcomer while the link is shut."""
-    if not is_open(tx):
+    if not opening.is_open(tx):
         raise AdmissionError(403, "This study is not taking new people. If a platform sent you, return the task there.")
+
+
+def greet(project: Project, name: str) -> None:
+    """Refuse someone at once who could not be admitted, however they prove their id."""
+    verifies = records.client_of(project) is not None
+    with project.read() as tx:
+        if not (verifies and name and tx.workers.find(name)):
+            require_open(tx)
+
+
+def refuse_repeat(tx: Transaction, worker: Worker, values: Mapping[str, str]) -> None:
+    """Refuse a known worker who comes by another study, or by another submission once they were shown a code.
+
+    They would be paid a second reward for the same work.
+    """
+    platform, profiles = platform_of(tx.config), Profiles(tx)
+    link, report = profiles.get(worker.name, LINK) or {}, profiles.get(worker.name, SUBMISSION) or {}
+
+    def differs(parameter: str, field: str) -> bool:
+        known = link.get(parameter) or report.get(field)
+        return bool(known and values.get(parameter) and values[parameter][: limits.NAME_CHARACTERS] != known)
+
+    if differs(platform.study_parameter, "study") or (
+        endings.shown(worker) and differs(platform.submission_parameter, "id")
+    ):
+        raise AdmissionError(
+            409,
+            "You have taken part in this task before, and it can be done only once. Please return this submission "
+            "on the platform. Your earlier work and your pay for it are safe.",
+        )
 
 
 def admit(project: Project, name: str, values: Mapping[str, str], browser: str, address: str) -> int:
@@ -56,11 +99,16 @@ def admit(project: Project, name: str, values: Mapping[str, str], browser: str, 
     """
     if not ID.fullmatch(name):
         raise AdmissionError(422, "That is not an id. Copy yours from the platform: it has no spaces or brackets.")
+    if client := records.client_of(project):
+        greet(project, name)
+        return _admit_verified(project, _verify(project, client, name, values), values)
     with project.write() as tx:
         if alike := tx.workers.alike(name):
             for known in alike:
                 if hmac.compare_digest(Browser.of(known).digest, _keyed_hash(project, browser)):
+                    refuse_repeat(tx, known, values)
                     return known.id
+            refuse_repeat(tx, alike[0], values)
             raise AdmissionError(
                 409,
                 "This id has started in another browser. Go on there, or ask the people who run the study "
@@ -81,9 +129,49 @@ def forget_arrival(tx: Transaction, worker: Worker) -> None:
     ARRIVALS.set(tx, [(time, None if time == worker.created else network) for time, network in ARRIVALS.get(tx)])
 
 
+def _verify(project: Project, client: PlatformClient, name: str, values: Mapping[str, str]) -> Submission:
+    """Find the submission that the link proves to be this id's, in one of the project's studies."""
+    title = platform_of(project.config).title
+    wait = AdmissionError(
+        503, f"We cannot reach {title} to confirm your id just now. You lose nothing: wait a minute, and press Start."
+    )
+    with project.read() as tx:
+        known = [one.listing.id for one in records.studies(tx)]
+    if not LOOKUPS.acquire(timeout=1):
+        raise wait
+    try:
+        found = client.identify(opening.address(project), values, known)
+        if found and found.worker == name and following.adopt(project, client, found.study):
+            return found
+    except PlatformError as error:
+        log.warning("An arrival could not be verified. %s", error)
+        raise wait from None
+    finally:
+        LOOKUPS.release()
+    raise AdmissionError(403, f"{title} does not confirm this link. Open the study from your own page there.")
+
+
+def _admit_verified(project: Project, found: Submission, values: Mapping[str, str]) -> int:
+    with project.write() as tx:
+        platform, profiles = platform_of(tx.config), Profiles(tx)
+        values = {**values, platform.study_parameter: found.study, platform.submission_parameter: found.id}
+        if worker := tx.workers.find(found.worker):
+            refuse_repeat(tx, worker, values)
+        elif outcome_of(platform, found.status) != "open":
+            raise AdmissionError(403, f"Your submission has ended on {platform.title}, so you cannot start it here.")
+        else:
+            require_open(tx)
+            worker = tx.workers.enrol(found.worker)
+            profiles.put(LINK, {found.worker: _kept(tx, values)})
+        if profiles.get(found.worker, SUBMISSION) is None and not take_in(tx, [found]):
+            raise AdmissionError(409, "Someone else has used your id here. Please tell the people who run the study.")
+        return worker.id
+
+
 def _kept(tx: Transaction, values: Mapping[str, str]) -> dict[str, str]:
-    wanted = tx.config.recruiting.keep_parameters
-    return {name: values[name][: limits.NAME_CHARACTERS] for name in wanted if name in values}
+    platform = platform_of(tx.config)
+    wanted = (platform.study_parameter, platform.submission_parameter, *tx.config.recruiting.keep_parameters)
+    return {name: values[name][: limits.NAME_CHARACTERS] for name in wanted if name and name in values}
 
 
 def _count_arrival(tx: Transaction, network: str) -> None:

@@ -6,18 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
+from gated.config.version import Config
 from gated.engine.study import study
 from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.models import Problem
+from gated.plugins.platform import platform_of, rates_of
 from gated.plugins.state import StateValue
 from gated.project import Project
 from gated.services import links
 from gated.services.actors import Actor
 from gated.services.checks import check
+from gated.services.platforms.records import studies
 
 PURPOSE: Final = "open link"
-PLACEHOLDERS: Final = ("STUDY_ID", "SESSION_ID")  # Prolific fills these in, and PROLIFIC_PID
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def open_recruitment(project: Project, confirmed: bool = False, *, actor: Actor)
         raise InputError(f"{found.needs_confirmation} To recruit all the same, {how}.")
     with project.write() as tx:
         OPENING.set(tx, Opening(tx.now, found.needs_confirmation))
-    return _address(project)
+    return address(project)
 
 
 def end_recruitment(project: Project, *, actor: Actor) -> None:
@@ -74,7 +76,7 @@ def open_link(project: Project, *, actor: Actor) -> str | None:
     """Give the link to paste into the platform, while it is open."""
     actor.require()
     with project.read() as tx:
-        return _address(project) if is_open(tx) else None
+        return address(project) if is_open(tx) else None
 
 
 def is_open(tx: Transaction) -> bool:
@@ -82,11 +84,23 @@ def is_open(tx: Transaction) -> bool:
     return bool(OPENING.get(tx)) and not any(problem.fatal for problem in _requirements(tx))
 
 
-def _address(project: Project) -> str:
-    settings = project.config.recruiting
-    values = {settings.id_parameter: "PROLIFIC_PID"} | {n: n for n in settings.keep_parameters if n in PLACEHOLDERS}
-    query = "&".join(f"{name}={{{{%{value}%}}}}" for name, value in values.items())
-    return f"{links.base_url(project)}/gi/{project.id}/open/{links.signer(project, PURPOSE).dumps(True)}?{query}"
+def address(project: Project) -> str:
+    """Give the link, open or not, with the placeholders that the platform fills in."""
+    platform = platform_of(project.config)
+    values = {id_parameter(project.config): platform.id_parameter}
+    values |= {name: name for name in (platform.study_parameter, platform.submission_parameter) if name}
+    query = "&".join(f"{name}={platform.placeholder.replace('NAME', value)}" for name, value in values.items())
+    return f"{links.base_url(project)}{path(project)}?{query}"
+
+
+def path(project: Project) -> str:
+    """Give the part of the link that tells it from any other project's."""
+    return f"/gi/{project.id}/open/{links.signer(project, PURPOSE).dumps(True)}"
+
+
+def id_parameter(config: Config) -> str:
+    """Name the link's parameter that holds the worker's id."""
+    return config.recruiting.id_parameter or platform_of(config).id_parameter
 
 
 def _requirements(tx: Transaction) -> Iterator[Problem]:
@@ -101,7 +115,10 @@ def _requirements(tx: Transaction) -> Iterator[Problem]:
 def _advisories(tx: Transaction) -> Iterator[Problem]:
     if not tx.config.project.public_url:
         yield Problem("The link only works on this machine. Set public_url to the address that workers reach.", False)
-    if not tx.config.recruiting.base_cents:
+    settings = tx.config.recruiting
+    if 0 < settings.base_cents <= max(settings.screened_out_cents, rates_of(tx.config).screen_out):
+        yield Problem("The screen-out reward must be under the study's reward. Raise recruiting.base_cents.", False)
+    if not (settings.base_cents or studies(tx)):
         yield Problem("Set recruiting.base_cents to the platform's own reward, so payouts leave it out.", False)
     if (now := study(tx)).state == "paused" or (now.state == "running" and now.full):
         yield Problem(f"{now.describe()} Newcomers are turned away until you resume it.", False)

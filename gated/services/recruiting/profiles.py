@@ -11,7 +11,6 @@ from gated.files.rows import parse_rows, read_rows
 from gated.files.tables import spelling
 from gated.models import ImportRequest, Record
 
-LINK: Final = "link"  # the source of the profiles that the open link brings
 ID_COLUMNS: Final = ("worker", "worker id", "participant id", "prolific pid", "prolific id", "id")
 
 

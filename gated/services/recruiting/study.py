@@ -1,4 +1,4 @@
-"""The manager's orders to the whole study: pause, close, resume and run a pilot."""
+"""The manager's orders to the whole study: pause, close, resume and run a pilot. A platform's studies follow."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from gated.engine.study import HALTS, PILOT, STATE, Pilot, pause_study, study
 from gated.errors import InputError
 from gated.project import Project
 from gated.services.actors import Actor
+from gated.services.recruiting.following import follow
+from gated.services.recruiting.opening import end_recruitment
 
 MOST_PLACES: Final = 1_000_000
 
@@ -20,6 +22,13 @@ def pause(project: Project, *, actor: Actor) -> None:
         if STATE.get(tx) == "closed":
             raise InputError("The study is closed, so there is nothing to pause. Resume it first.")
         pause_study(tx)
+    follow(project)
+
+
+def shut(project: Project, *, actor: Actor) -> None:
+    """Shut the open link to newcomers, and have the platform send no more."""
+    end_recruitment(project, actor=actor)
+    follow(project)
 
 
 def close(project: Project, *, actor: Actor) -> None:
@@ -27,6 +36,7 @@ def close(project: Project, *, actor: Actor) -> None:
     actor.require()
     with project.write() as tx:
         STATE.set(tx, "closed")
+    follow(project)
 
 
 def resume(project: Project, *, actor: Actor) -> None:
@@ -43,6 +53,7 @@ def run(project: Project, *, actor: Actor) -> None:
     with project.write() as tx:
         STATE.set(tx, None)
         tx.workers.readmit(*(end.reason for end in HALTS.values()))
+    follow(project)
 
 
 def end_pilot(project: Project, *, actor: Actor) -> None:
@@ -51,6 +62,7 @@ def end_pilot(project: Project, *, actor: Actor) -> None:
     with project.write() as tx:
         PILOT.set(tx, None)
         tx.workers.readmit(PILOT_FULL.reason)
+    follow(project)
 
 
 def pilot(project: Project, workers: int, *, actor: Actor) -> None:
@@ -63,3 +75,4 @@ def pilot(project: Project, workers: int, *, actor: Actor) -> None:
             raise InputError("The study is closed, so no pilot was started. Resume it first.")
         PILOT.set(tx, Pilot(workers, tx.workers.count_begun()))
         tx.workers.readmit(PILOT_FULL.reason)
+    follow(project)

@@ -29,6 +29,7 @@ from gated.web.console import (
     labels,
     overview,
     pay,
+    platform,
     plugin_pages,
     projects,
     recruiting,
@@ -42,7 +43,7 @@ from gated.web.console import (
 
 PAGES: Final = (
     *(session, projects, overview, corpus, labels, gold, tutorial, reports, settings, rehearsal),
-    *(recruiting, workers, adjudication, pay, handover, plugin_pages),
+    *(recruiting, platform, workers, adjudication, pay, handover, plugin_pages),
 )
 
 log = logging.getLogger(__name__)

@@ -10,12 +10,17 @@ from flask import request
 from flask.typing import ResponseReturnValue
 from flask_wtf.file import MultipleFileField
 from werkzeug.utils import secure_filename
-from wtforms import BooleanField, IntegerField
-from wtforms.validators import Optional
+from wtforms import BooleanField, DecimalField, IntegerField
+from wtforms.validators import InputRequired, NumberRange, Optional
 
 from gated.engine.ledger import money
 from gated.errors import InputError
-from gated.services.payouts import accounts, confirming, recording
+from gated.plugins.platform import platform_of
+from gated.services.managing import numbers_of
+from gated.services.payouts import accounts, adjusting, confirming, recording
+from gated.services.platform_api import bonuses
+from gated.services.platforms import reconciling, records
+from gated.services.platforms.verification import confirm_workers
 from gated.web.console.base import ID, Done, Paged, action, actor, attachment, found, project, render, section
 from gated.web.console.forms import Form, TextField, read
 
@@ -25,6 +30,21 @@ blueprint = section("pay")
 class PayoutForm(Form):
     format = TextField()
     cents = IntegerField(validators=[Optional()])
+    study = TextField()
+
+
+class SendingForm(Form):
+    total = IntegerField(validators=[InputRequired("Ask for the platform's total first.")])
+
+
+class NumberForm(Form):
+    number = IntegerField(validators=[InputRequired("Choose one.")])
+
+
+class AdjustmentForm(Form):
+    amount = DecimalField(validators=[NumberRange(0, 10**9, "Write the whole reward as an amount, such as 5.10.")])
+    study = TextField()
+    worker = TextField()
 
 
 class ConfirmationForm(Form):
@@ -35,6 +55,7 @@ class ConfirmationForm(Form):
 @blueprint.get("")
 def index() -> str:
     words = request.args.get("q", "").casefold()
+    connected = records.client_of(project()) is not None
     with project().read() as tx:
         every = accounts.accounts(tx)
         matching = [one for one in every if (one.earned or one.paid) and words in one.worker.shown_name.casefold()]
@@ -43,7 +64,12 @@ def index() -> str:
             paged=Paged(sorted(matching, key=lambda account: (-account.overpaid, -account.owed))),
             earners=sum(bool(account.earned) for account in every),
             totals=accounts.totals(tx, every),
-            due={name: recording.due(every, name) for name in recording.FORMATS},
+            due={name: recording.due(tx, name) or {"": []} for name in recording.formats(tx.config)},
+            platform=platform_of(tx.config),
+            connected=connected,
+            proposal=bonuses.standing_proposal(tx),
+            studies=sorted({account.study for account in every if account.reward} - {""}),
+            overdue=lambda payout: payout.transfer.waiting and reconciling.is_overdue(tx, payout.created),
             unconfirmed=bool(accounts.payout_doubt(tx)),
             payouts=recording.payouts(tx),
         )
@@ -52,10 +78,40 @@ def index() -> str:
 @action(blueprint, "", index)
 def record() -> Done:
     form = read(PayoutForm)
-    payout = recording.record_payout(project(), form.format.data, form.cents.data, actor=actor())
+    study = form.study.data if "study" in request.form else None
+    payout = recording.record_payout(project(), form.format.data, form.cents.data, study, actor=actor())
     return Done(
         f"Payout {payout.id} of {money(payout.cents, payout.currency)} is recorded. Download its file and pay it."
     )
+
+
+@action(blueprint, "/quote", index)
+def quote() -> Done:
+    bonuses.propose(project(), actor=actor())
+    return Done("Nothing has been paid yet. Check the total.")
+
+
+@action(blueprint, "/send", index)
+def send() -> Done:
+    return Done(bonuses.describe_sent(bonuses.send(project(), read(SendingForm).total.data or 0, actor=actor())))
+
+
+@action(blueprint, "/release", index)
+def release() -> Done:
+    return Done(reconciling.release(project(), read(NumberForm).number.data or 0, actor=actor()))
+
+
+@action(blueprint, "/verify", index)
+def verify() -> Done:
+    return Done(confirm_workers(project(), read(NumberForm).number.data or 0, actor=actor()))
+
+
+@action(blueprint, "/adjust", index)
+def adjust() -> Done:
+    form = read(AdjustmentForm)
+    worker = numbers_of(project(), form.worker.data)[0] if form.worker.data else None
+    cents = round(100 * (form.amount.data or 0))
+    return Done(adjusting.adjust_reward(project(), cents, form.study.data, worker, actor=actor()))
 
 
 @action(blueprint, "/confirm", index)

@@ -35,7 +35,16 @@ def index(invited: dict[str, str] | None = None) -> str:
     readiness, link = opening.readiness(project()), opening.open_link(project(), actor=actor())
     with project().read() as tx:
         state = study(tx)
-    return render("recruiting", readiness=readiness, link=link, study=state, invited=invited, **settings.context())
+    parameter = opening.id_parameter(project().config)
+    return render(
+        "recruiting",
+        parameter=parameter,
+        readiness=readiness,
+        link=link,
+        study=state,
+        invited=invited,
+        **settings.context(),
+    )
 
 
 @action(blueprint, "/open", index)
@@ -46,7 +55,7 @@ def open_up() -> Done:
 
 @action(blueprint, "/end", index)
 def end() -> Done:
-    opening.end_recruitment(project(), actor=actor())
+    orders.shut(project(), actor=actor())
     return Done("The link takes no more newcomers. Those who have begun go on.")
 
 

@@ -28,15 +28,14 @@ def arrive(number: int, token: str) -> ResponseReturnValue:
     project = visitors.project(number)
     if not links.unsigned(project, opening.PURPOSE, token):
         raise UnknownWorkerError("This link is not valid. Check that you copied all of it.")
-    given = request.args.get(project.config.recruiting.id_parameter, "").strip()
+    given = request.args.get(opening.id_parameter(project.config), "").strip()
     given = given if admission.ID.fullmatch(given) else ""  # such as a placeholder that the platform left unfilled
     name = given or request.form.get("id", "").strip()
     try:
         if _returning(project, name):
             return flask.redirect(visitors.home(project), 303)
         if request.method != "POST":
-            with project.read() as tx:
-                admission.require_open(tx)
+            admission.greet(project, name)
             return _page(project, name, typed=not given)
         if not (browser := request.cookies.get(BROWSER_COOKIE)):
             raise AdmissionError(422, "This study keeps your place with a cookie. Allow cookies, then start again.")
@@ -52,7 +51,8 @@ def _returning(project: Project, name: str) -> bool:
     except UnknownWorkerError:
         return False
     with project.read() as tx:
-        worker = tx.workers.get(number)
+        if (worker := tx.workers.get(number)) and worker.name:
+            admission.refuse_repeat(tx, worker, request.args if name in ("", worker.name) else {})
     if worker and not (worker.name and (name in ("", worker.name) or worker.status != "active")):
         raise AdmissionError(409, "This browser has taken part in the study under another id, and cannot do so twice.")
     return worker is not None
@@ -67,7 +67,7 @@ def _page(project: Project, name: str, typed: bool, refusal: AdmissionError | No
         name=name,
         typed=typed,
         refusal=refusal,
-        again=status in (200, 422),
+        again=status in (200, 422, 503),
     )
     response = flask.make_response(page, status)
     if BROWSER_COOKIE not in request.cookies:

@@ -1,0 +1,1 @@
+"""Recruiting platforms: for each, its rules and a client for its API."""
