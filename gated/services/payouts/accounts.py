@@ -179,10 +179,11 @@ def totals(tx: Transaction, found: Sequence[Account]) -> Totals:
     warnings = [*filter(None, (payout_doubt(tx), unverified_notice(tx))), *overdue_notices(tx)]
     by_study = _reward_rates(tx, rewards, found)
     for study, (reward, seconds) in by_study.items():
-        if floor and (rate := int(3600 * reward / seconds)) < floor:
+        if floor and (offered := int(3600 * reward / seconds)) < floor:
             warnings.append(
                 f"The reward of {money(reward, currency)}{f' in study {study}' * (len(by_study) > 1)} over the median "
-                f"time of {seconds / 60:,.0f} minutes is {money(rate, currency)} an hour, under {platform}'s floor of "
+                f"time of {seconds / 60:,.0f} minutes is {money(offered, currency)} an hour, under {platform}'s "
+                "floor of "
                 f"{money(floor, currency)}. Bonuses do not count towards that. Have {platform} adjust the reward to "
                 f"{money(math.ceil(floor * seconds / 3600), currency)} or more, and record the new reward "
                 + advice(command="with `gated pay adjust DIR AMOUNT`.", console="on the Pay page.")
