@@ -14,7 +14,7 @@ from gated import History, InputError, Project, Record, Transaction, results, up
 from gi_plugins.votes.agreement import agreement, graded_alphas, near_agreement, span_agreement, worker_pairs
 from gi_plugins.votes.api import aggregate, labelled, read_expert, read_known, read_votes, span_lists
 from gi_plugins.votes.crowdtruth import ItemChoices, measure
-from gi_plugins.votes.encoding import Flags, Floats, Votes
+from gi_plugins.votes.encoding import UNKNOWN, Flags, Floats, Votes
 from gi_plugins.votes.kinds import Kind
 from gi_plugins.votes.scoring import Answers, against, keyed
 from gi_plugins.votes.segments import Segments
@@ -145,7 +145,9 @@ def _by_nearness(question: QuestionVotes, kind: Kind) -> Record:
 def _spans(spans: SpanVotes) -> Record:
     """Measure spans. For CrowdTruth, they are the choices of an open question."""
     tags = Segments(spans).votes
-    segments = replace(tags, label=(tags.label + 1) // 2, n_labels=len(spans.labels) + 1)
+    segments = replace(
+        tags, label=(tags.label + 1) // 2, gold=np.full_like(tags.gold, UNKNOWN), n_labels=len(spans.labels) + 1
+    )
     label, labels = spans.candidates["label"].to_numpy()[spans.votes.item], {}
     for number, name in enumerate(spans.labels):
         own = spans.votes.only(label == number)

@@ -81,6 +81,15 @@ def test_a_control_named_label_keeps_its_rows_and_the_others_get_columns(write):
     assert [one["kind"] for one in metrics(path)["questions"]] == ["single", "ordinal"]
 
 
+def test_spans_are_measured_where_one_annotation_is_ground_truth(write):
+    spans = [[entry("labels", "ner", start=0, end=3, labels=[name])] for name in ("PER", "LOC", "LOC")]
+    tasks = [task(1, spans, {"text": "Ada left"})]
+    tasks[0]["annotations"][0]["ground_truth"] = True
+    path = write(json.dumps(tasks), "export.json")
+    assert aggregate(path)["label"][0][0]["label"] == "PER"
+    assert metrics(path)["questions"][0]["votes"] == 3
+
+
 def test_the_same_tasks_come_back_with_one_annotation(merged):
     skipped, known = task(3, [[]], was_cancelled=True), task(4, [answer(5, "day", 1, "Noon")], ground_truth=True)
     known["annotations"] += task(5, [[], answer(60, "night", 5, "No"), answer(60, "night", 5, "No")])["annotations"][1:]
