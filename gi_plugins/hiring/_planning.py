@@ -10,8 +10,7 @@ import math
 from statistics import median
 from typing import Final
 
-from gated import Project, StudyPlan, money, platform_of, rates_of
-from gated.services.payouts.accounts import submission_times
+from gated import Project, StudyPlan, money, platform_of, rates_of, submission_times
 from gated.simulation.pace import STEP_SECONDS, course
 from gi_plugins.hooks import batches
 

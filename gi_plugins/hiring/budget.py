@@ -24,11 +24,11 @@ from gated import (
     Transaction,
     Turn,
     Worker,
+    earnable,
     hookimpl,
     money,
     setting,
 )
-from gated.services.platforms.records import earnable
 from gi_plugins.hooks import batches, earnings, prerequisites
 
 PHASE = "limits"

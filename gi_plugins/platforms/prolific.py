@@ -19,9 +19,9 @@ from gated import (
     PluginSettings,
     SettingsCard,
     hookimpl,
+    platform_jobs,
     setting,
 )
-from gated.services.platform_api.syncing import platform_jobs
 
 SETTINGS_CARD = SettingsCard(
     "Prolific",

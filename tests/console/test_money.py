@@ -33,16 +33,16 @@ def test_only_the_amount_that_was_shown_is_recorded(make_project, manage, gated,
 
 
 def test_an_overpaid_worker_is_named_everywhere(make_project, manage, gated):
-    project = make_project(4, "adaptive", recruiting__base_cents=100, screening__tries=1)
+    project = make_project(4, "adaptive", recruiting__base_cents=100, screening__tries=1, pay__training_cents=50)
     assert Annotator(project, WORKER, lambda step: True).run().data["reason"] == "screened_out"
-    assert record_payout(project, actor=MANAGER).cents == 65
+    assert record_payout(project, actor=MANAGER).cents == 65 - 14
     reinstate_worker(project, 1, actor=MANAGER)
     study.close(project, actor=MANAGER)
     project.next_step(WORKER)
-    assert f"Overpaid: {WORKER} by $0.65" in gated("pay", "show", project.path).output
-    assert table(project, "payments")[0]["overpaid"] == "0.65"
+    assert f"Overpaid: {WORKER} by $0.51" in gated("pay", "show", project.path).output
+    assert table(project, "payments")[0]["overpaid"] == "0.51"
     manager = manage(project)
-    assert "Overpaid $0.65" in manager.get("pay") and "Overpaid by $0.65" in manager.get("workers/1")
+    assert "Overpaid $0.51" in manager.get("pay") and "Overpaid by $0.51" in manager.get("workers/1")
     assert not re.search(r"`|gated (import|pay)", manager.get("pay") + manager.get("recruiting"))
 
 

@@ -1,10 +1,12 @@
 """Whatever fails, hangs or is killed while bonuses are paid, nobody is paid twice or not at all."""
 
 import contextlib
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 from support.prolific import with_fees
 
@@ -12,12 +14,20 @@ from gated import InputError, PlatformError, Project
 from gated.services.actors import MANAGER
 from gated.services.backups.restoring import restore
 from gated.services.backups.saving import back_up
+from gated.services.payouts.adjusting import adjust_reward
 from gated.services.payouts.confirming import confirm_payouts
 from gated.services.payouts.recording import payouts, record_payout
 from gated.services.platform_api import bonuses, syncing
 from gated.services.platforms import reconciling
 from gated.services.status import status
 
+PATHS = {
+    "page": r"/submissions/$",
+    "submission": r"/submissions/\w+/$",
+    "approve": r"/submissions/\w+/transition/$",
+    "quote": r"/submissions/bonus-payments/$",
+    "pay": r"/pay/$",
+}
 # The console in a process of its own, as `gated serve` runs it. It is told to get the total, and then to pay it.
 SERVER = """
 import re, sys
@@ -85,10 +95,18 @@ def recover(run, project=None):
 )
 def test_prolific_fails_or_hangs_at_each_step(run, prolific, monkeypatch, call, when, what):
     prolific.faults[call] = (when, what)
+    send = httpx.request
+
+    def impatient(method, url, **options):  # only with the call that hangs, so that a slow machine fails no other
+        return send(
+            method, url, **options | {"timeout": 0.2} if what == "hang" and re.search(PATHS[call], url) else options
+        )
+
     with monkeypatch.context() as patch, pytest.raises(PlatformError):
-        patch.setattr("gi_plugins.platforms._prolific_http.SECONDS", 1 if what == "hang" else 30)
+        patch.setattr(httpx, "request", impatient)
         syncing.sync(run.project, actor=MANAGER)
         pay(run.project)
+    assert what != "hang" or prolific.hanging.wait(60)
     assert prolific.calls["pay"] == (call == "pay")
     recover(run)
     assert all((one.paid, one.owed) == (40, 0) for one in run.accounts().values())
@@ -154,6 +172,8 @@ def test_bonuses_paid_on_prolifics_site_are_counted(run, prolific):
     prolific.latest(run.names[0])["bonus_payments"].append(25.0)
     recover(run)
     assert run.accounts()[run.names[0]].outside == 25
+    adjust_reward(run.project, 85, actor=MANAGER)  # that bonus was this adjustment
+    assert run.accounts()[run.names[0]].base == 85
 
 
 @pytest.mark.parametrize("in_place", [True, False])

@@ -122,7 +122,8 @@ def accounts(tx: Transaction, worker: int | None = None) -> list[Account]:
         reward = rewards.reward(person, recorded[person.id])
         held = "unverified" if person.id in unverified else "still working" if reward is None else None
         reward = recorded[person.id] if reward is None else reward
-        adjustment, outside = rewards.adjustment(person, reward), rewards.outside(person)
+        adjustment = rewards.adjustment(person, reward)
+        outside = max(0, rewards.outside(person) - adjustment)  # an adjustment may be paid as a bonus
         base = reward + adjustment + outside + rewards.repeats(person)
         known = rewards.sent(person), rewards.confirms(person)
         return Account(*own, base, *known, held, reward, adjustment, outside, rewards.reports.study(person))
