@@ -138,6 +138,10 @@ class Composite(Shape):
             for field, alignment in zip(self._fields, own, strict=True)
             for row in (alignment.labels if alignment else ())
         ]
+        if own[0] and own[0].regions:
+            # The rest of the item is a part too, on which all agree. Without it, every empty place that is counted is
+            # one that somebody marked, and marking nothing would look rare.
+            rows.append([None] * len(answers))
         rest = [(self.controls[n], parts[n][1]) for n in self._scored if not own[n] and any(parts[n][1])]
         joined = Joined(rows, own[0].regions if own[0] else (), rest)  # only the first control can have regions
         joined.own = own
