@@ -2,9 +2,13 @@
 
 import io
 import json
+import random
+from types import SimpleNamespace
 
 import pytest
 from label_studio_sdk.label_interface import LabelInterface
+from support.gallery import gallery
+from support.servers import mirrored
 
 from gated import check_control, check_template, export
 from gated.conformance.templates import make_up_gold
@@ -12,10 +16,13 @@ from gated.services.questions import ItemView
 from gated.simulation.crowds import Crowd
 from gated.simulation.scoring import tally
 from gated.simulation.working import Background, Shift
+from gated.studio.mirror import mirror
+from task_templates.config import parsing
+from task_templates.config.composite import Composite
 from task_templates.config.parsing import parse
 from task_templates.config.placeholders import placeholder
 from task_templates.config.task import ConfigTemplate, Settings
-from tests.support.gallery import gallery
+from task_templates.tags.rating import Rating
 
 NUMBER = '<View><Text name="t" value="$text"/><Number name="n" toName="t" min="0" max="100"/></View>'
 
@@ -109,6 +116,31 @@ def test_with_nothing_to_score_others_check_and_a_rejected_answer_is_written_aga
             assert words in step.data["written"] and step.options == ["fits", "off_topic"]
             assert project.answer(reviewer, step.id, [verdict]).accepted
     assert [(one["source_id"], one["result"]) for one in labels(project)] == [("sample-0", summary("A short account."))]
+
+
+@pytest.mark.parametrize("name", ["tabular-data", "optical-character-recognition", "text-summarization"])
+def test_answers_reach_label_studio_under_the_projects_own_config(name, from_config, clock, studio):
+    project = from_config(gallery()[name], 2, "base")
+    Shift(project, clock, Crowd(shares={"careful": 1}, at_once=1), 1, []).run()
+    mirror(project, studio)
+    with project.read() as tx:
+        given = [vote.value for task in tx.tasks.of_stage("result") for vote in tx.votes.of_task(task.id)]
+    copied = [one["result"] for task in mirrored(studio, project) for one in task["annotations"]]
+    assert given and all(answer in copied for answer in given)
+
+
+def test_a_plugins_control_runs_its_own_tag(monkeypatch):
+    class Thumbs(Rating):
+        tags = ("Thumbs",)
+
+    monkeypatch.setattr(parsing, "load_all", lambda kind: [SimpleNamespace(control=Thumbs)])
+    parsing.installed_controls.cache_clear()
+    try:
+        shape = Composite('<View><Text name="t" value="$text"/><Thumbs name="up" toName="t"/></View>')
+    finally:
+        parsing.installed_controls.cache_clear()
+    assert shape.guess(random.Random(0), [], {})[0]["type"] == "thumbs"
+    check_control(shape, {"text": "A fine soup."})
 
 
 def test_a_variable_named_html_is_text_in_the_console(from_config):

@@ -37,7 +37,7 @@ class Settings(PluginSettings):
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
     tx = turn.tx
-    if turn.stage.shape.has_right_answer or not step.task:
+    if turn.stage.shape.has_right_answer or not (step.task and step.answer):
         return
     if step.answer not in (vote.answer for vote in tx.votes.of_task(step.task)):  # it came late, and does not count
         return
