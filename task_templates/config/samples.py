@@ -23,8 +23,8 @@ UNITS: Final = (
     *(("hours", "minutes", 60), ("days", "hours", 24), ("weeks", "days", 7), ("years", "months", 12)),
     *(("feet", "inches", 12), ("metres", "centimetres", 100), ("minutes", "seconds", 60), ("yards", "feet", 3)),
 )
-WIDTH: Final = 480
-HEIGHT: Final = 320
+WIDTH: Final = 660
+HEIGHT: Final = 220
 SHAPES: Final = ("Circle", "Square", "Triangle")
 COLOURS: Final = ("#1f6fd0", "#c2610a", "#23845a", "#9c3fbf")
 WORDINGS: Final = ("That is {}.", "It comes to {}.", "Good question! The answer is {}.", "{}, if I count correctly.")
@@ -82,9 +82,9 @@ def boxes(number: int) -> Record:
     rng, result = random.Random(number), list[Record]()
     picture = Image.new("RGB", (WIDTH, HEIGHT), "#f1efe8")
     pen, side = ImageDraw.Draw(picture), WIDTH // 3
-    for cell in sorted(rng.sample(range(6), rng.randint(1, 3))):
-        label, size, colour = rng.choice(SHAPES), rng.randint(side // 2, side * 4 // 5), rng.choice(COLOURS)
-        x, y = (side * place + rng.randint(4, side - size - 4) for place in (cell % 3, cell // 3))
+    for cell in sorted(rng.sample(range(3), rng.randint(1, 3))):
+        label, size, colour = rng.choice(SHAPES), rng.randint(side // 3, side * 4 // 5), rng.choice(COLOURS)
+        x, y = (side * place + rng.randint(4, side - size - 4) for place in (cell, 0))
         if label == "Triangle":
             pen.polygon([(x, y + size), (x + size, y + size), (x + size // 2, y)], colour)
         else:

@@ -10,7 +10,8 @@ from label_studio_sdk.label_interface import LabelInterface
 from support.gallery import gallery
 from support.servers import mirrored
 
-from gated import check_control, check_template, export
+from gated import Project, check_control, check_template, export
+from gated.cli.demo import make_demo
 from gated.conformance.templates import make_up_gold
 from gated.services.questions import ItemView
 from gated.simulation.crowds import Crowd
@@ -146,3 +147,11 @@ def test_a_plugins_control_runs_its_own_tag(monkeypatch):
 def test_a_variable_named_html_is_text_in_the_console(from_config):
     template = from_config(gallery()["html-entity-recognition"], 0).config.template
     assert "<script" not in ItemView(template, {"html": "<script>alert(1)</script>"}).html
+
+
+def test_the_boxes_demo_has_work_done_on_pictures_that_all_differ(tmp_path):
+    make_demo(tmp_path, "config", None, "boxes")
+    with Project.open(tmp_path) as project:
+        done = labels(project)
+    assert done and len({one["image"] for one in done}) == len(done)
+    assert all(one["settled_by"] != "gold" for one in done)

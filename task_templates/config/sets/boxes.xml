@@ -5,5 +5,5 @@
     <Label value="Square" background="#0c7f8c"/>
     <Label value="Triangle" background="#7a6a00"/>
   </RectangleLabels>
-  <Image name="image" value="$image" maxWidth="640px"/>
+  <Image name="image" value="$image" maxWidth="660px"/>
 </View>
