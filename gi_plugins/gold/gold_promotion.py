@@ -97,7 +97,7 @@ def _is_sure(tx: Transaction, task: Task) -> bool:
     ]
     if len(trusted) < settings.min_votes:
         return False
-    return Weigher(tx, tx.config.stages[task.stage]).weigh(trusted).reaches(settings.confidence)
+    return Weigher(tx, tx.config.stages[task.stage]).weigh(trusted).by_votes >= settings.confidence
 
 
 def _is_tested(tx: Transaction, stage: str, shown: Mapping[int, int]) -> bool:

@@ -4,9 +4,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
-from gated import Config, Project, Stage, Transaction, hookspec
+from gated import Config, Project, Record, Stage, Transaction, hookspec
 
 
 @hookspec
@@ -20,6 +21,11 @@ def voter_groups(tx: Transaction, stage: Stage) -> Mapping[int, int] | None:
 @hookspec
 def voters_needing_support(tx: Transaction, stage: Stage) -> Collection[int] | None:
     """Give the ids of voters who settle no label unless another voter gave it too. It is asked at every vote."""
+
+
+@hookspec(firstresult=True)
+def item_vectors(tx: Transaction, records: Sequence[Record]) -> Sequence[Any] | None:
+    """Give an encoder's stored NumPy vector for each item, or None for one that it lacks. Don't encode here."""
 
 
 @hookspec(firstresult=True)

@@ -32,6 +32,7 @@ from gi_plugins._chunks import write_each
 from gi_plugins.hooks import quality as hooks
 from gi_plugins.labelling._refitting import Change, Schedule, differs, write
 from gi_plugins.quality import records
+from gi_plugins.quality.learning import Learned, learn
 from gi_plugins.quality.model import best_confidence, soft_label
 from gi_plugins.quality.records import Weigher, is_adaptive, votes_by_task
 
@@ -48,6 +49,7 @@ class Settings(PluginSettings):
     confidence: float = setting(0.84, "An item is settled once its label is this likely to be right.", gt=0.5, lt=1)
     min_votes: int = setting(1, "The fewest independent votes that can settle an item.", ge=1, le=100)
     max_votes: int = setting(7, "An item that is still in doubt after this many votes goes to you.", ge=1, le=100)
+    content: bool = setting(True, "Let a classifier of the items' text, trained on the other items, vote too.")
 
 
 @hookimpl
@@ -121,16 +123,17 @@ def _gives_soft_labels(config: Config) -> bool:
 
 def _outcome(config: Config, weigher: Weigher, votes: Sequence[Vote]) -> Outcome:
     settings, count, stage = config.settings(Settings), len(votes), weigher.stage
-    more = count < settings.max_votes
+    independent = weigher.independent(votes)
+    more = count - weigher.repeats(votes) < settings.max_votes
     unsure = Outcome("open", max(settings.min_votes, count + 1)) if more else Outcome("unresolved", count)
-    if not (independent := weigher.independent(votes)):
+    if not independent:
         return unsure
     estimate = weigher.weigh(independent)
     settled = estimate.reaches(config.derived(_target)) and len(independent) >= settings.min_votes
     settled = settled and weigher.is_supported(votes, estimate.label)
     detail = {}
     if (settled or not more) and estimate.alignment and config.derived(_gives_soft_labels):
-        detail["soft_label"] = soft_label(weigher.model.classes, estimate)
+        detail["soft_label"] = soft_label(weigher.model.classes, weigher.model.crowd, estimate)
     if settled:
         return Outcome("settled", count, estimate.label, estimate.confidence, detail)
     agreed = stage.shape.consensus([vote.value for vote in independent], len(independent) // 2 + 1)
@@ -148,7 +151,7 @@ def _refit(project: Project, drift: float) -> bool:
     """Fit and decide again in short transactions, and say whether any evidence was new."""
     with project.read() as tx:
         stages = [stage for stage in tx.config.stages.values() if _is_modelled(tx.config, stage)]
-        decided = fingerprint([tx.tasks.adjudicated(stage.name) for stage in stages])
+        decided = fingerprint([[tx.tasks.adjudicated(stage.name), *records.dependence(tx, stage)] for stage in stages])
         version = [*tx.votes.version(), tx.versions["config"], tx.versions["gold"], decided]
         if not stages or SCHEDULE.is_done(tx, version, drift):
             return False
@@ -159,16 +162,22 @@ def _refit(project: Project, drift: float) -> bool:
     return True
 
 
+def _learn(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]]) -> Learned:
+    """Fit a stage. Where one vote is far surer than the target asks, the items' content could save none."""
+    reads = is_adaptive(tx.config, stage) and tx.config.settings(Settings).content
+    return learn(tx, stage, by_task, (1 - tx.config.derived(_target)) / 2 if reads else 1)
+
+
 def _refit_stage(project: Project, stage: Stage, drift: float) -> int:
     """Fit one stage and decide its tasks again, and count its votes."""
     with project.read() as tx:
         by_task = votes_by_task(tx, stage)
-        learned = records.learn(tx, stage, by_task)
+        learned = _learn(tx, stage, by_task)
     write_each(project, [*learned.records.items()], lambda tx, record: records.save_record(tx, stage, *record))
     with project.write() as tx:
-        records.save_crowd(tx, stage, learned.crowd)
+        records.save_crowd(tx, stage, learned.crowd, learned.classifier)
     with project.read() as tx:
-        changes = _changes(tx, stage, by_task, drift)
+        changes = _changes(tx, stage, by_task, learned, drift)
     write_each(project, changes, write)
     return sum(map(len, by_task.values()))
 
@@ -178,11 +187,11 @@ def _refit_within(tx: Transaction) -> None:
     count = 0
     for stage in tx.config.stages.values():
         if _is_modelled(tx.config, stage) and (by_task := votes_by_task(tx, stage)):
-            learned = records.learn(tx, stage, by_task)
+            learned = _learn(tx, stage, by_task)
             for record in learned.records.items():
                 records.save_record(tx, stage, *record)
-            records.save_crowd(tx, stage, learned.crowd)
-            for change in _changes(tx, stage, by_task, drift=1):
+            records.save_crowd(tx, stage, learned.crowd, learned.classifier)
+            for change in _changes(tx, stage, by_task, learned, drift=1):
                 write(tx, change)
             count += sum(map(len, by_task.values()))
     _finish(tx, count)
@@ -194,13 +203,15 @@ def _finish(tx: Transaction, votes: int) -> None:
     NEXT_FIT.set(tx, (votes, tx.votes.version()[0] + 2 + (votes // 2 if votes <= FEW_VOTES else votes)))
 
 
-def _changes(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]], drift: float) -> list[Change]:
+def _changes(
+    tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]], learned: Learned, drift: float
+) -> list[Change]:
     if not is_adaptive(tx.config, stage):
         return []
-    weigher, changes, outcomes = Weigher(tx, stage), [], dict[object, Outcome]()
+    weigher, changes, outcomes = Weigher(tx, stage, learned.scores), [], dict[object, Outcome]()
     for task in list(tx.tasks.of_stage(stage.name)):
         votes = by_task.get(task.id, ())
-        alike = repr([(vote.worker, vote.value, vote.suggestion) for vote in votes])
+        alike = task.id if weigher.model.classifier else repr([(v.worker, v.value, v.suggestion) for v in votes])
         outcome = outcomes[alike] = outcomes.get(alike) or _outcome(tx.config, weigher, votes)
         if outcome.state != "open" and "soft_label" in task.detail.keys() - outcome.detail:  # another method's
             outcome = dataclasses.replace(outcome, detail={"soft_label": task.detail["soft_label"]} | outcome.detail)

@@ -30,7 +30,7 @@ from gated import (
 from gi_plugins._chunks import write_each
 from gi_plugins.hooks import quality as hooks
 from gi_plugins.labelling._refitting import Change, Schedule, differs, write
-from gi_plugins.quality.records import is_adaptive
+from gi_plugins.quality.records import Weigher, is_adaptive
 
 if TYPE_CHECKING:
     from gi_plugins.votes.stages import Aggregate
@@ -132,7 +132,7 @@ def _refined(tx: Transaction, stage: Stage, task: Task, votes: Sequence[Vote], r
     confidence = round(result.confidence, 4)
     if first.state == "settled" and result.label == first.label:
         return replace(first, confidence=confidence)
-    if _may_overrule(tx, stage, task, first, result):
+    if _may_overrule(tx, stage, task, first, result) and Weigher(tx, stage).is_supported(votes, result.label):
         return Outcome("settled", first.wanted, result.label, confidence, soft)
     if first.confidence is not None and result.label is not None:
         return replace(first, confidence=min(first.confidence, round(1 - confidence, 4)))

@@ -6,21 +6,22 @@ folds, and each fold is judged by weights learned from the others, so no item vo
 
 from __future__ import annotations
 
+import io
 import itertools
 import re
 import zlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from gated import Record
-from gi_plugins.quality.model import Array
+from gi_plugins.quality.shared import Array
 
 FOLDS: Final = 5
-RIDGE: Final = 2.0
+RIDGE: Final = 4.0
 STEPS: Final = 12
 """Steps of the conjugate gradient method, each of which is one pass over the training items."""
 
@@ -78,8 +79,35 @@ class Classifier:
             total += (content.vector - self.centre[0]) * self.centre[1] @ self.weights[len(self.rarity) :, content.fold]
         return total
 
+    def to_bytes(self) -> bytes:
+        names = np.frombuffer("\n".join(self.columns).encode(errors="replace"), np.uint8)
+        np.savez(file := io.BytesIO(), names=names, rarity=self.rarity, centre=self.centre, weights=self.weights)
+        return file.getvalue()
 
-def train(contents: Sequence[Content], truth: Array) -> tuple[Classifier, Array]:
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Classifier:
+        arrays = np.load(io.BytesIO(stored))
+        columns = {name: number for number, name in enumerate(arrays["names"].tobytes().decode().split("\n"))}
+        return cls(columns, arrays["rarity"], arrays["centre"], arrays["weights"])
+
+
+def learn(
+    contents: Sequence[Content], likelihoods: Array, shares: Array, checked: Array
+) -> tuple[Classifier, Array] | None:
+    """Train a classifier whose scores are log odds. Give it with its scores for these items, or None if it is no use.
+
+    :param likelihoods: for each item and true class, the chance of the item's votes.
+    :param shares: how common each class is.
+    :param checked: the items with two votes or a known truth. Only those can show that the classifier is any good.
+    """
+    truth = likelihoods * shares
+    classifier, scores = _train(contents, truth / truth.sum(axis=1, keepdims=True))
+    if not (strength := _best_strength(scores[checked], likelihoods[checked], shares)):
+        return None
+    return replace(classifier, weights=strength * classifier.weights), strength * scores
+
+
+def _train(contents: Sequence[Content], truth: Array) -> tuple[Classifier, Array]:
     """Fit a classifier to each item's probability of each class. Give it, and its scores for these same items."""
     from scipy import sparse
 
@@ -101,15 +129,11 @@ def train(contents: Sequence[Content], truth: Array) -> tuple[Classifier, Array]
     return Classifier(columns, rarity, centre, weights), scores[np.arange(len(folds)), folds]
 
 
-def best_strength(scores: Array, likelihoods: Array, shares: Array) -> float:
-    """Find the factor that turns scores into log odds: the one under which the votes are likeliest.
-
-    :param likelihoods: for each item and true class, the chance of the item's votes.
-    :param shares: how common each class is.
-    """
+def _best_strength(scores: Array, likelihoods: Array, shares: Array) -> float:
+    """Find the factor that turns scores into log odds: the one under which the votes are likeliest."""
     fits = []
     for strength in STRENGTHS:
-        prior = shares * np.exp(strength * scores)
+        prior = shares * np.exp(strength * scores.astype(float))
         fits.append(np.log((prior * likelihoods).sum(axis=1) / prior.sum(axis=1) + 1e-300).sum())
     return float(STRENGTHS[np.argmax(fits)]) if max(fits) > fits[0] + EVIDENT else 0.0
 

@@ -14,22 +14,24 @@ import numpy as np
 
 from gated import Answer
 from gi_plugins.quality.classes import NOTHING, Classes
-from gi_plugins.quality.model import VOTER_PRIOR, Array, Confusions, Crowd
+from gi_plugins.quality.model import VOTER_PRIOR, Confusions, Crowd
+from gi_plugins.quality.shared import GOLD_PRIOR, Array, best_temperature, doubts, shared_rates
 
 ROUNDS: Final = 5
 """Stopping early keeps the fit near the plain count of votes, from which it drifts where voters err together."""
 
+HEAD_COUNT: Final = 0.25
+"""Voters are scored against the label that the weighed votes favour and, for this share, against their plain count."""
+
 AGREEMENT_PRIOR: Final = 100
 """Agreement says little of which class is the hard or the common one, so what is expected counts as this many."""
-
-GOLD_PRIOR: Final = 3
-"""Against the manager's gold for one class, what agreement shows counts as this many answers."""
 
 MOST_ANSWERS: Final = 20
 """No voter counts for more answers than this in the crowd's rates for one true class."""
 
 UNKNOWN: Final = -1
-SOURCES: Final = ("work", "gold", "check")
+SOURCES: Final = ("work", "gold", "screening", "check")
+WORK, GOLD, SCREENING, CHECK = range(len(SOURCES))
 
 VoterRecord: TypeAlias = dict[str, list[float]]
 """For each class that a voter gave, how often each class was the true one."""
@@ -38,69 +40,149 @@ VoterRecord: TypeAlias = dict[str, list[float]]
 class Observation(NamedTuple):
     """Independent answers to one question, and its true answer if that is known.
 
-    `work` is from the corpus, and tells how common each class is. `gold` is the manager's, and anchors the crowd's
-    rates. A `check` tells only of its voter: promoted gold, which rests on agreement, or gold of one with no votes.
+    `work` is from the corpus, and tells how common each class is. `gold` and `screening` are the manager's, and
+    anchor the crowd's rates. A `check` tells only of its voter: promoted gold, which rests on agreement, or
+    gold of one with no votes.
     """
 
-    source: Literal["work", "gold", "check"]
+    source: Literal["work", "gold", "screening", "check"]
     voters: Sequence[int]
     answers: Sequence[Answer]
     truth: Answer = None
 
 
-def fit(classes: Classes, observations: Iterable[Observation]) -> tuple[Crowd, dict[int, VoterRecord]]:
-    """Give the crowd's rates, and the record of each voter whom something checked."""
-    size, crowd = classes.size, Crowd.unchecked(classes.size, classes.may_be_empty)
-    parts, votes = _tabulate(classes, observations)
-    if not len(votes):
-        return crowd, {}
-    (question, source, known), (part, workers, named) = parts.T, votes.T
-    voters, voter = np.unique(workers, return_inverse=True)
-    pairs, pair = np.unique(voter * size + named, return_inverse=True)
-    owner, given = np.divmod(pairs, size)
-    is_work, is_known = source == SOURCES.index("work"), known != UNKNOWN
-    on_work, on_gold = is_work[part], source[part] == SOURCES.index("gold")
-    possible, start = crowd.shares > 0, crowd.rates
+class Fit(NamedTuple):
+    """What was learned: the crowd's rates, and the record of each voter whom something checked.
 
-    truth = _normalised(_sums(part, np.eye(size)[named], len(parts)))
-    truth[is_known] = certain = np.eye(size)[known[is_known]]
-    gold = _across_voters(_sums(pair[on_gold], truth[part[on_gold]], len(pairs)), owner, given)
-    most = truth[is_work] == truth[is_work].max(axis=1, keepdims=True)
-    voted = _normalised(_normalised(most).sum(axis=0) + possible)
-    elsewhere = _sums(pair[~on_work], truth[part[~on_work]], len(pairs))
-    part, pair, voter, named = part[on_work], pair[on_work], voter[on_work], named[on_work]
+    :param disagreement: the share of the votes on checked work that go against their part's label.
+    :param likelihoods: for each part and true class, the chance of its votes, up to a factor.
+    """
+
+    crowd: Crowd
+    records: dict[int, VoterRecord]
+    disagreement: float
+    likelihoods: Array
+
+
+class Evidence:
+    """Observations as arrays. Each part has a `question`, `source` and `known` class, and each vote a `part`.
+
+    A part is `checked` if it has two votes or a known class, and `whole` if it is all of its answer, and no region.
+    """
+
+    def __init__(self, classes: Classes, observations: Iterable[Observation]) -> None:
+        self.classes = classes
+        parts: list[int] = []
+        votes: list[int] = []
+        aligned: dict[str, list[list[int]]] = {}
+        for question, (source, voters, answers, truth) in enumerate(observations):
+            checks = [*answers] if truth is None else [*answers, truth]
+            if (rows := aligned.get(key := repr(checks))) is None:
+                alignment = classes.align(checks)
+                rows = aligned[key] = classes.numbered(alignment) if alignment else []
+            for named in rows:
+                for voter, given in zip(voters, named, strict=False):
+                    votes += (len(parts) // 3, voter, given)
+                parts += (question, SOURCES.index(source), UNKNOWN if truth is None else named[-1])
+        self.question, self.source, self.known = np.array(parts, int).reshape(-1, 3).T
+        self.part, workers, self.named = np.array(votes, int).reshape(-1, 3).T
+        self.workers, self.voter = np.unique(workers, return_inverse=True)
+        pairs, self.pair = np.unique(self.voter * classes.size + self.named, return_inverse=True)
+        self.owner, self.given = np.divmod(pairs, classes.size)
+        self.checked = (np.bincount(self.part) > 1) | (self.known != UNKNOWN)
+        self.whole = (np.bincount(self.question)[self.question] == 1) & (not classes.stage.shape.has_regions)
+
+    def tally(self, truth: Array, parts: Array) -> Array:
+        """Count, for each voter and class that they gave, how often each class was true in some of the parts."""
+        kept = parts[self.part]
+        return _sums(self.pair[kept], truth[self.part[kept]], len(self.owner))
+
+    def confusions(self, truth: Array, parts: Array) -> Array:
+        """Count the crowd's `[true, given]` in some of the parts."""
+        return _across_voters(self.tally(truth, parts), self.owner, self.given)
+
+    def likelihoods(self, rates: Array, counts: Array, counted: Array) -> Array:
+        """Give each part's chance of its votes under each true class, up to a factor.
+
+        Each vote is judged by its voter's other answers, so that it never vouches for itself.
+
+        :param counted: what each part added to the voters' `counts`.
+        """
+        own, votes = counted[self.part], np.arange(len(self.part))
+        seen = _sums(self.owner, counts, len(self.workers))[self.voter] - own
+        right = np.bincount(self.owner, counts[np.arange(len(counts)), self.given])[self.voter] - own[votes, self.named]
+        logs = Confusions(rates).log_likelihoods(self.named, counts[self.pair] - own, seen, right)
+        total = _sums(self.part, logs, len(counted))
+        scaled: Array = np.exp(total - total.max(axis=1, keepdims=True)) + 1e-300
+        return scaled
+
+
+def fit(evidence: Evidence, content: Array | None = None) -> Fit:
+    """Learn the crowd's rates and the voters' records.
+
+    :param content: for each part, the log odds that its item's content adds to each class. Where it says anything, it
+        checks even a lone vote: else voters would be judged only on the items where it disagreed with them.
+    """
+    size, checked = evidence.classes.size, evidence.checked
+    crowd = Crowd.unchecked(size, evidence.classes.may_be_empty)
+    if not checked.any():
+        return Fit(crowd, {}, 0, np.ones((len(checked), size)))
+    is_work, is_known = evidence.source == WORK, evidence.known != UNKNOWN
+    work, possible, certain = is_work & checked, crowd.shares > 0, np.eye(size)[evidence.known[is_known]]
+    prior, lone = (1.0, checked & False) if content is None else (np.exp(content), ~checked & content.any(axis=1))
+
+    heads = _normalised(_sums(evidence.part, np.eye(size)[evidence.named], len(checked)))
+    # A part of a longer answer is there only because somebody proposed it, so its plain count overstates it.
+    truth, by_heads = heads * checked[:, None], (checked & evidence.whole)[:, None]
+    truth[is_known] = certain
+    hidden, screened = (evidence.confusions(truth, evidence.source == source) for source in (GOLD, SCREENING))
+    voted, elsewhere = _normalised(_leaders(truth[work]).sum(axis=0) + possible), evidence.tally(truth, ~is_work)
     for _ in range(ROUNDS):
-        own = truth[part]
-        counts = _sums(pair, own, len(pairs))
-        rates = _crowd_rates(_across_voters(counts, owner, given), gold, start)
+        counts = evidence.tally(truth, is_work)
+        agreed = _across_voters(counts, evidence.owner, evidence.given)
+        rates = _crowd_rates(agreed, hidden + screened, crowd.rates)
         shares = _normalised((truth[is_work].sum(axis=0) + AGREEMENT_PRIOR * voted + 1) * possible)
         counts += elsewhere
-        # Each vote is judged by its voter's other answers, so that it never vouches for itself.
-        seen = _sums(owner, counts, len(voters))[voter] - own
-        right = np.bincount(owner, counts[np.arange(len(pairs)), given])[voter] - own[np.arange(len(named)), named]
-        evidence = _sums(part, Confusions(rates).log_likelihoods(named, counts[pair] - own, seen, right), len(parts))
-        truth = _normalised(np.exp(evidence - evidence.max(axis=1, keepdims=True)) * shares + 1e-300)
+        likelihoods = evidence.likelihoods(rates, counts, truth)
+        favoured, chances = _leaders(likelihoods * prior * possible + 1e-300), _normalised(likelihoods * prior * shares)
+        truth = (
+            np.where(by_heads, (1 - HEAD_COUNT) * favoured + HEAD_COUNT * heads, chances) * (checked | lone)[:, None]
+        )
         truth[is_known] = certain
 
-    labels = np.bincount(question, 1 - truth[:, NOTHING])
+    labels = np.bincount(evidence.question, truth[:, 1:].sum(axis=1))
     further = np.maximum(labels - 1, 0).sum() / (np.minimum(labels, 1).sum() + 1)
+    disagreement = float((1 - (heads * favoured)[work].sum(axis=1)).sum() / (work.sum() + VOTER_PRIOR))
+    decided = work & is_known
+    temperature = best_temperature(disagreement, *_track_record(evidence, chances, decided))
+    # Those who pass screening had it mostly right, so it may add to what hidden gold shows but never dilute that.
+    plain = _crowd_rates(agreed, 0 * hidden, crowd.rates)
+    shared = np.maximum(shared_rates(hidden, plain), shared_rates(hidden + screened, plain))
+    doubted = doubts(shared, truth[decided].T @ heads[decided])
+    overlap = int(work.sum() - truth[work].sum(axis=0).max())
+    crowd = Crowd(rates, shares, float(further), overlap, temperature, doubted.tolist())
+    return Fit(crowd, _records(evidence, counts), disagreement, likelihoods)
+
+
+def _records(evidence: Evidence, counts: Array) -> dict[int, VoterRecord]:
     records: defaultdict[int, VoterRecord] = defaultdict(dict)
-    for name, number, row in zip(voters[owner].tolist(), given.tolist(), counts.round(3).tolist(), strict=True):
-        records[name][str(number)] = row
-    return Crowd(rates, shares, float(further), int(is_work.sum() - truth[is_work].sum(axis=0).max())), records
+    workers = evidence.workers[evidence.owner].tolist()
+    for worker, number, row in zip(workers, evidence.given.tolist(), counts.round(3).tolist(), strict=True):
+        if any(row):
+            records[worker][str(number)] = row
+    return records
 
 
-def _tabulate(classes: Classes, observations: Iterable[Observation]) -> tuple[Array, Array]:
-    """Give a row of question, source and known class for each part, and one of part, voter and class for each vote."""
-    parts: list[tuple[int, int, int]] = []
-    votes: list[tuple[int, int, int]] = []
-    for question, (source, voters, answers, truth) in enumerate(observations):
-        checks = [*answers] if truth is None else [*answers, truth]
-        if len(checks) > 1 and (alignment := classes.align(checks)):
-            for named in classes.numbered(alignment):
-                votes += [(len(parts), voter, given) for voter, given in zip(voters, named, strict=False)]
-                parts.append((question, SOURCES.index(source), UNKNOWN if truth is None else named[-1]))
-    return np.array(parts), np.array(votes)
+def _track_record(evidence: Evidence, chances: Array, decided: Array) -> tuple[Array, Array]:
+    """For each item that the manager decided, give the confidence in its votes' label, and whether that was right."""
+    _, item = np.unique(evidence.question[decided], return_inverse=True)
+    wrong = chances[decided].argmax(axis=1) != evidence.known[decided]
+    return np.exp(np.bincount(item, np.log(chances[decided].max(axis=1)))), np.bincount(item, wrong) == 0
+
+
+def _leaders(weights: Array) -> Array:
+    """Share 1 among the greatest of each row."""
+    return _normalised(weights >= weights.max(axis=1, keepdims=True) * (1 - 1e-9))
 
 
 def _across_voters(counts: Array, owner: Array, given: Array) -> Array:
@@ -134,5 +216,5 @@ def _sums(group: Array, rows: Array, groups: int) -> Array:
 
 
 def _normalised(weights: Array) -> Array:
-    scaled: Array = weights / weights.sum(axis=-1, keepdims=True)
+    scaled: Array = weights / (weights @ np.ones(weights.shape[-1]))[..., None]
     return scaled

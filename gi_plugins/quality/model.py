@@ -10,20 +10,18 @@ import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Final, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gated import Alignment, Answer, Stage
+from gated import Alignment, Answer, Shape
 from gi_plugins.quality.classes import NOTHING, Classes
-
-Array: TypeAlias = NDArray[Any]
+from gi_plugins.quality.shared import LEAST_TEMPERATURE, Array, tempered
 
 UNCHECKED: Final = 0.8
 """How often a voter, or a whole crowd, is taken to be right before anything has checked them."""
 
-VOTER_PRIOR: Final = 2
+VOTER_PRIOR: Final = 5
 """What is expected of a voter's accuracy counts as this many of their checked answers."""
 
 RATE_PRIOR: Final = 10
@@ -32,9 +30,6 @@ RATE_PRIOR: Final = 10
 OVERLAP: Final = 20
 """Gold is seldom like the work, so no lone vote is trusted until this much of the work has been checked."""
 
-WRITTEN_CLASSES: Final = 10
-"""An answer that is no label is taken for one of this many."""
-
 
 @dataclass(frozen=True)
 class Crowd:
@@ -42,13 +37,15 @@ class Crowd:
 
     `further` is how many more labels than one a multiple choice has, on average, if it has any. `checked` is
     the number of parts of answers to work that these were learned from, leaving out the commonest class: those say
-    little of how often the others are overlooked.
+    little of how often the others are overlooked. `temperature` and each class's `doubts` allow for shared mistakes.
     """
 
     rates: Array
     shares: Array
     further: float = 0.0
     checked: int = 0
+    temperature: float = LEAST_TEMPERATURE
+    doubts: Sequence[float] = ()
 
     @functools.cached_property
     def confusions(self) -> Confusions:
@@ -116,7 +113,8 @@ class Voter:
 class Estimate(NamedTuple):
     """The likeliest label among those that the votes propose, and the chance that all of it is right.
 
-    :param confidence: is never above the chance against the closest rival, were the two equally common. So no label
+    :param confidence: is `by_votes`, less an allowance for the mistakes that the crowd shares.
+    :param by_votes: is never above the chance against the closest rival, were the two equally common. So no label
         is settled for being common, and a rare one is lost no more often than the target allows (Wald's test).
     :param tie: whether the votes are about one thing and, heads counted, split evenly on it.
     :param chances: for each part of the `alignment`, the probability of each class.
@@ -124,6 +122,7 @@ class Estimate(NamedTuple):
 
     label: Answer
     confidence: float
+    by_votes: float
     tie: bool
     alignment: Alignment | None = None
     chances: Sequence[Sequence[float]] = ()
@@ -132,35 +131,51 @@ class Estimate(NamedTuple):
         return self.confidence >= target and not self.tie
 
 
-def weigh(classes: Classes, crowd: Crowd, answers: Sequence[Answer], voters: Sequence[Voter]) -> Estimate:
-    """Weigh independent answers, each by its voter's rates. A lone one is no surer than its voter has proved to be."""
+def weigh(
+    classes: Classes, crowd: Crowd, answers: Sequence[Answer], voters: Sequence[Voter], content: Sequence[float] = ()
+) -> Estimate:
+    """Weigh independent answers, each by its voter's rates. A lone one is no surer than its voter has proved to be.
+
+    :param content: the log odds that the item's content adds to each class. It proposes no label of its own.
+    """
     stage, shape, shares = classes.stage, classes.stage.shape, crowd.shares.tolist()
+    accuracies = [voter.accuracy for voter in voters]
     if (alignment := classes.align(answers)) is None:
-        return _weigh_unaligned(stage, answers)
+        group, chance, tie = _largest_group(shape, answers)
+        label = shape.merge([answers[n] for n in group], [accuracies[n] for n in group])
+        return Estimate(shape.restrict(label, stage.names), tempered(chance, crowd.temperature), chance, tie)
     parts = classes.numbered(alignment)
     evidence = [_evidence(voters, given) for given in parts]
+    if content and len(parts) == 1:
+        evidence = [[log + lead for log, lead in zip(evidence[0], content, strict=True)]]
     chances = [_posterior(logs, shares) for logs in evidence]
     picked = [max(sorted(given), key=row.__getitem__) for given, row in zip(parts, chances, strict=True)]
     names: Sequence[str | None] = [classes.names[number] for number in picked]
     if len(parts) > 1:
         names = shape.drop_clashes(alignment, names, [row[n] for row, n in zip(chances, picked, strict=True)])
         picked = [number if name else NOTHING for name, number in zip(names, picked, strict=True)]
-    label = shape.restrict(shape.assemble(alignment, names, answers, [v.accuracy for v in voters]), stage.names)
-    confidence = math.prod(row[number] for row, number in zip(chances, picked, strict=True))
+    label = shape.restrict(shape.assemble(alignment, names, answers, accuracies), stage.names)
+    chance = math.prod(row[number] for row, number in zip(chances, picked, strict=True))
     found = len(picked) - picked.count(NOTHING)
     if further := found if shape.has_regions else crowd.further * bool(found):  # there may be more that all missed
         missed = _evidence(voters, [NOTHING] * len(voters))
         missed_by_all = sum(math.exp(log) * share for log, share in zip(missed[1:], shares[1:], strict=True))
-        confidence /= 1 + further * missed_by_all / sum(shares[1:])
-    tie = False
+        chance /= 1 + further * missed_by_all / sum(shares[1:])
+    tie, proved = False, accuracies[0]
     if len(parts) == 1:
-        confidence = min(confidence, _against_closest_rival(crowd, evidence[0], picked[0], len(voters)))
+        chance = min(chance, _with_odds(0.5, _lead(evidence[0], picked[0], shares)))
         tie = _is_split([parts[0].count(number) for number in set(parts[0])])
+        proved = _with_odds(proved, _lead(content, picked[0], shares)) if content else proved
     elif shape.consensus([label], 1).open or not (found or shape.allow_none):
-        confidence = 0.0  # the parts exclude each other, or none is left where one is needed
+        chance = 0.0  # the parts exclude each other, or none is left where one is needed
+    for control, values in alignment.rest:
+        _, own, split = _largest_group(control, values)
+        chance, tie = chance * own, tie or split
     if len(voters) == 1:
-        confidence = min(confidence, voters[0].accuracy)
-    return Estimate(label, confidence, tie, alignment, chances)
+        chance = min(chance, proved)
+    if crowd.doubts:
+        chance /= 1 + chance * max((crowd.doubts[number] for number in picked if number != NOTHING), default=0)
+    return Estimate(label, tempered(chance, crowd.temperature), chance, tie, alignment, chances)
 
 
 def best_confidence(votes: int) -> float:
@@ -168,20 +183,19 @@ def best_confidence(votes: int) -> float:
     return 1 / (1 + (1 / 99) ** votes)
 
 
-def soft_label(classes: Classes, estimate: Estimate) -> Any:
+def soft_label(classes: Classes, crowd: Crowd, estimate: Estimate) -> Any:
     """Give each label's probability, or a list of the proposed regions with theirs, or None if labels have none."""
     if (alignment := estimate.alignment) is None:
         return None
+    chances = [_tempered_row(row, crowd.temperature) for row in estimate.chances]
     if classes.stage.shape.has_regions:
         return [
             region | {"label": classes.names[number], "probability": round(row[number], 4)}
-            for region, given, row in zip(
-                alignment.regions, classes.numbered(alignment), estimate.chances, strict=False
-            )
+            for region, given, row in zip(alignment.regions, classes.numbered(alignment), chances, strict=False)
             for number in sorted(set(given) - {NOTHING})
         ]
-    empty, *present = estimate.chances[0]
-    for row in estimate.chances[1:]:
+    empty, *present = chances[0]
+    for row in chances[1:]:
         empty, present = empty * row[NOTHING], [p + q - p * q for p, q in zip(present, row[1:], strict=True)]
     none = {"none": round(empty, 4)} if classes.stage.shape.allow_none else {}
     return none | {name: round(chance, 4) for name, chance in zip(classes.labels, present, strict=True)}
@@ -200,34 +214,36 @@ def _posterior(logs: Sequence[float], shares: Sequence[float]) -> list[float]:
     return [weight / total for weight in weights]
 
 
-def _against_closest_rival(crowd: Crowd, logs: Sequence[float], picked: int, votes: int) -> float:
-    """Give a class's chance against the one that the votes rule out least, were the two equally common.
+def _tempered_row(row: Sequence[float], temperature: float) -> list[float]:
+    """Temper the likeliest class, and share what it loses among the others in proportion."""
+    best = row.index(max(row))
+    top, others = tempered(row[best], temperature), sum(row[:best]) + sum(row[best + 1 :]) + 1e-300
+    return [top if number == best else (1 - top) * (chance / others) for number, chance in enumerate(row)]
 
-    A mistake that the crowd often makes is one that its voters share, so repeating it proves less each time. The
-    square of its rate is taken as the correlation in a survey's design effect.
+
+def _lead(logs: Sequence[float], picked: int, shares: Sequence[float]) -> float:
+    """Give a class's log odds against the possible one that the evidence rules out least."""
+    return logs[picked] - max((log for n, log in enumerate(logs) if n != picked and shares[n]), default=-math.inf)
+
+
+def _with_odds(chance: float, log_odds: float) -> float:
+    return (1 + math.tanh((math.log(chance / (1 - chance)) + log_odds) / 2)) / 2
+
+
+def _largest_group(shape: Shape, answers: Sequence[Answer]) -> tuple[list[int], float, bool]:
+    """Group the answers that are near one another. Give the largest group's places, its chance, and whether it ties.
+
+    There are no rates to learn for such answers, so every voter counts as unchecked, and mistakes as guesses.
     """
-    rates = crowd.rates[:, picked].tolist()
-    leads = [
-        (logs[picked] - log) / (1 + rate**2 * (votes - 1))
-        for rival, (log, rate, share) in enumerate(zip(logs, rates, crowd.shares.tolist(), strict=True))
-        if rival != picked and share
-    ]
-    return (1 + math.tanh(min(leads, default=math.inf) / 2)) / 2
-
-
-def _weigh_unaligned(stage: Stage, answers: Sequence[Answer]) -> Estimate:
-    """Group the answers that are near enough to one another, and merge the largest group.
-
-    There are no rates to learn for such answers, so every voter counts as unchecked, and mistakes as seldom matching.
-    """
-    shape, groups, left = stage.shape, [], sorted(answers, key=stage.shape.to_cell)
+    groups, left = [], sorted(range(len(answers)), key=lambda n: shape.to_cell(answers[n]))
     while left:
-        centre = max(left, key=lambda one: sum(shape.agree(one, other) for other in left))
-        groups.append([other for other in left if shape.agree(centre, other)])
-        left = [other for other in left if not shape.agree(centre, other)]
-    heads, odds = [*map(len, groups)], UNCHECKED / (1 - UNCHECKED) * (WRITTEN_CLASSES - 1)
-    total = sum(odds ** (count - heads[0]) for count in heads + [0] * (WRITTEN_CLASSES - len(heads)))
-    return Estimate(shape.restrict(shape.merge(groups[0], [1.0] * heads[0]), stage.names), 1 / total, _is_split(heads))
+        near = ([m for m in left if m == n or shape.agree(answers[n], answers[m])] for n in left)
+        groups.append(max(near, key=len))
+        left = [n for n in left if n not in groups[-1]]
+    heads, kinds = [*map(len, groups)], max(2, round(1 / shape.chance))
+    odds = UNCHECKED / (1 - UNCHECKED) * (kinds - 1)
+    total = sum(odds ** (count - heads[0]) for count in heads) + max(0, kinds - len(heads)) * odds ** -heads[0]
+    return groups[0], 1 / total, _is_split(heads)
 
 
 def _is_split(heads: Sequence[int]) -> bool:

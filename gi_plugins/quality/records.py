@@ -1,17 +1,20 @@
-"""A project's model of quality: gathers its evidence, stores what was learned, and weighs votes by it."""
+"""A project's model of quality: stores what was learned, and weighs votes by it."""
 
 from __future__ import annotations
 
+import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple
 
 import numpy as np
 
-from gated import Answer, Config, Gold, History, Stage, StateMap, Transaction, Vote, fingerprint
+from gated import Answer, Config, Gold, Stage, StateBlob, StateMap, Transaction, Vote, fingerprint
 from gi_plugins.quality.classes import Classes
-from gi_plugins.quality.fitting import Observation, VoterRecord, fit
+from gi_plugins.quality.content import Classifier, Content
+from gi_plugins.quality.fitting import VoterRecord
 from gi_plugins.quality.model import Crowd, Estimate, Voter, weigh
+from gi_plugins.quality.shared import LEAST_TEMPERATURE
 
 
 class StoredCrowd(NamedTuple):
@@ -21,18 +24,13 @@ class StoredCrowd(NamedTuple):
     shares: list[float]
     further: float
     checked: int
-
-
-class Learned(NamedTuple):
-    """The result of a fit: the crowd's rates, and the voters' records that changed. None deletes a record."""
-
-    crowd: StoredCrowd
-    records: dict[str, VoterRecord | None]
+    temperature: float = LEAST_TEMPERATURE
+    doubts: Sequence[float] = ()
 
 
 CROWDS: Final = StateMap("quality.crowds", StoredCrowd)
 STAMPS: Final = StateMap("quality.stamps", int)
-"""A hash of each stage's crowd, by which a process knows that its copy is current."""
+"""A hash of each stage's crowd and classifier, by which a process knows that its copy is current."""
 
 RECORDS: Final = StateMap("quality.records", VoterRecord)
 RATES_CACHED: Final = 1_000_000
@@ -41,12 +39,13 @@ RATES_CACHED: Final = 1_000_000
 class Quality:
     """What has been learned of one stage. Get it from `quality`."""
 
-    def __init__(self, stage: Stage, stored: StoredCrowd | None) -> None:
+    def __init__(self, stage: Stage, stored: StoredCrowd | None, classifier: bytes | None) -> None:
         self.classes = classes = Classes(stage)
         self.records = RECORDS.within(stage.name)
         self.crowd = Crowd.unchecked(classes.size, classes.may_be_empty)
         if stored:
-            self.crowd = Crowd(np.array(stored.rates), np.array(stored.shares), stored.further, stored.checked)
+            self.crowd = Crowd(np.array(stored.rates), np.array(stored.shares), *stored[2:])
+        self.classifier = Classifier.from_bytes(classifier) if classifier else None
         self._voters: dict[int, tuple[VoterRecord, Voter]] = {}
 
     def voter(self, tx: Transaction, worker: int) -> Voter:
@@ -69,40 +68,53 @@ def quality(tx: Transaction, stage: Stage) -> Quality:
     stamp = STAMPS.get(tx, stage.name)
     cached: tuple[int | None, Quality] | None = tx.cache.get((Quality, stage.name))
     if cached is None or cached[0] != stamp:
-        cached = tx.cache[Quality, stage.name] = stamp, Quality(stage, CROWDS.get(tx, stage.name))
+        model = Quality(stage, CROWDS.get(tx, stage.name), _classifier(stage).get(tx))
+        cached = tx.cache[Quality, stage.name] = stamp, model
     return cached[1]
 
 
 class Weigher:
-    """Weighs votes in one stage, reading each voter's record once. It lasts no longer than its transaction."""
+    """Weighs votes in one stage, reading each voter's record once. It lasts no longer than its transaction.
 
-    def __init__(self, tx: Transaction, stage: Stage) -> None:
+    :param scores: the classifier's scores for the tasks that have them already.
+    """
+
+    def __init__(self, tx: Transaction, stage: Stage, scores: Mapping[int, Sequence[float]] | None = None) -> None:
         self.stage, self.model = stage, quality(tx, stage)
-        self._tx = tx
+        self._tx, self._scores = tx, scores or {}
         self._voters: dict[int, Voter] = {}
-        self._groups = _groups(tx, stage)
+        self._groups, self._needy = voter_groups(tx, stage), _needing_support(tx, stage)
 
     def independent(self, votes: Sequence[Vote]) -> list[Vote]:
         """Leave out abstentions, and count like votes from one suggestion or one group once, as the best voter's."""
         kept: dict[object, Vote] = {}
         for vote in votes:
             if not self.stage.abstains(vote.value):
-                source = _source(self.stage, vote, self._groups)
+                source = opinion(self.stage, vote, self._groups)
                 if source not in kept or self._voter(kept[source].worker).accuracy < self._voter(vote.worker).accuracy:
                     kept[source] = vote
         return list(kept.values())
 
+    def repeats(self, votes: Sequence[Vote]) -> int:
+        """Count the votes of voters who need support, beyond the first. They must leave room for others' votes."""
+        return max(0, sum(vote.worker in self._needy for vote in votes) - 1) if self._needy else 0
+
     def weigh(self, votes: Sequence[Vote]) -> Estimate:
         """Find the likeliest label from one or more independent votes."""
         voters = [self._voter(vote.worker) for vote in votes]
-        return weigh(self.model.classes, self.model.crowd, [vote.value for vote in votes], voters)
+        return weigh(self.model.classes, self.model.crowd, [vote.value for vote in votes], voters, self._read(votes))
 
     def is_supported(self, votes: Sequence[Vote], label: Answer) -> bool:
         """Say whether a label rests on more than the votes of those who may settle nothing alone."""
-        asked = self._tx.hook.voters_needing_support
-        needy = set[int]().union(*asked(tx=self._tx, stage=self.stage)) if asked.get_hookimpls() else set()
-        others = [vote.value for vote in votes if vote.worker not in needy]
+        others = [vote.value for vote in votes if vote.worker not in self._needy]
         return len(others) == len(votes) or any(self.stage.shape.agree(value, label) for value in others)
+
+    def _read(self, votes: Sequence[Vote]) -> Sequence[float]:
+        """Give the classifier's scores, unless a vote kept a suggestion: that was a reading of the content too."""
+        if not self.model.classifier or any(vote.value == vote.suggestion for vote in votes):
+            return ()
+        task = votes[0].task
+        return self._scores.get(task) or self.model.classifier.scores(*contents(self._tx, self.stage, [task])).tolist()
 
     def _voter(self, worker: int) -> Voter:
         if worker not in self._voters:
@@ -110,17 +122,36 @@ class Weigher:
         return self._voters[worker]
 
 
-def _groups(tx: Transaction, stage: Stage) -> dict[int, int]:
+def voter_groups(tx: Transaction, stage: Stage) -> dict[int, int]:
+    """Map each voter who errs with others to their group."""
     asked = tx.hook.voter_groups
     found = asked(tx=tx, stage=stage) if asked.get_hookimpls() else ()
     return {voter: group for groups in found for voter, group in groups.items()}
 
 
-def _source(stage: Stage, vote: Vote, groups: Mapping[int, int]) -> object:
+def _needing_support(tx: Transaction, stage: Stage) -> set[int]:
+    asked = tx.hook.voters_needing_support
+    return set[int]().union(*asked(tx=tx, stage=stage)) if asked.get_hookimpls() else set()
+
+
+def dependence(tx: Transaction, stage: Stage) -> list[object]:
+    """List what plugins say of the voters' groups and need of support, so that a change in it can be noticed."""
+    return [sorted(voter_groups(tx, stage).items()), sorted(_needing_support(tx, stage))]
+
+
+def opinion(stage: Stage, vote: Vote, groups: Mapping[int, int]) -> object:
     """Give a key that two votes on a task share if they are one opinion."""
     if vote.value == vote.suggestion:
         return stage.shape.to_cell(vote.value)
     return (groups[vote.worker], stage.shape.to_cell(vote.value)) if vote.worker in groups else vote.worker
+
+
+def contents(tx: Transaction, stage: Stage, tasks: Sequence[int]) -> list[Content]:
+    """Describe what workers see of some tasks, with any vectors that an encoder has stored for them."""
+    items = [tx.items.record(tx.tasks.get(task).item) for task in tasks]
+    vectors = tx.hook.item_vectors(tx=tx, records=items) or [None] * len(items)
+    view = tx.config.template.view
+    return [Content.of(view(item, stage), vector) for item, vector in zip(items, vectors, strict=True)]
 
 
 def votes_by_task(tx: Transaction, stage: Stage) -> dict[int, list[Vote]]:
@@ -131,25 +162,16 @@ def votes_by_task(tx: Transaction, stage: Stage) -> dict[int, list[Vote]]:
     return by_task
 
 
-def learn(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]]) -> Learned:
-    """Fit a stage's model to all the evidence. It writes nothing: `save_record` and `save_crowd` store the result."""
-    crowd, records = fit(Classes(stage), _observations(tx, stage, by_task))
-    old, new = RECORDS.within(stage.name).all(tx), {str(worker): record for worker, record in records.items()}
-    return Learned(
-        StoredCrowd(crowd.rates.tolist(), crowd.shares.tolist(), crowd.further, crowd.checked),
-        {worker: new.get(worker) for worker in old | new if old.get(worker) != new.get(worker)},
-    )
-
-
 def save_record(tx: Transaction, stage: Stage, worker: str, record: VoterRecord | None) -> None:
     """Store what a fit learned of one voter."""
     RECORDS.within(stage.name).set(tx, worker, record)
 
 
-def save_crowd(tx: Transaction, stage: Stage, crowd: StoredCrowd) -> None:
-    """Store what a fit learned of the crowd."""
+def save_crowd(tx: Transaction, stage: Stage, crowd: StoredCrowd, classifier: bytes | None) -> None:
+    """Store what a fit learned of the crowd and of the items' content."""
     CROWDS.set(tx, stage.name, crowd)
-    STAMPS.set(tx, stage.name, fingerprint([*crowd]))
+    _classifier(stage).set(tx, classifier)
+    STAMPS.set(tx, stage.name, fingerprint([*crowd, zlib.crc32(classifier or b"")]))
 
 
 def add_gold_answer(tx: Transaction, stage: Stage, worker: int, gold: Gold, value: Answer) -> None:
@@ -162,21 +184,5 @@ def add_gold_answer(tx: Transaction, stage: Stage, worker: int, gold: Gold, valu
         model.records.set(tx, worker, record)
 
 
-def _observations(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]]) -> Iterator[Observation]:
-    """List all the evidence: the votes, with the manager's decisions on their items, and the voters' gold."""
-    decided = {task: tx.config.template.expected(record, stage) for task, record in tx.tasks.adjudicated(stage.name)}
-    groups = _groups(tx, stage)
-    for task, votes in by_task.items():
-        own = [vote for vote in votes if vote.value != vote.suggestion and not stage.abstains(vote.value)]
-        if groups and own:  # the members of a group take turns to speak for it, so that each has a record
-            turn = task % len(own)
-            own = [*{_source(stage, vote, groups): vote for vote in own[turn:] + own[:turn]}.values()]
-        if own:
-            yield Observation("work", [vote.worker for vote in own], [vote.value for vote in own], decided.get(task))
-    voters = {vote.worker for votes in by_task.values() for vote in votes}
-    first_tries = {(tried.worker, tried.gold): tried.value for tried in History(tx).first_tries(stage.name)}
-    for worker in sorted(voters | {worker.id for worker in tx.workers.all() if worker.status == "active"}):
-        for mark in tx.gold.marks(worker, stage.name):
-            if not stage.abstains(value := first_tries.get((worker, mark.gold.id), mark.value)):
-                anchors = mark.gold.origin != "promoted" and worker in voters
-                yield Observation("gold" if anchors else "check", [worker], [value], mark.gold.expected)
+def _classifier(stage: Stage) -> StateBlob:
+    return StateBlob(f"quality.classifier/{stage.name}")

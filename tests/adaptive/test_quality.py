@@ -73,7 +73,7 @@ def test_an_unchecked_voter_gains_nothing_from_a_good_crowd(make_project):
 
 
 def test_a_label_that_falls_under_the_target_is_reopened(make_project):
-    project = make_project(100, preset=None)
+    project = make_project(100, preset=None, adaptive_votes__content=False)
     truths = [made_up_truth(item(n)["text"]) for n in range(100)]
     import_votes(project, [(n, who, truths[n]) for n in range(42) for who in ("a", "fickle")])
     import_votes(project, [(n, "fickle", truths[n]) for n in range(42, 50)])
