@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Final, Literal, NamedTuple, TypeAlias
+from typing import Final, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -29,9 +29,13 @@ AGREEMENT_PRIOR: Final = 100
 MOST_ANSWERS: Final = 20
 """No voter counts for more answers than this in the crowd's rates for one true class."""
 
+SHARED_ANSWERS: Final = 2
+"""Nor for more than this in showing that a mistake is shared, which is a matter of how many voters make it."""
+
 UNKNOWN: Final = -1
-SOURCES: Final = ("work", "gold", "screening", "check")
-WORK, GOLD, SCREENING, CHECK = range(len(SOURCES))
+Source: TypeAlias = Literal["work", "gold", "screening", "misread", "check"]
+SOURCES: Final = get_args(Source)
+WORK, GOLD, SCREENING, MISREAD, CHECK = range(len(SOURCES))
 
 VoterRecord: TypeAlias = dict[str, list[float]]
 """For each class that a voter gave, how often each class was the true one."""
@@ -40,12 +44,12 @@ VoterRecord: TypeAlias = dict[str, list[float]]
 class Observation(NamedTuple):
     """Independent answers to one question, and its true answer if that is known.
 
-    `work` is from the corpus, and tells how common each class is. `gold` and `screening` are the manager's, and
-    anchor the crowd's rates. A `check` tells only of its voter: promoted gold, which rests on agreement, or
-    gold of one with no votes.
+    `work` is from the corpus, and tells how common each class is. `gold` and `screening` are the manager's, and anchor
+    the crowd's rates. `misread` is the gold of a worker who is gone and failed on one answer only, as the others may.
+    A `check` tells only of its voter: promoted gold, which rests on agreement, or other gold of one with no votes.
     """
 
-    source: Literal["work", "gold", "screening", "check"]
+    source: Source
     voters: Sequence[int]
     answers: Sequence[Answer]
     truth: Answer = None
@@ -97,9 +101,9 @@ class Evidence:
         kept = parts[self.part]
         return _sums(self.pair[kept], truth[self.part[kept]], len(self.owner))
 
-    def confusions(self, truth: Array, parts: Array) -> Array:
-        """Count the crowd's `[true, given]` in some of the parts."""
-        return _across_voters(self.tally(truth, parts), self.owner, self.given)
+    def confusions(self, truth: Array, sources: Sequence[int], most: float = MOST_ANSWERS) -> Array:
+        """Count the crowd's `[true, given]` in the parts from some sources."""
+        return _across_voters(self.tally(truth, np.isin(self.source, sources)), self.owner, self.given, most)
 
     def likelihoods(self, rates: Array, counts: Array, counted: Array) -> Array:
         """Give each part's chance of its votes under each true class, up to a factor.
@@ -135,12 +139,12 @@ def fit(evidence: Evidence, content: Array | None = None) -> Fit:
     # A part of a longer answer is there only because somebody proposed it, so its plain count overstates it.
     truth, by_heads = heads * checked[:, None], (checked & evidence.whole)[:, None]
     truth[is_known] = certain
-    hidden, screened = (evidence.confusions(truth, evidence.source == source) for source in (GOLD, SCREENING))
+    gold = evidence.confusions(truth, [GOLD, SCREENING])
     voted, elsewhere = _normalised(_leaders(truth[work]).sum(axis=0) + possible), evidence.tally(truth, ~is_work)
     for _ in range(ROUNDS):
         counts = evidence.tally(truth, is_work)
         agreed = _across_voters(counts, evidence.owner, evidence.given)
-        rates = _crowd_rates(agreed, hidden + screened, crowd.rates)
+        rates = _crowd_rates(agreed, gold, crowd.rates)
         shares = _normalised((truth[is_work].sum(axis=0) + AGREEMENT_PRIOR * voted + 1) * possible)
         counts += elsewhere
         likelihoods = evidence.likelihoods(rates, counts, truth)
@@ -156,8 +160,8 @@ def fit(evidence: Evidence, content: Array | None = None) -> Fit:
     decided = work & is_known
     temperature = best_temperature(disagreement, *_track_record(evidence, chances, decided))
     # Those who pass screening had it mostly right, so it may add to what hidden gold shows but never dilute that.
-    plain = _crowd_rates(agreed, 0 * hidden, crowd.rates)
-    shared = np.maximum(shared_rates(hidden, plain), shared_rates(hidden + screened, plain))
+    plain, views = _crowd_rates(agreed, 0 * gold, crowd.rates), ([GOLD, MISREAD], [GOLD, MISREAD, SCREENING])
+    shared = np.maximum(*(shared_rates(evidence.confusions(truth, view, SHARED_ANSWERS), plain) for view in views))
     doubted = doubts(shared, truth[decided].T @ heads[decided])
     overlap = int(work.sum() - truth[work].sum(axis=0).max())
     crowd = Crowd(rates, shares, float(further), overlap, temperature, doubted.tolist())
@@ -185,10 +189,10 @@ def _leaders(weights: Array) -> Array:
     return _normalised(weights >= weights.max(axis=1, keepdims=True) * (1 - 1e-9))
 
 
-def _across_voters(counts: Array, owner: Array, given: Array) -> Array:
+def _across_voters(counts: Array, owner: Array, given: Array, most: float = MOST_ANSWERS) -> Array:
     """Add up voters' counts as `[true, given]`. However much one voter answers, they are one of the crowd."""
     seen = _sums(owner, counts, owner.max() + 1)[owner]
-    return _sums(given, counts / (1 + seen / MOST_ANSWERS), counts.shape[1]).T
+    return _sums(given, counts / (1 + seen / most), counts.shape[1]).T
 
 
 def _crowd_rates(work: Array, gold: Array, start: Array) -> Array:

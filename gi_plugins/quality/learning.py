@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, NamedTuple
 
 import numpy as np
 
-from gated import History, Stage, Transaction, Vote
+from gated import History, Mark, Stage, Transaction, Vote
 from gi_plugins.quality import content
 from gi_plugins.quality.classes import Classes
-from gi_plugins.quality.fitting import WORK, Evidence, Fit, Observation, VoterRecord, fit
+from gi_plugins.quality.fitting import WORK, Evidence, Fit, Observation, Source, VoterRecord, fit
+from gi_plugins.quality.model import UNCHECKED
 from gi_plugins.quality.records import RECORDS, StoredCrowd, contents, opinion, voter_groups
 from gi_plugins.quality.shared import Array
 
@@ -85,13 +87,28 @@ def _work(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]]) 
 
 
 def _gold(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]]) -> Iterator[Observation]:
-    """List the first tries at gold of those who have votes or are at work."""
+    """List the first tries at gold of those who have votes, are at work, or were stopped over one answer."""
     voters = {vote.worker for votes in by_task.values() for vote in votes}
+    statuses = {worker.id: worker.status for worker in tx.workers.all() if worker.status in ("active", "stopped")}
     first_tries = {(tried.worker, tried.gold): tried.value for tried in History(tx).first_tries(stage.name)}
-    for worker in sorted(voters | {worker.id for worker in tx.workers.all() if worker.status == "active"}):
-        for mark in tx.gold.marks(worker, stage.name):
+    for worker in sorted(voters | statuses.keys()):
+        marks = tx.gold.marks(worker, stage.name)
+        gone = worker not in voters and statuses[worker] == "stopped"
+        if gone and not _misread_one(marks):
+            continue
+        for mark in marks:
             if not stage.abstains(value := first_tries.get((worker, mark.gold.id), mark.value)):
-                if mark.gold.origin == "promoted" or worker not in voters:
-                    yield Observation("check", [worker], [value], mark.gold.expected)
-                else:
-                    yield Observation("gold" if mark.number else "screening", [worker], [value], mark.gold.expected)
+                source: Source = "check"
+                if mark.gold.origin != "promoted" and worker in voters:
+                    source = "gold" if mark.number else "screening"
+                elif mark.gold.origin != "promoted" and gone and mark.number:
+                    source = "misread"
+                yield Observation(source, [worker], [value], mark.gold.expected)
+
+
+def _misread_one(marks: Sequence[Mark]) -> bool:
+    """Say whether a worker is no guesser: apart from the answer that they missed most, they know two others or more."""
+    worst = Counter(mark.gold.labels for mark in marks if not mark.right).most_common(1)
+    others = [mark for mark in marks if worst and mark.gold.labels != worst[0][0]]
+    right = [mark.gold.labels for mark in others if mark.right]
+    return len(set(right)) > 1 and len(right) >= UNCHECKED * len(others)
