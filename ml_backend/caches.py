@@ -7,11 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
-from gated import InputError, Project, Record
-from ml_backend.tables import VECTORS
+from gated import InputError, Project, Record, Transaction, fingerprint
+from ml_backend.arrays import Array
+from ml_backend.examples import Pair
+from ml_backend.tables import VECTORS, chunks
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,13 @@ class FileCache:
                 yield connection
         except sa.exc.DBAPIError as error:
             raise InputError(f"{self.path} cannot serve as a cache: {error.orig}. Name a new file.") from error
+
+
+def stored_vectors(tx: Transaction, key: str, records: Sequence[Record]) -> list[Array | None]:
+    """Read the vector that an encoder has left in the store for each item, or None for one that it has not met."""
+    digests = [fingerprint(Pair.of(record)[:3]) for record in records]
+    found = {row.digest: row.value for chunk in chunks(digests) for row in tx.tables.execute(_select(key, chunk))}
+    return [np.frombuffer(found[digest], np.float16) if digest in found else None for digest in digests]
 
 
 def _select(key: str, digests: Sequence[int]) -> sa.Executable:

@@ -31,6 +31,8 @@ MODEL_FILE: Final = StateBlob("model")
 CURVE: Final = StateValue[Sequence[CurvePoint]]("model", "curve", list[CurvePoint], ())
 REQUESTS: Final = StateValue("model", "asked", int, 0)
 """How often a Label Studio has asked for training."""
+ENCODER: Final = StateValue("model", "encoder", str, "")
+"""The key under which the vectors of the last encoder used are cached, if there was one."""
 _NEWEST: Final = StateValue("model", "versions", int, 0)
 
 _READ: Final = sa.select(PREDICTIONS.c.digest, PREDICTIONS.c.answers, PREDICTIONS.c.confidence).where(

@@ -64,6 +64,8 @@ def retrain(project: Project, settings: Retraining) -> str:
             extractor, data = train(corpus.labelled, corpus.distant, settings, StoreCache(project))
         except TooFewLabelsError as error:
             return f"No model was trained. {error}"
+        with project.write() as tx:
+            live.ENCODER.set(tx, encoder.key if (encoder := extractor.featuriser.encoder) else "")
         features = extractor.features(pairs) if pairs else data.features[:1]  # a learner is never asked for no rows
         probabilities = extractor.classifier.probabilities(features)[: len(pairs)]
         rng = np.random.default_rng(len(corpus.labelled))

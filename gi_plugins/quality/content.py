@@ -20,6 +20,7 @@ import numpy as np
 from gated import Record
 from gi_plugins.quality.shared import Array
 
+FEWEST_TEXTS: Final = 100
 FOLDS: Final = 5
 RIDGE: Final = 4.0
 STEPS: Final = 12

@@ -27,7 +27,7 @@ AGREEMENT_PRIOR: Final = 100
 """Agreement says little of which class is the hard or the common one, so what is expected counts as this many."""
 
 MOST_ANSWERS: Final = 20
-"""No voter counts for more answers than this in the crowd's rates for one true class."""
+"""No voter counts for much more than this many answers in the crowd's rates for one true class."""
 
 SHARED_ANSWERS: Final = 2
 """Nor for more than this in showing that a mistake is shared, which is a matter of how many voters make it."""
@@ -139,7 +139,8 @@ def fit(evidence: Evidence, content: Array | None = None) -> Fit:
     # A part of a longer answer is there only because somebody proposed it, so its plain count overstates it.
     truth, by_heads = heads * checked[:, None], (checked & evidence.whole)[:, None]
     truth[is_known] = certain
-    gold = evidence.confusions(truth, [GOLD, SCREENING])
+    # Those who pass screening had it mostly right, so it may add to what hidden gold shows but never dilute that.
+    gold = [evidence.confusions(truth, view) for view in ([GOLD], [GOLD, SCREENING])]
     voted, elsewhere = _normalised(_leaders(truth[work]).sum(axis=0) + possible), evidence.tally(truth, ~is_work)
     for _ in range(ROUNDS):
         counts = evidence.tally(truth, is_work)
@@ -159,8 +160,7 @@ def fit(evidence: Evidence, content: Array | None = None) -> Fit:
     disagreement = float((1 - (heads * favoured)[work].sum(axis=1)).sum() / (work.sum() + VOTER_PRIOR))
     decided = work & is_known
     temperature = best_temperature(disagreement, *_track_record(evidence, chances, decided))
-    # Those who pass screening had it mostly right, so it may add to what hidden gold shows but never dilute that.
-    plain, views = _crowd_rates(agreed, 0 * gold, crowd.rates), ([GOLD, MISREAD], [GOLD, MISREAD, SCREENING])
+    plain, views = _crowd_rates(agreed, [], crowd.rates), ([GOLD, MISREAD], [GOLD, MISREAD, SCREENING])
     shared = np.maximum(*(shared_rates(evidence.confusions(truth, view, SHARED_ANSWERS), plain) for view in views))
     doubted = doubts(shared, truth[decided].T @ heads[decided])
     overlap = int(work.sum() - truth[work].sum(axis=0).max())
@@ -192,10 +192,10 @@ def _leaders(weights: Array) -> Array:
 def _across_voters(counts: Array, owner: Array, given: Array, most: float = MOST_ANSWERS) -> Array:
     """Add up voters' counts as `[true, given]`. However much one voter answers, they are one of the crowd."""
     seen = _sums(owner, counts, owner.max() + 1)[owner]
-    return _sums(given, counts / (1 + seen / most), counts.shape[1]).T
+    return _sums(given, counts * (most + 1) / (most + seen), counts.shape[1]).T
 
 
-def _crowd_rates(work: Array, gold: Array, start: Array) -> Array:
+def _crowd_rates(work: Array, gold: Sequence[Array], start: Array) -> Array:
     """Estimate `rates[true, given]` from counts. Each is first expected to be like the others of its kind.
 
     The kinds are right answers, misses, and one label for another; and where nothing is true, inventions.
@@ -208,10 +208,10 @@ def _crowd_rates(work: Array, gold: Array, start: Array) -> Array:
     return _anchored(_normalised(work + AGREEMENT_PRIOR * _anchored(pooled, gold)), gold)
 
 
-def _anchored(rates: Array, gold: Array) -> Array:
-    """Raise each rate of mistakes to what the counts on gold show."""
-    on_gold = _normalised(gold + GOLD_PRIOR * rates)
-    return _normalised(np.where(np.eye(len(rates)), np.minimum(rates, on_gold), np.maximum(rates, on_gold)))
+def _anchored(rates: Array, gold: Sequence[Array]) -> Array:
+    """Raise each rate of mistakes to the most that any of the counts on gold show."""
+    shown = np.array([rates, *(_normalised(counts + GOLD_PRIOR * rates) for counts in gold)])
+    return _normalised(np.where(np.eye(len(rates)), shown.min(axis=0), shown.max(axis=0)))
 
 
 def _sums(group: Array, rows: Array, groups: int) -> Array:

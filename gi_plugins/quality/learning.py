@@ -16,7 +16,6 @@ from gi_plugins.quality.model import UNCHECKED
 from gi_plugins.quality.records import RECORDS, StoredCrowd, contents, opinion, voter_groups
 from gi_plugins.quality.shared import Array
 
-FEWEST_TEXTS: Final = 100
 MOST_TEXTS: Final = 20_000
 """The classifier learns from an even spread of at most this many items."""
 
@@ -42,14 +41,14 @@ def learn(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]], 
     work = dict(_work(tx, stage, by_task))
     evidence = Evidence(Classes(stage), [*work.values(), *_gold(tx, stage, by_task)])
     fitted, classifier, scores = fit(evidence), None, {}
-    if fitted.disagreement >= content_from and len(parts := _whole_answers(evidence)) >= FEWEST_TEXTS:
+    if fitted.disagreement >= content_from and len(parts := _whole_answers(evidence)) >= content.FEWEST_TEXTS:
         tasks = np.array([*work])[evidence.question[parts]].tolist()
         likelihoods = _with_decisions(evidence, fitted)[parts]
         if found := content.learn(
             contents(tx, stage, tasks), likelihoods, fitted.crowd.shares, evidence.checked[parts]
         ):
             leads = np.zeros_like(fitted.likelihoods)
-            leads[parts] = found[1]
+            leads[parts] = found[1] * np.array([[bool(fitted.crowd.heeded(row))] for row in found[1].tolist()])
             fitted, classifier = fit(evidence, leads), found[0].to_bytes()
             scores = dict(zip(tasks, found[1].tolist(), strict=True))
     crowd = fitted.crowd

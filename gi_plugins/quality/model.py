@@ -27,6 +27,9 @@ VOTER_PRIOR: Final = 5
 RATE_PRIOR: Final = 10
 """What is expected of a voter's answers to one true class counts as this many of them."""
 
+MISTAKES_SEEN: Final = 0.75
+"""The share of a voter's mistakes that their record shows. In the others, those who checked them were wrong too."""
+
 OVERLAP: Final = 20
 """Gold is seldom like the work, so no lone vote is trusted until this much of the work has been checked."""
 
@@ -50,6 +53,10 @@ class Crowd:
     @functools.cached_property
     def confusions(self) -> Confusions:
         return Confusions(self.rates)
+
+    def heeded(self, content: Sequence[float]) -> Sequence[float]:
+        """Give a classifier's scores, or none if they favour a class in doubt: it learned the crowd's mistake."""
+        return () if self.doubts and self.doubts[content.index(max(content))] else content
 
     @classmethod
     def unchecked(cls, size: int, may_be_empty: bool = True) -> Crowd:
@@ -107,7 +114,8 @@ class Voter:
         seen, right = counts.sum(axis=0), counts.trace()
         self.logs: list[list[float]] = crowd.confusions.log_likelihoods(slice(None), counts, seen, right).tolist()
         trusted = crowd.checked >= OVERLAP
-        self.accuracy = float((trusted * right + 2) / (trusted * seen.sum() + 3))  # the mean under a Beta(2, 1) prior
+        hits, misses = trusted * right + 2, trusted * (seen.sum() - right) + 1  # with a Beta(2, 1) prior
+        self.accuracy = float(hits / (hits + misses / MISTAKES_SEEN))
 
 
 class Estimate(NamedTuple):

@@ -114,7 +114,10 @@ class Weigher:
         if not self.model.classifier or any(vote.value == vote.suggestion for vote in votes):
             return ()
         task = votes[0].task
-        return self._scores.get(task) or self.model.classifier.scores(*contents(self._tx, self.stage, [task])).tolist()
+        scores = (
+            self._scores.get(task) or self.model.classifier.scores(*contents(self._tx, self.stage, [task])).tolist()
+        )
+        return self.model.crowd.heeded(scores)
 
     def _voter(self, worker: int) -> Voter:
         if worker not in self._voters:
@@ -151,7 +154,7 @@ def contents(tx: Transaction, stage: Stage, tasks: Sequence[int]) -> list[Conten
     items = [tx.items.record(tx.tasks.get(task).item) for task in tasks]
     vectors = tx.hook.item_vectors(tx=tx, records=items) or [None] * len(items)
     view = tx.config.template.view
-    return [Content.of(view(item, stage), vector) for item, vector in zip(items, vectors, strict=True)]
+    return [Content.of(item | view(item, stage), vector) for item, vector in zip(items, vectors, strict=True)]
 
 
 def votes_by_task(tx: Transaction, stage: Stage) -> dict[int, list[Vote]]:

@@ -27,6 +27,7 @@ def replay(
     preset: str | None = None,
     *,
     seed: int = 0,
+    items: Mapping[str, Record] | None = None,
     progress: Callable[[float], object] = float,
 ) -> Record:
     """Replay a vote table in a seeded random order. The truth is read only to score the result.
@@ -34,6 +35,7 @@ def replay(
     `accuracy` covers every item that has a truth. One that is not settled, at the cap or for want of recorded
     votes, is scored by the aggregator's best guess.
 
+    :param items: the `text` of each item by its id, with any `subject` and `object`, for the classifier of content.
     :param progress: is told the share of the items that are done.
     """
     recorded = Recorded.read(votes)
@@ -47,7 +49,7 @@ def replay(
     choices = sorted({choice for given in recorded.votes.values() for label in given.values() for choice in label})
     if len(choices) > MOST_LABELS:
         raise InputError(f"{votes} has {len(choices):,} labels, and at most {MOST_LABELS} can be replayed.")
-    tasks = _buy(config, offered, choices, seed, progress)
+    tasks = _buy(config, offered, choices, items, seed, progress)
 
     bought = Recorded({key: dict(offered[key][: task.votes]) for key, task in tasks.items()})
     settled = {
@@ -79,13 +81,20 @@ def _buy(
     config: Config,
     offered: Mapping[Key, Sequence[tuple[str, Label]]],
     choices: Sequence[str],
+    contents: Mapping[str, Record] | None,
     seed: int,
     progress: Callable[[float], object],
 ) -> dict[Key, Task]:
     names = {choice: f"c{number:03}" for number, choice in enumerate(choices)}
     multiple = any(len(label) > 1 for given in offered.values() for _, label in given)
-    files = {"project.toml": tomlkit.dumps(_settings(config)), "labels.toml": tomlkit.dumps(_labels(names, multiple))}
-    items: list[Record] = [{"id": number, "text": f"Item {number}"} for number in range(len(offered))]
+    settings = _settings(config)
+    if not contents and "adaptive_votes" in settings:
+        settings["adaptive_votes"]["content"] = False
+    files = {"project.toml": tomlkit.dumps(settings), "labels.toml": tomlkit.dumps(_labels(names, multiple))}
+    items: list[Record] = [
+        {"text": f"Item {number}"} | (contents or {}).get(item, {}) | {"id": number}
+        for number, (item, _) in enumerate(offered)
+    ]
     with Source(files, "", items, len(items)).copy(seed) as (project, _):
         background, workers, count = Background(project), dict[str, int](), 0
 

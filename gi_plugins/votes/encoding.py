@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Final, TypeAlias
 
@@ -30,6 +30,7 @@ class Votes:
     :param gold: each item's known label, or UNKNOWN.
     :param picks: in multiple choice, a label is a set of choices, and this sparse matrix has a row of them for each.
     :param open: whether labels mean nothing beyond their own item, as with written answers.
+    :param content: what a classifier may read of each item, if anything.
     """
 
     item: Ints
@@ -41,6 +42,7 @@ class Votes:
     gold: Ints
     picks: Any = None
     open: bool = False
+    content: Sequence[Any] = ()
 
     @functools.cached_property
     def sizes(self) -> Ints:
@@ -141,7 +143,7 @@ class Votes:
         item = self.item[kept]
         new = np.diff(item, prepend=-1) > 0
         number, worker, label, gold = np.cumsum(new) - 1, self.worker[kept], self.label[kept], self.gold[item[new]]
-        return replace(self, item=number, worker=worker, label=label, n_items=len(gold), gold=gold)
+        return replace(self, item=number, worker=worker, label=label, n_items=len(gold), gold=gold, content=())
 
 
 def crossed(row: Ints, column: Ints, shape: tuple[int, int], weights: Floats | None = None) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from gi_plugins.votes.content import weigh_content
 from gi_plugins.votes.encoding import UNKNOWN, Flags, Floats, Ints, Votes, check_size, column_sums, row_max
 from gi_plugins.votes.table import NONE, SEPARATOR, QuestionVotes
 
@@ -87,7 +88,8 @@ def ties(votes: Votes, probability: Floats) -> Flags:
 
 
 def _fit(votes: Votes, method: ModuleType) -> Floats:
-    return votes.anchored(method.fit(votes) * (votes.sizes > 0)[:, None])
+    probability = votes.anchored(method.fit(votes) * (votes.sizes > 0)[:, None])
+    return weigh_content(votes, probability) if votes.content else probability
 
 
 def _one(question: QuestionVotes, votes: Votes, choice: Ints, method: ModuleType) -> Labels:

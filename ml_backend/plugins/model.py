@@ -25,6 +25,7 @@ from gated import (
     installed,
 )
 from ml_backend import hooks, live
+from ml_backend.caches import stored_vectors
 from ml_backend.settings import Retraining
 from task_templates.relations.task import Relations
 
@@ -93,6 +94,11 @@ def services(project: Project) -> Iterator[Service]:
 @hookimpl
 def model_predictions(tx: Transaction, records: Sequence[Record]) -> list[hooks.Prediction | None]:
     return live.predictions(tx, records)
+
+
+@hookimpl(optionalhook=True)
+def item_vectors(tx: Transaction, records: Sequence[Record]) -> Sequence[object] | None:
+    return stored_vectors(tx, key, records) if (key := live.ENCODER.get(tx)) else None
 
 
 @hookimpl

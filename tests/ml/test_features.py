@@ -10,12 +10,14 @@ from spacy.tokens import Doc
 from support.extraction import examples, labelled
 
 from gated import InputError
+from ml_backend import live
 from ml_backend.caches import FileCache, StoreCache
 from ml_backend.encoder import GRAPHS, TOKENIZER, load_encoder
 from ml_backend.examples import Example, Pair, file_template
 from ml_backend.extractor import Extractor, train
 from ml_backend.features import Featuriser
 from ml_backend.lexical import lexical_features
+from ml_backend.plugins.model import item_vectors
 from ml_backend.settings import Recipe
 from ml_backend.syntax import _path_features
 
@@ -89,3 +91,13 @@ def test_an_encoder_in_a_folder_stands_in_only_for_the_same_one(encoder, tmp_pat
     assert Extractor.from_bytes(data, "file", str(tmp_path)).featuriser.encoder.key == encoder.key
     with pytest.raises(InputError, match="another encoder"):
         Extractor.from_bytes(data, "file", "none")
+
+
+def test_a_projects_stored_vectors_reach_the_model_of_quality(encoder, make_project):
+    project, records = make_project(0, model__parser="none"), labelled(range(3))
+    vectors = Featuriser(RECIPE, StoreCache(project))([Pair.of(record) for record in records[:2]]).vectors
+    with project.write() as tx:
+        assert item_vectors(tx, records) is None
+        live.ENCODER.set(tx, encoder.key)
+        *known, unknown = item_vectors(tx, records)
+    assert unknown is None and (np.array(known) == vectors).all()
