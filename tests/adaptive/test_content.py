@@ -11,7 +11,7 @@ from gated import ImportRequest, InputError, Vote, hookimpl, import_files
 from gi_plugins.labelling import adaptive_votes
 from gi_plugins.quality import content
 from gi_plugins.quality.content import Classifier, Content
-from gi_plugins.quality.records import Weigher
+from gi_plugins.quality.records import Weigher, quality
 from gi_plugins.votes import aggregate, read_votes
 from gi_plugins.votes.content import with_content
 
@@ -67,7 +67,8 @@ def test_one_vote_settles_a_new_item_only_if_its_text_agrees_and_no_suggestion_w
 @pytest.mark.parametrize(("telling", "settings"), [(False, {}), (True, {"adaptive_votes__content": False})])
 def test_text_has_no_say_if_it_tells_nothing_or_is_turned_off(make_project, telling, settings):
     project = voted(make_project, corpus(201, telling), noisy_votes(200), **settings)
-    assert [0.6 < lone_vote(project, 201, label).confidence < 0.84 for label in LABELS] == [True, True]
+    with project.read() as tx:
+        assert quality(tx, tx.config.stages["relations"]).classifier is None
 
 
 def test_an_encoders_vectors_are_read_through_the_hook(make_project):
