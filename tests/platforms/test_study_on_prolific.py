@@ -16,6 +16,7 @@ from gated.services.exporting import exporters
 from gated.services.managing import numbers_of, stop_worker
 from gated.services.platform_api import bonuses, studies, syncing
 from gated.services.recruiting import following, study
+from gated.services.recruiting.opening import open_recruitment
 from gated.services.report.page import write_report
 from gated.services.status import status
 
@@ -158,6 +159,18 @@ def test_a_duplicated_study_pays_its_own_workers_and_takes_nobody_twice(make_run
     assert prolific.received(first) == prolific.received(second) == 100
     later = prolific.studies[studies.draft(run.project, 3, 2, actor=MANAGER).id]
     assert set(later["filters"][-1]["selected_values"]) == {run.study, copy}
+
+
+@pytest.mark.parametrize("token", [TOKEN, ""])
+def test_a_finisher_who_comes_by_a_second_study_in_the_same_browser_gets_no_code(make_run, prolific, token):
+    run = make_run(token=token)
+    link, browser = open_recruitment(run.project, True, actor=MANAGER), run.app.test_client()
+    prolific.studies["a" * 24] = {"id": "a" * 24, "status": "ACTIVE", "external_study_url": link}
+    name, first = prolific.start("a" * 24)
+    assert run.follow(first, browser).status_code == 302
+    Annotator(run.project, name).run()
+    assert run.follow(first, browser).status_code == 303
+    assert run.follow(prolific.start(prolific.duplicate("a" * 24), name)[1], browser).status_code == 409
 
 
 def test_a_returned_submission_frees_its_lease_and_its_place_in_the_pilot(make_run, prolific):
