@@ -36,6 +36,9 @@ MOST_RATE: Final = 0.9
 FLOOR: Final = 0.1
 """No label is taken to be safer than this share of the mean, since models are overconfident."""
 
+REFUND: Final = 0.6
+"""A check near the cut mends an error as often as the expert's other work does, so this share of its cost is waived."""
+
 ODDS: Final = (0.5, 1.0, 2.0)
 """The rates are chosen to do well if the odds of an error are any of these multiples of the forecast."""
 
@@ -97,7 +100,7 @@ def upcoming(progress: Progress, rates: Sequence[float], draws: Sequence[float])
 def design(errors: Floats, allowed: int, risk: float) -> Design:
     """Choose the rates that are expected to keep the most labels.
 
-    A rate follows the root of the chance of an error where it will apply, which is Neyman's allocation.
+    A rate follows the root of the chance of an error over the cost of a check, which is Neyman's allocation.
 
     :param errors: the forecast chance that each label is wrong, in the order of the walk.
     :param allowed: how many wrong labels may be kept.
@@ -106,8 +109,10 @@ def design(errors: Floats, allowed: int, risk: float) -> Design:
     if not (len(errors) and allowed):
         return Design([], 0.0)
     reach = max(1, int(np.searchsorted(np.cumsum(errors), allowed)))
-    roots = np.sqrt(np.maximum.accumulate(np.maximum(errors, FLOOR * errors[:reach].mean())))
-    roots = np.minimum(roots, roots[reach - 1]) / roots[:reach].mean()
+    chances = np.maximum.accumulate(np.maximum(errors, FLOOR * errors[:reach].mean()))
+    chances = np.minimum(chances / chances[reach - 1], 1)
+    roots = np.sqrt(chances / (1 - REFUND * chances))
+    roots /= roots[:reach].mean()
     found = np.cumsum(roots * errors)
 
     def rates_at(scale: float) -> Floats:
