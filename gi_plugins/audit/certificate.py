@@ -158,7 +158,8 @@ def stands(tx: Transaction, every: Sequence[Proposal], checks: Mapping[int, Chec
 
 def errors(tx: Transaction, every: Sequence[Proposal], checks: Mapping[int, Check]) -> Errors | None:
     """Estimate the errors among the settled labels from a finished walk. One that strays may be right or wrong."""
-    from gi_plugins.audit import intervals, walk
+    from gi_plugins import _intervals as intervals
+    from gi_plugins.audit import walk
 
     astray, planned, walked = strays(tx, every, checks), plan(tx), WALKED.get(tx)
     if astray is None or planned is None or walked is None:

@@ -73,9 +73,9 @@ def is_right(template: Template, record: Record, label: Any, truth: Answer) -> b
 
 
 def crowd_is_at_work(tx: Transaction) -> bool:
-    """Say whether votes are still wanted, and some worker who may give them was here or invited within a lease."""
+    """Say whether votes are still wanted, and some worker who may give them was here within a lease."""
     since = tx.now - 60 * tx.config.project.lease_minutes
-    here = [worker for worker in tx.workers.all() if worker.standing in ("active", "invited") and worker.seen > since]
+    here = [worker for worker in tx.workers.all() if worker.standing == "active" and worker.seen > since]
     return bool(here) and (tx.tasks.any_wanted() or bool(tx.tasks.held_by_others(0)))
 
 

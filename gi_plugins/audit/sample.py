@@ -65,7 +65,7 @@ def errors(tx: Transaction, every: Sequence[Proposal], checks: Mapping[int, Chec
     The model of quality learns from the audit, which changes other labels. The audited items' labels as they were then
     are too pessimistic, and as they would be now too optimistic, so the interval covers both readings.
     """
-    from gi_plugins.audit.intervals import errors_left
+    from gi_plugins._intervals import errors_left
 
     audited = {one.item: checks[one.item] for one in every if _audited(checks, one)}
     if not (audited and (start := START.get(tx))):

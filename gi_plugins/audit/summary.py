@@ -95,7 +95,7 @@ def _compare(
             name
             for name in ours & theirs
             if not shape.has_regions
-            or shape.is_right(*(shape.restrict(one, [name]) for one in (answer, check.answer)), [name])
+            or shape.is_right(shape.restrict(answer, [name]), shape.restrict(check.answer, [name]), [name])
         }
         for tally, names in ((given, ours), (true, theirs)):
             for name in names:
@@ -113,7 +113,7 @@ def _compare(
 
 def _share(cases: Sequence[tuple[float, bool]]) -> Share | None:
     """Give a weighted share, with the interval of Kish's effective sample size."""
-    from gi_plugins.audit import intervals
+    from gi_plugins import _intervals as intervals
 
     if not cases:
         return None

@@ -117,7 +117,7 @@ def design(errors: Floats, allowed: int, risk: float) -> Design:
 
     def rates_at(scale: float) -> Floats:
         places = np.searchsorted(found, (np.arange(MOST_ERRORS) + 0.5) / scale)
-        return np.minimum(MOST_RATE, scale * roots[np.minimum(places, len(roots) - 1)])
+        return np.asarray(np.minimum(MOST_RATE, scale * roots[np.minimum(places, len(roots) - 1)]))
 
     scales = np.geomspace(1 / allowed, min(MOST_RATE, 4 / allowed ** (1 / 3)), 16)
     safe = [rates[:count] for rates in map(rates_at, scales) if (count := _longest(rates, allowed, risk))]

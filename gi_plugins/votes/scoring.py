@@ -10,6 +10,7 @@ from typing import Any, Final, TypeAlias
 import polars as pl
 
 from gated import InputError, Record
+from gi_plugins._intervals import share
 from gi_plugins.votes.kinds import Kind
 from gi_plugins.votes.table import NONE, YES_NO, choices_in
 
@@ -56,7 +57,12 @@ def against(labels: Answers, expert: Answers, multiple: bool, kinds: Mapping[Any
         "items": len(shared),
         "without_label": len(expert) - len(shared),
         "accuracy": exact / len(shared),
+        "accuracy_interval": _interval(exact, len(shared)),
         "labels": scores,
+        "label_intervals": {
+            name: {"precision": _interval(both[name], given[name]), "recall": _interval(both[name], true[name])}
+            for name in scores
+        },
         "macro": {name: fmean(one[name] or 0 for one in scores.values()) if scores else None for name in MEASURES},
         "micro": _scores(both.total(), given.total(), true.total()),
     } | ({"graded": graded} if kinds else {})
@@ -72,6 +78,10 @@ def _claims(answer: Any, question: str | None, multiple: bool) -> Iterator[tuple
                 yield from [(question,)] * YES_NO[choice.lower()]
             elif not (multiple and choice == NONE):
                 yield (choice if question is None else f"{question}: {choice}",)
+
+
+def _interval(hits: int, total: int) -> Record | None:
+    return dict(zip(("low", "high"), share(hits, total), strict=True)) if total else None
 
 
 def _scores(both: int, given: int, true: int) -> Record:

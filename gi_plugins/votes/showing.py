@@ -75,7 +75,8 @@ def _question(question: Record) -> Iterator[RenderableType]:
 
 def _expert(scores: Record) -> Iterator[RenderableType]:
     yield (
-        f"Against the expert: {scores['accuracy']:.1%} of {scores['items']:,} labels are exactly right; "
+        f"Against the expert: {scores['accuracy']:.1%} of {scores['items']:,} labels are exactly right "
+        f"(95% interval: {scores['accuracy_interval']['low']:.1%} to {scores['accuracy_interval']['high']:.1%}); "
         f"{scores['without_label']:,} of the expert's have no label to compare."
     )
     for own in scores.get("graded", ()):
@@ -85,14 +86,20 @@ def _expert(scores: Record) -> Iterator[RenderableType]:
         yield f"{_plain(own['question'] or 'All')}, on {own['items']:,} items: {', '.join(figures)}"
     if "graded" in scores and not scores["labels"]:
         return
-    rows = [*scores["labels"].items(), ("Macro average", scores["macro"]), ("Micro average", scores["micro"])]
+    labels = [(name, one | {"intervals": scores["label_intervals"][name]}) for name, one in scores["labels"].items()]
+    rows = [*labels, ("Macro average", scores["macro"]), ("Micro average", scores["micro"])]
     yield _table(
         ("Label", "Precision", "Recall", "F1", "Support", ""),
         (
-            (name, *(_number(one[key]) for key in MEASURES), one.get("support", ""), one.get("why", ""))
+            (name, *(_measure(one, key) for key in MEASURES), one.get("support", ""), one.get("why", ""))
             for name, one in rows
         ),
     )
+
+
+def _measure(scores: Record, name: str) -> str:
+    interval = scores.get("intervals", {}).get(name)
+    return _figure({"value": scores[name]} | interval) if interval else _number(scores[name])
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:

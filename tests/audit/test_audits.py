@@ -5,14 +5,14 @@ from statistics import fmean
 
 import pytest
 from scipy import stats
-from support.crowd import Annotator, item, made_up_truth, table
+from support.crowd import Annotator, item, made_up_truth, table, write_jsonl
 
-from gated import Row, add_items, installed, invite, load
+from gated import Project, Row, add_items, installed, invite, load
 from gated.services.actors import MANAGER
 from gated.services.recruiting import study
 from gated.services.status import status
 from gated.simulation.truths import Truths
-from gi_plugins.audit.intervals import errors_left
+from gi_plugins._intervals import errors_left
 from gi_plugins.audit.summary import summarise
 
 
@@ -131,3 +131,45 @@ def test_every_template_can_be_audited_and_certified(make_project, name):
     found = status(project)["accuracy"]
     assert found["certified"]
     assert found["audited"] > 0
+
+
+def test_metrics_against_a_truth_have_intervals(gated, tmp_path):
+    (tmp_path / "votes.csv").write_text("item,worker,label\n" + "".join(f"{n},w,{'ab'[n % 2]}\n" for n in range(20)))
+    (tmp_path / "truth.csv").write_text("item,label\n" + "".join(f"{n},{'ab'[n % 4 == 1]}\n" for n in range(20)))
+    command = ("metrics", tmp_path / "votes.csv", "--truth", tmp_path / "truth.csv")
+    found = json.loads(gated(*command, "--json").output)["expert"]
+    assert [*found["accuracy_interval"].values()] == pytest.approx(stats.binomtest(15, 20).proportion_ci())
+    assert [*found["label_intervals"]["b"]["precision"].values()] == pytest.approx(
+        stats.binomtest(5, 10).proportion_ci()
+    )
+    assert "50.9% to 91.3%" in " ".join(gated(*command).output.split())
+
+
+def test_a_project_made_from_a_config_is_audited_in_results(gated, tmp_path):
+    (tmp_path / "c.xml").write_text(
+        '<View><Text name="t" value="$body"/><Rating name="stars" toName="t"/>'
+        '<Choices name="mood" toName="t"><Choice value="good"/><Choice value="bad"/></Choices></View>'
+    )
+
+    def result(mood):
+        parts = {"stars": ("rating", 4), "mood": ("choices", [mood])}
+        return [
+            {"from_name": name, "to_name": "t", "type": kind, "value": {kind: value}}
+            for name, (kind, value) in parts.items()
+        ]
+
+    folder = tmp_path / "study"
+    gated("init", folder, "--config", tmp_path / "c.xml")
+    (folder / "project.toml").write_text((folder / "project.toml").read_text() + "\n[target]\naccuracy = 0.8\n")
+    gated(
+        "import", folder, "items", write_jsonl(tmp_path / "i.jsonl", ({"id": n, "body": f"T{n}"} for n in range(100)))
+    )
+    rows = ({"id": n, "result": result("good" if n % 10 else "bad"), "confidence": 0.9} for n in range(100))
+    gated("import", folder, "predictions", write_jsonl(tmp_path / "p.jsonl", rows), "--voter", "bot")
+    gated("invite", folder, "eve", "--role", "expert")
+    with Project.open(folder, seed=1, durable=False) as project:
+        while (step := project.next_step("eve")).kind == "question":
+            assert project.answer("eve", step.id, result("good")).accepted
+        found = status(project)
+    assert (found["accuracy"]["certified"], found["items"]["settled"]) == (True, 100)
+    assert found["accuracy"]["audited"] < 80
