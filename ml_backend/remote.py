@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Final, cast
+from typing import Final, cast
 
 import httpx
 import numpy as np
@@ -19,33 +19,51 @@ from task_templates.shared.label_sets import known_labels
 
 TASKS_PER_CALL: Final = 100
 SECONDS: Final = 100
+FAILURES: Final = (httpx.HTTPError, ValueError, LookupError, TypeError, AttributeError)
+"""What a call raises if the backend is down, or its reply is not what the protocol says."""
+
+
+class Backend:
+    """A backend that is asked about one labelling config. `client` has its URL."""
+
+    def __init__(self, client: httpx.Client, project: Project, config: str) -> None:
+        self._client, self._config, self._name = client, config, f"{project.id}.0"
+
+    def set_up(self) -> None:
+        """Announce the project, as Label Studio does before it asks."""
+        self._client.post("/setup", json={"project": self._name, "schema": self._config}).raise_for_status()
+
+    def ask(self, tasks: list[Record]) -> list[Record]:
+        """Give each task's first prediction, which is empty if it has none."""
+        body = {"tasks": tasks, "project": self._name, "label_config": self._config, "params": {"context": None}}
+        found = self._client.post("/predict", json=body).raise_for_status().json()["results"]
+        if len(found) == 1 < len(tasks):  # it answers one task a call, which Label Studio allows
+            return [entry for task in tasks for entry in self.ask([task])]
+        if len(found) != len(tasks):
+            raise ValueError(f"it gave {len(found)} results for {len(tasks)} tasks")
+        return [(entry[0] if entry and isinstance(entry, list) else entry) or {} for entry in found]
+
+
+def connect(url: str, password: str | None) -> httpx.Client:
+    """Make a client for a backend, with basic authentication if there is a password."""
+    return httpx.Client(base_url=url, auth=(USER, password) if password else None, timeout=SECONDS)
 
 
 def predict(project: Project, url: str, pairs: Sequence[Pair]) -> tuple[list[Prediction | None], Array]:
     """Give each pair's prediction, if it gets one, and its doubt: more for a lower score, and 0 without a score."""
-    template, password = project.config.template, project.deployment.ml_password
-    config, name = template.stages[0].shape.labelling_config, f"{project.id}.0"
+    template = project.config.template
     options = cast(Relations, template).options
-    entries: list[Any] = []
+    entries: list[Record] = []
     try:
-        with httpx.Client(base_url=url, auth=(USER, password) if password else None, timeout=SECONDS) as client:
-            client.post("/setup", json={"project": name, "schema": config}).raise_for_status()
-
-            def ask(tasks: list[Record]) -> list[Any]:
-                body = {"tasks": tasks, "project": name, "label_config": config, "params": {"context": None}}
-                found = client.post("/predict", json=body).raise_for_status().json()["results"]
-                if len(found) == 1 < len(tasks):  # it answers one task a call, which Label Studio allows
-                    return [entry for task in tasks for entry in ask([task])]
-                if len(found) != len(tasks):
-                    raise ValueError(f"it gave {len(found)} results for {len(tasks)} tasks")
-                return [(entry[0] if entry and isinstance(entry, list) else entry) or {} for entry in found]
-
+        with connect(url, project.deployment.ml_password) as client:
+            backend = Backend(client, project, template.stages[0].shape.labelling_config)
+            backend.set_up()
             for start in track(range(0, len(pairs), TASKS_PER_CALL), "Scoring"):
                 chunk = enumerate(pairs[start : start + TASKS_PER_CALL], start + 1)
-                entries += ask([{"id": number, "data": _task_data(template, options, pair)} for number, pair in chunk])
+                entries += backend.ask([{"id": n, "data": _task_data(template, options, pair)} for n, pair in chunk])
         scores = np.array([entry.get("score") for entry in entries], float)
         predictions = [_prediction(template, options, entry) for entry in entries]
-    except (httpx.HTTPError, ValueError, LookupError, TypeError, AttributeError) as error:
+    except FAILURES as error:
         raise GatedError(
             f"The ML backend at {url} failed: {str(error).partition(chr(10))[0] or repr(error)}. "
             "Check that it runs, and check model.backend_url and deployment.ml_password."
