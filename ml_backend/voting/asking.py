@@ -11,7 +11,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Final, NamedTuple
 
-from gated import AnswerError, GatedError, Gold, Offer, Project, Record, Stage, StateMap, Task, Transaction, study, to_json
+from gated import (
+    AnswerError,
+    GatedError,
+    Gold,
+    Offer,
+    Project,
+    Record,
+    Stage,
+    StateMap,
+    Task,
+    Transaction,
+    study,
+    to_json,
+)
 from gi_plugins.voters.casting import Prediction, answer_gold, cast, enrol_model, votable
 from ml_backend.voting import spending
 from ml_backend.voting.backends import BackendClient

@@ -60,4 +60,6 @@ class BackendClient:
             self._is_set_up = True
         (entry,) = self._backend.ask([task])
         score = entry.get("score")
-        return Reply(to_json(entry.get("result")), score if isinstance(score, int | float) and 0 <= score <= 1 else None)
+        return Reply(
+            to_json(entry.get("result")), score if isinstance(score, int | float) and 0 <= score <= 1 else None
+        )

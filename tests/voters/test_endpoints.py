@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from PIL import Image
-from support.crowd import item, made_up_truth, table, write_jsonl
+from support.crowd import answer_key, item, made_up_truth, table, write_jsonl
 
 from gated import GatedError, ImportRequest, InputError, Project, create_project, import_files, pause_study
 from ml_backend.voting import backends, spending
@@ -18,7 +18,7 @@ KEY = "sk-secret-key"
 
 
 class StandIn(BaseHTTPRequestHandler):
-    def do_POST(self):  # noqa: N802
+    def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.seen.append((self.path, self.headers, body))
         status, reply = (200, {}) if self.path == "/setup" else self.server.respond(body)
@@ -82,8 +82,7 @@ def test_a_model_is_taught_as_workers_are_and_votes_with_its_confidence(with_mod
     _, headers, body = server.seen[0]
     system, example, its_answer = (message["content"] for message in body["messages"][:3])
     assert all(system.count(option.definition.strip()) == 1 for option in project.config.template.options)
-    assert json.loads(example)["text"] in project.config.files["tutorial.toml"].replace("[", "").replace("]", "")
-    assert "answer" in json.loads(its_answer)
+    assert json.loads(its_answer) == {"answer": answer_key(project)[json.loads(example)["text"]]}
     assert not any(gold["text"] in json.dumps(body) for gold in table(project, "gold"))
     assert headers["Authorization"] == f"Bearer {KEY}"
     with project.read() as tx:
