@@ -40,10 +40,13 @@ OTHERS = {
 @click.option(
     "--part", "parts", multiple=True, type=click.Choice(["targets", "others", "speed"]), help="By default, all."
 )
+@click.option(
+    "--crowd", "crowds", multiple=True, type=click.Choice(list(CROWDS)), help="Of the targets. By default, all."
+)
 @click.option("--items", default=8_000, help="Items in a run.")
 @click.option("--runs", default=2)
 @click.option("--seed", default=1)
-def main(parts: tuple[str, ...], items: int, runs: int, seed: int) -> None:
+def main(parts: tuple[str, ...], crowds: tuple[str, ...], items: int, runs: int, seed: int) -> None:
     """Print Markdown tables. Each cell gives liu2016's figure and then adaptive's. Only `speed` is timed."""
     with tempfile.TemporaryDirectory() as scratch:
         one_vote, default = Path(scratch, "one"), Path(scratch, "default")
@@ -56,8 +59,8 @@ def main(parts: tuple[str, ...], items: int, runs: int, seed: int) -> None:
         if "targets" in parts or not parts:
             print("| Crowd | Careful stopped | Cheats' wrong labels in 1,000 | Paid answers a label | Labels right |")
             print("|---|--:|--:|--:|--:|")
-            for name, crowd in CROWDS.items():
-                pair = compare(crowd, items)
+            for name in crowds or CROWDS:
+                pair = compare(CROWDS[name], items)
                 cells = [
                     _cell([one["stopped"]["careful"] for one in pair], ".1%"),
                     _cell([one["cheats_labels_per_1000"] for one in pair], ".1f"),

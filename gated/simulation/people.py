@@ -34,6 +34,7 @@ class Person:
         self.blind_spot = rng.random() if kind == "misreader" else None
         self.overlooked: set[str] = set()  # the titles of the labels that the blind spot has hidden so far
         self.answered = 0
+        self.cheated = False  # whether the last answer was given without reading
 
     @property
     def careless(self) -> bool:
@@ -53,7 +54,8 @@ class Person:
 
     def answer(self, step: Step, question: ShownQuestion, truth: Truth, truths: Truths) -> Answer:
         """Answer a question."""
-        if not self.careless or self.rng.random() < self.attention:
+        self.cheated = self.careless and self.rng.random() >= self.attention
+        if not self.cheated:
             return self._considered(question, truth)
         if self.kind == "colluder" and repr(step.data) in self.sheet:
             return self.sheet[repr(step.data)]

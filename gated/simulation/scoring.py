@@ -22,7 +22,7 @@ def tally(shift: Shift) -> Tally:
     counts: Tally = Counter(answers=shift.answers)
     with shift.project.read() as tx:
         workers = {worker.id: worker for worker in tx.workers.all()}
-        cheats = {number for number, worker in workers.items() if shift.people[worker.shown_name].kind in CHEATS}
+        cheats = {n: one.shown_name for n, one in workers.items() if shift.people[one.shown_name].kind in CHEATS}
         labels: list[tuple[float, bool]] = []
         for result in list(results(tx)):
             if result.fields.get("settled_by", "votes") == "votes":
@@ -45,12 +45,14 @@ def tally(shift: Shift) -> Tally:
     return counts
 
 
-def _judged(tx: Transaction, shift: Shift, result: Result, cheats: set[int]) -> Iterable[str]:
+def _judged(tx: Transaction, shift: Shift, result: Result, cheats: dict[int, str]) -> Iterable[str]:
+    """Say whether a label is right, or else whether all the votes for it were given while cheating."""
     for task in tx.tasks.of_item(result.item).values():
         stage = tx.config.stages[task.stage]
         if task.state != "settled" or not stage.shape.has_right_answer:
             continue
         if not stage.shape.is_right(task.label, shift.truths.of(result.record, stage).answer, stage.names):
             backers = {vote.worker for vote in tx.votes.of_task(task.id) if stage.shape.agree(vote.value, task.label)}
-            return ["from_cheats"] if backers and backers <= cheats else []
+            unread = {(cheats.get(worker), task.stage, result.record["id"]) for worker in backers}
+            return ["from_cheats"] if unread and unread <= shift.cheated else []
     return ["right"]

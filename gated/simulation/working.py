@@ -75,6 +75,7 @@ class Shift:
             self.config.manager.register(StandInModel(self.truths, crowd.suggestions))
         self.people: dict[str, Person] = {}
         self.answers = 0
+        self.cheated: set[tuple[str, str, object]] = set()  # the worker, stage and item of each answer given unread
         self._arrivals = arrivals(crowd, seed)
         self._idle = 0
 
@@ -137,6 +138,8 @@ class Shift:
             self.clock.now += person.seconds() / self.crowd.at_once
         if person.kind == "colluder" and observed.is_gold:  # at their luckiest: they learn every gold that they meet
             person.sheet[repr(step.data)] = truth.answer
+        if person.cheated and observed.is_work and not observed.is_gold:
+            self.cheated.add((person.name, stage.name, record.get("id")))
         if observed.is_work:
             person.answered += 1
             self._idle = 0

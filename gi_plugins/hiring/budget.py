@@ -29,11 +29,11 @@ from gated import (
     money,
     setting,
 )
-from gi_plugins.hooks import batches, earnings, prerequisites
+from gi_plugins.hooks import batches, earnings, prerequisites, spending
 
 PHASE = "limits"
 AFTER = ("pace",)
-HOOKSPECS = (batches, earnings, prerequisites)
+HOOKSPECS = (batches, earnings, prerequisites, spending)
 OFF_IN = ("unlimited",)
 SETTINGS_CARD = SettingsCard("Budget", page="settings")
 SPENT: Final = End("finished", "no_work", "This study has no more paid work. Thank you for taking part.")
@@ -75,6 +75,12 @@ def promised(tx: Transaction, but: int | None = None) -> int:
 @hookimpl
 def budget_cents(config: Config) -> int | None:
     return config.settings(Settings).cents
+
+
+@hookimpl
+def budget_left(tx: Transaction) -> int | None:
+    limit = _limit(tx)
+    return None if limit is None else limit - _spent(tx) - promised(tx)
 
 
 @hookimpl
@@ -126,15 +132,20 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
             f"The budget of {money(limit, currency)} cannot pay one worker for the tutorial and one batch, "
             f"which takes {money(least, currency)}. Raise budget.cents, or lower the pay."
         )
-    elif limit < tx.ledger.spent() + max(newcomer).whole_batch:
-        spent = money(tx.ledger.spent(), currency)
-        yield Problem(f"Workers have earned {spent}, so the budget is used up. Raise budget.cents.", fatal=False)
+    elif limit < _spent(tx) + max(newcomer).whole_batch:
+        spent, other = f"Workers have earned {money(tx.ledger.spent(), currency)}", _spent(tx) - tx.ledger.spent()
+        spent += f" and {money(other, currency)} went on other costs" if other else ""
+        yield Problem(f"{spent}, so the budget is used up. Raise budget.cents.", fatal=False)
 
 
 def _limit(tx: Transaction) -> int | None:
     """Give the part of the budget that is left for earnings, once the platform has had its share."""
     cents = tx.config.settings(Settings).cents
     return None if cents is None else earnable(tx, cents)
+
+
+def _spent(tx: Transaction) -> int:
+    return tx.ledger.spent() + int(sum(tx.hook.other_spending(tx=tx)))
 
 
 def _cover(turn: Turn) -> bool:
@@ -153,7 +164,7 @@ def _hold(turn: Turn, limit: int) -> Hold | None:
     until = tx.now + 60 * turn.settings(Settings).hold_minutes
     if (hold := HOLDS.get(tx, worker.id)) and hold.place == place and hold.until > tx.now:
         return replace(hold, until=until)
-    free, ahead = limit - tx.ledger.spent() - promised(tx, but=worker.id), _pay_ahead(turn)
+    free, ahead = limit - _spent(tx) - promised(tx, but=worker.id), _pay_ahead(turn)
     if ahead.by_batch_end > free:
         return None
     short = ahead.by_bonus > free
@@ -165,5 +176,5 @@ def _pay_ahead(turn: Turn) -> earnings.PayAhead:
 
 
 def _refusal(turn: Turn) -> End:
-    left = (_limit(turn.tx) or 0) - turn.tx.ledger.spent()
+    left = (_limit(turn.tx) or 0) - _spent(turn.tx)
     return HELD if _pay_ahead(turn).by_batch_end <= left else SPENT

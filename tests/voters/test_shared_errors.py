@@ -70,7 +70,8 @@ def test_imported_copiers_are_reported_and_their_items_get_other_votes(make_proj
     assert notice.split(":")[0] in " ".join(gated("status", project.path).output.split())
     for label in table(project, "labels"):
         assert sum(row["worker"][0] == "c" for row in rows if row["item"] == label["id"]) <= 1
-    assert {worker["status"] for worker in table(project, "workers")} == {"active"}
+    with project.read() as tx:
+        assert {worker.status for worker in tx.workers.all()} == {"active"}
 
 
 def test_a_worker_who_copies_a_model_is_found_by_the_gold_that_it_fails(make_project, tmp_path):
