@@ -192,7 +192,7 @@ def totals(tx: Transaction, found: Sequence[Account]) -> Totals:
     if hourly is not None and floor and hourly < floor:
         warnings.append(
             f"The median worker gets {money(hourly, currency)} an hour, under {platform}'s floor of "
-            f"{money(floor, currency)}. Raise pay.batch_cents and pay.training_cents, and top up those who have worked."
+            f"{money(floor, currency)}. Raise the pay for batches and training, and top up those who have worked."
         )
     if over := sorted((account for account in found if account.overpaid), key=lambda account: -account.overpaid):
         named = some_of([f"{own.worker.shown_name} by {money(own.overpaid, currency)}" for own in over])
