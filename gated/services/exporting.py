@@ -14,6 +14,7 @@ from gated.errors import InputError, advice
 from gated.files.writing import TABLES, WRITERS
 from gated.models import Exporter, Record
 from gated.project import Project
+from gated.services import converting
 from gated.services.actors import MANAGER, Actor
 from gated.services.previewing import preview, up_to_date
 from gated.store.exports import ExportQueries
@@ -82,13 +83,17 @@ def exporters(project: Project, counts: Counter[str] | None = None) -> dict[str,
 
 def formats(project: Project, table: str) -> list[str]:
     """List the formats in which a table can be written."""
-    own = project.config.template.writers() if table in ("labels", "gold") else {}
+    own = _own_writers(project) if table in ("labels", "gold") else {}
     return list(dict.fromkeys([*WRITERS, *TABLES, *own]))
 
 
 def timestamp(seconds: float) -> str:
     """Write a time as ISO 8601, in UTC."""
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def _own_writers(project: Project) -> dict[str, Writer]:
+    return {**converting.writers(project), **project.config.template.writers()}
 
 
 def _writer(project: Project, table: str, name: str) -> Writer:
@@ -98,7 +103,7 @@ def _writer(project: Project, table: str, name: str) -> Writer:
         mend = advice(command="Give --format one of", console="Choose one of")
         raise InputError(f"{table} cannot be written as {name!r}. {mend}: {choices}.")
     if name not in TABLES:
-        return {**WRITERS, **template.writers()}[name]
+        return {**WRITERS, **_own_writers(project)}[name]
     if table in ITEM_TABLES:
         return lambda records, file: TABLES[name](map(template.flatten, records), file, columns=("id", "text"))
     return functools.partial(TABLES[name], columns=FIRST_COLUMNS.get(table, ()))

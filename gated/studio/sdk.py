@@ -24,14 +24,14 @@ ONCE: Final[RequestOptions] = {"max_retries": 0}  # the SDK would resend an impo
 
 
 @contextlib.contextmanager
-def connected(studio: Studio) -> Iterator[LabelStudio]:
-    """Open the SDK's client, and turn its failures into StudioError."""
+def connected(studio: Studio, then: str = "The mirror will catch up.") -> Iterator[LabelStudio]:
+    """Open the SDK's client, and turn its failures into StudioError. `then` says what follows from an outage."""
     try:
         with studio.client(REQUEST_SECONDS) as http:
             base = f"{studio.url}/"  # without the slash, the SDK drops a sub-path when it refreshes a token
             yield LabelStudio(base_url=base, api_key=studio.token, httpx_client=http)  # type: ignore[no-untyped-call]
     except httpx.HTTPError as error:
-        raise StudioError(f"Label Studio at {studio.url} cannot be reached. The mirror will catch up.") from error
+        raise StudioError(f"Label Studio at {studio.url} cannot be reached. {then}") from error
     except ApiError as error:
         raise StudioError(f"Label Studio answered {error.status_code}: {str(error.body)[:300]}") from error
 

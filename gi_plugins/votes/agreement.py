@@ -91,7 +91,7 @@ def _nearness_by_chance(labels: Ints, near: Callable[[int, int], float]) -> Floa
         return np.asarray((table @ counts - 1)[which] / (len(labels) - 1))
     steps = np.random.default_rng(0).integers(1, len(labels), (EXACT_PAIRS // len(labels) + 1, len(labels)))
     others = labels[(np.arange(len(labels)) + steps) % len(labels)]
-    return np.array([[*map(near, labels.tolist(), row)] for row in others.tolist()]).mean(axis=0)
+    return np.asarray(np.mean([[*map(near, labels.tolist(), row)] for row in others.tolist()], axis=0))
 
 
 def span_agreement(candidates: Votes, segments: Votes) -> Record:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 CHOICE: Final = "choice"
 GRADE: Final = re.compile(r"([+-]?\d+(?:\.\d+)?)\s*[-:=(.)\s]\s*[^\W\d].*")
 """A grade with words after its number, such as `4 - good`."""
+MOST_GRADES: Final = 1_000
 EQUAL: Final = 1e-9
 
 
@@ -91,7 +92,7 @@ class Number(Kind):
 
         def mean(values: Floats) -> Floats:
             sums, totals = (np.bincount(votes.item, one, votes.n_items) for one in (weight * values, weight))
-            return sums / np.where(totals > 0, totals, 1)
+            return np.asarray(sums / np.where(totals > 0, totals, 1))
 
         labels, settled, ties = self._settled(np.where(np.isnan(known), mean(value), known), question.choices)
         near = mean(1 - np.abs(value - settled[votes.item]) / (np.ptp(value) or 1))
@@ -132,7 +133,8 @@ class Number(Kind):
 class Ordinal(Number):
     """The label is the grade nearest to the mean, and the lower of two that are as near.
 
-    :param grades: the scale. By default, it is the grades that anybody gave.
+    :param grades: the scale. By default, it is the grades that anybody gave or, where those go in steps of
+        one, all the whole numbers between them.
     """
 
     name = distance = "ordinal"
@@ -143,6 +145,10 @@ class Ordinal(Number):
     def _settled(self, means: Floats, labels: pl.Series) -> tuple[list[Any], Floats, list[bool]]:
         labels = pl.Series(self.grades) if self.grades else labels
         places, first = np.unique(self.places(labels), return_index=True)
+        is_plain = labels.cast(pl.Int64, strict=False).eq_missing(pl.Series(self.places(labels))).all()
+        if is_plain and 1 in np.diff(places) and np.ptp(places) <= MOST_GRADES:
+            labels = pl.Series(np.arange(int(places[0]), int(places[-1]) + 1)).cast(labels.dtype)
+            places, first = self.places(labels), np.arange(len(labels))
         between = (places[1:] + places[:-1]) / 2
         low, high = np.searchsorted(between, means - EQUAL), np.searchsorted(between, means + EQUAL)
         return labels.gather(first[low]).to_list(), places[low], (low != high).tolist()
@@ -162,8 +168,7 @@ class Text(Kind):
             if right is not None or not own:
                 yield Merged(right, float(right is not None))
             else:
-                text, weights = merged[number]
-                near = [self.nearness(text, vote) for vote in own.values()]
+                text, weights, near = merged[number]
                 yield Merged(text, fmean(near, weights), is_split(near, weights))
 
     def nearness(self, one: Any, other: Any) -> float:
@@ -187,4 +192,4 @@ def kind_named(name: str | None) -> Kind | None:
     """Give the kind that `--kind` names, or None for choices."""
     if name is not None and name != CHOICE and name not in KINDS:
         raise InputError(f"There is no kind {name!r}. The kinds are: {', '.join([CHOICE, *KINDS])}.")
-    return KINDS[name]() if name in KINDS else None
+    return KINDS[name]() if name and name in KINDS else None

@@ -61,7 +61,7 @@ def read_each(paths: Sequence[Any], columns: Mapping[str, str], **options: Any) 
     """Read files so that one id is one item, and one name one worker, in them all. `options` are those of `read`."""
     parts = [read(path, columns, worker_optional=len(paths) > 1, **options) for path in paths]
     if options.get("whole") is None and len({part.whole for part in parts}) > 1:
-        parts = [read(path, columns, worker_optional=True, **options | {"whole": True}) for path in paths]
+        return read_each(paths, columns, **{**options, "whole": True})
     if len({part.whole for part in parts}) > 1:
         other = next(part.name for part in parts if not part.whole)
         raise InputError(f"{other} has no Label Studio results, and other files have. Give it by itself.")

@@ -36,7 +36,7 @@ def merged_tasks(paths: Sequence[Path], table: VoteTable, method: str) -> list[R
         if is_copy and (item is not None or path != paths[0]):
             continue
         written.add(key)
-        kept = {name: value for name, value in task.items() if name not in STALE} | {"annotations": []}
+        kept: Record = {name: value for name, value in task.items() if name not in STALE} | {"annotations": []}
         if task.get("id") in numbers:  # another file's task has that number
             kept["id"] = item
         numbers.add(task.get("id"))

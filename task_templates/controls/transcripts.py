@@ -9,28 +9,35 @@ from __future__ import annotations
 import functools
 import itertools
 import math
+import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Final, TypeAlias
 
 import regex
+from rapidfuzz import process
 from rapidfuzz.distance import Indel, Levenshtein
 
 UNSPACED: Final = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 """Scripts that put no spaces between words. Each of their characters counts as a word."""
-LETTER: Final = rf"[^\W{UNSPACED}]"
-WORD: Final = regex.compile(
-    rf"([^\w\s]*([{UNSPACED}]\p{{M}}*|{LETTER}+(?:(?:['’]|(?<=\d)[.,:](?=\d)){LETTER}+)*)(?:\W*\s|\W+$|[^\w\s]*))"
-)
-"""A word with the punctuation and spaces around it, and the bare word."""
+SPELLING: Final = r"{letter}+(?:(?:['’]|(?<=\d)[.,:](?=\d)){letter}+)*"
+AROUND: Final = r"[^\w\s]*(?:{})(?:\W*\s|\W+$|[^\w\s]*)"
+ANY_WORD: Final = rf"[{UNSPACED}]\p{{M}}*|" + SPELLING.format(letter=rf"[^\W{UNSPACED}]")
+ASCII_WORD: Final = SPELLING.format(letter=r"\w")
+BARE: Final = regex.compile(ANY_WORD), re.compile(ASCII_WORD, re.ASCII)
+"""Finds words in any text, and more quickly in one that is ASCII."""
+DRESSED: Final = regex.compile(AROUND.format(ANY_WORD)), re.compile(AROUND.format(ASCII_WORD), re.ASCII)
+"""Finds each with the punctuation and spaces around it."""
 
 LENGTH: Final = 0.5
 """Listeners drop and shorten words more often than they make them up, so a reading gains this many votes for each
 unit of the log of its longest word's length."""
 
+MARGIN: Final = 1.0
+"""Length and neighbours are weighed only where a reading is within this many votes of half."""
+
 Words: TypeAlias = tuple[str, ...]
-Slot: TypeAlias = list[Words]
-"""What each transcript has at one place: a word, several, or none."""
 Fit: TypeAlias = Callable[[Words], float]
 """Says, in votes, how well a run of words reads. The empty word stands for the start or the end."""
 
@@ -38,7 +45,8 @@ Fit: TypeAlias = Callable[[Words], float]
 @functools.lru_cache(4096)
 def words(text: str) -> Words:
     """Split a text into words, in lower case and without punctuation."""
-    return tuple(word for _, word in WORD.findall(unicodedata.normalize("NFC", text).replace("’", "'").lower()))
+    text = unicodedata.normalize("NFC", text).replace("’", "'").lower()
+    return tuple(BARE[text.isascii()].findall(text))
 
 
 def nearness(one: str, other: str) -> float:
@@ -48,61 +56,106 @@ def nearness(one: str, other: str) -> float:
     return Levenshtein.normalized_similarity(words(one), words(other))
 
 
-def merge(texts: Sequence[str], weights: Sequence[float], fit: Fit | None = None) -> str:
+def merge(texts: Sequence[str], weights: Sequence[float]) -> str:
     """Make one transcript of several, given a positive weight for each."""
-    ranked = sorted(zip(texts, weights, strict=True), key=lambda one: (-one[1], one[0]))
-    texts, weights = [text for text, _ in ranked], [weight for _, weight in ranked]
-    split = [words(text) for text in texts]
-    slots = _aligned(split, _centre(split, weights))
-    return _spelled(texts, slots, _picked(slots, weights, fit)) or texts[0] * (not split[0])
+    texts, weights = zip(*sorted(zip(texts, weights, strict=True)), strict=True)
+    lineup = Lineup(texts, weights)
+    return lineup.spelled(lineup.vote(weights), weights)
 
 
-def merged_words(transcripts: Sequence[Words], weights: Sequence[float]) -> Words:
-    """Vote once on transcripts that are split already, lined up against the most central of them."""
-    slots = _aligned(transcripts, _centre(transcripts, weights))
-    return tuple(word for reading in _picked(slots, weights, None) for word in reading)
+class Lineup:
+    """Transcripts aligned with the most central of them. Odd slots are its words, and even slots the gaps around them.
+
+    A slot's readings are what the transcripts have there: a word, several, or none. A tie goes to the first transcript.
+    """
+
+    def __init__(self, texts: Sequence[str], weights: Sequence[float]) -> None:
+        self.texts, self.split = texts, [words(text) for text in texts]
+        heard: dict[Words, float] = defaultdict(float)
+        for own, weight in zip(self.split, weights, strict=True):
+            heard[own] += weight
+        edits = process.cdist([*heard], [*heard], scorer=Levenshtein.distance) @ [*heard.values()]
+        backbone = [*heard][edits.argmin()]
+        self.plain: list[Words] = [()] * (2 * len(backbone) + 1)
+        self.plain[1::2] = zip(backbone)
+        changes = {own: _changes(backbone, own) for own in heard}
+        self.changes = [changes[own] for own in self.split]
+        self.disputed: dict[int, dict[Words, list[int]]] = defaultdict(dict)
+        for voter, changed in enumerate(self.changes):
+            for slot, reading in changed.items():
+                self.disputed[slot].setdefault(reading, []).append(voter)
+
+    def vote(self, weights: Sequence[float], fit: Fit | None = None) -> list[Words]:
+        """Pick the best reading of each slot and then, with `fit`, pick again beside its neighbours."""
+        picked, total, close = self.plain.copy(), len(weights), {}
+        unit = sum(weights) / total
+        votes = [weight / unit for weight in weights].__getitem__
+        for slot, readings in self.disputed.items():
+            scores = {reading: sum(map(votes, voters)) for reading, voters in readings.items()}
+            if (against := sum(scores.values())) > total / 2 - MARGIN:
+                scores = {picked[slot]: total - against} | scores
+                close[slot] = scores = {reading: score + _bonus(reading) for reading, score in scores.items()}
+                picked[slot] = max(scores, key=scores.__getitem__)
+        for slot, scores in sorted(close.items()) if fit else ():
+            before = next((picked[n][-1] for n in range(slot - 1, -1, -1) if picked[n]), "")
+            after = next((picked[n][0] for n in range(slot + 1, len(picked)) if picked[n]), "")
+            least = scores[picked[slot]] - 2 * MARGIN
+            rivals = [reading for reading, score in scores.items() if score > least]
+            if fit and rivals[1:]:
+                picked[slot] = max(rivals, key=lambda reading: scores[reading] + fit((before, *reading, after)))
+        return picked
+
+    def spelled(self, picked: Sequence[Words], weights: Sequence[float]) -> str:
+        """Write the picked words as their voters did, staying with one voter for as long as they have them."""
+        ranked = sorted(range(len(weights)), key=weights.__getitem__, reverse=True)
+        wanted = joined(picked)
+        for voter in ranked:
+            if self.split[voter] == wanted:
+                return self.texts[voter].strip()
+        parts, voter, written = [], ranked[0], dict[int, list[list[str]]]()
+        for slot, reading in enumerate(picked):
+            if reading:
+                if self.changes[voter].get(slot, self.plain[slot]) != reading:
+                    voter = next(one for one in ranked if self.changes[one].get(slot, self.plain[slot]) == reading)
+                if voter not in written:
+                    written[voter] = self._written(voter)
+                parts += written[voter][slot]
+        for place, (part, following) in enumerate(itertools.pairwise(parts)):
+            if not part[-1].isspace() and words(part + following) != words(part) + words(following):
+                parts[place] += " "
+        return "".join(parts).strip()
+
+    def _written(self, voter: int) -> list[list[str]]:
+        """Share out one voter's words among the slots, as they wrote them."""
+        text = unicodedata.normalize("NFC", self.texts[voter]).strip() + " "
+        dressed, sizes = DRESSED[text.isascii()].findall(text), [*map(len, self.plain)]
+        for slot, reading in self.changes[voter].items():
+            sizes[slot] = len(reading)
+        return [dressed[start:end] for start, end in itertools.pairwise(itertools.accumulate(sizes, initial=0))]
 
 
-def _centre(transcripts: Sequence[Words], weights: Sequence[float]) -> Words:
-    """Find the transcript with the fewest weighted edits to the others."""
-    pairs = list(zip(transcripts, weights, strict=True))
-    return min(transcripts, key=lambda one: sum(Levenshtein.distance(one, other) * weight for other, weight in pairs))
+def joined(readings: Sequence[Words]) -> Words:
+    """Give the words of the readings that a vote picked."""
+    return tuple(itertools.chain.from_iterable(readings))
 
 
-def _aligned(transcripts: Sequence[Words], backbone: Words) -> list[Slot]:
-    """Line transcripts up against a backbone. Odd slots are its words, and even slots the gaps around them."""
-    plain: list[Words] = [()] * (2 * len(backbone) + 1)
-    plain[1::2] = [(word,) for word in backbone]
-    rows = {backbone: plain}
-    for transcript in transcripts:
-        if transcript not in rows:
-            rows[transcript] = row = plain.copy()
-            i = j = 0
-            for start, own, size in Levenshtein.editops(backbone, transcript).as_matching_blocks():
-                if start > i or own > j:
-                    row[2 * i : 2 * start + 1] = _paired(backbone[i:start], transcript[j:own])
-                i, j = start + size, own + size
-    return [list(slot) for slot in zip(*(rows[transcript] for transcript in transcripts), strict=True)]
+@functools.lru_cache(4096)
+def _bonus(reading: Words) -> float:
+    return LENGTH * math.log1p(max(map(len, reading), default=0))
 
 
-def _picked(slots: Sequence[Slot], weights: Sequence[float], fit: Fit | None) -> list[Words]:
-    """Pick the best reading of each slot, and then again beside its neighbours. A tie goes to the first voter."""
-    unit, picked = sum(weights) / len(weights), [slot[0] for slot in slots]
-    disputed: dict[int, dict[Words, float]] = {}
-    for place, slot in enumerate(slots):
-        if slot.count(slot[0]) < len(slot):
-            disputed[place] = scores = {
-                reading: LENGTH * math.log1p(max(map(len, reading), default=0)) for reading in slot
-            }
-            for reading, weight in zip(slot, weights, strict=True):
-                scores[reading] += weight / unit
-            picked[place] = max(scores, key=scores.__getitem__)
-    if fit:
-        for place, scores in disputed.items():
-            before = next((picked[n][-1] for n in range(place - 1, -1, -1) if picked[n]), "")
-            after = next((picked[n][0] for n in range(place + 1, len(picked)) if picked[n]), "")
-            picked[place] = max(scores, key=lambda reading: scores[reading] + fit((before, *reading, after)))
-    return picked
+def _changes(backbone: Words, transcript: Words) -> dict[int, Words]:
+    """Give a transcript's reading of each slot in which it differs from the backbone."""
+    changed: dict[int, Words] = {}
+    i = j = 0
+    for start, own, size in Levenshtein.editops(backbone, transcript).as_matching_blocks():
+        if start - i == own - j:
+            changed.update(zip(range(2 * i + 1, 2 * start, 2), zip(transcript[j:own]), strict=True))
+        else:
+            row = enumerate(_paired(backbone[i:start], transcript[j:own]), 2 * i)
+            changed.update((slot, reading) for slot, reading in row if reading or slot % 2)
+        i, j = start + size, own + size
+    return changed
 
 
 def _paired(ours: Words, theirs: Words) -> list[Words]:
@@ -121,19 +174,3 @@ def _paired(ours: Words, theirs: Words) -> list[Words]:
         row[1::2] = [(theirs[place],) for place in places]
         row[::2] = [theirs[a + 1 : b] for a, b in zip([-1, *places], [*places, len(theirs)], strict=True)]
     return row
-
-
-def _spelled(texts: Sequence[str], slots: Sequence[Slot], picked: Sequence[Words]) -> str:
-    """Write the picked words as their voters did, staying with one voter for as long as they have them."""
-    written = functools.cache(lambda voter: WORD.findall(unicodedata.normalize("NFC", texts[voter]).strip() + " "))
-    parts, used, voter = [], [0] * len(texts), 0
-    for slot, reading in zip(slots, picked, strict=True):
-        if reading:
-            voter = voter if slot[voter] == reading else slot.index(reading)
-            parts += [whole for whole, _ in written(voter)[used[voter] : used[voter] + len(reading)]]
-        if any(slot):
-            used = [count + len(own) for count, own in zip(used, slot, strict=True)]
-    for place, (part, following) in enumerate(itertools.pairwise(parts)):
-        if not part[-1].isspace() and words(part + following) != words(part) + words(following):
-            parts[place] += " "
-    return "".join(parts).strip()

@@ -16,6 +16,12 @@ from gated.cli.commands._shared import folder
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A Label Studio labelling config, as XML, in place of a template.",
 )
+@click.option(
+    "--from-studio",
+    type=click.IntRange(1),
+    metavar="PROJECT_ID",
+    help="Adopt a project of the Label Studio that GATED_STUDIO_URL names, with its tasks and annotations.",
+)
 @click.option("--preset", help="The bundle of settings. By default, the template's own.")
 @click.option("--relations", "label_set", metavar="SET_OR_FILE", help="An installed set of labels, or a TOML file.")
 @click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="A setting, such as votes=3.")
@@ -23,25 +29,36 @@ def command(
     folder: Path,
     template: str | None,
     config: Path | None,
+    from_studio: int | None,
     preset: str | None,
     label_set: str | None,
     assignments: list[str],
 ) -> None:
-    """Make a project from a template or from a labelling config."""
+    """Make a project from a template, from a labelling config, or from a project in Label Studio."""
     from gated.project import Project
     from gated.services.checks import check
     from gated.services.scaffold import create_project, parse_assignments
 
+    if from_studio and (config or template or label_set):
+        raise click.UsageError(
+            "--from-studio brings its config, so it goes without --config, --template or --relations."
+        )
     if config:
         if template or label_set:
             raise click.UsageError("--config says what the task is, so it goes without --template and --relations.")
         template, label_set = "config", str(config.absolute())
-    create_project(folder, template or "relations", preset, label_set, parse_assignments(assignments))
-    click.echo(f"Made {folder}. Next: gated import {shlex.quote(str(folder))} items FILE")
+    if from_studio:
+        from gated.studio.adopting import adopt
+
+        done = adopt(folder, from_studio, preset, parse_assignments(assignments))
+        click.echo("\n".join([f"Made {folder} from Label Studio's project {from_studio}.", *done]))
+    else:
+        create_project(folder, template or "relations", preset, label_set, parse_assignments(assignments))
+        click.echo(f"Made {folder}. Next: gated import {shlex.quote(str(folder))} items FILE")
     with Project.open(folder) as project:
         for line in project.config.template.summary():
             click.echo(line)
-        if missing := [problem.message for problem in check(project) if problem.fatal] if config else []:
+        if missing := [problem.message for problem in check(project) if problem.fatal] if config or from_studio else []:
             click.echo("Before workers can start:", nl=False)
             click.echo("".join(f"\n- {message}" for message in missing))
             click.echo("A project made with --preset base needs no gold, and neither teaches nor checks its workers.")

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Final
 
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from gated.services import figures, runs
+from gated.services import converting, figures, runs
 from gated.services.authoring.settings import purpose
 from gated.services.exporting import exporters, formats
 from gated.web.console.base import actor, attachment, found, project, render, section
 
-EXTENSIONS: Final = {"tacred": "tacred.json", "label-studio": "label-studio.json", "spacy": "spacy.jsonl"}
+EXTENSIONS: Final = {"tacred": "tacred.json", "label-studio": "label-studio.json", "spacy": "spacy.jsonl"} | {
+    name: name + (Path(one.file).suffix or ".zip") for name, one in converting.FORMATS.items()
+}
 
 blueprint = section("handover")
 
