@@ -108,7 +108,7 @@ def _check_exports(faults: Faults, project: Project) -> None:
     for table in exporters(project):
         for name in formats(project, table):
             with faults.of(f"gated export {table} --format {name}"):
-                export(project, table, io.StringIO(), name)
+                export(project, table, io.TextIOWrapper(io.BytesIO(), "utf-8"), name)
 
 
 def _check_commands(faults: Faults, folder: Path, measurable: bool) -> None:

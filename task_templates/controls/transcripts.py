@@ -80,21 +80,22 @@ class Lineup:
         self.plain[1::2] = zip(backbone)
         changes = {own: _changes(backbone, own) for own in heard}
         self.changes = [changes[own] for own in self.split]
-        self.disputed: dict[int, dict[Words, list[int]]] = defaultdict(dict)
+        self.dissenters: dict[int, list[int]] = defaultdict(list)
         for voter, changed in enumerate(self.changes):
-            for slot, reading in changed.items():
-                self.disputed[slot].setdefault(reading, []).append(voter)
+            for slot in changed:
+                self.dissenters[slot].append(voter)
 
     def vote(self, weights: Sequence[float], fit: Fit | None = None) -> list[Words]:
         """Pick the best reading of each slot and then, with `fit`, pick again beside its neighbours."""
         picked, total, close = self.plain.copy(), len(weights), {}
         unit = sum(weights) / total
         votes = [weight / unit for weight in weights].__getitem__
-        for slot, readings in self.disputed.items():
-            scores = {reading: sum(map(votes, voters)) for reading, voters in readings.items()}
-            if (against := sum(scores.values())) > total / 2 - MARGIN:
-                scores = {picked[slot]: total - against} | scores
-                close[slot] = scores = {reading: score + _bonus(reading) for reading, score in scores.items()}
+        for slot, voters in self.dissenters.items():
+            if (against := sum(map(votes, voters))) > total / 2 - MARGIN:
+                close[slot] = scores = {picked[slot]: total - against + _bonus(picked[slot])}
+                for voter in voters:
+                    reading = self.changes[voter][slot]
+                    scores[reading] = (scores.get(reading) or _bonus(reading)) + votes(voter)
                 picked[slot] = max(scores, key=scores.__getitem__)
         for slot, scores in sorted(close.items()) if fit else ():
             before = next((picked[n][-1] for n in range(slot - 1, -1, -1) if picked[n]), "")
@@ -149,9 +150,9 @@ def _changes(backbone: Words, transcript: Words) -> dict[int, Words]:
     changed: dict[int, Words] = {}
     i = j = 0
     for start, own, size in Levenshtein.editops(backbone, transcript).as_matching_blocks():
-        if start - i == own - j:
-            changed.update(zip(range(2 * i + 1, 2 * start, 2), zip(transcript[j:own]), strict=True))
-        else:
+        if start - i == own - j == 1:
+            changed[2 * i + 1] = (transcript[j],)
+        elif start > i or own > j:
             row = enumerate(_paired(backbone[i:start], transcript[j:own]), 2 * i)
             changed.update((slot, reading) for slot, reading in row if reading or slot % 2)
         i, j = start + size, own + size
@@ -161,6 +162,9 @@ def _changes(backbone: Words, transcript: Words) -> dict[int, Words]:
 def _paired(ours: Words, theirs: Words) -> list[Words]:
     """Share a stretch that differs among the backbone's slots. Where one side is longer, spelling decides."""
     row: list[Words] = [()] * (2 * len(ours) + 1)
+    if len(ours) == len(theirs):
+        row[1::2] = zip(theirs)
+        return row
     short, long = sorted((ours, theirs), key=len)
     places, start = [], 0
     for number, word in enumerate(short):
