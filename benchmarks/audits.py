@@ -120,5 +120,27 @@ def model(data: Path, name: str, runs: int) -> None:
         click.echo(f"saved {saved:.1%}, true accuracy {true:.4f}, {told}")
 
 
+@main.command()
+@click.option("--runs", default=200)
+def coverage(runs: int) -> None:
+    """Count the intervals that hold in small made-up projects: every other one has a target of 85%."""
+    truth, held = {f"i{number}": "a" for number in range(100)}, defaultdict(list)
+    for seed in range(runs):
+        rng, kind = random.Random(seed), "target" if seed % 2 else "audit"
+        settings = {kind: {"accuracy": 0.85} if seed % 2 else {"size": 30}}
+        with scratch(list(truth), {"a", "b"}, seed, votes=1, **settings) as project:
+            with project.write() as tx:
+                voter = tx.workers.enrol("voter").id
+                for *_, (task,) in list(tx.items.with_tasks()):
+                    tx.votes.add(task, voter, ["ca" if rng.random() < 0.7 else "cb"])
+            expert(project, truth)
+            told, true = status(project)["accuracy"], fmean(right for right, _, _ in scored(project, truth))
+        held[f"{kind}: the interval holds"].append(told["low"] - 1e-9 <= true <= told["high"] + 1e-9)
+        if told["certified"]:
+            held["target: the certificate is true"].append(true >= 0.85)
+    for name, outcomes in held.items():
+        click.echo(f"{name} in {sum(outcomes)} of {len(outcomes)}")
+
+
 if __name__ == "__main__":
     main()
