@@ -134,8 +134,8 @@ from .template import Stage as Stage
 from .template import Tag as Tag
 from .template import TagControl as TagControl
 from .template import Template as Template
-from .template import Writer as Writer
 from .template.media import MediaFields as MediaFields
+from .template.template import Writer as Writer
 
 # isort: split
 # For readers and writers of files

@@ -20,6 +20,7 @@ SubmissionOutcome: TypeAlias = Literal["nothing", "open", "screened_out", "part"
 """What a submission comes to, from the worst paid to the best. `part` is an unknown share of the reward."""
 
 StudyState: TypeAlias = Literal["draft", "running", "paused", "closed"]
+"""How a study stands on its platform."""
 
 PLAIN_STATUSES: Final[Mapping[str, SubmissionOutcome]] = {
     "RETURNED": "nothing",
