@@ -115,7 +115,7 @@ class _Tally:
 
     def tables(self) -> list[Any]:
         """Give matrices of voters by their questions, their sides, those contradicted, and those known to be wrong."""
-        voter, question, side, contradicted, known = np.array(self._rows or [(0, 0, 0, 0, 0)]).T
+        voter, question, side, contradicted, known = np.array(self._rows or [(0, 0, 0, False, False)]).T
         ones = np.ones(len(voter))
         against = ones * contradicted
         return [
@@ -141,7 +141,8 @@ def _least_due(
     kappa, skill = 1 - differed / count / blind, np.ones(voter.max() + 1)
 
     def elsewhere(values: NDArray[Any]) -> NDArray[Any]:
-        return np.maximum(np.bincount(voter, values)[voter] - values, 1e-9)
+        sums: NDArray[Any] = np.maximum(np.bincount(voter, values)[voter] - values, 1e-9)
+        return sums
 
     for _ in range(ROUNDS):  # alternating least squares, in half steps
         weight = count * skill[partner]
