@@ -57,7 +57,7 @@ class Deployment(Section):
     studio_token: str | None = setting(None, "That Label Studio's access token.")
     ml_password: str | None = setting(None, "The password of the user `gated` at our ML backend, or at another one.")
     model_keys: dict[str, str] = setting(
-        {}, "The key of each endpoint in `endpoints.models`, by the model's name. In the environment, write JSON."
+        {}, "The key of each model that is asked for votes, by its name. In the environment, write JSON."
     )
     platform_token: str | None = setting(
         None, "The API token of the recruiting platform, such as Prolific's.", repr=False

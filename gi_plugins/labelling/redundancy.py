@@ -10,7 +10,7 @@ from typing import Literal
 
 from gated import Config, Outcome, PluginSettings, Stage, Transaction, Vote, hookimpl, setting
 from gi_plugins.hooks import quality as hooks
-from gi_plugins.voters.counting import needs_a_person, one_for_each_group
+from gi_plugins.quality.counting import needs_a_person, one_for_each_group
 
 PHASE = "fallback"
 HOOKSPECS = (hooks,)

@@ -67,6 +67,12 @@ def voter_groups(tx: Transaction, stage: Stage) -> Mapping[int, int]:
 
 
 @hookimpl
+def voters_needing_support(tx: Transaction, stage: Stage) -> list[int]:
+    """Name those who copy a model, since their vote is no second opinion on its answer."""
+    return [voter for voter, group in voter_groups(tx, stage).items() if group == MODELS_GROUP]
+
+
+@hookimpl
 def prefer_gold(turn: Turn, gold: Sequence[Gold]) -> Sequence[Gold] | None:
     """Screening is left alone, since harder gold there would turn honest workers away."""
     failed = set(FAILED.get(turn.tx, turn.stage.name) or ())

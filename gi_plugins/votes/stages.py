@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from gated import Answer, Stage, Transaction, Vote, load
+from gi_plugins.quality.counting import one_for_each_group
 from gi_plugins.quality.records import votes_by_task
-from gi_plugins.voters.counting import one_for_each_group
 from gi_plugins.votes.labelling import label
 from gi_plugins.votes.spans import encode_spans, label_spans
 from gi_plugins.votes.table import SEPARATOR, VoteTable, encode

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gated import Stage, Transaction, Vote
+from gi_plugins.quality.records import voter_groups
 
 
 def one_for_each_group(tx: Transaction, stage: Stage, votes: Sequence[Vote]) -> list[Vote]:
     """Keep one of the votes that agree and come from the same group of voters who err together."""
-    groups = {voter: group for found in tx.hook.voter_groups(tx=tx, stage=stage) for voter, group in found.items()}
+    groups = voter_groups(tx, stage)
     kept: list[Vote] = []
     for vote in votes:
         fellows = (other for other in kept if vote.worker in groups and groups.get(other.worker) == groups[vote.worker])
