@@ -17,8 +17,9 @@ from gi_plugins.voters.alt_test import EPSILON, Nearness, alt_test, minus_square
 from gi_plugins.voters.evidence import answered
 from gi_plugins.voters.groups import Group
 from gi_plugins.voters.sharing import Answered, find_groups
-from gi_plugins.votes import read_known, reading
-from gi_plugins.votes.rows import Rows
+from gi_plugins.votes import reading
+from gi_plugins.votes.api import read_plain
+from gi_plugins.votes.kinds import Number, kind_named
 from gi_plugins.votes.table import SEPARATOR
 
 ROLE_COLUMNS: Final = ("kind", "role")
@@ -36,15 +37,18 @@ def in_files(
     :param models: the voters that are models, besides those that the files mark.
     :param options: how the votes are read, as for `read_votes`.
     """
-    rows = reading.read_all(list(paths), options.get("columns") or {})
+    rows, kinds = read_plain(list(paths), options)
     if unknown := set(models).difference(rows.frame["worker"].unique().cast(pl.String)):
         raise InputError(f"--model names {min(unknown)!r}, but no voter in {rows.name} has that name.")
     models = {*models, *(name for path in paths for name in _marked(path, options.get("columns") or {}))}
-    frame, known = _as_text(rows.frame), _known(rows, options.get("gold"))
+    frame, known = _as_text(rows.frame), _known(rows.gold)
     report: Record = {"alt_test": [], "shared_errors": []}
     for (question,), part in frame.group_by("question", maintain_order=True):
         if models:
-            nearness, score = _scoring(part["label"], options.get("kind"))
+            kind = kinds.get(question) or kind_named(options.get("kind"))
+            nearness, score = _scoring(part["label"], kind.name if kind else options.get("kind"))
+            if kind and not isinstance(kind, Number):
+                nearness, score = kind.nearness, "nearness"
             tests = alt_test(part.select("item", "worker", "label").iter_rows(), models, nearness, _or_usual(epsilon))
             report["alt_test"] += [{"question": question, "score": score} | test for test in tests]
         if part.height <= MOST_SEARCHED:
@@ -112,13 +116,14 @@ def _or_usual(epsilon: float | None) -> float:
 def _as_text(frame: pl.DataFrame) -> pl.DataFrame:
     """Keep the columns of a vote as text, with a question for every row and each label's choices in one order."""
     question = pl.col("question") if "question" in frame else pl.lit(None)
-    label = pl.col("label").cast(pl.String).str.split(SEPARATOR).list.sort().list.join(SEPARATOR)
+    text = pl.col("label").cast(pl.String)
+    ordered = text.str.split(SEPARATOR).list.sort().list.join(SEPARATOR)
+    label = pl.when(text.str.starts_with("[{")).then(text).otherwise(ordered)  # a result list stays whole
     ids = (pl.col(name).cast(pl.String) for name in ("item", "worker") if name in frame)
     return frame.select(*ids, label, question=question.cast(pl.String))
 
 
-def _known(rows: Rows, gold: object) -> dict[tuple[str, str | None], str]:
-    frame = rows.gold if gold is None else read_known(gold, rows)
+def _known(frame: pl.DataFrame | None) -> dict[tuple[str, str | None], str]:
     known = () if frame is None else _as_text(frame).select("item", "question", "label").iter_rows()
     return {(item, question): label for item, question, label in known}
 

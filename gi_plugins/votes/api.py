@@ -42,16 +42,14 @@ def read_votes(
     graded = kind_named(kind)
     if graded and multiple:
         raise InputError(f"Only choices can be multiple, and these labels are of the kind {kind}.")
-    rows = reading.read_all(source, columns or {}, whole=whole or (False if kind else None), written=kind == "text")
-    right = None if gold is None else _known_rows(gold, rows, kind == "text")
-    known = rows.gold if right is None else right.frame
+    rows, right = _rows(source, gold, columns, kind, whole)
+    known = None if right is None else right.frame
     notes = rows.notes
     if gold is None and known is not None:
         notes = [*notes, f"{known['item'].n_unique():,} items have a known answer in the file, which is their label."]
     if rows.whole:
         from gi_plugins.votes.studio_controls import MAIN, Export
 
-        right = right or (None if known is None else replace(rows, frame=known))
         export = Export(replace(rows, notes=notes), right)
         if whole or not export.has_main:
             return export.table(multiple, is_open)
@@ -68,6 +66,31 @@ def read_votes(
     return VoteTable(
         [replace(one, kind=graded) for one in table.questions], notes + table.notes, source=rows.items_only()
     )
+
+
+def read_plain(source: Any, options: Mapping[str, Any]) -> tuple[Rows, Mapping[str | None, Kind | None]]:
+    """Read votes and gold as `read_votes` does with these options, but leave them as rows.
+
+    :return: those, and the kind of each control of an export by its question. That is None if there is only one.
+    """
+    rows, right = _rows(source, options.get("gold"), options.get("columns"), options.get("kind"), False)
+    if not rows.whole:
+        return replace(rows, gold=None if right is None else right.frame), {}
+    from gi_plugins.votes.studio_controls import Export
+
+    export = Export(rows, right)
+    kinds = {name if len(export.columns) > 1 else None: column.kind for name, column in export.columns.items()}
+    return replace(rows, frame=export.split(rows), gold=None if right is None else export.split(right)), kinds
+
+
+def _rows(
+    source: Any, gold: Any, columns: Mapping[str, str] | None, kind: str | None, whole: bool
+) -> tuple[Rows, Rows | None]:
+    """Read the votes, and the known labels: those that are given, or else those in the file."""
+    rows = reading.read_all(source, columns or {}, whole=whole or (False if kind else None), written=kind == "text")
+    if gold is not None:
+        return rows, _known_rows(gold, rows, kind == "text")
+    return rows, None if rows.gold is None else replace(rows, frame=rows.gold)
 
 
 def read_known(source: Any, votes: Rows | None = None) -> pl.DataFrame:

@@ -90,6 +90,12 @@ def test_spans_are_measured_where_one_annotation_is_ground_truth(write):
     assert metrics(path)["questions"][0]["votes"] == 3
 
 
+def test_the_command_measures_each_control_and_a_model_among_the_annotators(write, gated):
+    report = json.loads(gated("metrics", write(json.dumps(MIXED), "export.json"), "--model", "3", "--json").stdout)
+    assert [one["question"] for one in report["questions"]] == ["box", "scene", "stars"]
+    assert [one["question"] for one in report["alt_test"]] == ["box", "scene", "stars"]
+
+
 def test_the_same_tasks_come_back_with_one_annotation(merged):
     skipped, known = task(3, [[]], was_cancelled=True), task(4, [answer(5, "day", 1, "Noon")], ground_truth=True)
     known["annotations"] += task(5, [[], answer(60, "night", 5, "No"), answer(60, "night", 5, "No")])["annotations"][1:]
