@@ -23,6 +23,7 @@ COLUMNS = {
     "settled": ("Settled", ".0%"),
     "settled_accuracy": ("Right when settled", ".3f"),
     "settled_confidence": ("Confidence when settled", ".3f"),
+    "gap": ("Gap", ".3f"),
 }
 
 
@@ -39,6 +40,7 @@ def main(data: Path, tables: list[str], seeds: int) -> None:
         for table in tables:
             files = data / "votes" / table / "votes.csv", data / "votes" / table / "truth.csv"
             runs = [replay(Path(scratch), *files, seed=seed) for seed in range(seeds)]
+            runs = [run | {"gap": abs(run["settled_confidence"] - run["settled_accuracy"])} for run in runs]
             _row(table, runs)
             found += runs
     _row("Mean", found)
