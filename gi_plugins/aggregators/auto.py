@@ -3,7 +3,7 @@
 1. Confusion matrices (Dawid and Skene 1979) correct biased workers, but drift when workers err together.
    So they are pooled across workers, and each item's prior is the mean of its plain and its `bwa` shares.
 2. `ebcc` models workers who err together, and needs more votes the more labels there are. It decides
-   between two labels, has half of the say among three, and less with each further one.
+   between two labels, has a quarter of the say among three, and less with each further one.
 3. With few votes in all, none of that can be known, and the result leans to counting votes alike.
 
 The odds are then tempered by how much the workers' errors go together, as a survey's are for clustering.
@@ -34,7 +34,11 @@ label_loose = loose.label_loose
 """Where workers seldom agree on edges, spans are built from pieces."""
 
 
-def fit(votes: Votes, ebcc_say: float = 1) -> Floats:
+def fit(votes: Votes) -> Floats:
+    return _blend(votes, ebcc_decides=votes.n_labels == 2)
+
+
+def _blend(votes: Votes, ebcc_decides: bool) -> Floats:
     if votes.n_labels == 1:
         return votes.shares
     shares = bwa.fit(votes)
@@ -42,18 +46,22 @@ def fit(votes: Votes, ebcc_say: float = 1) -> Floats:
         return softmax(_one_coin(votes, _accuracy(votes, shares)[votes.worker]))
     truth, errors = _confusions(votes, (shares + votes.anchored(votes.shares)) / 2)
     scores = np.log(truth + MODEL_FLOOR)
-    if votes.n_labels <= EBCC_LABELS:
-        scores += (np.log(ebcc.fit(votes) + MODEL_FLOOR) - scores) * ebcc_say / (votes.n_labels - 1)
+    if ebcc_decides:
+        scores = np.log(ebcc.fit(votes) + MODEL_FLOOR)
+    else:
+        if votes.n_labels <= EBCC_LABELS:
+            scores += (np.log(ebcc.fit(votes) + MODEL_FLOOR) - scores) / (2 * (votes.n_labels - 1))
+        scores /= DOUBLE_COUNTING
     others = np.clip(votes.sizes - 1, 0, CLUSTER_SIZE)[:, None]
-    scores /= DOUBLE_COUNTING * (1 + CLUSTERING * _correlation(votes, truth, errors) * others)
+    scores /= 1 + CLUSTERING * _correlation(votes, truth, errors) * others
     thin = _thinness(votes)
     return softmax((1 - thin) * scores + thin * _one_coin(votes, np.full(len(votes.item), USUAL_ACCURACY)))
 
 
 def fit_spans(spans: SpanVotes) -> Floats:
-    """Average the sequence model with `fit` on each candidate's yes and no, which it leans to when votes are few."""
+    """Average the sequence model with the others' blend on each candidate's yes and no, which leads when votes are few."""
     say = (1 - _thinness(spans.votes)) / 2
-    return say * bsc.fit_spans(spans) + (1 - say) * fit(spans.votes, ebcc_say=0.5)
+    return say * bsc.fit_spans(spans) + (1 - say) * _blend(spans.votes, ebcc_decides=False)
 
 
 def _thinness(votes: Votes) -> float:

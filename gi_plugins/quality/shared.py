@@ -18,7 +18,7 @@ FACE_VALUE: Final = 0.85
 """Votes are taken at face value up to this confidence. On real tables, more of them add little accuracy."""
 
 LEAST_TEMPERATURE: Final = 1.5
-TEMPERATURE_SLOPE: Final = 20
+TEMPERATURE_SLOPE: Final = 40
 """How fast the temperature rises with the share of votes that go against their item's label."""
 
 GOLD_PRIOR: Final = 3
