@@ -19,7 +19,7 @@ from gi_plugins.aggregators import auto
 from gi_plugins.quality import content
 from gi_plugins.replay.buying import replay
 from gi_plugins.votes import read_votes
-from gi_plugins.votes.content import weigh_content, with_content
+from gi_plugins.votes.content import with_classifier, with_content
 from gi_plugins.votes.encoding import normalised
 
 RELATIONS = ("cause", "treat")
@@ -69,7 +69,7 @@ def _bought(folder: Path, relation: str, target: float) -> dict[str, Any]:
     }
 
 
-def _beside_crowdlab(folder: Path, relation: str, seeds: int = 3) -> Iterator[dict[str, Any]]:
+def _beside_crowdlab(folder: Path, relation: str, seeds: int = 2) -> Iterator[dict[str, Any]]:
     votes, truth, items = _read(folder, relation)
     for each in (2, 3, 5):
         drawn = (votes.sample(fraction=1, shuffle=True, seed=seed) for seed in range(seeds))
@@ -98,7 +98,7 @@ def _accuracies(drawn: pl.DataFrame, truth: pl.DataFrame, items: dict[str, Recor
     )
     picked = {
         "`auto`": alone.argmax(axis=1),
-        "With `--items`": weigh_content(votes, alone).argmax(axis=1),
+        "With `--items`": auto.fit(with_classifier(votes, alone)).argmax(axis=1),
         "CROWDLAB": peer["label_quality"]["consensus_label"].to_numpy(dtype=int),
     }
     labels = pl.DataFrame({"item": question.items} | {name: question.choices.gather(n) for name, n in picked.items()})

@@ -29,16 +29,24 @@ from gi_plugins.commands._vote_options import FILE, reading
     help="By default, by extension. label-studio gives an export's tasks, each with one merged annotation.",
 )
 @click.option("--soft", is_flag=True, help="Add `soft_label`, with the probability of each choice.")
+@click.option("--items", type=FILE, help="The items (id, text, any subject and object), whose content then votes too.")
 @reading
 def command(
-    paths: list[Path], output: Path | None, method: str, format_name: str | None, soft: bool, **options: Any
+    paths: list[Path],
+    output: Path | None,
+    method: str,
+    format_name: str | None,
+    soft: bool,
+    items: Path | None,
+    **options: Any,
 ) -> None:
     """Turn votes into labels: from a vote table, MTurk or CrowdFlower results, or a Label Studio export."""
     from gated import InputError, load, save_file, to_json
     from gi_plugins.votes import aggregate, read_votes
+    from gi_plugins.votes.content import with_content
     from gi_plugins.votes.writing import encoded, format_for
 
-    if output and output.exists() and any(output.samefile(path) for path in (*paths, options["gold"]) if path):
+    if output and output.exists() and any(output.samefile(path) for path in (*paths, options["gold"], items) if path):
         raise InputError(f"{output} is an input. Give -o another file.")
     load("aggregators", method)
     name, notes = format_name or format_for(output), []
@@ -46,8 +54,8 @@ def command(
     def tasks() -> bytes:
         from gi_plugins.votes import studio_tasks
 
-        if soft or options["kind"]:
-            raise InputError("--format label-studio takes each control as the export has it, with no --kind or --soft.")
+        if soft or items or options["kind"]:
+            raise InputError("--format label-studio merges the export as it is, with no --items, --kind or --soft.")
         table = read_votes(paths, whole=True, **options)
         merged = studio_tasks.merged_tasks(paths, table, method)
         ties = sum(one["tie"] for task in merged for one in task["annotations"])
@@ -57,6 +65,7 @@ def command(
 
     def labelled() -> bytes:
         table = read_votes(paths, **options)
+        table = with_content(table, items) if items else table
         labels = aggregate(table, method, soft=soft)
         counts = f"Ties: {labels['tie'].sum():,}. Without a label: {labels['label'].null_count():,}."
         notes.extend([*table.notes, f"Wrote {labels.height:,} rows. {counts}"])

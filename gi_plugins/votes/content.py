@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Final
 
 import numpy as np
 import polars as pl
@@ -15,13 +16,15 @@ from gi_plugins.quality.content import Content
 from gi_plugins.votes.encoding import Floats, Votes, column_sums, normalised
 from gi_plugins.votes.table import VoteTable
 
+BANDS: Final = 3
+
 
 def with_content(table: VoteTable, items: Path | Iterable[Record]) -> VoteTable:
     """Attach items, or a file of them, each with `id`, `text` and any `subject` and `object`, to be weighed too.
 
     :raises InputError: if the answers are not from a list of labels, or the items are not those of the votes.
     """
-    if not table.questions or any(question.votes.open for question in table.questions):
+    if not table.questions or any(question.votes.open or question.kind for question in table.questions):
         raise InputError("The items' content can help only with answers from a list of labels. Leave out --items.")
     if isinstance(items, Path):
         items = parse_rows(read_rows(items, ("id", "text")), dict)
@@ -44,15 +47,20 @@ def with_content(table: VoteTable, items: Path | Iterable[Record]) -> VoteTable:
     return replace(table, questions=questions, notes=table.notes + [note] * bool(missing))
 
 
-def weigh_content(votes: Votes, probability: Floats) -> Floats:
-    """Multiply each item's probabilities by the odds from a classifier that was trained on the other items' votes."""
+def with_classifier(votes: Votes, probability: Floats) -> Votes:
+    """Add the votes of a classifier that was trained on the other items' probabilities, if it is of any use.
+
+    It votes under one name for each band of its confidence, so that an aggregator learns what each band is worth.
+    """
     rows = np.flatnonzero(probability.any(axis=1) & [bool(one.features) for one in votes.content])
     if len(rows) < content.FEWEST_TEXTS:
-        return probability
+        return votes
     shares = normalised(column_sums(probability[rows]) + 1)
     found = content.learn([votes.content[row] for row in rows], probability[rows] / shares, shares, votes.telling[rows])
     if found is None:
-        return probability
-    weighed = probability.copy()
-    weighed[rows] = normalised(probability[rows] * np.exp(found[1]))
-    return weighed
+        return votes
+    scores = found[1]
+    band = scores.max(axis=1).argsort().argsort() * BANDS // len(rows)
+    order = np.argsort(item := np.append(votes.item, rows), kind="stable")
+    worker, label = np.append(votes.worker, votes.n_workers + band), np.append(votes.label, scores.argmax(axis=1))
+    return replace(votes, item=item[order], worker=worker[order], label=label[order], n_workers=votes.n_workers + BANDS)

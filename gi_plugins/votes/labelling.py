@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from gi_plugins.votes.content import weigh_content
+from gi_plugins.votes.content import with_classifier
 from gi_plugins.votes.encoding import UNKNOWN, Flags, Floats, Ints, Votes, check_size, column_sums, row_max
 from gi_plugins.votes.table import NONE, SEPARATOR, QuestionVotes
 
@@ -89,7 +89,9 @@ def ties(votes: Votes, probability: Floats) -> Flags:
 
 def _fit(votes: Votes, method: ModuleType) -> Floats:
     probability = votes.anchored(method.fit(votes) * (votes.sizes > 0)[:, None])
-    return weigh_content(votes, probability) if votes.content else probability
+    if votes.content and (helped := with_classifier(votes, probability)) is not votes:
+        return _fit(replace(helped, content=()), method)
+    return probability
 
 
 def _one(question: QuestionVotes, votes: Votes, choice: Ints, method: ModuleType) -> Labels:

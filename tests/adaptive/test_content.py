@@ -1,5 +1,6 @@
 """The classifier of the items' content, in a project and beside a table of votes."""
 
+import json
 import random
 from statistics import fmean
 
@@ -12,7 +13,7 @@ from gi_plugins.labelling import adaptive_votes
 from gi_plugins.quality import content
 from gi_plugins.quality.content import Classifier, Content
 from gi_plugins.quality.records import Weigher, quality
-from gi_plugins.votes import aggregate, read_votes
+from gi_plugins.votes import read_votes
 from gi_plugins.votes.content import with_content
 
 LABELS = ["lived_in", "travel"]
@@ -93,15 +94,17 @@ def test_an_items_scores_owe_nothing_to_its_own_votes_or_its_copys():
     assert Classifier.from_bytes(classifier.to_bytes()).scores(contents[0]) == pytest.approx(before[0], abs=1e-5)
 
 
-def test_a_tables_labels_gain_from_a_file_of_items(tmp_path):
-    def accuracy(table):
-        rows = aggregate(table).select("item", "label").iter_rows()
-        return fmean(label == LABELS[int(item[1:]) % 2] for item, label in rows)
+def test_a_tables_labels_gain_from_a_file_of_items(gated, tmp_path):
+    def accuracy(*options):
+        said = gated("aggregate", votes, "-o", tmp_path / "labels.jsonl", *options).output
+        rows = map(json.loads, (tmp_path / "labels.jsonl").read_text().splitlines())
+        return fmean(row["label"] == LABELS[int(row["item"][1:]) % 2] for row in rows), said
 
-    table = read_votes(noisy_votes(300))
-    helped = with_content(table, write_jsonl(tmp_path / "items.jsonl", corpus(290)))
-    assert accuracy(table) < 0.86 and accuracy(helped) > 0.92
-    assert helped.notes == ["10 items with votes have no content, so their votes alone decide them."]
+    votes = tmp_path / "votes.csv"
+    votes.write_text("item,worker,label\n" + "\n".join(map(",".join, noisy_votes(300))))
+    helped, said = accuracy("--items", write_jsonl(tmp_path / "items.jsonl", corpus(290)))
+    assert accuracy()[0] < 0.86 and helped > 0.92
+    assert "10 items with votes have no content" in said
 
 
 @pytest.mark.parametrize(
