@@ -59,7 +59,7 @@ def _blend(votes: Votes, ebcc_decides: bool) -> Floats:
 
 
 def fit_spans(spans: SpanVotes) -> Floats:
-    """Average the sequence model with the others' blend on each candidate's yes and no, which leads when votes are few."""
+    """Average the sequence model with the blend on each candidate's yes and no, which leads when votes are few."""
     say = (1 - _thinness(spans.votes)) / 2
     return say * bsc.fit_spans(spans) + (1 - say) * _blend(spans.votes, ebcc_decides=False)
 
