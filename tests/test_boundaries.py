@@ -25,12 +25,12 @@ def test_no_plugin_imports_another(imports, plugin):
 
 
 def test_the_core_names_no_plugin():
-    """Only names of two words are looked for: `pay` and `model` are ordinary words too. A setting is found by its dot."""
+    """`pay` and `model` are ordinary words too, so a name of one word is looked for only before one of its settings."""
     names = "|".join(name if "_" in name else rf"{name}\.(?:{'|'.join(_settings(name))})" for name in PLUGINS.values())
     found = []
     for path in CORE.rglob("*"):
         if path.suffix in (".py", ".html", ".js") and "migrations" not in path.parts:
-            text = path.read_text("utf-8")
+            text = re.sub(r"""url\((["'])[\w.]+\1""", "url(0", path.read_text("utf-8"))  # pages have dotted names too
             if path.suffix == ".py":
                 nodes = ast.walk(ast.parse(text))
                 text = "\n".join(n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str))

@@ -80,5 +80,5 @@ def test_a_damaged_or_foreign_model_is_refused(gated, model, tmp_path, damage):
 
 def test_the_backend_is_not_exposed_without_a_password(gated, model, monkeypatch):
     monkeypatch.delenv("GATED_ML_PASSWORD", raising=False)
-    monkeypatch.setattr("gated.listen", lambda *_: pytest.fail("it went on to listen"))
+    monkeypatch.setattr("gated.serve_app", lambda *_: pytest.fail("it went on to listen"))
     assert "GATED_ML_PASSWORD" in gated("backend", model, "--host", "0.0.0.0", fails=True).output

@@ -38,6 +38,9 @@ def test_nothing_in_the_store_names_an_erased_worker(recruiting, arrive, gated, 
     assert project.report("other", Annotator(project, "other").work(30).id, f"Ask {NAME}").accepted
     stop_worker(project, number, f"{NAME} asked to leave, in {SESSION}.", actor=MANAGER)
     payout = record_payout(project, "prolific", actor=MANAGER)
+    if store == "postgres":  # as the server does by itself within a minute, copying names into its statistics
+        with project.database.engine.connect() as connection:
+            connection.exec_driver_sql("ANALYZE")
     before = {name: table(project, name) for name in ("labels", "payments")}
     with Project.open(project.path) as server:  # another process's connection keeps the write-ahead log alive
         assert NAME.encode() in stored(server)

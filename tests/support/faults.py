@@ -127,7 +127,7 @@ class Study:
             "kill -9 the gateway": functools.partial(self._kill, "-m gated.web"),
             "kill -9 a job": functools.partial(self._kill, "gated worker"),
             "kill -9 Label Studio": functools.partial(self._kill, STUDIO),
-            "kill -9 the ML backend": functools.partial(self._kill, "ml_backend.app"),
+            "kill -9 the ML backend": functools.partial(self._kill, "gated backend"),
             "kill -9 `gated serve`": self._kill_server,
             "fill the disk": self._fill_disk,
         }
@@ -170,7 +170,7 @@ class Study:
             login = parse((self.folder / "store/label-studio/login.json").read_text())
             self.studio = Studio(f"http://127.0.0.1:{login['port']}", login["token"])
         self._keep_worker()
-        eventually(lambda: self._processes("ml_backend.app"))
+        eventually(lambda: self._processes("gated backend"))
 
     def _serve(self, port):
         studio = None if self.private else self.studio

@@ -1,7 +1,9 @@
 """Scripted workers for templates whose answers are lists of labels. They know the gold and the items' truth."""
 
 import json
+import tempfile
 import tomllib
+from pathlib import Path
 
 from support.crowd import Clock
 
@@ -19,7 +21,10 @@ class Knowing:
         gold = [json.loads(line) for line in (project.path / "gold.jsonl").read_text("utf-8").splitlines()]
         taught = [*gold, *(row for page in pages for row in page.get("practice", []))]
         self.gold = {question_key(record): record for record in map(self.template.parse_gold, taught)}
-        self.items = {question_key(record): record for record in map(self.template.parse, truths)}
+        with tempfile.TemporaryDirectory() as folder:  # truths may be in any format that the template reads
+            (file := Path(folder, "truths.jsonl")).write_text("".join(f"{json.dumps(row)}\n" for row in truths))
+            rows = [row.fields for row in self.template.read(file, {})] if file.stat().st_size else []
+        self.items = {question_key(record): record for record in map(self.template.parse, rows)}
         self.asked = []
 
     def is_work(self, step):
