@@ -238,6 +238,11 @@ def budget_cents(config: Config) -> int | None:
 
 
 @hookspec(firstresult=True)
+def budget_exceeded(tx: Transaction) -> bool | None:
+    """Say whether all that is spent and promised, a platform's places included, comes to more than the budget."""
+
+
+@hookspec(firstresult=True)
 def recruiting_platform(config: Config) -> Platform | None:
     """Give the rules and the API of the platform that sends workers. It is asked once for each version."""
 
