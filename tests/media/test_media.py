@@ -81,6 +81,8 @@ def test_any_range_of_a_file_can_be_read(project_of, load, worker_of, picture):
         reply = ann.get(address, headers={"Range": f"bytes={first}-{last}"})
         assert (reply.status_code, reply.headers["Content-Range"]) == (206, f"bytes {first}-{last}/{len(whole)}")
         assert reply.data == whole[first : last + 1]
+    reply = ann.get(address, headers={"Range": "bytes=7-"})
+    assert reply.data == whole[7 : reply.content_range.stop] != whole[7:]
     assert ann.get(address, headers={"Range": "bytes=-5"}).data == whole[-5:]
     assert ann.get(address, headers={"Range": f"bytes={len(whole)}-"}).status_code == 416
 

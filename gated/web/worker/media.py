@@ -23,6 +23,7 @@ from gated.store import media
 from gated.template.media import with_addresses
 from gated.web import visitors
 
+PART_BYTES: Final = 2 * 1024 * 1024
 CACHE: Final = "private, max-age=3600, immutable"
 POLICY: Final = "frame-ancestors 'self'"
 SANDBOX: Final = f"{POLICY}; default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
@@ -79,14 +80,13 @@ def _send(project: Project, key: object) -> Response:
     wanted = request.range if request.range and len(request.range.ranges) == 1 else None
     if not (span := wanted.range_for_length(file.size) if wanted else (0, file.size)):
         raise RequestedRangeNotSatisfiable(file.size)
-    response = Response(media.read(project.media_store, file, *span), 206 if wanted else 200)
-    response.content_type, response.content_length, response.accept_ranges = (
-        file.content_type,
-        span[1] - span[0],
-        "bytes",
-    )
+    start, stop = span
+    if wanted and wanted.ranges[0] == (start, None):  # a player asks for all the rest, and comes back for more
+        stop = min(stop, start + PART_BYTES)
+    response = Response(media.read(project.media_store, file, start, stop), 206 if wanted else 200)
+    response.content_type, response.content_length, response.accept_ranges = file.content_type, stop - start, "bytes"
     if wanted:
-        response.content_range = ContentRange("bytes", *span, file.size)
+        response.content_range = ContentRange("bytes", start, stop, file.size)
     response.headers["Cache-Control"] = CACHE
     response.headers["Content-Security-Policy"] = POLICY if file.content_type == PDF else SANDBOX
     return response
