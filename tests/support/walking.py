@@ -18,10 +18,11 @@ from support.servers import studio_api
 
 PATIENCE_MS = 20_000
 TRIES = 200
-SAMPLES = {"image": "sample.jpg", "audio": "game.wav", "video": "opossum_snow.mp4", "pdf": "sample.pdf"}
+SAMPLES = {"image": "sample.jpg", "audio": "sample.mp3", "video": "opossum_snow.mp4", "pdf": "sample.pdf"}
 EXPLANATION = "Look at it again."
 LOADED = """() => [...Htx.annotationStore.selected.objects].every((one) => one.isReady !== false)
-    && [...document.querySelectorAll(".app-wrapper img[src]")].every((image) => image.complete)"""
+    && [...document.querySelectorAll(".app-wrapper img[src]")].every((image) => image.complete)
+    && ![...document.querySelectorAll(".app-wrapper .lsf-spinner")].some((one) => one.checkVisibility())"""
 PUT = """(result) => {
     const store = Htx.annotationStore, made = store.addAnnotation({ userGenerate: true });
     store.selectAnnotation(made.id);
@@ -120,7 +121,9 @@ class Walker:
         text = json.dumps(item)
         for reference, kind in template.media.references(item).items():
             _, is_sample, path = reference.partition("/samples/")
-            if "://" in reference and not reference.startswith((self.studio.url, "http://localhost")):
+            if kind == "audio" and path == "game.wav":  # too short for made-up answers
+                ours = f"/static/samples/{SAMPLES[kind]}"
+            elif "://" in reference and not reference.startswith((self.studio.url, "http://localhost")):
                 ours = f"/static/samples/{SAMPLES[kind]}"
             elif "/static/samples/" in reference:
                 ours = f"/static/samples/{path}"

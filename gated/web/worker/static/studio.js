@@ -52,16 +52,22 @@ window.giStudio = (() => {
       this.edit();
       own = store().selected;
       const shown = store().addPrediction({});
+      shown.history.freeze("for good"); // or the editor tries to save it as a draft
       store().selectPrediction(shown.id);
       shown.deserializeResults(structuredClone(result));
       shown.updateObjects();
+      // A time series opens on its first quarter, and a region may lie anywhere.
+      const widen = (series) => {
+        if (store().selected !== shown) return;
+        if (series.brushRange?.length) series.updateTR(series.keysRange, series.scale + 0.0001);
+        else setTimeout(widen, 100, series);
+      };
+      shown.objects.filter((one) => one.type === "timeseries").forEach(widen);
     },
 
     // Brings the user's own annotation back.
     edit() {
-      if (store().selected.type !== "prediction") return;
-      store().selected.history.reinit(); // or the editor tries to save it as a draft
-      store().selectAnnotation(own.id);
+      if (store().selected.type === "prediction") store().selectAnnotation(own.id);
     },
   };
 })();
