@@ -1,12 +1,14 @@
 """Takes the templates that Label Studio ships through Chromium, as one worker each, with one server for all."""
 
 import contextlib
+import io
 import json
 import os
 import random
 from unittest import mock
 
 import tomlkit
+from PIL import Image
 from playwright.sync_api import expect
 
 from gated import AnswerError, Project, Row, add_items, create_project, invite
@@ -15,6 +17,7 @@ from gated.studio.editor import Editor
 from gated.web.app import create_app
 from support.browser import hosted
 from support.servers import studio_api
+from task_templates.controls.regions.brush import GUESSED_HEIGHT, GUESSED_WIDTH
 
 PATIENCE_MS = 20_000
 TRIES = 200
@@ -61,7 +64,8 @@ class Walker:
             template, stage = project.config.template, project.config.template.stages[0]
             item = item or self._sample(xml, template)
             add_items(project, [Row(config, 1, item)])
-            answers = _answers(stage, template.view(template.parse(item), stage), random.Random(seed))
+            data, rng = template.view(template.parse(item), stage), random.Random(seed)
+            answers = (self._within_series(one, item, rng) for one in _answers(stage, data, rng))
             right, wrong, pages = next(answers), None, []
             if stage.shape.has_right_answer:
                 wrong = next(one for one in answers if not stage.shape.is_right(one, right, stage.names))
@@ -114,6 +118,16 @@ class Walker:
             self.page.get_by_test_id("bottombar-submit-button").click()
         assert sent.value.status == status, (sent.value.status, sent.value.request.post_data[:600], result)
 
+    def _within_series(self, answer, item, rng):
+        """Move made-up stretches of time to times that the sample series has."""
+        for entry in answer:
+            if entry.get("type") == "timeserieslabels":
+                (url,) = (value for value in item.values() if "time-series.csv" in str(value))
+                times = [line.split(",")[0] for line in self.api.get(url).text.splitlines()[1:]]
+                kind, first = type(entry["value"]["start"]), rng.randrange(len(times) - 10)
+                entry["value"] |= {"start": kind(times[first]), "end": kind(times[first + 10])}
+        return answer
+
     def _sample(self, xml, template):
         """Ask Label Studio for its sample task, and put its own files in place of those on the internet."""
         reply = self.api.post(f"/api/projects/{self.helper}/sample-task/", json={"label_config": xml})
@@ -121,9 +135,12 @@ class Walker:
         text = json.dumps(item)
         for reference, kind in template.media.references(item).items():
             _, is_sample, path = reference.partition("/samples/")
-            if kind == "audio" and path == "game.wav":  # too short for made-up answers
-                ours = f"/static/samples/{SAMPLES[kind]}"
-            elif "://" in reference and not reference.startswith((self.studio.url, "http://localhost")):
+            if "<Brush" in xml:  # a mask has its image's size
+                image = Image.open(io.BytesIO(self.api.get(f"/static/samples/{SAMPLES[kind]}").content))
+                image.resize((GUESSED_WIDTH, GUESSED_HEIGHT)).save(ours := str(self.folder / "masked.png"))
+            elif (kind == "audio" and path == "game.wav") or (
+                "://" in reference and not reference.startswith((self.studio.url, "http://localhost"))
+            ):  # too short for made-up answers
                 ours = f"/static/samples/{SAMPLES[kind]}"
             elif "/static/samples/" in reference:
                 ours = f"/static/samples/{path}"

@@ -3,6 +3,7 @@
 window.giStudio = (() => {
   const page = JSON.parse(document.getElementById("gi-studio").textContent);
   const store = () => window.Htx.annotationStore;
+  const REDRAW_MS = 300;
   let own = null; // the annotation that was on screen before a result was shown in its place
 
   window.exports = () => {};
@@ -60,9 +61,9 @@ window.giStudio = (() => {
       const widen = (series) => {
         if (store().selected !== shown) return;
         if (series.brushRange?.length) series.updateTR(series.keysRange, series.scale + 0.0001);
-        else setTimeout(widen, 100, series);
+        else setTimeout(widen, REDRAW_MS, series);
       };
-      shown.objects.filter((one) => one.type === "timeseries").forEach(widen);
+      shown.objects.filter((one) => one.type === "timeseries").forEach((one) => setTimeout(widen, REDRAW_MS, one));
     },
 
     // Brings the user's own annotation back.
