@@ -83,10 +83,9 @@ def test_html_runs_no_script_and_its_video_can_seek(walker):
     page = walker.page
     page.frame_locator(".app-wrapper iframe").get_by_text("link").evaluate("(link) => link.click()")
     video = page.locator(".app-wrapper video")
-    seek = (
-        "(video) => new Promise((done) => { video.onseeked = () => done(video.currentTime); video.currentTime = 35; })"
-    )
-    assert video.evaluate(seek) == 35
+    page.wait_for_function("(video) => video.readyState > 0", arg=(handle := video.element_handle()))
+    video.evaluate("(video) => { video.currentTime = 35; }")
+    page.wait_for_function("(video) => !video.seeking && video.currentTime === 35", arg=handle)
     assert page.evaluate("[window.ran, location.pathname.startsWith('/projects/')]") == [None, True]
 
 

@@ -138,9 +138,10 @@ class Walker:
             if "<Brush" in xml:  # a mask has its image's size
                 image = Image.open(io.BytesIO(self.api.get(f"/static/samples/{SAMPLES[kind]}").content))
                 image.resize((GUESSED_WIDTH, GUESSED_HEIGHT)).save(ours := str(self.folder / "masked.png"))
+            # The short sound ends before made-up answers begin.
             elif (kind == "audio" and path == "game.wav") or (
                 "://" in reference and not reference.startswith((self.studio.url, "http://localhost"))
-            ):  # too short for made-up answers
+            ):
                 ours = f"/static/samples/{SAMPLES[kind]}"
             elif "/static/samples/" in reference:
                 ours = f"/static/samples/{path}"

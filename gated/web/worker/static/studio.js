@@ -3,7 +3,6 @@
 window.giStudio = (() => {
   const page = JSON.parse(document.getElementById("gi-studio").textContent);
   const store = () => window.Htx.annotationStore;
-  const REDRAW_MS = 300;
   let own = null; // the annotation that was on screen before a result was shown in its place
 
   window.exports = () => {};
@@ -57,13 +56,6 @@ window.giStudio = (() => {
       store().selectPrediction(shown.id);
       shown.deserializeResults(structuredClone(result));
       shown.updateObjects();
-      // A time series opens on its first quarter, and a region may lie anywhere.
-      const widen = (series) => {
-        if (store().selected !== shown) return;
-        if (series.brushRange?.length) series.updateTR(series.keysRange, series.scale + 0.0001);
-        else setTimeout(widen, REDRAW_MS, series);
-      };
-      shown.objects.filter((one) => one.type === "timeseries").forEach((one) => setTimeout(widen, REDRAW_MS, one));
     },
 
     // Brings the user's own annotation back.
