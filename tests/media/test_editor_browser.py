@@ -53,7 +53,7 @@ def test_boxes_outlast_a_failed_file_a_reload_and_a_look_at_the_right_answer(wal
     assert len(drawn) == 3
     page.route("**/media/**", lambda route: route.abort())
     page.reload()
-    page.wait_for_function("document.body.dataset.step && giStudio.lacksMedia()")
+    page.wait_for_function("() => document.body.dataset.step && giStudio.lacksMedia()")
     submit.click()
     expect(page.locator("#gi-feedback")).to_contain_text("did not load")
     page.unroute("**/media/**")
