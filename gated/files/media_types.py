@@ -35,7 +35,7 @@ def content_type(file: IO[bytes], kind: str) -> str:
 
 
 def _image(file: IO[bytes]) -> str:
-    from PIL import Image  # here, since the gateway never needs it
+    from PIL import Image, UnidentifiedImageError  # here, since the gateway never needs it
 
     try:
         with Image.open(file) as image:
@@ -43,7 +43,7 @@ def _image(file: IO[bytes]) -> str:
                 raise ValueError(f"is a {name} image, which browsers do not show. Save it as PNG or JPEG")
             image.draft(None, (64, 64))
             image.load()
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         return _svg(file)
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise ValueError(f"is a damaged image ({error})") from error
