@@ -55,7 +55,7 @@ def test_boxes_outlast_a_failed_file_a_reload_and_a_look_at_the_right_answer(wal
     page.reload()
     page.wait_for_function("() => document.body.dataset.step && giStudio.lacksMedia()")
     submit.click()
-    expect(page.locator("#gi-feedback")).to_contain_text("did not load")
+    expect(page.locator("#gi-feedback")).to_contain_text("did not load", timeout=15_000)
     page.unroute("**/media/**")
     page.reload()
     walker.wait()

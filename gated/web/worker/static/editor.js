@@ -8,7 +8,7 @@
   const send = window.fetch.bind(window);
   const drafts = stock ? giDrafts(project) : null;
   const NO_MEDIA = "Part of this question did not load, so your answer was not sent. Please load the page again: your work is kept.";
-  let [task, right, answered] = [null, null, false];
+  let [task, right, answered, lackedMedia] = [null, null, false, false];
 
   function say(text) {
     byId("gi-feedback").textContent = text;
@@ -62,7 +62,7 @@
     if (submits) {
       giPresses.hidden();
       const detail = { body: await request.json(), refusal: null };
-      if (!detail.body.was_cancelled && giStudio.lacksMedia()) detail.refusal = NO_MEDIA;
+      if (!detail.body.was_cancelled && lackedMedia) detail.refusal = NO_MEDIA;
       document.dispatchEvent(new CustomEvent("gi:submit", { detail }));
       request = new Request(request, { body: JSON.stringify(detail.body) });
       if (detail.refusal) reply = Response.json({ detail: detail.refusal, display_context: { reason: "PAUSED" } }, { status: 422 });
@@ -94,6 +94,8 @@
     return reply;
   };
 
+  // The editor takes the item off the screen before it submits, so look when the worker presses.
+  for (const kind of ["click", "keydown"]) addEventListener(kind, () => (lackedMedia = giStudio.lacksMedia()), true);
   addEventListener("pagehide", keepDraft);
   document.addEventListener("visibilitychange", keepDraft);
   byId("gi-compare-switch").onclick = () => compare(!document.body.classList.contains("gi-showing"));
