@@ -36,6 +36,10 @@ from ml_backend.voting.spending import OutOfMoneyError, Usage
 CACHE: Final = StateMap("endpoints.replies", Reply)
 """Every reply, by a hash of its endpoint and request."""
 
+PAUSES: Final = (0.5, 2.0, 8.0)
+"""The seconds before each retry, unless the endpoint asks for more, up to LONGEST_PAUSE."""
+
+LONGEST_PAUSE: Final = 60
 AT_A_TIME: Final = 16
 CAUSE_SHOWN: Final = 300
 
@@ -136,6 +140,17 @@ class Asker:
         return None
 
     def _call(self, request: Record) -> Reply:
+        """Retry a failure that may pass. Each attempt is held to the budget, and charged if it may be billed."""
+        for pause in PAUSES:
+            try:
+                return self._attempt(request)
+            except CallError as error:
+                if error.wait is None:
+                    raise
+                time.sleep(min(max(pause, error.wait), LONGEST_PAUSE))
+        return self._attempt(request)
+
+    def _attempt(self, request: Record) -> Reply:
         """Give the cached reply, or pay for one. A request has no more tokens than bytes."""
         key, name = _hash([self._endpoint.url, self._endpoint.model or self._name, request]), self._name
         most = self._endpoint.price(len(to_json(request).encode()), self._endpoint.max_tokens)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
-from typing import Final
 
 import httpx
 import orjson
@@ -14,9 +12,6 @@ from ml_backend import remote
 from ml_backend.voting import media, replies
 from ml_backend.voting.calls import CallError, Refused, Reply
 from ml_backend.voting.settings import Endpoint
-
-PAUSES: Final = (0.5, 2.0)
-"""The seconds before each retry."""
 
 
 class BackendClient:
@@ -36,17 +31,14 @@ class BackendClient:
         return {"id": fingerprint([view, self._stage.shape.labelling_config]) % 2**31, "data": data}
 
     def send(self, request: Record) -> tuple[Reply, float | None]:
-        pauses = list(PAUSES)
-        while True:
-            try:
-                return self._predict(request), self._endpoint.call_cents
-            except remote.FAILURES as error:
-                status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else 0
-                if not (pauses and (isinstance(error, httpx.TransportError) or status == 429 or status >= 500)):
-                    cause = str(error).partition("\n")[0] or repr(error)
-                    billed, of_request = isinstance(error, httpx.ReadTimeout), status in (400, 413, 422, 500)
-                    raise CallError(cause, billed=billed, of_request=of_request) from error
-            time.sleep(pauses.pop(0))
+        try:
+            return self._predict(request), self._endpoint.call_cents
+        except httpx.HTTPStatusError as error:
+            raise CallError.of_status(str(error).partition("\n")[0], error.response) from error
+        except httpx.TransportError as error:
+            raise CallError.of_transport(error) from error
+        except remote.FAILURES as error:
+            raise CallError(f"its reply holds no prediction ({error!r})", billed=True) from error
 
     def read(self, text: str, view: Record) -> Answer:
         return replies.from_result(self._stage, orjson.loads(text), view)

@@ -15,11 +15,8 @@ from ml_backend.voting import prompts, replies
 from ml_backend.voting.calls import CallError, Refused, Reply
 from ml_backend.voting.settings import Endpoint
 
-RETRIES: Final = 3
 NO_KEY: Final = "none"
 """Given no key at all, the library would send this endpoint the one in OPENAI_API_KEY."""
-
-FAULTY_REQUEST: Final = (400, 413, 422)
 
 
 class ChatClient:
@@ -34,7 +31,7 @@ class ChatClient:
         self._client = openai.OpenAI(
             base_url=endpoint.url,
             api_key=key or NO_KEY,
-            max_retries=RETRIES,
+            max_retries=0,  # each attempt may be billed, so the caller retries
             timeout=SECONDS,
             default_headers=unnamed,
             http_client=httpx.Client(follow_redirects=False),
@@ -58,10 +55,9 @@ class ChatClient:
             reply = Reply(text.encode(errors="replace").decode(), _confidence(choice))
             return reply, self._endpoint.price(usage.prompt_tokens, usage.completion_tokens) if usage else None
         except openai.APIStatusError as error:
-            raise CallError(error.message, of_request=error.status_code in FAULTY_REQUEST) from error
+            raise CallError.of_status(error.message, error.response) from error
         except openai.APIConnectionError as error:
-            reached = not isinstance(error.__cause__, httpx.ConnectError | httpx.ConnectTimeout)
-            raise CallError(f"{error} {error.__cause__ or ''}", billed=reached) from error
+            raise CallError.of_transport(error.__cause__ or error) from error
         except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise CallError(f"its reply is no chat completion ({error!r})", billed=True) from error
 

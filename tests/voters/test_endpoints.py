@@ -11,7 +11,7 @@ from PIL import Image
 from support.crowd import answer_key, item, made_up_truth, table, write_jsonl
 
 from gated import GatedError, ImportRequest, InputError, Project, create_project, import_files, pause_study
-from ml_backend.voting import backends, spending
+from ml_backend.voting import asking, spending
 from ml_backend.voting.asking import ask
 
 KEY = "sk-secret-key"
@@ -22,8 +22,10 @@ class StandIn(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.seen.append((self.path, self.headers, body))
         status, reply = (200, {}) if self.path == "/setup" else self.server.respond(body)
+        if not status:  # hang up
+            return
         self.send_response(status)
-        for name, value in {"Content-Type": "application/json", "Retry-After-Ms": "1", "Location": "/moved"}.items():
+        for name, value in {"Content-Type": "application/json", "Location": "/moved"}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(json.dumps(reply).encode())
@@ -47,7 +49,8 @@ def knowing(body):
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    monkeypatch.setattr(asking, "PAUSES", (0, 0, 0))
     with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as running:
         running.seen, running.respond, running.url = [], knowing, f"http://127.0.0.1:{running.server_port}"
         threading.Thread(target=running.serve_forever, args=(0.01,)).start()
@@ -130,6 +133,14 @@ def test_calls_are_retried_and_equal_requests_are_paid_for_once(with_model, serv
     assert len(values(project)) == len(table(project, "unresolved"))
 
 
+def test_each_attempt_that_gets_no_reply_is_charged_and_held_to_the_limit(with_model, server):
+    project = with_model(1, {"call_cents": 10, "input_cents": 0, "output_cents": 0}, endpoints__cents=25)
+    server.respond = lambda _: (None, None)
+    with pytest.raises(GatedError, match=r"Raise endpoints\.cents"):
+        ask(project, "bot")
+    assert (len(server.seen), usage(project).cents) == (2, 20)
+
+
 @pytest.mark.parametrize("status", [307, 400, 401])
 def test_a_failing_endpoint_is_named_without_the_key_and_costs_nothing(with_model, server, status):
     project = with_model(deployment__model_keys={"bot": KEY})
@@ -186,8 +197,7 @@ def test_every_template_has_a_prompt_whose_examples_are_valid_answers(with_model
 
 
 @pytest.mark.parametrize("protocol", ["openai", "label-studio"])
-def test_a_config_with_images_is_asked_with_its_images(server, tmp_path, monkeypatch, protocol):
-    monkeypatch.setattr(backends, "PAUSES", (0,))
+def test_a_config_with_images_is_asked_with_its_images(server, tmp_path, protocol):
     (config := tmp_path / "config.xml").write_text(
         '<View><Image name="i" value="$image"/><Choices name="pet" toName="i"><Choice value="Cat"/>'
         '<Choice value="Dog"/></Choices></View>'

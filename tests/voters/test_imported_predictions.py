@@ -106,3 +106,12 @@ def test_every_template_takes_predictions_written_as_its_gold_is(make_project, t
     cast_waiting(project)
     assert sum(task.votes for task in tasks(project)) >= 3
     assert {task.state for task in tasks(project)} == {"open"}
+
+
+def test_without_a_voter_clustered_predictions_still_order_the_items(make_project, tmp_path):
+    project = make_project(0, preset="base", template="relations-clustered")
+    row = table(project, "gold")[0]
+    row |= {"id": "old", "text": row["text"] + " "}
+    import_files(project, "items", ImportRequest([write_jsonl(tmp_path / "items.jsonl", [row])]))
+    assert "Compared 1 models" in predict(project, tmp_path, [{"id": "old", "prediction": row["relations"]}], None)
+    assert not any(task.votes for task in tasks(project))
