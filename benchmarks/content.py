@@ -79,8 +79,8 @@ def _beside_crowdlab(folder: Path, relation: str, seeds: int = 2) -> Iterator[di
 
 def _accuracies(drawn: pl.DataFrame, truth: pl.DataFrame, items: dict[str, Record]) -> dict[str, float]:
     """Score `auto` alone and with content, and CROWDLAB on the same votes and out-of-fold predictions."""
-    import pandas as pd
-    from cleanlab.multiannotator import get_label_quality_multiannotator
+    import pandas as pd  # type: ignore[import-untyped]
+    from cleanlab.multiannotator import get_label_quality_multiannotator  # type: ignore[import-not-found]
 
     (question,) = with_content(read_votes(drawn), items.values()).questions
     votes = question.votes
@@ -103,7 +103,7 @@ def _accuracies(drawn: pl.DataFrame, truth: pl.DataFrame, items: dict[str, Recor
     }
     labels = pl.DataFrame({"item": question.items} | {name: question.choices.gather(n) for name, n in picked.items()})
     judged = labels.join(truth, on="item")
-    return {name: (judged[name] == judged["label"]).sum() / judged.height for name in picked}
+    return {name: int((judged[name] == judged["label"]).sum()) / judged.height for name in picked}
 
 
 if __name__ == "__main__":

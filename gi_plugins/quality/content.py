@@ -39,7 +39,7 @@ EVIDENT: Final = 3.0
 
 
 class Content(NamedTuple):
-    """What the classifier reads of an item. Items with the same text are in the same `fold`."""
+    """What the classifier reads of an item. Items with the same words are in the same `fold`."""
 
     fold: int
     features: Sequence[str]
@@ -49,13 +49,14 @@ class Content(NamedTuple):
     def of(cls, record: Record, vector: Array | None = None) -> Content:
         """Describe an item by the stems of its `text`, and by their places around any `subject` and `object`."""
         text = str(record.get("text") or "")
+        stems = _stems(text[:MOST_CHARACTERS])
         ends = [_span(text, record.get(role)) for role in ("subject", "object")]
         if ends[0] and ends[1]:
             features = _pair_features(text, ends[0], ends[1])
         else:
-            stems = _stems(text[:MOST_CHARACTERS])
             features = [*stems, *_bigrams(stems)]
-        return cls(zlib.crc32(text.encode(errors="replace")) % FOLDS, [*dict.fromkeys(features)], vector)
+        words = " ".join(filter(str.isalnum, stems))
+        return cls(zlib.crc32(words.encode(errors="replace")) % FOLDS, [*dict.fromkeys(features)], vector)
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,7 @@ def _ridge(matrix: Any, vectors: Array, seen: Array, targets: Array) -> tuple[Ar
 def _standardised(given: Sequence[Array | None]) -> tuple[Array, Array]:
     """Scale vectors to about the length of a row of words, and put zeros for those that are missing."""
     known = [number for number, vector in enumerate(given) if vector is not None]
-    stacked = np.array([given[number] for number in known] or [[]], np.float32)
+    stacked = np.array([given[number] for number in known], np.float32) if known else np.zeros((1, 0), np.float32)
     centre = np.stack([stacked.mean(axis=0), 1 / ((stacked.std(axis=0) + 1e-3) * stacked.shape[1] ** 0.5)])
     vectors = np.zeros((len(given), stacked.shape[1]), np.float32)
     vectors[known] = (stacked - centre[0]) * centre[1]

@@ -153,8 +153,11 @@ def contents(tx: Transaction, stage: Stage, tasks: Sequence[int]) -> list[Conten
     """Describe what workers see of some tasks, with any vectors that an encoder has stored for them."""
     items = [tx.items.record(tx.tasks.get(task).item) for task in tasks]
     vectors = tx.hook.item_vectors(tx=tx, records=items) or [None] * len(items)
-    view = tx.config.template.view
-    return [Content.of(item | view(item, stage), vector) for item, vector in zip(items, vectors, strict=True)]
+    template, seen = tx.config.template, (tx.config.template.view(item, stage) for item in items)
+    return [
+        Content.of(item | view | {"text": view.get("text") or template.text(view)}, vector)
+        for item, view, vector in zip(items, seen, vectors, strict=True)
+    ]
 
 
 def votes_by_task(tx: Transaction, stage: Stage) -> dict[int, list[Vote]]:

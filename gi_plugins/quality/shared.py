@@ -55,7 +55,7 @@ def shared_rates(gold: Array, rates: Array) -> Array:
     """Give `[true, given]`, the share of gold answers wrong beyond agreement's rates and one standard error."""
     answered = gold.sum(axis=1, keepdims=True)
     excess: Array = np.maximum(gold - rates * answered - np.sqrt(gold), 0) * (1 - np.eye(len(gold)))
-    return excess / (answered + GOLD_PRIOR)
+    return np.asarray(excess / (answered + GOLD_PRIOR))
 
 
 def doubts(shared: Array, decided: Array) -> Array:

@@ -52,7 +52,7 @@ def with_classifier(votes: Votes, probability: Floats) -> Votes:
 
     It votes under one name for each band of its confidence, so that an aggregator learns what each band is worth.
     """
-    rows = np.flatnonzero(probability.any(axis=1) & [bool(one.features) for one in votes.content])
+    rows = np.flatnonzero(probability.sum(axis=1) * [len(one.features) for one in votes.content])
     if len(rows) < content.FEWEST_TEXTS:
         return votes
     shares = normalised(column_sums(probability[rows]) + 1)

@@ -85,7 +85,7 @@ def test_an_encoders_vectors_are_read_through_the_hook(make_project):
 
 def test_an_items_scores_owe_nothing_to_its_own_votes_or_its_copys():
     contents = [Content.of(item) for item in corpus(120)]
-    contents[2] = contents[0]
+    contents[2] = Content.of(corpus(1)[0] | {"text": corpus(1)[0]["text"].upper() + " !"})
     truth = np.eye(2)[np.arange(120) % 2]
     classifier, before = content._train(contents, truth)
     truth[[0, 2]] = truth[1]
