@@ -165,7 +165,7 @@ def _refit(project: Project, drift: float) -> bool:
 def _learn(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]]) -> Learned:
     """Fit a stage. Where one vote is far surer than the target asks, the items' content could save none."""
     reads = is_adaptive(tx.config, stage) and tx.config.settings(Settings).content
-    return learn(tx, stage, by_task, (1 - tx.config.derived(_target)) / 3 if reads else 1)
+    return learn(tx, stage, by_task, (1 - tx.config.derived(_target)) / 4 if reads else 1)
 
 
 def _refit_stage(project: Project, stage: Stage, drift: float) -> int:

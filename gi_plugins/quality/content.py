@@ -51,10 +51,7 @@ class Content(NamedTuple):
         text = str(record.get("text") or "")
         stems = _stems(text[:MOST_CHARACTERS])
         ends = [_span(text, record.get(role)) for role in ("subject", "object")]
-        if ends[0] and ends[1]:
-            features = _pair_features(text, ends[0], ends[1])
-        else:
-            features = [*stems, *_bigrams(stems)]
+        features = _pair_features(text, ends[0], ends[1]) if ends[0] and ends[1] else [*stems, *_bigrams(stems)]
         words = " ".join(filter(str.isalnum, stems))
         return cls(zlib.crc32(words.encode(errors="replace")) % FOLDS, [*dict.fromkeys(features)], vector)
 
