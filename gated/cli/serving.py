@@ -86,13 +86,13 @@ def serve(
         url, addressed = _local_url(listener), set[int]()
         command = [sys.executable, "-P", "-m", "gated.web", str(listener.fileno())]
         environment = {"GATED_FOLDER": str(where), **studio.environment()}
-        children.start(Child(Service("The gateway", command, environment), [listener]))
+        children.start(Child(Service("The gateway", command, environment), [listener], pays=True))
         _note_address(site, url, addressed)
         children.wait_until(lambda: answers(f"{url}/healthz"), "The gateway", START_SECONDS)
         ready(Running(site, url, studio, login))
 
         if jobs or site.main.path:
-            children.start(Child(_job_runner(site, studio if mirrors else None, jobs), background=True))
+            children.start(Child(_job_runner(site, studio if mirrors else None, jobs), background=True, pays=True))
         while True:
             with logs.outlasting("The search for new projects and services"):
                 _note_address(site, url, addressed)

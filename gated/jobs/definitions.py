@@ -10,6 +10,7 @@ from typing import Final
 
 from gated.config.folder import is_own_file
 from gated.files.text import replacing
+from gated.jobs.platform import carry_out
 from gated.models import ImportRequest, Job, Record
 from gated.project import Project
 from gated.services import figures, importing
@@ -71,6 +72,7 @@ ON_REQUEST: Final = (
     Job("export", export_table),
     Job("report", export_report),
     Job("simulate", simulate),
+    Job("platform", carry_out),
 )
 
 

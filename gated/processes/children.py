@@ -23,6 +23,7 @@ POLL_SECONDS: Final = 0.1
 RESTART_SECONDS: Final = 2
 GRACE_SECONDS: Final = 8
 BACKLOG: Final = 2048
+PAYING_SECRET: Final = "GATED_PLATFORM_TOKEN"
 
 log = logging.getLogger(__name__)
 
@@ -34,22 +35,25 @@ class Child:
     :param sockets: listening sockets that it inherits, and which queue connections while it restarts.
     :param output: a file for what it prints, in place of our own output.
     :param background: gives way to annotators' requests when the processor is busy.
+    :param pays: inherits the platform's token, which can spend money. No other child does.
     """
 
     service: Service
     sockets: Sequence[socket.socket] = ()
     output: Path | None = None
     background: bool = False
+    pays: bool = False
 
     def start(self) -> None:
         def prepare() -> None:
             orphans.end_with_parent(signal.SIGTERM)
             os.nice(5 * self.background)
 
+        inherited = {name: value for name, value in os.environ.items() if self.pays or name != PAYING_SECRET}
         with self.output.open("ab") if self.output else contextlib.nullcontext() as output:
             self.process = subprocess.Popen(
                 self.service.command,
-                env={**os.environ, **self.service.environment},
+                env={**inherited, **self.service.environment},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

@@ -14,6 +14,7 @@ from gated.services import runs
 from gated.services.actors import Actor
 from gated.services.managing import existing
 from gated.services.payouts.accounts import Account, KeptReward, accounts
+from gated.services.platforms.verification import UNVERIFIABLE, withdraw_votes
 from gated.services.recruiting.admission import forget_arrival
 from gated.store.managing import ManagingQueries, wipe_free_space
 from gated.store.profiles import Profiles
@@ -39,12 +40,16 @@ def erase(project: Project, *workers: int, despite_debt: bool = False, actor: Ac
                 "which cannot be paid without an id. Record a payout and pay its file first, "
                 + advice(command="or erase despite the debt (--despite-debt).", console="or tick the box to go on.")
             )
+        doubted = [own.worker for own in found if own.held == "unverified"]
+        withdraw_votes(tx, doubted, UNVERIFIABLE)
         forget(tx, found, actor)
         twins = [twin.shown_name for own in found for twin in tx.workers.alike(own.worker.shown_name)]
     runs.forget_finished(project)
     if not wipe_free_space(project.database):
         raise InputError("The ids are erased, but a long read keeps old pages on disk. Erase them again later.")
     owing = f" {len(debts):,} of them were still owed money, and the accounts go on showing it." if debts else ""
+    if doubted:
+        owing += f" {len(doubted):,} of them had an id that was never verified, so their votes no longer count."
     names = ", ".join(f"erased-{worker}" for worker in sorted(chosen))
     left = f" Other workers have the same id in other capitals, and were not erased: {', '.join(twins)}."
     return f"Erased. Their labels stay, under {names}.{owing}{left if twins else ''}"

@@ -50,7 +50,7 @@ def create_project(
         "preset": preset or kind.preset,
         "defaults": NEWEST_DEFAULTS,
     }
-    for name, value in (settings or {}).items():
+    for name, value in {**({} if preset else kind.starting_settings), **(settings or {})}.items():
         section, _, key = name.rpartition(".")
         table = own.setdefault(section, {}) if section else own
         if not isinstance(table, dict):

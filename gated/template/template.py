@@ -65,6 +65,9 @@ class Template(ABC):
     defaults: ClassVar[Mapping[str, Any]] = {}
     """Settings that lie over the preset and under project.toml."""
 
+    starting_settings: ClassVar[Mapping[str, Any]] = {}
+    """Settings, by dotted name, that are written into a new project for which no preset is chosen."""
+
     answer_field: ClassVar[str]
     """The field that holds the answer in gold, practice items and labels."""
 

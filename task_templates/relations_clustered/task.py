@@ -63,6 +63,13 @@ class Clustered(Relations):
         "wrong_type": {},
         "relabelling": {},
     }
+    starting_settings: ClassVar[Mapping[str, Any]] = {  # the paper's pay is far under a platform's floor
+        "batches.limit": 30,
+        "pay.batch_cents": 30,
+        "pay.training_cents": 75,
+        "pay.screened_out_cents": 15,
+        "pay.part_batches": True,
+    }
     columns = (*Relations.columns, "cluster")
     default_set = data_file("relations", "retacred")
     set_model = ClusteredSet

@@ -10,6 +10,8 @@ from support.crowd import Annotator
 from support.prolific import TOKEN, StandIn
 
 from gated import accounts
+from gated.jobs.running import run_here
+from gated.services import runs
 from gated.services.actors import MANAGER
 from gated.services.platform_api import studies
 from gated.services.site import Site
@@ -31,9 +33,9 @@ SMALL = {
 class Run:
     """A project, its gateway in this process, and the stand-in."""
 
-    def __init__(self, project, site, prolific):
+    def __init__(self, project, site, prolific, monkeypatch):
         self.project, self.prolific, self.site, self.app = project, prolific, site, create_app(site, None)
-        self.study = None
+        self.study, self.monkeypatch = None, monkeypatch
 
     def publish(self, places=20):
         self.study = studies.draft(self.project, places, 2, actor=MANAGER).id
@@ -60,8 +62,18 @@ class Run:
         with self.project.read() as tx:
             return {account.worker.name: account for account in accounts(tx)}
 
-    def console(self):
-        """Sign in, and give a function that sends one of the console's forms, or with no fields reads a page."""
+    def console(self, jobs=True):
+        """Sign in, and give a function that sends one of the console's forms, or with no fields reads a page.
+
+        With `jobs`, a run that it asks for is carried out at once, in this process.
+        """
+
+        def wait(project, run):
+            if jobs:
+                run_here(project, run)
+            return runs.find(project, run.id)
+
+        self.monkeypatch.setattr(runs, "wait", wait)
         browser = self.app.test_client()
         browser.get(urlsplit(sign_in_link(self.site.main)).path)
         token = re.search(r'name="token" value="([^"]*)"', browser.get("/console/").text)[1]
@@ -84,13 +96,13 @@ def prolific(monkeypatch):
 
 
 @pytest.fixture
-def make_run(make_project, prolific, clock):
+def make_run(make_project, prolific, clock, monkeypatch):
     clock.now = time.time()
     with contextlib.ExitStack() as stack:
 
         def make(preset="base", token=TOKEN, **values):
             access = {"deployment__platform_token": token, "deployment__platform_url": prolific.url}
             project = make_project(12, preset, **SMALL | access | values)
-            return Run(project, stack.enter_context(contextlib.closing(Site(project.path))), prolific)
+            return Run(project, stack.enter_context(contextlib.closing(Site(project.path))), prolific, monkeypatch)
 
         yield make

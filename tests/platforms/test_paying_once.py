@@ -1,14 +1,17 @@
 """Whatever fails, hangs or is killed while bonuses are paid, nobody is paid twice or not at all."""
 
 import contextlib
+import json
 import re
-import subprocess
-import sys
+import signal
+import socket
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
 from support.prolific import with_fees
+from support.servers import serving
 
 from gated import InputError, PlatformError, Project
 from gated.services.actors import MANAGER
@@ -20,6 +23,8 @@ from gated.services.payouts.recording import payouts, record_payout
 from gated.services.platform_api import bonuses, syncing
 from gated.services.platforms import reconciling
 from gated.services.status import status
+from gated.studio.address import Studio
+from gated.web.console.access import sign_in_link
 
 PATHS = {
     "page": r"/submissions/$",
@@ -28,22 +33,6 @@ PATHS = {
     "quote": r"/submissions/bonus-payments/$",
     "pay": r"/pay/$",
 }
-# The console in a process of its own, as `gated serve` runs it. It is told to get the total, and then to pay it.
-SERVER = """
-import re, sys
-from pathlib import Path
-from urllib.parse import urlsplit
-from gated.services.site import Site
-from gated.web.app import create_app
-from gated.web.console.access import sign_in_link
-
-site = Site(Path(sys.argv[1]))
-browser, page = create_app(site, None).test_client(), f"/console/{site.main.id}/pay"
-browser.get(urlsplit(sign_in_link(site.main)).path)
-fields = {"token": re.search(r'name="token" value="([^"]*)"', browser.get(page).text)[1]}
-shown = browser.post(page + "/quote", data=fields, follow_redirects=True).text
-browser.post(page + "/send", data=fields | {"total": re.search(r'name="total" value="(\\d+)"', shown)[1]})
-"""
 
 
 @pytest.fixture
@@ -112,15 +101,47 @@ def test_prolific_fails_or_hangs_at_each_step(run, prolific, monkeypatch, call, 
     assert all((one.paid, one.owed) == (40, 0) for one in run.accounts().values())
 
 
-@pytest.mark.parametrize(
-    ("call", "when"), [("submission", "before"), ("quote", "after"), ("pay", "before"), ("pay", "after")]
-)
-def test_the_server_is_killed_at_each_step(run, prolific, call, when):
-    prolific.faults[call] = (when, "hang")
-    with subprocess.Popen([sys.executable, "-c", SERVER, run.project.path]) as server:
-        reached = prolific.hanging.wait(120)
-        server.kill()
-    assert reached
+class Killed(BaseException):
+    """Ends a payment as the death of its process would: no handler of ours catches it."""
+
+
+@pytest.mark.parametrize("call", ["page", "submission", "quote", "pay"])
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_paying_is_cut_short_at_each_step(run, monkeypatch, call, when):
+    send = httpx.request
+
+    def dying(method, url, **options):
+        if not re.search(PATHS[call], url):
+            return send(method, url, **options)
+        if when == "after":
+            send(method, url, **options)
+        raise Killed
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(httpx, "request", dying)
+        pay(run.project)
+    recover(run)
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_gated_serve_is_killed_while_it_pays(run, prolific, when):
+    """Its Label Studio is down, so that it starts quickly, with an editor from an earlier time."""
+    (editor := run.site.state / "editor").mkdir()
+    (editor / "page.json").write_text(json.dumps({"scripts": [], "styles": [], "flags": {}, "version": "1"}))
+    total = bonuses.propose(run.project, actor=MANAGER).total
+    prolific.faults["pay"] = (when, "hang")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        studio = Studio(f"http://127.0.0.1:{deaf.getsockname()[1]}", "unused")
+        with serving(run.project.path, studio) as server, httpx.Client(base_url=server.url, timeout=120) as browser:
+            browser.get(urlsplit(sign_in_link(run.site.main)).path)
+            page = f"/console/{run.project.id}/pay"
+            token = re.search(r'name="token" value="([^"]*)"', browser.get(page).text)[1]
+            assert browser.post(f"{page}/send", data={"token": token, "total": total}).status_code == 303
+            assert prolific.hanging.wait(120)
+            assert "Working on it" in browser.get(page).text
+            server.stop(signal.SIGKILL)
+    assert prolific.calls["pay"] == 1
     recover(run)
 
 

@@ -8,6 +8,7 @@ from support.crowd import Annotator, table
 
 from gated import Platform, Project, accounts, hookimpl, invite
 from gated.services.actors import MANAGER
+from gated.services.erasure import erase
 from gated.services.payouts.accounts import totals
 from gated.services.platform_api.studies import plan
 from gated.services.recruiting.admission import AdmissionError, admit
@@ -172,3 +173,22 @@ def test_another_platform_is_another_plugin(recruiting, export):
         with own.read() as tx:
             [account] = accounts(tx)
             assert (account.held, account.study, totals(tx, [account]).floor) == ("unverified", "7", None)
+
+
+def test_erasing_an_unverified_id_withdraws_its_votes_also_in_a_restore(recruiting, export, gated, tmp_path):
+    project = recruiting(4, "base", votes=1, **SMALL)
+    for name in ("real", "made-up"):
+        come(project, name)
+        Annotator(project, name).work(2)
+    gated("backup", project.path, "-o", saved := tmp_path / "saved.zip")
+    gated("crowd", "confirm", project.path, "real")
+    assert "1 of them had an id that was never verified" in erase(project, 1, 2, despite_debt=True, actor=MANAGER)
+    assert len(table(project, "labels")) == 2
+    gated("restore", saved, project.path, "--replace")
+    assert len(table(project, "labels")) == 2
+
+
+def test_a_new_clustered_project_meets_the_advised_rate_unless_the_papers_preset_is_chosen(make_project):
+    found = plan(make_project(0, None, "relations-clustered"), actor=MANAGER)
+    assert found.advice == [] and found.earned >= found.reward == 20 * found.minutes
+    assert make_project(0, "retacred", "relations-clustered").config.values()["pay.batch_cents"] == 15

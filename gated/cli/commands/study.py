@@ -88,11 +88,13 @@ def _carry_out(folder: Path, order: Callable[..., None] | None = None, *argument
     from gated.project import Project
     from gated.services.platform_api import studies
     from gated.services.platforms import records
+    from gated.services.recruiting.following import follow
     from gated.services.recruiting.opening import open_link
 
     with Project.open(folder) as project:
         if order:
             order(project, *arguments, actor=MANAGER)
+            follow(project)
         with project.read() as tx:
             click.echo(study(tx).describe())
             for one in records.studies(tx):

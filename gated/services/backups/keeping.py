@@ -27,6 +27,9 @@ def keep_facts(live: Transaction, saved: Transaction, actor: Actor) -> None:
     """Write those facts from the live store into the copy of a backup that is about to replace it."""
     present = accounts.accounts(live)
     erased = [(account, _same(saved, account.worker)) for account in present if account.worker.name is None]
+    withdrawn = set(verification.withdrawals(live).values())
+    unknown = [then for account, then in erased if then and then.name and account.worker.id in withdrawn]
+    verification.withdraw_votes(saved, unknown, verification.UNVERIFIABLE)
     erasure.forget(saved, [replace(account, worker=then) for account, then in erased if then and then.name], actor)
 
     payouts = PayoutQueries(live).all()

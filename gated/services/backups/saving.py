@@ -27,6 +27,8 @@ from gated.store.restoring import save_copy
 
 MARK: Final = "gated backup "
 SET_ASIDE: Final = ".not-in-force"
+SPENDING_SECRETS: Final = ("platform_token", "model_keys")
+"""These stay out of a backup if the manager keeps them in the environment."""
 
 
 def back_up(where: str | os.PathLike[str], file: Path, *, actor: Actor) -> str:
@@ -88,7 +90,8 @@ def _contents(project: Project, scratch: Path) -> dict[Path, Path]:
     for own in list(filter(is_own_file, contents)):
         contents[Path(f"{own}{SET_ASIDE}")] = contents.pop(own)
     texts = in_force.toml | {GOLD_FILE: in_force.gold}
-    if table := project.deployment.model_dump(exclude_unset=True):
+    unsaved = {key for key in SPENDING_SECRETS if os.environ.get(f"GATED_{key.upper()}")}
+    if table := project.deployment.model_dump(exclude_unset=True, exclude=unsaved):
         texts[PROJECT_FILE] += f"\n{tomlkit.dumps({'deployment': table})}"
     for name, text in texts.items():
         contents[Path(name)] = scratch / name

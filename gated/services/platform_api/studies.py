@@ -13,8 +13,9 @@ from gated.plugins.platform import Listing, StudyPlan, platform_of, rates_of
 from gated.project import Project
 from gated.services.actors import Actor
 from gated.services.payouts.accounts import accounts
+from gated.services.platform_api.committing import note_commitments
 from gated.services.platforms import records
-from gated.services.platforms.records import CHARGES, STUDIES, PlatformStudy
+from gated.services.platforms.records import CHARGES, STUDIES, Charges, PlatformStudy
 from gated.services.recruiting import opening
 from gated.services.recruiting.following import LOCK, refresh
 
@@ -109,8 +110,10 @@ def cost(project: Project, *, actor: Actor) -> Cost:
         raise InputError(f"The platform pays in {currency}, and this project in {ours}. They must be the same.")
     parts = [(listing.reward, listing.places), (listing.screen_out_reward, listing.screen_outs)]
     rewards, total = sum(a * b for a, b in parts), sum(client.cost(*part) for part in parts if all(part))
-    with project.read() as tx:
-        budget, spent = tx.hook.budget_cents(config=tx.config), sum(account.cost for account in accounts(tx))
+    with project.write() as tx:
+        note_commitments(tx)
+        budget, due = tx.hook.budget_cents(config=tx.config), records.commitments(tx)
+        spent = due.vacant + sum(max(one.cost, due.rewards.get(one.worker.id, 0)) for one in accounts(tx))
     if budget is not None and total > (left := max(0, budget - spent * total // rewards)):
         raise InputError(
             f"The study would cost {money(total, currency)} with fees, and {money(left, currency)} of the budget is "
@@ -136,10 +139,11 @@ def publish(project: Project, total: int, confirmed: bool = False, *, actor: Act
         if not is_open:
             opening.open_recruitment(project, confirmed, actor=actor)
         with project.write() as tx:
-            CHARGES.set(tx, replace(CHARGES.get(tx), rewards=found.rewards, total=found.total))
+            CHARGES.set(tx, Charges(found.rewards, found.total))
         records.require_client(project).move(found.listing, "running")
         with project.write() as tx:
             records.note_listing(tx, listing := replace(found.listing, state="running"))
+            note_commitments(tx)
     return listing
 
 

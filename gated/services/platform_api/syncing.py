@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from gated.engine import endings
 from gated.engine.study import free_place
 from gated.engine.transaction import Transaction
 from gated.models import Job, Stop, Worker
-from gated.plugins.platform import PlatformClient, Submission
+from gated.plugins.platform import Listing, PlatformClient, PlatformError, Submission
 from gated.project import Project
 from gated.services.actors import Actor
-from gated.services.payouts.accounts import accounts
+from gated.services.platform_api.committing import note_commitments
 from gated.services.platforms import reconciling, records, verification
-from gated.services.platforms.records import CHARGES, STUDIES
+from gated.services.platforms.records import CHARGES, STUDIES, Charges
 from gated.services.platforms.submissions import Reports, outcome_of, take_in
 from gated.services.recruiting import following
 from gated.store.profiles import Profiles
@@ -53,11 +52,7 @@ def approve(project: Project, workers: Sequence[int], *, actor: Actor) -> int:
     actor.require()
     with project.read() as tx:
         chosen = [worker for worker in awaiting_approval(tx) if worker.id in workers]
-    client = records.require_client(project)
-    try:
-        _approve(project, client, chosen)
-    finally:
-        read_submissions(project, client)
+    _approve(project, records.require_client(project), chosen)
     return len(chosen)
 
 
@@ -81,7 +76,8 @@ def read_submissions(project: Project, client: PlatformClient) -> int:
             for worker in ours:
                 if after.outcome(worker) == "nothing" != before.outcome(worker):
                     _let_go(tx, worker)
-    _note_charges(project, client)
+            note_commitments(tx)
+    _note_charges(project, client, published[-1])
     return len(ours)
 
 
@@ -94,19 +90,27 @@ def _sync(project: Project, client: PlatformClient) -> int:
             for worker in awaiting_approval(tx)
             if worker.status == "active" and "completed" in endings.shown(worker) and reports.study(worker) in drafted
         ]
+    following.follow(project)
+    reconciling.reconcile(project, client)
     if finished:
         _approve(project, client, finished)
-        read_submissions(project, client)
-    reconciling.reconcile(project, client)
-    following.follow(project)
     return count
 
 
 def _approve(project: Project, client: PlatformClient, workers: Sequence[Worker]) -> None:
+    """Approve each, and read the new statuses. A refusal is raised at the end, so that it holds up nobody else."""
     with project.read() as tx:
-        reports = Reports(tx)
-    for report in filter(None, map(reports.of, workers)):
-        client.approve(report.id)
+        reports, refused = Reports(tx), dict[str, PlatformError]()
+    for worker in workers:
+        try:
+            client.approve(reports.by_name[worker.shown_name].id)
+        except PlatformError as error:
+            if not error.certain:
+                raise
+            refused[worker.shown_name] = error
+    read_submissions(project, client)
+    if refused:
+        raise PlatformError(f"Not approved: {verification.some_of([*refused])}. {next(iter(refused.values()))}")
 
 
 def _let_go(tx: Transaction, worker: Worker) -> None:
@@ -116,17 +120,14 @@ def _let_go(tx: Transaction, worker: Worker) -> None:
         free_place(tx, worker)
 
 
-def _note_charges(project: Project, client: PlatformClient) -> None:
-    """Store what the budget must cover besides earnings."""
+def _note_charges(project: Project, client: PlatformClient, listing: Listing) -> None:
+    """Ask for the rate of fees, if no study was published from here."""
     with project.read() as tx:
-        old, beyond = CHARGES.get(tx), sum(max(0, account.cost - account.earned) for account in accounts(tx))
-        listing = records.studies(tx)[-1].listing
-    new = replace(old, beyond=beyond)
-    if old.rewards == 1 and (rewards := listing.reward * listing.places):  # no study was published from here
-        new = replace(new, rewards=rewards, total=client.cost(listing.reward, listing.places))
-    if new != old:
+        known = CHARGES.get(tx) != Charges()
+    if not known and (rewards := listing.reward * listing.places):
+        charges = Charges(rewards, client.cost(listing.reward, listing.places))
         with project.write() as tx:
-            CHARGES.set(tx, new)
+            CHARGES.set(tx, charges)
 
 
 def _is_busy(tx: Transaction) -> bool:
@@ -135,6 +136,7 @@ def _is_busy(tx: Transaction) -> bool:
     return (
         any(one.listing.state != "closed" for one in records.studies(tx))
         or any(outcome_of(reports.platform, one.status) in ("open", "review") for one in reports.by_name.values())
+        or bool(records.commitments(tx).vacant)
         or any(one.waiting for one in records.TRANSFERS.all(tx).values())
         or (not records.studies(tx) and bool(reports.links))
     )

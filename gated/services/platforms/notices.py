@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gated.engine.study import study
 from gated.engine.transaction import Transaction
 from gated.services.platforms.reconciling import overdue_notices
-from gated.services.platforms.records import TROUBLE, studies
+from gated.services.platforms.records import TROUBLE, is_unaffordable, studies
 from gated.services.platforms.submissions import Reports, outcome_of
 from gated.services.platforms.verification import some_of, unverified_notice
 
@@ -16,6 +16,11 @@ def platform_notices(tx: Transaction) -> Iterator[str]:
     """Tell of unverified ids, a study that is out of step, bonuses that are late, and submissions with no work."""
     yield from filter(None, (unverified_notice(tx), TROUBLE.get(tx)))
     yield from overdue_notices(tx)
+    if is_unaffordable(tx):
+        yield (
+            "The budget cannot cover the places that are still vacant on the platform, so its study is kept paused. "
+            "Those at work go on. Raise the budget, or lower the study's places there."
+        )
     states = {one.listing.state for one in studies(tx) if not one.held} - {"draft"}
     if states and "running" not in states and study(tx).state == "running" and not study(tx).full:
         yield (

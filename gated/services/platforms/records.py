@@ -73,11 +73,24 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Charges:
-    """What a platform adds: `rewards` cents cost `total` with fees and tax, and it pays `beyond` what was earned."""
+    """A platform's fees and tax, as a rate: `rewards` cents cost `total`."""
 
     rewards: int = 1
     total: int = 1
+
+
+@dataclass(frozen=True)
+class Commitments:
+    """The cents that a platform pays whatever workers earn, and that a budget must therefore cover.
+
+    :param beyond: what it pays for submissions that have ended, beyond what their workers earned.
+    :param vacant: the rewards of the places that nobody has taken yet.
+    :param rewards: the reward of each worker whose submission is open, which is theirs however early they stop.
+    """
+
     beyond: int = 0
+    vacant: int = 0
+    rewards: dict[int, int] = field(default_factory=dict)
 
 
 STUDIES: Final = StateMap("platform/studies", PlatformStudy)
@@ -86,6 +99,7 @@ RAISED_REWARDS: Final = StateMap("platform/raised_rewards", int)
 """By study, its reward since an adjustment. The empty key is for workers whose study is not known."""
 PROPOSAL: Final = StateValue[Proposal | None]("platform", "proposal", Proposal, None)
 CHARGES: Final = StateValue("platform", "charges", Charges, Charges())
+COMMITMENTS: Final = StateValue("platform", "commitments", Commitments, Commitments())
 TROUBLE: Final = StateValue[str | None]("platform", "trouble", str, None)
 """Why the platform's studies could not be made to follow ours."""
 
@@ -119,9 +133,26 @@ def note_listing(tx: Transaction, listing: Listing) -> None:
 
 
 def earnable(tx: Transaction, budget: int) -> int:
-    """Give the cents that workers may earn, if `budget` is also to cover all that the platform is known to charge."""
+    """Give the cents that workers may get, if `budget` is also to cover the platform's fees and tax."""
     charges = CHARGES.get(tx)
-    return max(0, int(budget * Fraction(charges.rewards, charges.total)) - charges.beyond)
+    return int(budget * Fraction(charges.rewards, charges.total))
+
+
+def commitments(tx: Transaction) -> Commitments:
+    """Give what the platform pays whatever workers earn. It is nothing unless its API has told of a study."""
+    return COMMITMENTS.get(tx)
+
+
+def take_place(tx: Transaction, worker: int, study: str) -> None:
+    """Move the reward of one of a study's vacant places to a worker who has arrived."""
+    if known := STUDIES.get(tx, study):
+        old, reward = commitments(tx), known.listing.reward
+        COMMITMENTS.set(tx, replace(old, vacant=max(0, old.vacant - reward), rewards=old.rewards | {worker: reward}))
+
+
+def is_unaffordable(tx: Transaction) -> bool:
+    """Say whether the platform has places to fill that the budget cannot cover."""
+    return bool(commitments(tx).vacant and tx.hook.budget_exceeded(tx=tx))
 
 
 def keep_records(live: Transaction, saved: Transaction, numbers: Mapping[int, int]) -> None:
@@ -129,6 +160,8 @@ def keep_records(live: Transaction, saved: Transaction, numbers: Mapping[int, in
     STUDIES.update(saved, STUDIES.all(live))
     RAISED_REWARDS.update(saved, RAISED_REWARDS.all(live))
     CHARGES.set(saved, CHARGES.get(live))
+    rewards = {numbers[worker]: cents for worker, cents in commitments(live).rewards.items() if worker in numbers}
+    COMMITMENTS.set(saved, replace(commitments(live), rewards=rewards))
     PROPOSAL.set(saved, None)
     for payout, one in TRANSFERS.all(live).items():
         waiting = {numbers[worker]: count for worker, count in one.waiting.items()}

@@ -20,6 +20,8 @@ from gated.store.managing import ManagingQueries
 from gated.store.profiles import CONFIRMED, Profiles
 
 BY: Final = "platform"
+UNKNOWN: Final = "The platform has no such submission."
+UNVERIFIABLE: Final = "The id was erased before it was verified."
 MOST_NAMED: Final = 10
 
 
@@ -50,20 +52,26 @@ def vouch_for(tx: Transaction, workers: Sequence[Worker]) -> None:
         restore_votes(tx, named)
 
 
-def withdraw_votes(tx: Transaction, workers: Iterable[Worker]) -> None:
+def withdraw_votes(tx: Transaction, workers: Iterable[Worker], reason: str = UNKNOWN) -> None:
     """Stop counting the votes of ids that the platform does not know, which reopens their items."""
     for worker in workers:
         if ManagingQueries(tx).has_counted_votes(worker.id):
-            tx.workers.withdraw(worker, BY, "The platform has no such submission.")
+            tx.workers.withdraw(worker, BY, reason)
 
 
 def restore_votes(tx: Transaction, workers: Sequence[Worker]) -> None:
     """Count again the votes that were withdrawn only because these ids were not known."""
     by_number = {worker.id: worker for worker in workers}
-    for made in ManagingQueries(tx).decisions() if workers else ():
-        if (made.by, made.kind, made.undone) == (BY, "withdrawn", None) and (worker := by_number.get(made.worker)):
+    for decision, number in withdrawals(tx).items() if workers else ():
+        if worker := by_number.get(number):
             distrusted = any(stop.first is not None for stop in tx.workers.stops(worker))
-            (tx.workers.supersede if distrusted else tx.workers.undo)(worker, made.id)
+            (tx.workers.supersede if distrusted else tx.workers.undo)(worker, decision)
+
+
+def withdrawals(tx: Transaction) -> dict[int, int]:
+    """Give the worker of each standing decision that withdrew votes because an id was not verified."""
+    every = ManagingQueries(tx).decisions()
+    return {made.id: made.worker for made in every if (made.by, made.kind, made.undone) == (BY, "withdrawn", None)}
 
 
 def unverified_notice(tx: Transaction) -> str | None:

@@ -163,6 +163,7 @@ def _admit_verified(project: Project, found: Submission, values: Mapping[str, st
             require_open(tx)
             worker = tx.workers.enrol(found.worker)
             profiles.put(LINK, {found.worker: _kept(tx, values)})
+            records.take_place(tx, worker.id, found.study)
         if profiles.get(found.worker, SUBMISSION) is None and not take_in(tx, [found]):
             raise AdmissionError(409, "Someone else has used your id here. Please tell the people who run the study.")
         return worker.id

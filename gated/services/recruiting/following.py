@@ -90,6 +90,6 @@ def _next_state(tx: Transaction, one: PlatformStudy) -> StudyState | None:
         return None
     if ours.state == "closed":
         return "closed"
-    if ours.state == "paused" or ours.full or not opening.is_open(tx):
+    if ours.state == "paused" or ours.full or not opening.is_open(tx) or records.is_unaffordable(tx):
         return "paused" if theirs == "running" else None
     return "running" if one.held else None

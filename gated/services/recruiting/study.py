@@ -1,4 +1,7 @@
-"""The manager's orders to the whole study: pause, close, resume and run a pilot. A platform's studies follow."""
+"""The manager's orders to the whole study: pause, close, resume and run a pilot.
+
+None calls the platform, which may be slow. A job has its studies follow within seconds, through `following`.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,6 @@ from gated.engine.study import HALTS, PILOT, STATE, Pilot, pause_study, study
 from gated.errors import InputError
 from gated.project import Project
 from gated.services.actors import Actor
-from gated.services.recruiting.following import follow
 from gated.services.recruiting.opening import end_recruitment
 
 MOST_PLACES: Final = 1_000_000
@@ -22,13 +24,11 @@ def pause(project: Project, *, actor: Actor) -> None:
         if STATE.get(tx) == "closed":
             raise InputError("The study is closed, so there is nothing to pause. Resume it first.")
         pause_study(tx)
-    follow(project)
 
 
 def shut(project: Project, *, actor: Actor) -> None:
-    """Shut the open link to newcomers, and have the platform send no more."""
+    """Shut the open link to newcomers."""
     end_recruitment(project, actor=actor)
-    follow(project)
 
 
 def close(project: Project, *, actor: Actor) -> None:
@@ -36,7 +36,6 @@ def close(project: Project, *, actor: Actor) -> None:
     actor.require()
     with project.write() as tx:
         STATE.set(tx, "closed")
-    follow(project)
 
 
 def resume(project: Project, *, actor: Actor) -> None:
@@ -53,7 +52,6 @@ def run(project: Project, *, actor: Actor) -> None:
     with project.write() as tx:
         STATE.set(tx, None)
         tx.workers.readmit(*(end.reason for end in HALTS.values()))
-    follow(project)
 
 
 def end_pilot(project: Project, *, actor: Actor) -> None:
@@ -62,7 +60,6 @@ def end_pilot(project: Project, *, actor: Actor) -> None:
     with project.write() as tx:
         PILOT.set(tx, None)
         tx.workers.readmit(PILOT_FULL.reason)
-    follow(project)
 
 
 def pilot(project: Project, workers: int, *, actor: Actor) -> None:
@@ -75,4 +72,3 @@ def pilot(project: Project, workers: int, *, actor: Actor) -> None:
             raise InputError("The study is closed, so no pilot was started. Resume it first.")
         PILOT.set(tx, Pilot(workers, tx.workers.count_begun()))
         tx.workers.readmit(PILOT_FULL.reason)
-    follow(project)

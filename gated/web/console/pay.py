@@ -23,6 +23,7 @@ from gated.services.platforms import reconciling, records
 from gated.services.platforms.verification import confirm_workers
 from gated.web.console.base import ID, Done, Paged, action, actor, attachment, found, project, render, section
 from gated.web.console.forms import Form, TextField, read
+from gated.web.console.platform_runs import ask, shown_run
 
 blueprint = section("pay")
 
@@ -55,7 +56,7 @@ class ConfirmationForm(Form):
 @blueprint.get("")
 def index() -> str:
     words = request.args.get("q", "").casefold()
-    connected = records.client_of(project()) is not None
+    connected, run = records.client_of(project()) is not None, shown_run()
     with project().read() as tx:
         every = accounts.accounts(tx)
         matching = [one for one in every if (one.earned or one.paid) and words in one.worker.shown_name.casefold()]
@@ -67,6 +68,7 @@ def index() -> str:
             due={name: recording.due(tx, name) or {"": []} for name in recording.formats(tx.config)},
             platform=platform_of(tx.config),
             connected=connected,
+            run=run,
             proposal=bonuses.standing_proposal(tx),
             studies=sorted({account.study for account in every if account.reward} - {""}),
             overdue=lambda payout: payout.transfer.waiting and reconciling.is_overdue(tx, payout.created),
@@ -87,18 +89,17 @@ def record() -> Done:
 
 @action(blueprint, "/quote", index)
 def quote() -> Done:
-    bonuses.propose(project(), actor=actor())
-    return Done("Nothing has been paid yet. Check the total.")
+    return ask("quote")
 
 
 @action(blueprint, "/send", index)
 def send() -> Done:
-    return Done(bonuses.describe_sent(bonuses.send(project(), read(SendingForm).total.data or 0, actor=actor())))
+    return ask("send", total=read(SendingForm).total.data or 0)
 
 
 @action(blueprint, "/release", index)
 def release() -> Done:
-    return Done(reconciling.release(project(), read(NumberForm).number.data or 0, actor=actor()))
+    return ask("release", number=read(NumberForm).number.data or 0)
 
 
 @action(blueprint, "/verify", index)

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any
 
 from flask import request
-from flask.typing import ResponseReturnValue
 from wtforms import BooleanField, IntegerField
 from wtforms.validators import InputRequired, Optional
 
 from gated.plugins.platform import platform_of
-from gated.services.platform_api import studies, syncing
+from gated.services.platform_api import syncing
 from gated.services.platforms import records
 from gated.services.platforms.notices import platform_notices
 from gated.services.platforms.submissions import Reports
 from gated.services.recruiting import opening
 from gated.web.console.base import Done, action, actor, project, render, section
 from gated.web.console.forms import Form, read
+from gated.web.console.platform_runs import ask, shown_run
 
 blueprint = section("platform")
 
@@ -33,9 +32,11 @@ class PublishForm(Form):
 
 
 @blueprint.get("")
-def index(**shown: Any) -> str:
+def index() -> str:
     actor().require()
-    connected = records.client_of(project()) is not None
+    connected, run = records.client_of(project()) is not None, shown_run()
+    result = (run and run.result) or {}
+    readiness = opening.readiness(project()) if "cost" in result else None
     with project().read() as tx:
         return render(
             "platform",
@@ -45,39 +46,40 @@ def index(**shown: Any) -> str:
             statuses=Counter(report.status for report in Reports(tx).by_name.values()),
             waiting=syncing.awaiting_approval(tx),
             notices=list(platform_notices(tx)),
-            **{"plan": None, "cost": None} | shown,
+            run=run,
+            plan=result.get("plan"),
+            cost=result.get("cost"),
+            readiness=readiness,
         )
 
 
 @action(blueprint, "/plan", index)
-def plan() -> ResponseReturnValue:
-    return index(plan=studies.plan(project(), actor=actor()))
+def plan() -> Done:
+    return ask("plan")
 
 
 @action(blueprint, "/draft", index)
 def draft() -> Done:
     form = read(DraftForm)
-    studies.draft(project(), form.places.data or 0, form.minutes.data, actor=actor())
-    return Done("The draft is saved. Nobody sees it until you publish it.")
+    return ask("draft", places=form.places.data or 0, minutes=form.minutes.data)
 
 
 @action(blueprint, "/cost", index)
-def cost() -> ResponseReturnValue:
-    return index(cost=studies.cost(project(), actor=actor()), readiness=opening.readiness(project()))
+def cost() -> Done:
+    return ask("cost")
 
 
 @action(blueprint, "/publish", index)
 def publish() -> Done:
     form = read(PublishForm)
-    studies.publish(project(), form.total.data or 0, form.confirmed.data, actor=actor())
-    return Done("The study is published, and the link is open.")
+    return ask("publish", total=form.total.data or 0, confirmed=form.confirmed.data)
 
 
 @action(blueprint, "/sync", index)
 def sync() -> Done:
-    return Done(syncing.sync(project(), actor=actor()))
+    return ask("sync")
 
 
 @action(blueprint, "/approve", index)
 def approve() -> Done:
-    return Done(f"Approved {syncing.approve(project(), request.form.getlist('worker', int), actor=actor()):,}.")
+    return ask("approve", workers=request.form.getlist("worker", int))
