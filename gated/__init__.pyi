@@ -97,6 +97,8 @@ from .services.media import read_media as read_media
 from .services.payouts.accounts import accounts as accounts
 from .services.payouts.accounts import submission_times as submission_times
 from .services.platform_api.syncing import platform_jobs as platform_jobs
+from .services.platforms.records import Commitments as Commitments
+from .services.platforms.records import commitments as commitments
 from .services.platforms.records import earnable as earnable
 from .services.previewing import up_to_date as up_to_date
 from .services.recruiting.profiles import read_profiles as read_profiles
