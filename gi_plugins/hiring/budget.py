@@ -2,11 +2,12 @@
 
 That is the tutorial, the screening fee, and every batch up to the bonus with the bonus itself. Where the budget
 cannot cover so much, they go on a batch at a time, and are told that the bonus may be out of reach.
+A platform's rewards are set aside too, for every place, since a worker gets the whole reward however early they stop.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Final
 
@@ -24,6 +25,7 @@ from gated import (
     Transaction,
     Turn,
     Worker,
+    commitments,
     earnable,
     hookimpl,
     money,
@@ -67,9 +69,16 @@ HOLDS: Final = StateMap("budget", Hold)
 
 def promised(tx: Transaction, but: int | None = None) -> int:
     """Sum the cents that are set aside for workers and not yet earned, leaving out the worker `but`."""
-    holds = {int(worker): hold for worker, hold in HOLDS.all(tx).items() if hold.until > tx.now and int(worker) != but}
-    earned = Earnings(tx).totals(list(holds))
-    return sum(max(0, hold.ceiling - earned.get(worker, 0)) for worker, hold in holds.items())
+    ceilings = {int(worker): hold.ceiling for worker, hold in HOLDS.all(tx).items() if hold.until > tx.now}
+    return _set_aside(tx, ceilings, but)
+
+
+def _set_aside(tx: Transaction, ceilings: Mapping[int, int], but: int | None) -> int:
+    """Sum the platform's vacant places, and what workers lack of their ceiling or their reward, whichever is more."""
+    due = commitments(tx)
+    most = {one: max(ceilings.get(one, 0), due.rewards.get(one, 0)) for one in {*ceilings, *due.rewards} if one != but}
+    earned = Earnings(tx).totals(list(most))
+    return due.vacant + sum(max(0, cents - earned.get(worker, 0)) for worker, cents in most.items())
 
 
 @hookimpl
@@ -81,6 +90,11 @@ def budget_cents(config: Config) -> int | None:
 def budget_left(tx: Transaction) -> int | None:
     limit = _limit(tx)
     return None if limit is None else limit - _spent(tx) - promised(tx)
+
+
+@hookimpl
+def budget_exceeded(tx: Transaction) -> bool:
+    return (budget_left(tx) or 0) < 0
 
 
 @hookimpl
@@ -139,13 +153,13 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
 
 
 def _limit(tx: Transaction) -> int | None:
-    """Give the part of the budget that is left for earnings, once the platform has had its share."""
+    """Give the part of the budget that is left once the platform has had its fees."""
     cents = tx.config.settings(Settings).cents
     return None if cents is None else earnable(tx, cents)
 
 
 def _spent(tx: Transaction) -> int:
-    return tx.ledger.spent() + int(sum(tx.hook.other_spending(tx=tx)))
+    return tx.ledger.spent() + commitments(tx).beyond + int(sum(tx.hook.other_spending(tx=tx)))
 
 
 def _cover(turn: Turn) -> bool:
@@ -164,11 +178,12 @@ def _hold(turn: Turn, limit: int) -> Hold | None:
     until = tx.now + 60 * turn.settings(Settings).hold_minutes
     if (hold := HOLDS.get(tx, worker.id)) and hold.place == place and hold.until > tx.now:
         return replace(hold, until=until)
-    free, ahead = limit - _spent(tx) - promised(tx, but=worker.id), _pay_ahead(turn)
+    earned, reward = tx.ledger.earned(worker.id), commitments(tx).rewards.get(worker.id, 0)
+    free, ahead = max(limit - _spent(tx) - promised(tx, but=worker.id), reward - earned), _pay_ahead(turn)
     if ahead.by_batch_end > free:
         return None
     short = ahead.by_bonus > free
-    return Hold(place, tx.ledger.earned(worker.id) + (ahead.by_batch_end if short else ahead.by_bonus), short, until)
+    return Hold(place, earned + (ahead.by_batch_end if short else ahead.by_bonus), short, until)
 
 
 def _pay_ahead(turn: Turn) -> earnings.PayAhead:
@@ -176,5 +191,5 @@ def _pay_ahead(turn: Turn) -> earnings.PayAhead:
 
 
 def _refusal(turn: Turn) -> End:
-    left = (_limit(turn.tx) or 0) - _spent(turn.tx)
+    left = (_limit(turn.tx) or 0) - _spent(turn.tx) - _set_aside(turn.tx, {}, but=turn.worker.id)
     return HELD if _pay_ahead(turn).by_batch_end <= left else SPENT
