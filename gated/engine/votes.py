@@ -7,6 +7,7 @@ from typing import Final
 
 from gated.models import Answer, Offer, Task
 from gated.plugins.state import StateValue
+from gated.store.history import History
 from gated.store.votes import VoteQueries
 
 CHANGES: Final = StateValue("votes", "changes", int, 0)
@@ -17,7 +18,7 @@ class Votes(VoteQueries):
 
     def version(self) -> list[int]:
         """Give a value that changes whenever the set of counted votes does, without reading them."""
-        return [self._newest(), CHANGES.get(self._tx)]
+        return [History(self._tx).last_vote(), CHANGES.get(self._tx)]
 
     def add(self, task: Task, worker: int, value: Answer, before_deciding: Callable[[int], None] | None = None) -> bool:
         """Count a clean answer that was given elsewhere. Return False if the worker has had this task.

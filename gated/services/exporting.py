@@ -14,10 +14,12 @@ from gated.errors import InputError, advice
 from gated.files.writing import TABLES, WRITERS
 from gated.models import Exporter, Record
 from gated.project import Project
-from gated.services import converting
+from gated.services import converting, reports
 from gated.services.actors import MANAGER, Actor
 from gated.services.previewing import preview, up_to_date
+from gated.store.activity import ActivityQueries
 from gated.store.exports import ExportQueries
+from gated.store.gold_entries import GoldEntryQueries
 from gated.store.totals import TotalQueries
 from gated.template import Writer
 
@@ -142,7 +144,7 @@ def _answers(project: Project) -> Iterator[Record]:
 def _gold(project: Project) -> Iterator[Record]:
     """The gold, with where each came from."""
     with project.read() as tx:
-        for gold in ExportQueries(tx).gold():
+        for gold in reversed(GoldEntryQueries(tx).all()):
             yield gold.record | {"origin": gold.origin, "shown": gold.shown, "flagged": gold.flag}
 
 
@@ -167,7 +169,7 @@ def _gold_answers(project: Project) -> Iterator[Record]:
 def _workers(project: Project) -> Iterator[Record]:
     """Each worker's standing and record."""
     with project.read() as tx:
-        votes, reasons = TotalQueries(tx).votes_by_worker(), ExportQueries(tx).last_reasons()
+        votes, reasons = TotalQueries(tx).votes_by_worker(), ActivityQueries(tx).latest_reasons()
         for worker in tx.workers.all():
             marks = tx.gold.marks(worker.id)
             yield {
@@ -186,9 +188,8 @@ def _workers(project: Project) -> Iterator[Record]:
 def _reports(project: Project) -> Iterator[Record]:
     """The questions that workers reported."""
     with project.read() as tx:
-        for number, worker in ExportQueries(tx).reported_steps():
-            step = tx.assignments.get(number)
-            record = tx.assignments.record(step)
+        for number in reversed(ActivityQueries(tx).reported_steps()):
+            step, worker, record, _ = reports.report(tx, number)
             yield {
                 "item": record.get("id"),
                 "text": record.get("text"),

@@ -26,6 +26,7 @@ from gated.project import Project
 from gated.services.authoring.gold import GoldOutcome
 from gated.services.questions import label_titles
 from gated.store.activity import ActivityQueries
+from gated.store.earnings import Earnings
 from gated.store.totals import TotalQueries
 
 MOST_POINTS: Final = 120
@@ -146,8 +147,8 @@ def work_out(tx: Transaction) -> Figures:
         _add_marks(figures, figures.workers[worker.id], tx.gold.marks(worker.id))
     _add_items(figures, tx)
     _add_answers(figures, tx)
-    lines = ActivityQueries(tx).earnings()
-    spent = zip((created for created, _ in lines), accumulate(cents for _, cents in lines), strict=True)
+    lines = sorted(Earnings(tx).lines(), key=lambda line: line.created)
+    spent = zip((line.created for line in lines), accumulate(line.cents for line in lines), strict=True)
     figures.spending = list(thinned(list(spent)))
     return figures
 

@@ -13,6 +13,7 @@ from gated.project import Project
 from gated.services.actors import MANAGER, Actor
 from gated.services.exporting import timestamp
 from gated.services.platforms.notices import platform_notices
+from gated.store.activity import ActivityQueries
 from gated.store.exports import ExportQueries
 from gated.store.jobs import JobQueries
 from gated.store.totals import TotalQueries
@@ -37,7 +38,7 @@ def status(project: Project, *, actor: Actor = MANAGER) -> Record:
             "gold": dict(totals.gold_by_origin()),
             "workers": dict(Counter(worker.standing for worker in tx.workers.all())),
             "earned": {"cents": tx.ledger.spent(), "currency": tx.ledger.currency()},
-            "reports": totals.reports(),
+            "reports": len(ActivityQueries(tx).reported_steps()),
             "leases": [{"item": item, "worker": name, "expires": timestamp(end)} for item, name, end in leases],
             "failing_jobs": {job.name: job.error for job in JobQueries(tx).all() if job.error is not None},
             "study": study(tx).state,

@@ -11,7 +11,7 @@ from gated.engine.transaction import Transaction
 from gated.models import Answer, Record
 from gated.plugins.state import StateMap
 from gated.project import Project
-from gated.store.studio_answers import StudioAnswerQueries
+from gated.store.corpus import CorpusQueries
 
 BY: Final = "label_studio"
 WAITING: Final = "It waits for the item's other stages."
@@ -43,8 +43,8 @@ _ANSWERS: Final = StateMap("verdicts", _ItemAnswers)
 def refused(tx: Transaction) -> dict[str, str]:
     """Say, by item id, why the manager's annotation is not its label. Items adjudicated in gated are left out."""
     problems = {int(item): found.problem for item, found in _ANSWERS.all(tx).items() if found.problem}
-    items = StudioAnswerQueries(tx).items(list(problems))
-    return {item.key: problems[number] for number, item in items.items() if item.by not in ("manager", "gold")}
+    labels = CorpusQueries(tx).direct_labels(list(problems))
+    return {key: problems[label.item] for key, label in labels.items() if label.by not in ("manager", "gold")}
 
 
 def answers_on(tx: Transaction, item: int) -> dict[int, StudioAnswer]:
@@ -55,9 +55,9 @@ def answers_on(tx: Transaction, item: int) -> dict[int, StudioAnswer]:
 
 def settle(tx: Transaction, item: int, answers: Mapping[int, StudioAnswer]) -> None:
     """Store the manager's answers on an item, and label it by them. If they give no label, it is as without them."""
-    if not (before := StudioAnswerQueries(tx).items([item]).get(item)):
+    if not (before := next(iter(CorpusQueries(tx).direct_labels([item]).values()), None)):
         return
-    if before.label is not None:
+    if before.fields is not None:
         tx.items.set_verdict(item, None)  # reopens its tasks, so that votes decide the stages that were not answered
     label, problem = _label(tx, item, answers) if answers else (None, None)
     if label is not None:
@@ -65,7 +65,7 @@ def settle(tx: Transaction, item: int, answers: Mapping[int, StudioAnswer]) -> N
     elif before.by == BY:
         tx.gold.link_items()
     elif before.by:
-        tx.items.set_verdict(item, before.label, before.by)
+        tx.items.set_verdict(item, before.fields, before.by)
     _ANSWERS.set(tx, item, _ItemAnswers(dict(answers), problem) if answers else None)
 
 
@@ -81,7 +81,7 @@ def settle_waiting(project: Project) -> None:
 
 
 def _unlabelled(tx: Transaction, items: list[int]) -> list[int]:
-    return [number for number, item in StudioAnswerQueries(tx).items(items).items() if item.label is None]
+    return [label.item for label in CorpusQueries(tx).direct_labels(items).values() if label.fields is None]
 
 
 def _label(tx: Transaction, item: int, answers: Mapping[int, StudioAnswer]) -> tuple[Record | None, str | None]:

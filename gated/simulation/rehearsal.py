@@ -13,7 +13,7 @@ from gated.models import Stop
 from gated.project import Project
 from gated.services.site import Site
 from gated.simulation.scratch import Source, sample
-from gated.store.simulation import SimulationQueries
+from gated.store.corpus import CorpusQueries
 
 ITEMS: Final = 300
 WORKER: Final = "you"
@@ -37,7 +37,7 @@ def begin(site: Site, project: Project, start: str) -> tuple[Project, int]:
         raise InputError(f"A walk-through starts at one of: {', '.join(STARTS)}.")
     folder = Folder.read(project.folder)
     with project.read() as tx:
-        config, items = tx.config, SimulationQueries(tx).first_items(ITEMS)
+        config, items = tx.config, [record for _, record in CorpusQueries(tx).after(0, ITEMS)]
     items = [] if start == "no_work" else items or list(itertools.islice(sample(config.template), ITEMS))
     source = Source(folder.files, folder.gold, items, len(items)).meant_for("walk-through")
     if start != "start":

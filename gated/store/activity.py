@@ -46,10 +46,6 @@ class ActivityQueries(Queries):
         sql = "SELECT number, seconds FROM answers WHERE worker = :id AND number IS NOT NULL ORDER BY id DESC LIMIT :n"
         return self._db.all(sql, id=worker, n=most)[::-1]
 
-    def earnings(self) -> list[tuple[float, int]]:
-        """Give the time and the cents of every line of the ledger, oldest first."""
-        return self._db.all("SELECT created, cents FROM ledger ORDER BY created")
-
     def shown_gold(self) -> set[int]:
         """Give the workers who have been shown any gold."""
         return {worker for (worker,) in self._db.all("SELECT DISTINCT worker FROM steps WHERE gold IS NOT NULL")}

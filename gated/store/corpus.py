@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gated.models import Answer, Record
@@ -59,6 +59,11 @@ class CorpusQueries(Queries):
         """Read the label that an item was given outright."""
         fields, by = self._db.one("SELECT verdict, verdict_by FROM items WHERE id = :item", item=item) or (None, None)
         return DirectLabel(item, parse(fields), by)
+
+    def direct_labels(self, items: Sequence[int]) -> dict[str, DirectLabel]:
+        """Read the same of those of these items that are still in the corpus, by the id that the manager gave."""
+        sql = "SELECT id, key, verdict, verdict_by FROM items WHERE id IN (:values) AND removed = 0 ORDER BY id"
+        return {key: DirectLabel(item, parse(fields), by) for item, key, fields, by in self._db.among(sql, items)}
 
     def adjudicated(self) -> list[DirectLabel]:
         """List the labels that a person gave outright, and not the gold file."""

@@ -26,15 +26,6 @@ class VoteRow(NamedTuple):
     suggestion: Answer
 
 
-class GoldRow(NamedTuple):
-    """A gold in use, with how often it was `shown` and why it is flagged, if it is."""
-
-    record: Record
-    origin: str
-    shown: int
-    flag: str | None
-
-
 class Lease(NamedTuple):
     """An item that a worker holds, with the item's id and the worker's name."""
 
@@ -65,22 +56,6 @@ class ExportQueries(Queries):
                 JOIN workers ON workers.id = votes.worker ORDER BY votes.answer"""
         ):
             yield VoteRow(item, worker, status, stage, seconds, created, *map(parse, texts))
-
-    def gold(self) -> Iterator[GoldRow]:
-        """Give the gold that is not retired."""
-        for data, *rest in self._db.stream("SELECT data, origin, shown, flag FROM gold WHERE retired = 0 ORDER BY id"):
-            yield GoldRow(parse(data), *rest)
-
-    def last_reasons(self) -> dict[int, str]:
-        """Give, for each worker who has one, the reason of the last decision that stands."""
-        return dict(self._db.all("SELECT worker, reason FROM decisions WHERE undone IS NULL ORDER BY id"))
-
-    def reported_steps(self) -> list[tuple[int, str]]:
-        """Give the id of each step that was reported, with the worker's name."""
-        return self._db.all(
-            f"""SELECT steps.id, {SHOWN_NAME} FROM steps JOIN workers ON workers.id = steps.worker
-                WHERE steps.state = 'reported' ORDER BY steps.id"""
-        )
 
     def leases(self) -> list[Lease]:
         """Give the leases that have not run out, the first to do so first."""

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Final, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Final, NamedTuple
 
 from gated.models import Answer, Record, TaskState, Vote
 from gated.store.database import parse
 from gated.store.queries import Queries
+from gated.store.votes import OF_VOTE, VOTE, votes_from
 
 RECENT_STEPS: Final = 20_000
 
 ANSWER: Final = """SELECT answers.id, steps.worker, steps.stage, steps.gold, answers.number, answers.seconds,
                           answers.created, steps.attempts, answers.value, steps.suggestion, steps.options,
                           steps.detail"""
-VOTE: Final = "SELECT votes.answer, votes.task, votes.worker, answers.value, steps.suggestion"
-OF_VOTE: Final = "JOIN answers ON answers.id = votes.answer JOIN steps ON steps.id = answers.step"
 BY_WORKER: Final = "(SELECT role FROM workers WHERE workers.id = steps.worker) = 'worker'"
 INDEPENDENT: Final = f"(steps.suggestion IS NULL OR steps.suggestion <> answers.value) AND {BY_WORKER}"
 
@@ -143,13 +142,13 @@ class History(Queries):
         """List a stage's independent votes, late ones too, `among` the project's latest votes, oldest first."""
         sql = f"""{VOTE} FROM (SELECT * FROM votes ORDER BY answer DESC LIMIT :among) AS votes {OF_VOTE}
                   WHERE votes.status <> 'withdrawn' AND steps.stage = :stage AND {INDEPENDENT} ORDER BY votes.answer"""
-        return list(_votes(self._db.all(sql, among=among, stage=stage)))
+        return list(votes_from(self._db.all(sql, among=among, stage=stage)))
 
     def votes_on(self, tasks: Sequence[int]) -> list[Vote]:
         """List the independent votes on some tasks."""
         sql = f"""{VOTE} FROM votes {OF_VOTE}
                   WHERE votes.status = 'counted' AND {INDEPENDENT} AND votes.task IN (:values)"""
-        return list(_votes(self._db.among(sql, tasks)))
+        return list(votes_from(self._db.among(sql, tasks)))
 
     def peer_votes(self, worker: int, first: int = 0) -> list[tuple[int, Vote]]:
         """Pair the id of each of a worker's votes, from the answer `first` on, with each independent vote beside it."""
@@ -160,7 +159,7 @@ class History(Queries):
             worker=worker,
             first=first,
         )
-        return [(row[-1], vote) for row, vote in zip(rows, _votes(rows), strict=True)]
+        return [(row[-1], vote) for row, vote in zip(rows, votes_from(rows), strict=True)]
 
     def settled_votes(self, stage: str, unseen_by: int, last: int, among: int) -> Iterator[tuple[Vote, Answer]]:
         """Give the independent votes on settled tasks that a worker has not seen, each with its task's label.
@@ -181,7 +180,7 @@ class History(Queries):
             stage=stage,
         )
         rows.sort(reverse=True)
-        return ((vote, parse(row[-1])) for row, vote in zip(rows, _votes(rows), strict=True))
+        return ((vote, parse(row[-1])) for row, vote in zip(rows, votes_from(rows), strict=True))
 
     def was_suggested(self, task: int) -> bool:
         """Say whether a worker was shown a task with a suggestion, and did not skip or report it."""
@@ -245,7 +244,3 @@ class History(Queries):
 
     def _answers(self, sql: str, /, **params: object) -> list[PastAnswer]:
         return list(map(PastAnswer._make, sorted(self._db.all(sql, **params))))
-
-
-def _votes(rows: Iterable[Sequence[Any]]) -> Iterator[Vote]:
-    return (Vote(row[0], row[1], row[2], parse(row[3]), parse(row[4])) for row in rows)

@@ -18,12 +18,7 @@ def spread_items(database: Database, most: int) -> tuple[list[Record], int]:
 
 
 class SimulationQueries(Queries):
-    """Reads for simulations and walk-throughs."""
-
-    def first_items(self, most: int) -> list[Record]:
-        """Read the items that were imported first."""
-        rows = self._db.all("SELECT data FROM items WHERE removed = 0 ORDER BY id LIMIT :most", most=most)
-        return [parse(data) for (data,) in rows]
+    """Reads the outcome of a simulated run."""
 
     def paid_answers(self) -> dict[int, int]:
         """Count each worker's answers to screening, work and hidden gold, whether or not they still count."""

@@ -51,10 +51,6 @@ class TotalQueries(Queries):
         """Count the gold in use that came from the file, the starter set and promotion."""
         return self._grouped("SELECT origin, COUNT(*) FROM gold WHERE retired = 0 GROUP BY origin")
 
-    def reports(self) -> int:
-        """Count the questions that workers reported."""
-        return int(self._db.value("SELECT COUNT(*) FROM steps WHERE state = 'reported'"))
-
     def workers_by_decider(self, kinds: Sequence[str]) -> dict[str, int]:
         """Count the workers with a standing decision of these kinds, by who made it, the most first."""
         sql = """SELECT made_by, COUNT(DISTINCT worker) FROM decisions

@@ -9,10 +9,9 @@ from gated.models import Task, Vote
 from gated.store.database import parse
 from gated.store.queries import Queries
 
-COUNTED: Final = """
-    SELECT votes.answer, votes.task, votes.worker, answers.value, steps.suggestion
-    FROM votes JOIN answers ON answers.id = votes.answer JOIN steps ON steps.id = answers.step
-    WHERE votes.status = 'counted'"""
+VOTE: Final = "SELECT votes.answer, votes.task, votes.worker, answers.value, steps.suggestion"
+OF_VOTE: Final = "JOIN answers ON answers.id = votes.answer JOIN steps ON steps.id = answers.step"
+COUNTED: Final = f"{VOTE} FROM votes {OF_VOTE} WHERE votes.status = 'counted'"
 
 
 class VoteQueries(Queries):
@@ -20,11 +19,11 @@ class VoteQueries(Queries):
 
     def of_task(self, task: int) -> list[Vote]:
         """Read the votes on one task, oldest first."""
-        return list(_votes(sorted(self._db.all(f"{COUNTED} AND votes.task = :task", task=task))))
+        return list(votes_from(sorted(self._db.all(f"{COUNTED} AND votes.task = :task", task=task))))
 
     def of_stage(self, stage: str) -> Iterator[Vote]:
         """Read every vote in a stage, oldest first."""
-        return _votes(self._db.stream(f"{COUNTED} AND steps.stage = :stage ORDER BY votes.answer", stage=stage))
+        return votes_from(self._db.stream(f"{COUNTED} AND steps.stage = :stage ORDER BY votes.answer", stage=stage))
 
     def cast(self, task: Task, worker: int, answer: int, counted: bool) -> None:
         """Enter an answer as a vote or as a late one, and add it to the task's count."""
@@ -36,9 +35,6 @@ class VoteQueries(Queries):
             status="counted" if counted else "late",
         )
         task.votes += counted
-
-    def _newest(self) -> int:
-        return self._db.value("SELECT MAX(answer) FROM votes") or 0
 
     def _withdraw(self, worker: int, decision: int, first: int, last: int, stages: Sequence[str] | None) -> list[int]:
         """Mark votes as withdrawn, and give their tasks."""
@@ -57,5 +53,6 @@ class VoteQueries(Queries):
         return [task for (task,) in self._db.all(sql, worker=worker, decision=decision)]
 
 
-def _votes(rows: Iterable[Any]) -> Iterator[Vote]:
-    return (Vote(answer, task, worker, parse(value), parse(shown)) for answer, task, worker, value, shown in rows)
+def votes_from(rows: Iterable[Sequence[Any]]) -> Iterator[Vote]:
+    """Build votes from rows that begin with the columns of VOTE."""
+    return (Vote(row[0], row[1], row[2], parse(row[3]), parse(row[4])) for row in rows)

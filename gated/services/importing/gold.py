@@ -12,7 +12,7 @@ from gated.services.actors import MANAGER, Actor
 from gated.services.editing import editing
 from gated.services.importing.plan import CHANGES_SHOWN, EXAMPLES, Plan, nothing_imported, requested_rows
 from gated.services.media import with_media
-from gated.store.exports import ExportQueries
+from gated.store.gold_entries import GoldEntryQueries
 
 
 def import_gold(project: Project, request: ImportRequest, *, dry_run: bool = False) -> Plan:
@@ -64,4 +64,4 @@ def _merged(plan: Plan, old: Record | None, new: Record) -> Record:
 
 def _promoted(project: Project) -> list[Record]:
     with project.read() as tx:
-        return [gold.record for gold in ExportQueries(tx).gold() if gold.origin == "promoted"]
+        return [gold.record for gold in reversed(GoldEntryQueries(tx).all()) if gold.origin == "promoted"]
