@@ -21,7 +21,6 @@ from gated import (
     History,
     Job,
     PluginSettings,
-    Problem,
     Project,
     StateMap,
     Stop,
@@ -169,12 +168,6 @@ def refresh_labels(project: Project) -> None:
 @hookimpl
 def jobs() -> Iterator[Job]:
     yield Job("beliefs", refresh_labels, 60)
-
-
-@hookimpl
-def check_project(tx: Transaction) -> Iterator[Problem]:
-    if "gating" in tx.config.plugins:
-        yield Problem("belief_gate and gating are both on, so either can stop a worker. Switch one off.", fatal=False)
 
 
 def _infer(tx: Transaction, worker: Worker) -> Inference:

@@ -9,11 +9,11 @@ from typing import Literal
 from pydantic import model_validator
 
 from gated import Mark, PluginSettings, Problem, Record, Stop, Transaction, Turn, WorkerState, hookimpl, setting
-from gi_plugins.hooks import batches
+from gi_plugins.hooks import batches, trust
 
 PHASE = "judging"
 AFTER = ("misread_labels", "batch_controls", "belief_gate")
-HOOKSPECS = (batches,)
+HOOKSPECS = (batches, trust)
 
 
 class Settings(PluginSettings):
@@ -69,6 +69,9 @@ def stop_stands(turn: Turn, by: str) -> bool | None:
 
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
+    for gate in tx.hook.assess_worker.get_hookimpls():
+        both = f"{gate.plugin_name} and gating are both on, so either can stop a worker. Switch one off."
+        yield Problem(both, fatal=False)
     if "gold_injection" not in tx.config.plugins:
         yield Problem("gating is on but gold_injection is off, so work is not checked after screening.", fatal=False)
 
