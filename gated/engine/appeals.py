@@ -1,4 +1,4 @@
-"""Finds the workers whom a gold wronged, once it has been mended or set aside."""
+"""Finds the workers who were stopped over a gold that has since been mended or set aside."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from gated.engine.workers import MISSED_GOLD
 from gated.store.workers import StopDecision
 
 
-def wronged(tx: Transaction, gold: int | None = None, excused: Collection[int] = ()) -> list[int]:
+def unfairly_stopped(tx: Transaction, gold: int | None = None, excused: Collection[int] = ()) -> list[int]:
     """List the workers whose stops no longer hold against the gold as it is now: all, or those who met one gold.
 
     An answer that counted against them when they were stopped must count no longer, because its gold has changed
@@ -43,3 +43,6 @@ def _fallen(tx: Transaction, stop: StopDecision) -> bool:
         return False
     worker.stage = stop.stage
     return tx.hook.stop_stands(turn=Turn(tx, worker), by=stop.by) is False
+
+
+wronged = unfairly_stopped

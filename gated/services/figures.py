@@ -16,7 +16,7 @@ from typing import Final, TypeVar
 
 from pydantic import BaseModel
 
-from gated.engine.appeals import wronged
+from gated.engine.appeals import unfairly_stopped
 from gated.engine.labels import exported, results
 from gated.engine.transaction import Transaction
 from gated.models import Mark, Worker
@@ -139,7 +139,7 @@ def thinned(points: Sequence[T]) -> Sequence[T]:
 def work_out(tx: Transaction) -> Figures:
     """Read the whole project."""
     workers = tx.workers.all()
-    figures = Figures(at=tx.now, funnel=_funnel(tx, workers), wronged=wronged(tx), mends=_GOLD_CHANGES.get(tx))
+    figures = Figures(at=tx.now, funnel=_funnel(tx, workers), wronged=unfairly_stopped(tx), mends=_GOLD_CHANGES.get(tx))
     figures.standings = Counter(worker.standing for worker in workers)
     figures.votes = dict(TotalQueries(tx).votes_by_status())
     figures.workers = {worker.id: WorkerFigures() for worker in workers}

@@ -14,10 +14,10 @@ import httpx
 from label_studio_sdk import LabelStudio
 
 from gated.config.version import Config
-from gated.engine.items import fingerprint
 from gated.engine.transaction import Transaction
 from gated.project import Project
 from gated.store import mirror as state
+from gated.store.database import fingerprint
 from gated.store.mirror import MirrorQueries
 from gated.studio.sdk import ONCE, unless
 from gated.template import Stage

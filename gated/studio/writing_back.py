@@ -8,7 +8,6 @@ from typing import Any, Final
 
 import httpx
 
-from gated.engine.items import fingerprint
 from gated.errors import InputError
 from gated.models import Record
 from gated.plugins.state import StateMap
@@ -16,6 +15,7 @@ from gated.project import Project
 from gated.services.actors import MANAGER, Actor
 from gated.services.exporting import exporters
 from gated.services.previewing import preview
+from gated.store.database import fingerprint
 from gated.studio.address import Studio
 from gated.studio.adopting import CHECK_ADDRESS, SOURCE, TASK_FIELD, require_studio, their_project
 from gated.studio.sdk import ONCE, connected, tasks_where, unless

@@ -3,7 +3,7 @@ from support.crowd import table
 from support.gate import Scripted, adaptive, belief, blunder, counted, decisions, guess, reinstate, turning
 
 from gated import Stop
-from gated.engine.appeals import wronged
+from gated.engine.appeals import unfairly_stopped
 from gated.services.importing import save_gold
 from gated.services.status import status
 
@@ -56,11 +56,11 @@ def test_a_stop_falls_once_the_gold_behind_it_is_mended(make_project):
     worker = Scripted(project, "w", lambda worker, step: given.setdefault(step.text, blunder(worker, step)))
     assert worker.run().kind == "stopped"
     with project.read() as tx:
-        assert wronged(tx) == []
+        assert unfairly_stopped(tx) == []
         gold = [entry.record for entry in tx.gold.pool("relations").values()]
     save_gold(project, [record | {"relations": given.get(record["text"], record["relations"])} for record in gold])
     with project.read() as tx:
-        assert wronged(tx) == [tx.workers.find("w").id]
+        assert unfairly_stopped(tx) == [tx.workers.find("w").id]
 
 
 def test_a_crowd_with_78_percent_of_whole_answers_right_is_kept(make_project):
