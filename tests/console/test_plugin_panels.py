@@ -37,6 +37,28 @@ def test_a_panel_is_laid_out_and_its_strings_stay_text(manager, address, place):
     assert "Nothing so far." in panel
 
 
+def fails_at_once(place):
+    raise RuntimeError("A secret.")
+
+
+def fails_when_read(place):
+    yield fails_at_once(place)
+
+
+@pytest.mark.parametrize("failing", [fails_at_once, fails_when_read])
+def test_a_panel_that_fails_leaves_the_rest_of_its_page(manager, monkeypatch, caplog, failing):
+    addresses = ("overview", "workers/1", "adjudication/2", "plugins/own")
+    titles = {
+        address: set(re.findall("<h2>(?!Panel of|&lt;img).*?</h2>", manager.get(address))) for address in addresses
+    }
+    monkeypatch.setattr("support.panels_plugin.everything", failing)
+    for address in addresses:
+        page = manager.get(address)
+        assert page.count("its plugin failed") == 1 and "A secret." not in page
+        assert all(title in page for title in titles[address])
+    assert "A secret." in caplog.text
+
+
 def test_a_page_has_a_place_in_the_menu(manager):
     assert re.search(rf'(?s)/plugins/own"[^>]*>\s*<svg.*?</svg>Own {re.escape(ESCAPED)}</a>', manager.get("pay"))
     manager.get("plugins/other", 404)

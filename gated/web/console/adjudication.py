@@ -39,7 +39,7 @@ def index(item: int | None = None) -> str:
             answer=adjudication.label_of(question, result) if chosen is None else chosen,
             votes=cast,
             tally=adjudication.tally(cast),
-            added=plugin_pages.panels(tx.hook.item_panels(tx=tx, item=item)),
+            added=plugin_pages.panels(tx, "item_panels", item=item),
             figures=known,
             place=queue.index(item) + 1 if item in queue else None,
             before=queue[bisect_left(queue, item) - 1] if queue else None,

@@ -38,7 +38,7 @@ def index() -> str:
             spent=tx.ledger.spent(),
             budget=tx.hook.budget_cents(config=tx.config),
             origins=TotalQueries(tx).gold_by_origin(),
-            added=plugin_pages.panels(tx.hook.overview_panels(tx=tx)),
+            added=plugin_pages.panels(tx, "overview_panels"),
             experts=any(voter.role == "expert" for voter in tx.workers.voters()),
             jobs=JobQueries(tx).all(),
             simulated=SIMULATED.get(tx),

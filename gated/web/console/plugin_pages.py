@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain
 
 from gated.config.version import Config
+from gated.engine.transaction import Transaction
 from gated.plugins.console import ConsolePage, Panel
 from gated.web.console.base import found, project, render, section
 
+log = logging.getLogger(__name__)
 blueprint = section("plugins")
 
 
@@ -15,7 +20,7 @@ blueprint = section("plugins")
 def show(name: str) -> str:
     with project().read() as tx:
         page = found(pages(tx.config).get(name))
-        return render("plugin_page", page=page, added=list(page.panels(tx)))
+        return render("plugin_page", page=page, added=_or_failure(page.title, lambda: [page.panels(tx)]))
 
 
 def pages(config: Config) -> dict[str, ConsolePage]:
@@ -23,6 +28,18 @@ def pages(config: Config) -> dict[str, ConsolePage]:
     return {name: page for added in config.hook.console_pages(config=config) for name, page in added.items()}
 
 
-def panels(results: Iterable[Iterable[Panel]]) -> list[Panel]:
-    """Join what each plugin gave for a hook of panels."""
-    return [panel for added in results for panel in added]
+def panels(tx: Transaction, hook: str, **arguments: object) -> list[Panel]:
+    """Call a hook of panels for each plugin alone, so that one that fails costs the page only its own panels."""
+    manager, found = tx.config.manager, []
+    for implementation in reversed(getattr(tx.hook, hook).get_hookimpls()):
+        alone = manager.subset_hook_caller(hook, manager.get_plugins() - {implementation.plugin})
+        found += _or_failure(implementation.plugin_name, partial(alone, tx=tx, **arguments))
+    return found
+
+
+def _or_failure(title: str, results: Callable[[], Iterable[Iterable[Panel]]]) -> list[Panel]:
+    try:
+        return list(chain.from_iterable(results()))
+    except Exception:
+        log.exception("The panels of %s failed.", title)
+        return [Panel(title, [], empty="This is not shown, because its plugin failed. The server's log says why.")]

@@ -62,7 +62,7 @@ def show(number: int) -> str:
             speed=workers.rolling(seconds, workers.SPEED_WINDOW),
             confusions=workers.confusions(tx, marks),
             scores=workers.scores(tx),
-            added=plugin_pages.panels(tx.hook.worker_panels(tx=tx, worker=worker)),
+            added=plugin_pages.panels(tx, "worker_panels", worker=worker),
             decisions=ActivityQueries(tx).decisions(number),
             undoable=managing.UNDOABLE,
             account=accounts.accounts(tx, number)[0],
