@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from gated import Transaction, Worker, wronged
+from gated import Transaction, Worker, unfairly_stopped
 
 
 def reinstate_wronged(
@@ -15,9 +15,9 @@ def reinstate_wronged(
     gold: int | None = None,
     excused: Collection[int] = (),
 ) -> None:
-    """Reinstate those whom `wronged` finds, given a changed `gold` or the ids of `excused` answers.
+    """Reinstate those whom `unfairly_stopped` finds, given a changed `gold` or the ids of `excused` answers.
 
     :param in_turn: the worker whose turn this is, if any. The turn saves its own copy of them.
     """
-    for worker in filter(None, map(tx.workers.get, wronged(tx, gold, excused))):
+    for worker in filter(None, map(tx.workers.get, unfairly_stopped(tx, gold, excused))):
         tx.workers.reinstate(in_turn if in_turn and in_turn.id == worker.id else worker, by, reason)
