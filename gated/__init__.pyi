@@ -32,7 +32,6 @@ from .errors import advice as advice
 # For plugins: hooks and what they pass
 from .config.version import Config as Config
 from .engine.appeals import unfairly_stopped as unfairly_stopped
-from .engine.appeals import wronged as wronged
 from .engine.items import fingerprint as fingerprint
 from .engine.ledger import decimal as decimal
 from .engine.ledger import money as money
