@@ -43,6 +43,3 @@ def _fallen(tx: Transaction, stop: StopDecision) -> bool:
         return False
     worker.stage = stop.stage
     return tx.hook.stop_stands(turn=Turn(tx, worker), by=stop.by) is False
-
-
-wronged = unfairly_stopped
