@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
+import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median
 from typing import Final, TypeVar
 
-from gated import Answer, Gold, History, Shape, Stage, Transaction, fingerprint
+from gated import Answer, AnswerError, Gold, History, Shape, Stage, Transaction, fingerprint
 
 T = TypeVar("T")
 
@@ -21,6 +24,8 @@ AGREEMENT: Final = 0.7
 LEAST_GUESS_RATE: Final = 0.05
 MOST_GUESS_RATE: Final = 0.7
 COMMON_ANSWERS: Final = 50
+FEWEST_GUESSES, MOST_GUESSES = 40, 400
+"""Guesses are tried on gold to see how often they pass. The trial ends early once they are seen to pass seldom."""
 
 
 @dataclass
@@ -43,9 +48,13 @@ class Rate:
 
 
 class Guesser:
-    """Someone who answers without reading, by drawing from a list of answers."""
+    """Someone who answers without reading, by drawing from a list of answers.
 
-    def __init__(self, shape: Shape, answers: Sequence[Answer]) -> None:
+    :param least: how often a guess is known to pass, whatever the list shows.
+    """
+
+    def __init__(self, shape: Shape, answers: Sequence[Answer], least: float) -> None:
+        self._least = max(least, LEAST_GUESS_RATE)
         cells = [shape.to_cell(answer) for answer in answers]
         self.size, self._shape = len(answers), shape
         self._counts, self._answers = Counter(cells), dict(zip(cells, answers, strict=True))
@@ -63,7 +72,7 @@ class Guesser:
         return self._bounded((self._counts[own] + self._near.get(hash(own), 0)) / max(1, self.size))
 
     def _bounded(self, rate: float) -> float:
-        return min(max(rate, 1 / max(2, len(self._counts)), LEAST_GUESS_RATE), MOST_GUESS_RATE)
+        return min(max(rate, 1 / max(2, len(self._counts)), self._least), MOST_GUESS_RATE)
 
 
 class Baseline:
@@ -75,11 +84,12 @@ class Baseline:
         """The median time of a right answer to gold, or 0 while there are few."""
         self._accuracy: defaultdict[tuple[int | None, int | None], Rate] = defaultdict(Rate)  # by gold and by worker
         self._agreement: defaultdict[str | None, Rate] = defaultdict(Rate)  # by first vote. In both, None is all.
-        self._gold = Guesser(stage.shape, [gold.expected for gold in tx.gold.pool(stage.name).values()])
+        luck = _luck(tx, stage)
+        self._gold = Guesser(stage.shape, [gold.expected for gold in tx.gold.pool(stage.name).values()], luck)
         self._gold_rates: dict[int, float] = {}
         self.blind_rate = self._gold.blind_rate
         self._count_gold(tx, stage)
-        self._work = max(Guesser(stage.shape, self._count_votes(tx, stage)), self._gold, key=lambda one: one.size)
+        self._work = max(Guesser(stage.shape, self._count_votes(tx, stage), luck), self._gold, key=lambda one: one.size)
 
     def gold_accuracy(self, gold: Gold, without: int) -> float:
         """Estimate how often a gold is got right, `without` one worker. One with several parts starts out as harder."""
@@ -134,6 +144,29 @@ class Baseline:
             for key in (stage.shape.to_cell(first), None):
                 self._agreement[key].add(agreed)
         return [values[0] for values in tasks.values()]
+
+
+def _luck(tx: Transaction, stage: Stage) -> float:
+    """Say how often the control's own guesses pass on gold, or give 0 where answers must be exact.
+
+    Counting distinct answers misses that a rating passes one star off, and that each item may bring two options.
+    """
+    pool, version = tx.gold.pool(stage.name), gold_version(tx)
+    if stage.shape.near_enough >= 1 or not pool:
+        return 0.0
+    tried_at, luck = tx.cache.get((_luck, stage.name), (None, 0.0))
+    if tried_at != version:
+        shape, rng, passes = stage.shape, random.Random(0), Rate()
+        for number, gold in enumerate(itertools.islice(itertools.cycle(pool.values()), MOST_GUESSES)):
+            if number >= FEWEST_GUESSES and passes.hits < LEAST_GUESS_RATE * number:
+                break
+            data = tx.config.template.view(gold.record, stage)
+            with suppress(AnswerError):
+                guess = shape.clean(shape.guess(rng, stage.names, data), stage.names, data)
+                passes.add(shape.is_right(guess, gold.expected, stage.names))
+        luck = passes.estimate(0, 1)
+        tx.cache[_luck, stage.name] = version, luck
+    return float(luck)
 
 
 def baseline(tx: Transaction, stage: Stage) -> Baseline:
