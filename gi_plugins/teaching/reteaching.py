@@ -22,6 +22,9 @@ ROLE: Final = "reteaching"
 MENDED_AFTER: Final = 2
 """A lesson has helped once this many gold with its label are right in a row."""
 
+CORRECTIONS: Final = 2
+"""After this many, practice goes on whatever the answer: the gate waits for the lesson, so it must end."""
+
 
 class Settings(PluginSettings):
     misses: int = setting(2, "Teach a label again after this many misses, in twice as many gold that bear on it.", ge=1)
@@ -87,7 +90,7 @@ def misread_label(turn: Turn) -> teaching.Misreading | None:
 
 @hookimpl
 def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
-    return review_practice(turn, step, value, ROLE)
+    return review_practice(turn, step, value, ROLE) if step.attempts < CORRECTIONS else None
 
 
 @hookimpl

@@ -87,6 +87,13 @@ class TestReteaching:
         worker.policy = lambda worker, step: None
         assert worker.work(100).kind == "question"
 
+    def test_one_who_never_gives_the_answer_shown_gets_through_the_lesson_and_is_stopped(self, make_project):
+        worker = self.misreader(make_project)
+        worker.do(worker.run(lambda step: step.data.get("role") == "reteaching"))
+        while (step := worker.next()).progress.startswith("Reminder"):
+            assert [worker.project.answer("w", step.id, []).accepted for _ in range(3)] == [False, False, True]
+        assert worker.run().kind == "stopped"
+
     def test_one_who_does_not_learn_is_stopped(self, make_project):
         worker = self.misreader(make_project)
         assert worker.run().kind == "stopped"
