@@ -24,7 +24,8 @@ class Assignments(AssignmentQueries):
         else:
             detail |= {"title": offer.title, "text": offer.text} | ({"data": offer.data} if offer.data else {})
         task, gold = offer.task.id if offer.task else None, offer.gold.id if offer.gold else None
-        token = 1 + self._tx.rng.getrandbits(TOKEN_BITS)
+        # A project that is opened again with the same seed draws the same bits again.
+        token = 1 + (self._tx.rng.getrandbits(TOKEN_BITS) + self.last_id()) % 2**TOKEN_BITS
         now = self._tx.now
         step = Assignment(
             0, token, worker, stage, offer.role, task, gold, "open", now, 0, None, options, suggestion, detail
