@@ -6,10 +6,12 @@ The converter is given a file on disk for every item, so it never fetches anythi
 from __future__ import annotations
 
 import functools
+import logging
 import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, Final, NamedTuple, TextIO
 from urllib.parse import urlsplit
@@ -102,6 +104,7 @@ def _convert(project: Project, xml: str, form: Format, records: Iterable[Record]
 
     if not form.file and file.isatty():
         raise InputError("This format is a zip archive. Give it a file, as in -o labels.zip.")
+    logging.getLogger(Converter.__module__).setLevel(logging.ERROR)  # it warns of each item that rightly has no region
     schema: Any = parse_config(xml)  # type: ignore[no-untyped-call]
     schema = {name: schema[name] for name in _controls(xml, form)} if form.medium else schema
     with tempfile.TemporaryDirectory() as scratch:
@@ -133,12 +136,14 @@ class _Files:
         for number, record in enumerate(records, 1):
             task, reference = studio_task(record), record[self.variable]
             path, result = self.folder / self._name(reference, number), record[RESULT]
-            is_unsized = self.form.medium == "image" and not (result and all(map(_is_sized, result)))
+            is_unsized = self.form.medium == "image" and not (
+                any("original_width" in entry for entry in result) and all(map(_is_sized, result))
+            )
             key = record.get(KEYS_FIELD, {}).get(reference)
             with path.open("wb") as file:
                 file.writelines(read_media(self.project, key) if key and (self.form.media or is_unsized) else ())
             if is_unsized and key:
-                task["annotations"][0]["result"] = [_size(path) | entry for entry in result]
+                task["annotations"][0]["result"] = [one if _is_sized(one) else _size(path) | one for one in result]
             self.references[str(path)] = reference if self.form.file else f"{self.folder.name}/{path.name}"
             given = str(path) if self.form.medium == "image" else f"/data/upload/{path.name}"
             yield task | {"id": task["id"] if type(task["id"]) is int else number, "data": {self.variable: given}}
@@ -148,7 +153,11 @@ class _Files:
         for path in output.glob("result*.json") if "COCO" in self.form.name else ():
             coco = orjson.loads(path.read_bytes())
             for image in coco["images"]:
-                image["file_name"] = self.references[str(self.folder / Path(image["file_name"]).name)]
+                file = self.folder / Path(image["file_name"]).name
+                image["file_name"] = self.references[str(file)]
+                if image["width"] is None:  # the converter takes the size from a region, and this image has none
+                    with suppress(InputError):
+                        image["width"], image["height"] = _size(file).values()
                 image.pop("path", None)
             path.write_bytes(orjson.dumps(coco))
         manifest = output / "manifest.json"

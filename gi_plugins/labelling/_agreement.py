@@ -33,6 +33,7 @@ class StageFigures(LabelFigures):
     """The coefficients of a stage's whole answers, those of each label, and CrowdTruth's mean scores."""
 
     votes: int
+    kind: str = ""
     labels: dict[str, LabelFigures]
     mean_item_quality: float | None
     mean_worker_quality: float | None
@@ -68,7 +69,7 @@ def report_panel(config: Config, summary: Summary) -> Panel:
     for stage, whole in _current(config, summary):
         if whole.agreement["pairwise"].value is None:
             continue
-        first = "Each span that anybody marked" if stage.shape.has_regions else "The whole answer"
+        first = "Each span that anybody marked" if whole.kind == "spans" else "The whole answer"
         rows = [
             [title, *(_with_interval(figures.agreement[name]) for name in REPORTED)]
             for title, figures in [(first, whole), *_by_label(stage, whole)]

@@ -100,6 +100,8 @@ def read(
     results = None
     if layout is layouts.STUDIO and whole is not False and (whole or not columns.get("question")):
         results = studio_results.with_results(cells, columns.get("label", ""), bool(whole))
+    elif layout is layouts.OUR_ANSWERS and whole is not False and "label" not in columns:
+        results = studio_results.with_own_results(cells)
     if results is not None:
         cells, columns = results, {**columns, "label": studio_results.WHOLE}
     cells = _with_inner_columns(cells, layout, columns.get("label", ""))

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean
 from typing import Any, Final
 
 import numpy as np
+import orjson
 import polars as pl
 
-from gated import History, InputError, Project, Record, Transaction, results, up_to_date
+from gated import History, InputError, Project, Record, Shape, Transaction, results, up_to_date
 from gi_plugins.votes.agreement import agreement, graded_alphas, near_agreement, span_agreement, worker_pairs
 from gi_plugins.votes.api import aggregate, labelled, read_expert, read_known, read_votes, span_lists
 from gi_plugins.votes.crowdtruth import ItemChoices, measure
 from gi_plugins.votes.encoding import UNKNOWN, Flags, Floats, Votes
-from gi_plugins.votes.kinds import Kind
 from gi_plugins.votes.scoring import Answers, against, keyed
 from gi_plugins.votes.segments import Segments
 from gi_plugins.votes.spans import SpanVotes
@@ -53,7 +53,7 @@ def metrics(votes: Any, *, expert: Any = None, method: str = "auto", **options: 
 def project_metrics(project: Project, expert: Any = None) -> Record:
     """Measure each stage of a project. With an `expert`'s labels, score the project's settled ones."""
     with project.read() if expert is None else up_to_date(project) as tx:
-        stages = describe_stages(tx, named=True)
+        stages = describe_stages(tx, named=True, controls=True)
         if not stages:
             raise InputError("The project has no votes that can be compared yet, so there is nothing to measure.")
         report = _summed_up(stages)
@@ -76,8 +76,13 @@ def _project_against(tx: Transaction, expert: Any) -> Record:
     return against(labels, _keyed_answers(known, spans), multiple and not spans)
 
 
-def describe_stages(tx: Transaction, named: bool) -> list[Record]:
-    """Measure each stage that has votes. Items are the numbers of tasks and workers are numbers, unless `named`."""
+def describe_stages(tx: Transaction, named: bool, controls: bool = False) -> list[Record]:
+    """Measure each stage that has votes. Items are the numbers of tasks and workers are numbers, unless `named`.
+
+    :param controls: where an answer is several controls, measure each of them, in place of the whole answers' nearness.
+    """
+    from gi_plugins.votes.studio_controls import by_control
+
     items, workers = {}, {}
     if named:
         items = {task: key for task, _, key in History(tx).voted_tasks()}
@@ -90,12 +95,24 @@ def describe_stages(tx: Transaction, named: bool) -> list[Record]:
 
     measured = []
     for stage in tx.config.stages.values():
-        if read := read_stage(tx, stage):
-            figures = (
-                _spans(renamed(read.table.spans)) if read.table.spans else _question(renamed(read.table.questions[0]))
-            )
-            measured.append(figures | {"question": stage.name})
+        if not (read := read_stage(tx, stage)):
+            continue
+        own = by_control(stage.shape, [vote for votes in read.by_task.values() for vote in votes])
+        if read.table.spans:
+            found = {stage.name: _spans(renamed(read.table.spans))}
+        elif len(own) < 2:
+            found = {stage.name: _question(renamed([*own.values(), *read.table.questions][0]))}
+        elif controls:
+            found = {name: _question(renamed(question)) for name, question in own.items()}
+        else:
+            found = {stage.name: _whole_answers(renamed(read.table.questions[0]), stage.shape)}
+        measured += [figures | {"question": name} for name, figures in found.items()]
     return measured
+
+
+def _whole_answers(question: QuestionVotes, shape: Shape) -> Record:
+    """Measure answers that are written as JSON by their control's nearness."""
+    return _by_nearness(question, "controls", "nearness", lambda *pair: shape.nearness(*map(orjson.loads, pair)))
 
 
 def _summed_up(questions: Sequence[Record], notes: Sequence[str] = ()) -> Record:
@@ -111,7 +128,7 @@ def _question(question: QuestionVotes) -> Record:
     votes, kind = question.votes, "multiple" if question.multiple else "single"
     places = question.kind.places(question.choices) if question.kind else None
     if question.kind and places is None:
-        return _by_nearness(question, question.kind)
+        return _by_nearness(question, question.kind.name, question.kind.distance, question.kind.nearness)
     crowdtruth = _crowdtruth(question)
     labels = {}
     is_listed = not votes.open and (question.kind is None or question.kind.distance == "ordinal")
@@ -132,13 +149,11 @@ def _question(question: QuestionVotes) -> Record:
     return _record(question, votes, {"kind": kind, "agreement": figures, "labels": labels}, crowdtruth)
 
 
-def _by_nearness(question: QuestionVotes, kind: Kind) -> Record:
+def _by_nearness(question: QuestionVotes, kind: str, distance: str, nearness: Callable[[Any, Any], float]) -> Record:
     """Measure answers that are seldom equal, such as transcripts or boxes. CrowdTruth's scores do not apply."""
     labels = question.choices.to_list()
-    figures = near_agreement(
-        question.votes, lambda one, other: kind.nearness(labels[one], labels[other]), kind.distance
-    )
-    measures = {"kind": kind.name, "agreement": figures, "labels": {}}
+    figures = near_agreement(question.votes, lambda one, other: nearness(labels[one], labels[other]), distance)
+    measures = {"kind": kind, "agreement": figures, "labels": {}}
     return _record(question, None, measures, {name: {} for name in CROWDTRUTH})
 
 

@@ -13,7 +13,7 @@ from typing import Any, Final
 import orjson
 import polars as pl
 
-from gated import Answer, AnswerError, InputError, Record, TagControl, load
+from gated import Answer, AnswerError, InputError, Record, Shape, TagControl, Vote, load
 from gi_plugins.votes import studio
 from gi_plugins.votes.files import spelled
 from gi_plugins.votes.kinds import Kind, Merged, Number, Ordinal, Text, ballots, is_split, known_labels
@@ -22,6 +22,7 @@ from gi_plugins.votes.rows import Rows
 from gi_plugins.votes.spans import encode_spans, label_spans
 from gi_plugins.votes.studio_config import InferredConfig
 from gi_plugins.votes.table import NONE, SEPARATOR, QuestionVotes, VoteTable, encode
+from task_templates.config.composite import Composite
 from task_templates.controls.regions import Regions
 from task_templates.tags._value import ValueControl
 from task_templates.tags.choices import Choices
@@ -59,11 +60,21 @@ class Column:
     def label(self, answer: Answer) -> str:
         """Write a checked answer."""
         if not self.is_bare:
-            return orjson.dumps(answer, option=orjson.OPT_SORT_KEYS).decode()
-        parts = studio.answer(self.control.name, [entry["value"] for entry in answer])
-        label = ("\n".join(parts) if isinstance(self.kind, Text) else spelled(parts)) if parts else NONE
+            label: object = orjson.dumps(answer, option=orjson.OPT_SORT_KEYS).decode()
+        else:
+            parts = studio.answer(self.control.name, [entry["value"] for entry in answer])
+            label = ("\n".join(parts) if isinstance(self.kind, Text) else spelled(parts)) if parts else NONE
         self._answers.setdefault(str(label), answer)
         return str(label)
+
+    def table(
+        self, votes: pl.DataFrame, known: pl.DataFrame | None, multiple: bool | None = None, is_open: bool | None = None
+    ) -> VoteTable:
+        """Encode this control's labels as one question. The arguments are those of `encode`."""
+        several = self.is_choice and (self.control.multiple if multiple is None else multiple)
+        table = encode(votes, known, multiple=several, is_open=is_open if self.is_choice else True)
+        kind = self.kind if self.control.has_right_answer else None
+        return replace(table, questions=[replace(table.questions[0], kind=kind)])
 
     def answer(self, label: Any) -> Answer:
         """Read a label: a vote, a merged one, or one from a table of known labels."""
@@ -198,11 +209,9 @@ class Export:
         for name, column in self.columns.items():
             own, right = (one.filter(question=name) if "question" in one else one for one in (votes, known))
             if own.height:
-                kind = column.kind if column.control.has_right_answer else None
-                several = column.is_choice and (column.control.multiple if multiple is None else multiple)
                 right = right.filter(pl.col("item").is_in(own["item"].implode()))
-                table = encode(own, right, multiple=several, is_open=is_open if column.is_choice else True)
-                questions.append(replace(table.questions[0], kind=kind))
+                table = column.table(own, right, multiple, is_open)
+                questions += table.questions
                 notes += table.notes
         for control in self.free:
             fate = "Its label is the commonest text" if control.name in self.columns else "It is not merged or measured"
@@ -256,6 +265,24 @@ class Export:
         """Give entries the `to_name` that they have in the file."""
         names = self.config.to_names
         return [one | {"to_name": names.get(one["from_name"])} if "from_name" in one else one for one in answer]
+
+
+def by_control(shape: Shape, votes: Sequence[Vote]) -> dict[str, QuestionVotes]:
+    """Make a question of each scored control that a project's votes use, if its answers are result lists."""
+    if not isinstance(shape, Composite):
+        return {}
+    questions, split = {}, [shape.split(vote.value) for vote in votes]
+    for place in shape.scored:
+        column = Column(control := shape.controls[place])
+        rows = [
+            (vote.task, vote.worker, column.label(values[place]))
+            for vote, values in zip(votes, split, strict=True)
+            if values[place] or (control.allow_none and shape.is_shown(place, values))
+        ]
+        if rows:
+            frame = pl.DataFrame(rows, {"item": pl.Int64, "worker": pl.Int64, "label": pl.String}, orient="row")
+            (questions[control.name],) = column.table(frame, None).questions
+    return questions
 
 
 def _is_lone_text(control: TagControl) -> bool:

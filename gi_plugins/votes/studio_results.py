@@ -11,6 +11,7 @@ import polars as pl
 from gated import Record, to_json
 from gi_plugins.readers._studio import RELATION, VALUE_KEYS, is_span
 from gi_plugins.votes import layouts, studio, wrapped
+from gi_plugins.votes.files import EMPTY
 from task_templates.tags.text_area import FREE, TRANSCRIPT
 
 WHOLE: Final = "result (every control)"
@@ -48,6 +49,17 @@ def with_results(cells: pl.DataFrame, control: str, always: bool) -> pl.DataFram
         return None
     answers = [name for name in names if name not in ("id", "annotator", "annotation_id")]
     return cells.drop(answers, strict=False).with_columns(pl.Series(WHOLE, [*map(to_json, results)]))
+
+
+def with_own_results(cells: pl.DataFrame) -> pl.DataFrame | None:
+    """Add the column WHOLE to a project's exported answers, or give None unless they are one stage's result lists."""
+    values = cells["value"].cast(pl.String).fill_null("[]")
+    has_entries = values.str.contains(r'(?s)^\[\s*\{.*"from_name"')
+    if not (has_entries.any() and (has_entries | values.is_in(["[]", EMPTY])).all()):
+        return None
+    if "stage" in cells and cells["stage"].n_unique() > 1:
+        return None
+    return cells.with_columns(values.replace(EMPTY, "[]").alias(WHOLE))
 
 
 def _only(control: str, result: list[Record]) -> list[Record]:
