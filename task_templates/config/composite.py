@@ -7,12 +7,12 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gated import Answer, AnswerError, Option, Record, Shape, TagControl
+from gated import Answer, AnswerError, Option, Record, Shape
 from task_templates.config.controls import controls_of
 from task_templates.config.merging import Merging
 from task_templates.config.parsing import parse
 from task_templates.config.parts import whole
-from task_templates.config.visibility import is_conditional
+from task_templates.controls.conditions import is_required
 
 
 class Composite(Merging):
@@ -34,7 +34,8 @@ class Composite(Merging):
         self.has_right_answer = bool(judged)
         self.has_regions = any(control.has_regions or control.per_item_values for control in judged)
         self.multiple = any(control.multiple for control in judged)
-        self.allow_none = any(control.allow_none for control in judged) and not any(map(_is_required, self.controls))
+        needs_one = any(is_required(control.tag) for control in self.controls)
+        self.allow_none = any(control.allow_none for control in judged) and not needs_one
         self.chance = max(Shape.chance, math.prod(control.chance for control in judged))
 
     # Checking
@@ -144,7 +145,3 @@ class Composite(Merging):
         for place in list(self.missing(values)):
             values[place] = self.controls[place].guess(rng, self.fields[place].names, data)
         return whole(values)
-
-
-def _is_required(control: TagControl) -> bool:
-    return control.tag.flag("required") and not is_conditional(control.tag)

@@ -8,7 +8,8 @@ from typing import Any
 
 from gated import Answer, Record, Shape, TagControl
 from task_templates.config.fields import PASS, Field
-from task_templates.config.visibility import is_conditional, shown
+from task_templates.config.visibility import shown
+from task_templates.controls.conditions import is_conditional
 
 Values = list[list[Record]]
 """An answer, split into the entries of each control."""

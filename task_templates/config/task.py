@@ -123,7 +123,8 @@ class ConfigTemplate(Template):
             lines.append("Nothing here has one right answer, so other workers check each answer.")
         elif free:
             lines.append(f"Kept, but not scored or merged: {', '.join(free)}. The setting task.scored changes that.")
-        seconds = sum(control.seconds for control in self.shape.controls)
+        asked = [self.shape.controls[place] for place in self.shape.scored] or self.shape.controls
+        seconds = sum(one.seconds for one in self.shape.controls if one in asked or one.tag.flag("required"))
         if seconds > USUAL_SECONDS:
             lines.append(
                 f"An answer may take {seconds:.0f} seconds, besides the item itself: set pay.batch_cents to suit."

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from gated import Record, Tag
+from task_templates.controls.conditions import outwards
 
 
 def shown(tag: Tag, entries: Sequence[Record], region: bool = False) -> bool:
@@ -12,18 +13,7 @@ def shown(tag: Tag, entries: Sequence[Record], region: bool = False) -> bool:
 
     :param region: whether the control is `perRegion`, and `entries` are those of one region.
     """
-    return all(_holds(outer, entries, region) for outer in _outwards(tag))
-
-
-def is_conditional(tag: Tag) -> bool:
-    """Say whether other parts of an answer can hide a control."""
-    return any(outer.get("visibleWhen") or outer.get("whenChoiceValue") for outer in _outwards(tag))
-
-
-def _outwards(tag: Tag | None) -> Iterator[Tag]:
-    while tag:
-        yield tag
-        tag = tag.parent
+    return all(_holds(outer, entries, region) for outer in outwards(tag))
 
 
 def _holds(tag: Tag, entries: Sequence[Record], region: bool) -> bool:

@@ -13,14 +13,17 @@ from task_templates.tags._scale import ROUNDING, as_number, weighted_median
 from task_templates.tags._value import ValueControl
 
 LEEWAY: Final = 0.1
+FEWEST_STEPS: Final = 4
+"""On a shorter scale one step off is wrong, since the middle would nearly always pass."""
+
 EXACT_INTEGERS: Final = 2**53
 
 
 class Number(ValueControl):
     """Distance is a share of the range from `min` to `max`, or without those, of the larger number.
 
-    A tenth is near enough. Merging takes the weighted mean on a scale with both ends, and otherwise the weighted
-    median, which a slip of the keyboard does not move.
+    A tenth is near enough, or one step of a short scale, as with a rating. Merging takes the weighted mean on a scale
+    with both ends, and otherwise the weighted median, which a slip of the keyboard does not move.
     """
 
     tags = ("Number",)
@@ -35,8 +38,13 @@ class Number(ValueControl):
         self._origin = least or 0.0
         if self.least >= self.most or (self.step is not None and self.step <= 0):
             raise tag.fault("its min must be under its max, and its step over 0.")
+        steps = round((self.most - self.least) / (self.step or 1), 6)  # the editor's own step is 1
+        if FEWEST_STEPS <= steps < 1 / LEEWAY:
+            self.near_enough, self.chance = 1 - 1 / steps - ROUNDING, min(0.5, 3 / (steps + 1))
 
-    def check(self, value: Any, data: Record) -> float:
+    def check(self, value: Any, data: Record) -> float | None:
+        if value == "":  # a field that was cleared
+            return None
         if (number := as_number(value)) is None:
             raise AnswerError(f"“{self.name}” must be a number.")
         if not self.least <= number <= self.most:

@@ -58,6 +58,7 @@ class Form:
         ('<Rating name="x" toName="t" maxRating="10"/>', 4, 6, 7, [11]),
         ('<Rating name="x" toName="t" maxRating="3"/>', 2, 2, 3, [4]),
         ('<Number name="x" toName="t" min="0" max="50" step="0.5"/>', 20, 24.5, 26, [51, -1, 0.3, 10**400]),
+        ('<Number name="x" toName="t" min="1" max="5"/>', 3, 4, 5, [0, 6]),
         ('<Number name="x" toName="t"/>', 1000, 950, 800, ["nan", [1]]),
         (
             '<DateTime name="x" toName="t" only="date" min="2020-01-01"/>',

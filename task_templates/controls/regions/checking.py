@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Final, TypeAlias
 
 from gated import AnswerError, Record, Tag, TagControl
+from task_templates.controls.conditions import is_required
 from task_templates.controls.regions.links import Links
 from task_templates.controls.regions.marking import RELATION, Codec, Marking, Region
 from task_templates.controls.regions.tools import Tool
@@ -101,11 +102,3 @@ class Checker:
             for name, most in tool.most.items():
                 if used[name] > most:
                     raise AnswerError(f"“{tool.options[name].title}” can be used {most:g} times at most.")
-
-
-def is_required(tag: Tag) -> bool:
-    """Say whether a tag must be used in every answer: it is `required`, and is not inside anything that may hide."""
-    around: Tag | None = tag
-    while around and not around.get("visibleWhen"):
-        around = around.parent
-    return around is None and tag.flag("required")

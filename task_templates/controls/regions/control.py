@@ -11,7 +11,8 @@ from typing import Final
 import orjson
 
 from gated import Alignment, Answer, Consensus, Option, Record, Tag, TagControl
-from task_templates.controls.regions.checking import Checker, Shown, is_required
+from task_templates.controls.conditions import is_required
+from task_templates.controls.regions.checking import Checker, Shown
 from task_templates.controls.regions.links import Links
 from task_templates.controls.regions.marking import RELATION, Codec, Link, Marking, Region
 from task_templates.controls.regions.matching import match

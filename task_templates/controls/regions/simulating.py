@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gated import AnswerError, Record, TagControl
-from task_templates.controls.regions.checking import Checker, is_required
+from task_templates.controls.conditions import is_required
+from task_templates.controls.regions.checking import Checker
 from task_templates.controls.regions.marking import Link, Marking, Region
 from task_templates.controls.regions.tools import Tool
 
