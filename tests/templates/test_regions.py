@@ -157,7 +157,7 @@ def test_misses_inventions_and_confusions_are_told_apart():
     case = Case("rectangle")
     answers = [[box(5, 5), box(40, 5)], [box(6, 5, label="dog")], [box(5, 6), box(41, 5), box(80, 80)]]
     rows = case.shape.align([*map(case.clean, answers)]).labels
-    assert rows == [["Cat", "dog", "Cat"], ["Cat", None, "Cat"], [None, None, "Cat"]]
+    assert rows == [["Cat", "dog", "Cat"], ["Cat", None, "Cat"], [None, None, "Cat"], [None] * 3]  # and the rest
     agreed = case.shape.consensus([*map(case.clean, answers)], 2)
     assert [(one["value"]["x"], one["value"]["y"]) for one in agreed.label] == [(5, 5), (40.5, 5)] and not agreed.open
 
