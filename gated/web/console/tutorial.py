@@ -63,7 +63,9 @@ def save_page(place: int) -> Done:
         written = {"title": form.title.data, "text": form.text.data, "labels": form.labels.data or []}
         pages[place : place + 1] = [(_at(pages, place) or {}) | written]
     number = form.practice.data
-    return Done("The page is saved.", None if number is None else url("tutorial.practice", place=place, number=number))
+    return Done(
+        "The page is saved.", None if number is None else url("tutorial.practice_item", place=place, number=number)
+    )
 
 
 @action(blueprint, "/<int:place>/remove", page)
@@ -74,20 +76,20 @@ def remove_page(place: int) -> Done:
 
 
 @blueprint.get("/<int:place>/<int:number>")
-def practice(place: int, number: int) -> str:
+def practice_item(place: int, number: int) -> str:
     return examples.form("practice_form", _practice(place, number), place=place, number=number)
 
 
-@action(blueprint, "/<int:place>/<int:number>", practice)
+@action(blueprint, "/<int:place>/<int:number>", practice_item)
 def save_practice(place: int, number: int) -> Done | ResponseReturnValue:
     if (record := examples.answered(_practice(place, number))) is None:
-        return practice(place, number)
+        return practice_item(place, number)
     with _revising() as pages:
         pages[place].setdefault("practice", [])[number : number + 1] = [record]
     return Done("The practice question is saved.", url("tutorial.page", place=place))
 
 
-@action(blueprint, "/<int:place>/<int:number>/remove", practice)
+@action(blueprint, "/<int:place>/<int:number>/remove", practice_item)
 def remove_practice(place: int, number: int) -> Done:
     with _revising() as pages:
         del found(_at(pages, place)).get("practice", [])[number : number + 1]
