@@ -11,8 +11,11 @@ import hashlib
 import html
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Final
+
+import orjson
 
 from gated.models import Record
 from gated.template.tag import VARIABLE, Tag
@@ -88,6 +91,9 @@ class MediaFields:
 def key_of(reference: str, record: Record) -> str:
     """Give the key under which the store has a file that this item names."""
     noted = record.get(KEYS_FIELD)
+    if isinstance(noted, str):  # from a table that was exported
+        with suppress(orjson.JSONDecodeError):
+            noted = orjson.loads(noted)
     key = noted.get(reference) if isinstance(noted, dict) else None
     return key if KEYED.fullmatch(f"media:{key}") and key else hashlib.sha256(reference.encode()).hexdigest()[:32]
 

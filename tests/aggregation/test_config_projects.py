@@ -53,3 +53,10 @@ def test_coco_has_the_size_of_an_image_with_no_box(folder, gated):
     coco = json.loads(gated("export", folder, "labels", "--format", "coco").stdout)
     assert [(one["width"], one["height"]) for one in coco["images"]] == [(20, 10)] * 6
     assert len(coco["annotations"]) == 5
+
+
+def test_labels_in_a_table_come_back_as_gold_without_the_original_files(folder, gated, tmp_path):
+    gated("export", folder, "labels", "-o", table := tmp_path / "labels.csv")
+    for picture in tmp_path.glob("*.png"):
+        picture.unlink()
+    assert "the project now has 6" in gated("import", folder, "gold", table).output

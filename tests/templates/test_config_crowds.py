@@ -77,7 +77,7 @@ def test_a_crowd_with_guessers_ends_with_right_labels(name, from_config, clock):
     project = from_config(gallery().get(name, NUMBER), 40)
     template = project.config.template
     make_up_gold(project, [template.parse(placeholder(template.shape.root, -number)) for number in range(1, 41)])
-    shift = Shift(project, clock, Crowd(shares={"careful": 2, "spammer": 1}, at_once=6), 1, [])
+    shift = Shift(project, clock, Crowd(shares={"careful": 2, "spammer": 1}, at_once=6), 1 + len(name) % 3, [])
     shift.run(Background(project).after)
     counts = tally(shift)
     assert counts["settled"] >= 34 and counts["right"] >= 0.87 * counts["settled"], counts
