@@ -45,6 +45,10 @@ class ItemQueries(Queries):
         rows = self._db.stream("SELECT id, data FROM items WHERE removed = 0 ORDER BY id")
         return ((item, parse(data)) for item, data in rows)
 
+    def numbers(self) -> list[int]:
+        """List the items' numbers, without reading the items."""
+        return [item for (item,) in self._db.all("SELECT id FROM items WHERE removed = 0 ORDER BY id")]
+
     def with_tasks(self, only: int | None = None) -> Iterator[ItemWithTasks]:
         """Read every item in the order of import, or the one with the number `only`, each with its tasks."""
         rows = self._db.stream(

@@ -97,7 +97,7 @@ def waiting(tx: Transaction) -> Iterable[int]:
     """List the items that the expert is needed for now, planning a walk if it is time."""
     from gi_plugins.audit import walk
 
-    if (planned := plan(tx)) and planned.target != target(tx) and not stands(tx, proposals(tx), all_checks(tx)):
+    if _is_raised(tx) and not stands(tx, proposals(tx), all_checks(tx)):
         _drop(tx)
         checking.forget_queue(tx, ROLE)
     if not _is_walking(tx):
@@ -185,6 +185,12 @@ def _is_walking(tx: Transaction) -> bool:
     return current is not None and not current[1]
 
 
+def _is_raised(tx: Transaction) -> bool:
+    """Say whether more accuracy or less risk is asked for than when the walk was planned."""
+    planned, asked = plan(tx), target(tx)
+    return bool(planned and asked and (asked[0] > planned.target[0] or asked[1] < planned.target[1]))
+
+
 def _suffices(tx: Transaction, items: int) -> bool:
     """Say whether the plan proves as much as the target asks of a corpus of this size."""
     from gi_plugins.audit import walk
@@ -204,7 +210,9 @@ def _outside_the_walk(tx: Transaction) -> list[int]:
     """List what the expert must do before a walk or after it. When nothing more comes before one, begin it."""
     from gi_plugins.audit import planning, walk
 
-    every, checks, at_work = proposals(tx), all_checks(tx), crowd_is_at_work(tx)
+    if (at_work := crowd_is_at_work(tx)) and not plan(tx):  # workers would wait while the corpus is read
+        return []
+    every, checks = proposals(tx), all_checks(tx)
     accuracy, risk = target(tx) or (1.0, 0.0)
     allowed, risk = walk.allowance(accuracy, len(every)), risk * walk.share_of_risk(ATTEMPTS.get(tx) + 1)
     order = [one for one in every if one.label is not None and one.by is None]
@@ -218,7 +226,8 @@ def _outside_the_walk(tx: Transaction) -> list[int]:
         kept, known = _kept(planned, walked), set(planned.items)
         changed = {one.item for one in astray if one.by is None and (one.item in kept or one.item not in known)}
         labelled = sum(one.label is not None and one.by is None for one in astray)
-        is_less_work = changed and not at_work and len(order) - walk.design(forecast, allowed, risk).kept < labelled
+        may_gain = (changed or planned.target != target(tx)) and not at_work
+        is_less_work = may_gain and len(order) - walk.design(forecast, allowed, risk).kept < labelled
         if _suffices(tx, len(every)) and not is_less_work:
             WALKED.set(tx, replace(walked, edition=tx.items.edition()))
             return [one.item for one in astray if not (at_work and one.item in changed)]
@@ -244,7 +253,7 @@ def _begin(
     PLAN.set(tx, Plan(*labels, votes, rates, seed, allowed, risk, target(tx) or (1.0, 0.0)))
     WALKED.set(tx, Walked(seed, tx.items.edition()))
     CURRENT.set(tx, (seed, False))
-    ATTEMPTS.set(tx, ATTEMPTS.get(tx) + 1)
+    ATTEMPTS.set(tx, ATTEMPTS.get(tx) + bool(rates))  # a walk that keeps no label runs no risk
     for stage in tx.config.stages:
         for task in list(tx.tasks.of_stage(stage)):
             if task.room and (outcome := held(tx, task)):

@@ -28,8 +28,11 @@ class Proposal(NamedTuple):
     tasks: Sequence[Task] = ()
 
 
-def proposals(tx: Transaction, only: int | None = None) -> list[Proposal]:
-    """Read every item that has a right answer, or the one with the number `only`."""
+def proposals(tx: Transaction, only: int | None = None, likeliest: bool = True) -> list[Proposal]:
+    """Read every item that has a right answer, or the one with the number `only`.
+
+    :param likeliest: give an item that is not settled its likeliest label. Without it, no vote is read.
+    """
     template, found = tx.config.template, []
     votes = _Votes(tx, whole=only is None)
     for item, record, fields, by, tasks in list(tx.items.with_tasks(only)):
@@ -40,7 +43,7 @@ def proposals(tx: Transaction, only: int | None = None) -> list[Proposal]:
             found.append(Proposal(item, fields.get(template.answer_field), 1.0, False, by))
             continue
         settled = all(task.state == "settled" for task in tasks)
-        found.append(_proposal(template, item, record, [*map(votes.as_settled, tasks)], settled))
+        found.append(_proposal(template, item, record, [*map(votes.as_settled, tasks)] if likeliest else tasks, settled))
     return found
 
 

@@ -6,12 +6,13 @@ items get labels, and an expert can begin while the crowd is still at work.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Final, NamedTuple
 
-from gated import StateValue, Transaction, fingerprint
+from gated import History, StateValue, Transaction, fingerprint
 from gi_plugins.audit.checks import Check, all_checks
 from gi_plugins.audit.proposals import Proposal, crowd_is_at_work, decided_again, is_right, proposals
 from gi_plugins.audit.settings import Audit, Target
@@ -29,6 +30,10 @@ class Start:
     salt: int
     decided: int
 
+    def key(self, item: int) -> int:
+        """Give an item's random key."""
+        return fingerprint([self.salt, item])
+
 
 class Errors(NamedTuple):
     """How many labels are wrong, with a 95% interval, among `labels`. `weights` has the checked items' by item."""
@@ -44,19 +49,27 @@ START: Final = StateValue[Start | None]("audit", "start", Start, None)
 
 
 def waiting(tx: Transaction) -> list[int]:
-    """List the sampled items that no expert has answered. Labels that are not settled count once the crowd has left."""
-    every, checks = proposals(tx), all_checks(tx)
+    """List the sampled items that no expert has answered. Labels that are not settled count once the crowd has left.
+
+    Workers wait for this transaction, so while they are at work it reads the sample's items and no others.
+    """
+    checks = all_checks(tx)
     if not (start := START.get(tx)) or not any(check.role == ROLE for check in checks.values()):
-        start = Start(start.salt if start else tx.rng.getrandbits(62), sum(one.by is not None for one in every))
+        start = Start(start.salt if start else tx.rng.getrandbits(62), History(tx).count_adjudicated())
         START.set(tx, start)
-    at_work = crowd_is_at_work(tx)
+    if crowd_is_at_work(tx):
+        numbers = sorted(tx.items.numbers(), key=start.key)
+        read = (one for item in numbers for one in proposals(tx, item, likeliest=False))
+        drawn = itertools.islice((one for one in read if one.by is None or _audited(checks, one)), _size(tx))
+        return [one.item for one in drawn if one.settled]
+    every = proposals(tx)
     any_settled = any(one.settled for one in every) or any(check.settled for check in checks.values())
 
     def is_ready(one: Proposal) -> bool:
-        return one.settled or (one.label is not None and one.by is None and not (at_work or any_settled))
+        return one.settled or (one.label is not None and one.by is None and not any_settled)
 
-    pool = [one for one in every if is_ready(one) or _audited(checks, one) or (at_work and one.by is None)]
-    return [one.item for one in _lowest(pool, start, _size(tx, every)) if is_ready(one)]
+    pool = [one for one in every if is_ready(one) or _audited(checks, one)]
+    return [one.item for one in _lowest(pool, start, _size(tx)) if is_ready(one)]
 
 
 def errors(tx: Transaction, every: Sequence[Proposal], checks: Mapping[int, Check]) -> Errors | None:
@@ -76,11 +89,11 @@ def errors(tx: Transaction, every: Sequence[Proposal], checks: Mapping[int, Chec
     else:
         rest = [one for one in every if one.label is not None and one.by is None]
         readings = [{item: check.right for item, check in audited.items()}]
-    drawn = [one.item for one in _lowest([*rest, *(o for o in every if o.item in audited)], start, _size(tx, every))]
+    drawn = [one.item for one in _lowest([*rest, *(o for o in every if o.item in audited)], start, _size(tx))]
     while drawn and drawn[-1] not in audited:  # the expert has not come to these
         drawn.pop()
     decided, unanswered = sum(one.by is not None for one in every), sum(item not in audited for item in drawn)
-    mended = max(0, decided - start.decided - len(audited))
+    mended = max(0, History(tx).count_adjudicated() - start.decided - len(audited))
     rates, lows, highs = [], [], []
     for reading in readings:
         if answered := [reading[item] for item in drawn if item in reading]:
@@ -115,9 +128,11 @@ def _audited(checks: Mapping[int, Check], one: Proposal) -> bool:
 
 
 def _lowest(pool: Sequence[Proposal], start: Start, count: int) -> list[Proposal]:
-    return sorted(pool, key=lambda one: fingerprint([start.salt, one.item]))[:count]
+    return sorted(pool, key=lambda one: start.key(one.item))[:count]
 
 
-def _size(tx: Transaction, every: Sequence[Proposal]) -> int:
+def _size(tx: Transaction) -> int:
     size, target = tx.config.settings(Audit).size, tx.config.settings(Target)
-    return min(size, max(FEWEST, len(every) // SHARE_WITH_TARGET)) if target.enabled and target.accuracy else size
+    if target.enabled and target.accuracy:
+        return min(size, max(FEWEST, len(tx.items.numbers()) // SHARE_WITH_TARGET))
+    return size

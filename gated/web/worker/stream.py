@@ -63,8 +63,8 @@ def describe(number: int | None = None) -> Response:
     """Give the labelling config of the stage that the worker is in."""
     project, worker = visitors.visitor(number)
     with project.read_turn(worker) as turn:
-        flags = ("config_has_control_tags", "show_skip_button", "show_collab_predictions", "enable_empty_annotation")
-        named = {"id": project.id, "title": turn.config.project.title}
+        flags = ("config_has_control_tags", "show_collab_predictions", "enable_empty_annotation")
+        named = {"id": project.id, "title": turn.config.project.title, "show_skip_button": turn.worker.role != "expert"}
         return _json(named | {"label_config": turn.stage.shape.labelling_config} | dict.fromkeys(flags, True))
 
 

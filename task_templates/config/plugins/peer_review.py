@@ -24,6 +24,7 @@ from gated import (
 )
 from task_templates.config.review import OFF_TOPIC, WRITTEN
 
+BEFORE = ("adaptive_votes",)
 SOURCES: Final = StateMap("peer_review sources", tuple[int, int])  # by item under review, its task and its answer
 REJECTED: Final = StateMap("peer_review rejected", bool)  # by answer
 
