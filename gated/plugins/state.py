@@ -98,8 +98,12 @@ class StateMap(Generic[T]):
     def get(self, tx: Transaction, key: str | int, default: D) -> T | D: ...
     def get(self, tx: Transaction, key: str | int, default: object = None) -> object:
         """Read one value."""
-        text = tx._state.get(self._name, str(key))
+        text = self.stored(tx, key)
         return default if text is None else _adapter(self._kind).validate_json(text)
+
+    def stored(self, tx: Transaction, key: str | int) -> str | None:
+        """Give one value's JSON, to tell whether a large value has changed without parsing it."""
+        return tx._state.get(self._name, str(key))
 
     def all(self, tx: Transaction) -> dict[str, T]:
         """Read every value, by its key as text."""

@@ -43,7 +43,9 @@ def proposals(tx: Transaction, only: int | None = None, likeliest: bool = True) 
             found.append(Proposal(item, fields.get(template.answer_field), 1.0, False, by))
             continue
         settled = all(task.state == "settled" for task in tasks)
-        found.append(_proposal(template, item, record, [*map(votes.as_settled, tasks)] if likeliest else tasks, settled))
+        found.append(
+            _proposal(template, item, record, [*map(votes.as_settled, tasks)] if likeliest else tasks, settled)
+        )
     return found
 
 

@@ -154,10 +154,11 @@ def label_list(value: object) -> list[str]:
 
 def known_labels(value: object, options: tuple[Option, ...]) -> list[str]:
     """Read labels as `label_list` does, in the set's own spelling and order, refusing any that it lacks."""
-    names = {spelling(text): option.name for option in options for text in (option.title, option.name)}
-    names |= {option.name: option.name for option in options}
+    labels, names = label_list(value), {option.name: option.name for option in options}
+    if not names.keys() >= set(labels):  # reducing every label's spelling is slow in a large set
+        names = {spelling(text): option.name for option in options for text in (option.title, option.name)} | names
     chosen = set()
-    for label in label_list(value):
+    for label in labels:
         if (name := names.get(label) or names.get(spelling(label))) is None:
             raise ValueError(f"{label!r} is not one of the labels: {', '.join(option.name for option in options)}")
         chosen.add(name)
