@@ -210,6 +210,8 @@ def _changes(
         return []
     weigher, changes, outcomes = Weigher(tx, stage, learned.scores), [], dict[object, Outcome]()
     for task in list(tx.tasks.of_stage(stage.name)):
+        if tx.hook.hold_task(tx=tx, task=task):
+            continue
         votes = by_task.get(task.id, ())
         alike = task.id if weigher.model.classifier else repr([(v.worker, v.value, v.suggestion) for v in votes])
         outcome = outcomes[alike] = outcomes.get(alike) or _outcome(tx.config, weigher, votes)

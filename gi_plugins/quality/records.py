@@ -46,15 +46,15 @@ class Quality:
         if stored:
             self.crowd = Crowd(np.array(stored.rates), np.array(stored.shares), *stored[2:])
         self.classifier = Classifier.from_bytes(classifier) if classifier else None
-        self._voters: dict[int, tuple[VoterRecord, Voter]] = {}
+        self._voters: dict[int, tuple[str | None, Voter]] = {}
 
     def voter(self, tx: Transaction, worker: int) -> Voter:
         """Give a voter's rates, which are worked out again only when their record has changed."""
-        record, cached = self.records.get(tx, worker) or {}, self._voters.get(worker)
-        if cached is None or cached[0] != record:
+        stored, cached = self.records.stored(tx, worker), self._voters.get(worker)
+        if cached is None or cached[0] != stored:
             if len(self._voters) * self.classes.size**2 > RATES_CACHED:
                 self._voters = {}
-            cached = self._voters[worker] = record, Voter(self.crowd, record)
+            cached = self._voters[worker] = stored, Voter(self.crowd, self.records.get(tx, worker) or {})
         return cached[1]
 
 

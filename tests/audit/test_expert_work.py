@@ -4,7 +4,7 @@ import types
 
 from support.crowd import Annotator, item
 
-from gated import Row, add_items, create_project, invite
+from gated import Row, StateMap, add_items, create_project, invite
 from gated.services.site import Site
 from gated.services.status import status
 from gated.simulation.crowds import Crowd
@@ -98,3 +98,12 @@ def test_the_simulator_forecasts_what_an_expert_would_add(tmp_path):
     curve = [share["value"] for share in found["accuracy_with_expert"].values()]
     assert curve == sorted(curve)
     assert curve[0] == found["accuracy"]["value"] < curve[-1] < 1
+
+
+def test_a_voters_record_is_parsed_once_however_many_tasks_it_weighs(corpus, monkeypatch):
+    made = corpus(200, votes="adaptive", audit__size=30)
+    made.expert()
+    parsed, get = [], StateMap.get
+    monkeypatch.setattr(StateMap, "get", lambda self, *given: parsed.append(self._name) or get(self, *given))
+    made.project.config.hook.refresh_labels(project=made.project)
+    assert 0 < sum(name.startswith("quality.records") for name in parsed) < 5
