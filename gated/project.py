@@ -176,6 +176,10 @@ class Project:
         """Read one moment of the store. Nobody waits for it."""
         return self._transaction(self._store(write=False).read())
 
+    def claim(self, name: str) -> AbstractContextManager[bool]:
+        """Try to be the only one, on any machine, who runs the job of this name, and say whether that worked."""
+        return self.database.claim(name)
+
     @property
     def config(self) -> Config:
         """The version of the project's files that is in force."""

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 def run_job(project: Project, job: Job, run: int | None = None) -> str | None:
     """Run a recurring job, or the requested run with that id, unless the job is running elsewhere. Give any error."""
-    with project.database.claim(job.name) as held:
+    with project.claim(job.name) as held:
         if not held:
             return None
         return _run_recurring(project, job) if run is None else _run_requested(project, run)

@@ -16,7 +16,7 @@ def command(folder: Path, limit: int | None) -> None:
     from ml_backend.voting.asking import ask
     from ml_backend.voting.settings import Settings
 
-    with Project.open(folder) as project, project.database.claim("endpoints") as held:
+    with Project.open(folder) as project, project.claim("endpoints") as held:
         settings = project.config.settings(Settings)
         if not (settings.enabled and settings.models):
             raise InputError("No model is named. Add a table [endpoints.models.NAME] with its `url` to project.toml.")
