@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from statistics import fmean
 from typing import Any, Final
 
@@ -11,7 +12,7 @@ import numpy as np
 import orjson
 import polars as pl
 
-from gated import History, InputError, Project, Record, Shape, Transaction, results, up_to_date
+from gated import Answer, History, InputError, Project, Record, Shape, Transaction, parse_rows, results, up_to_date
 from gi_plugins.votes.agreement import agreement, graded_alphas, near_agreement, span_agreement, worker_pairs
 from gi_plugins.votes.api import aggregate, labelled, read_expert, read_known, read_votes, span_lists
 from gi_plugins.votes.crowdtruth import ItemChoices, measure
@@ -64,16 +65,37 @@ def project_metrics(project: Project, expert: Any = None) -> Record:
 
 def _project_against(tx: Transaction, expert: Any) -> Record:
     """Score a project's settled labels against an expert's."""
-    template, known = tx.config.template, read_known(expert)
+    from gi_plugins.votes.studio_controls import results_against
+    from task_templates.config.composite import Composite
+
+    template = tx.config.template
+    settled = [result for result in results(tx) if result.status == "settled"]
+    if isinstance(first := template.stages[0].shape, Composite) and first.has_right_answer:
+        found = {str(result.record["id"]): result.fields[template.answer_field] for result in settled}
+        return results_against(first, found, _as_gold(tx, Path(expert)))
+    known = read_known(expert)
     labels: dict[tuple[str, str | None], Any] = {}
     multiple = spans = False
-    for result in (result for result in results(tx) if result.status == "settled"):
+    for result in settled:
         shape, value = template.question(result.record).shape, result.fields.get(template.answer_field)
         intervals = None if value is None else shape.intervals(value)
         spans, multiple = spans or intervals is not None, shape.multiple
         text = NONE if value is None else shape.to_cell(value)
         labels[str(result.record["id"]), None] = text if intervals is None else list(intervals)
     return against(labels, _keyed_answers(known, spans), multiple and not spans)
+
+
+def _as_gold(tx: Transaction, path: Path) -> dict[str, Answer]:
+    """Read an expert's answers to a project's items by their ids, in any form that its gold may have."""
+    template = tx.config.template
+
+    def answer(fields: Record) -> tuple[str, Answer]:
+        if (item := tx.items.find(key := str(fields.get("id")))) is None:
+            raise ValueError(f"the project has no item {key!r}")
+        record = {name: value for name, value in tx.items.record(item).items() if name != template.answer_field}
+        return key, template.parse_gold(record | fields)[template.answer_field]
+
+    return dict(parse_rows((row for row in template.read(path, {}) if not row.no_answer), answer))
 
 
 def describe_stages(tx: Transaction, named: bool, controls: bool = False) -> list[Record]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 from typing import Any, Final
@@ -19,10 +19,12 @@ from gi_plugins.votes.files import spelled
 from gi_plugins.votes.kinds import Kind, Merged, Number, Ordinal, Text, ballots, is_split, known_labels
 from gi_plugins.votes.regions import merge_regions
 from gi_plugins.votes.rows import Rows
+from gi_plugins.votes.scoring import against
 from gi_plugins.votes.spans import encode_spans, label_spans
 from gi_plugins.votes.studio_config import InferredConfig
 from gi_plugins.votes.table import NONE, SEPARATOR, QuestionVotes, VoteTable, encode
 from task_templates.config.composite import Composite
+from task_templates.config.parts import Values
 from task_templates.controls.regions import Regions
 from task_templates.tags._value import ValueControl
 from task_templates.tags.choices import Choices
@@ -50,7 +52,7 @@ class Column:
         self.is_choice = isinstance(control, Choices) and bool(control.options)
         self.is_bare = isinstance(control, ValueControl) and control.tag.kind != "Ranker"
         self.kind: Kind | None = None
-        if isinstance(control, Rating):
+        if isinstance(control, Rating) and not control.allow_none:  # a single star is a switch, and no scale
             self.kind = Ordinal([str(stars) for stars in range(1, control.most + 1)])
         elif self.is_bare and control.tag.kind in ("Number", "TextArea"):
             self.kind = Number() if control.tag.kind == "Number" else Text()
@@ -277,12 +279,33 @@ def by_control(shape: Shape, votes: Sequence[Vote]) -> dict[str, QuestionVotes]:
         rows = [
             (vote.task, vote.worker, column.label(values[place]))
             for vote, values in zip(votes, split, strict=True)
-            if values[place] or (control.allow_none and shape.is_shown(place, values))
+            if _is_opinion(shape, place, values)
         ]
         if rows:
             frame = pl.DataFrame(rows, {"item": pl.Int64, "worker": pl.Int64, "label": pl.String}, orient="row")
             (questions[control.name],) = column.table(frame, None).questions
     return questions
+
+
+def results_against(shape: Composite, labels: Mapping[str, Answer], expert: Mapping[str, Answer]) -> Record:
+    """Score result lists against an expert's, by item and control. A control that the expert left out is not scored."""
+    columns = {place: Column(shape.controls[place]) for place in shape.scored}
+
+    def written(answers: Mapping[str, Answer]) -> Iterator[tuple[tuple[str, str | None], str | None]]:
+        for item, answer in answers.items():
+            values = shape.split(answer)
+            for place, column in columns.items():
+                label = column.label(values[place]) if _is_opinion(shape, place, values) else None
+                yield (item, column.control.name), label
+
+    right = {key: label for key, label in written(expert) if label is not None}
+    kinds = {column.control.name: column.kind for column in columns.values() if column.kind}
+    return against(dict(written(labels)), right, shape.multiple, kinds)
+
+
+def _is_opinion(shape: Composite, place: int, values: Values) -> bool:
+    """Say whether an answer uses a control, or leaves it blank where that means "none"."""
+    return bool(values[place]) or (shape.controls[place].allow_none and shape.is_shown(place, values))
 
 
 def _is_lone_text(control: TagControl) -> bool:

@@ -32,7 +32,7 @@ class Merging(Parts):
 
     def merge(self, answers: Sequence[Answer], weights: Sequence[float]) -> Answer:
         parts = zip(self.controls, self._by_control(answers), strict=True)
-        values = [control.merge(votes, weights) if control.has_right_answer else [] for control, votes in parts]
+        values: Values = [control.merge(votes, weights) if control.has_right_answer else [] for control, votes in parts]
         return self._completed(values, answers, weights)
 
     def align(self, answers: Sequence[Answer]) -> Alignment | None:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from PIL import Image
+from support.crowd import write_jsonl
 
 from gated import Project
 
@@ -60,3 +61,11 @@ def test_labels_in_a_table_come_back_as_gold_without_the_original_files(folder, 
     for picture in tmp_path.glob("*.png"):
         picture.unlink()
     assert "the project now has 6" in gated("import", folder, "gold", table).output
+
+
+def test_labels_are_scored_against_an_experts_results_by_control(folder, gated, tmp_path):
+    truth = write_jsonl(tmp_path / "truth.jsonl", ({"id": n, "result": result(n, 0)} for n in range(6)))
+    scores = json.loads(gated("metrics", folder, "--truth", truth, "--json").stdout)["expert"]
+    graded = {one["question"]: one for one in scores["graded"]}
+    assert graded["box"]["items"] == 6 and graded["box"]["mean_nearness"] > 0.9
+    assert graded["stars"]["mean_absolute_error"] <= 1
