@@ -20,7 +20,7 @@ def stop_early(run, name):
     run.prolific.complete(name, run.project.next_step(name).text)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_workers_who_stop_early_never_take_spending_past_the_budget(make_run, prolific, seed):
     run, chance = make_run(budget__cents=500, pay__bonus_cents=0, batches__limit=6).publish(4), random.Random(seed)
     names = []

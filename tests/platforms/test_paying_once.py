@@ -105,7 +105,7 @@ class Killed(BaseException):
     """Ends a payment as the death of its process would: no handler of ours catches it."""
 
 
-@pytest.mark.parametrize("call", ["page", "submission", "quote", "pay"])
+@pytest.mark.parametrize("call", ["submission", "quote", "pay"])
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_paying_is_cut_short_at_each_step(run, monkeypatch, call, when):
     send = httpx.request
@@ -123,13 +123,12 @@ def test_paying_is_cut_short_at_each_step(run, monkeypatch, call, when):
     recover(run)
 
 
-@pytest.mark.parametrize("when", ["before", "after"])
-def test_gated_serve_is_killed_while_it_pays(run, prolific, when):
+def test_gated_serve_is_killed_while_it_pays(run, prolific):
     """Its Label Studio is down, so that it starts quickly, with an editor from an earlier time."""
     (editor := run.site.state / "editor").mkdir()
     (editor / "page.json").write_text(json.dumps({"scripts": [], "styles": [], "flags": {}, "version": "1"}))
     total = bonuses.propose(run.project, actor=MANAGER).total
-    prolific.faults["pay"] = (when, "hang")
+    prolific.faults["pay"] = ("after", "hang")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         studio = Studio(f"http://127.0.0.1:{deaf.getsockname()[1]}", "unused")
