@@ -50,17 +50,17 @@ class Rate:
 class Guesser:
     """Someone who answers without reading, by drawing from a list of answers.
 
-    :param least: how often a guess is known to pass, whatever the list shows.
+    :param luck: how often a blind guess is known to pass. It stands for an answer that does not recur in the list.
     """
 
-    def __init__(self, shape: Shape, answers: Sequence[Answer], least: float) -> None:
-        self._least = max(least, LEAST_GUESS_RATE)
+    def __init__(self, shape: Shape, answers: Sequence[Answer], luck: float) -> None:
+        self._luck = luck
         cells = [shape.to_cell(answer) for answer in answers]
         self.size, self._shape = len(answers), shape
         self._counts, self._answers = Counter(cells), dict(zip(cells, answers, strict=True))
         self._common = self._counts.most_common(COMMON_ANSWERS) if shape.near_enough < 1 else []
         self._near: dict[int, int] = {}
-        self.blind_rate = self._bounded(0)
+        self.blind_rate = self._bounded(luck)
         """How often they are right if every distinct answer is as likely as another."""
 
     def rate(self, right: Answer) -> float:
@@ -69,10 +69,11 @@ class Guesser:
         if self._common and hash(own) not in self._near:
             others = ((self._answers[cell], count) for cell, count in self._common if cell != own)
             self._near[hash(own)] = sum(count for answer, count in others if self._shape.agree(answer, right))
-        return self._bounded((self._counts[own] + self._near.get(hash(own), 0)) / max(1, self.size))
+        drawn = (self._counts[own] + self._near.get(hash(own), 0)) / max(1, self.size)
+        return self._bounded(drawn if self._counts[own] > 1 else max(drawn, self._luck))
 
     def _bounded(self, rate: float) -> float:
-        return min(max(rate, 1 / max(2, len(self._counts)), self._least), MOST_GUESS_RATE)
+        return min(max(rate, 1 / max(2, len(self._counts)), LEAST_GUESS_RATE), MOST_GUESS_RATE)
 
 
 class Baseline:
