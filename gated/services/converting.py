@@ -67,9 +67,10 @@ FORMATS: Final = {
 
 def writers(project: Project) -> Mapping[str, Writer]:
     """Offer the formats that suit a project whose answers are Label Studio's result lists."""
-    if project.config.template.answer_field != RESULT:
+    template = project.config.template
+    if not (template.stock_editor and template.answer_field == RESULT):  # any template may call its field that
         return {}
-    xml = project.config.template.stages[0].shape.labelling_config
+    xml = template.stages[0].shape.labelling_config
     fitting = {name: one for name, one in FORMATS.items() if not one.medium or _controls(xml, one)}
     return {"label-studio": lambda records, file: write_json(map(studio_task, records), file)} | {
         name: functools.partial(_convert, project, xml, one) for name, one in fitting.items()
