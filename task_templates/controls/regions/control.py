@@ -49,6 +49,7 @@ class Regions(TagControl):
         super().__init__(tools[0].tag)
         self.codec, self.links = Codec(tools, details), Links([tag for tag in tags if tag.kind == "Relations"])
         self.checker = Checker(self.codec, self.links, shown)
+        self._tag_names = {*self.codec.tools, *self.codec.details}
         self._listed = {name: option for tool in tools for name, option in tool.options.items()}
         # The quality model counts each part under an option, so those with no listed label have one too.
         bare = [
@@ -63,9 +64,7 @@ class Regions(TagControl):
 
     def owns(self, entry: Record) -> bool:
         name = entry.get("from_name")
-        return entry.get("type") == RELATION or (
-            isinstance(name, str) and name in self.codec.tools | self.codec.details
-        )
+        return entry.get("type") == RELATION or (isinstance(name, str) and name in self._tag_names)
 
     def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
         return self.codec.write(self.checker.check(value, data))
