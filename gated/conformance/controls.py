@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Final
 from xml.etree import ElementTree
 
-import jinja2
 import orjson
 
 from gated.conformance.faults import Faults, require
@@ -120,13 +119,11 @@ def _merging(trial: Trial) -> None:
 
 def _words(trial: Trial) -> None:
     shape, options, data = trial.shape, trial.options, trial.data
-    form = jinja2.Environment(autoescape=True).from_string(shape.form)
     for answer in trial.answers:
         words = [shape.describe(answer, options, data), *shape.describe_parts(answer, options, data)]
         require(all(isinstance(text, str) for text in words), f"{answer!r} is described as {words!r}, not as text")
         cell = shape.to_cell(answer)
         require(trial.clean(shape.from_cell(cell, options, data)) == answer, f"{cell!r} is not read back as {answer!r}")
-        form.render(shape=shape, item="", data=data, options=list(options), answer=answer, tally={})
 
 
 def _editor(trial: Trial) -> None:

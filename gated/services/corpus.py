@@ -6,13 +6,15 @@ import io
 from collections.abc import Mapping
 from typing import Final
 
+from gated.config.folder import GOLD_FILE
 from gated.engine.items import NewItem
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
+from gated.files.rows import Row
 from gated.files.writing import write_csv
 from gated.models import Record
 from gated.project import Project
-from gated.services import questions
+from gated.services import media, questions
 from gated.services.actors import Actor
 from gated.store.corpus import CorpusQueries
 from gated.template import Template
@@ -46,15 +48,28 @@ def mend(project: Project, item: int, wording: Mapping[str, str], *, actor: Acto
     It keeps the id and the other fields, but no votes and no label: those were for another question.
     """
     actor.require()
-    with project.write() as tx:
+    with project.read() as tx:
         template, old = tx.config.template, _existing(tx, item)
-        reworded = questions.reworded(template, old, wording)
-        if reworded is old:
-            return item
+    if (reworded := questions.reworded(template, old, wording)) is old:
+        return item
+    reworded = with_stored_media(project, reworded, actor=actor)
+    with project.write() as tx:
+        _existing(tx, item)
         new = NewItem.of(_with_other_fields(template, reworded, old), template)
         tx.items.remove(item)
         tx.items.add([new])
         return tx.items.find(new.key) or item
+
+
+def with_stored_media(project: Project, record: Record, *, actor: Actor) -> Record:
+    """Store the media that one item names, from the project's folder, and note its keys. Or raise InputError."""
+    actor.require()
+    if not project.config.template.media:
+        return record
+    (row,) = media.with_media(project, [Row(project.folder / GOLD_FILE, 1, record)], dry_run=False)
+    if not isinstance(row.fields, dict):
+        raise InputError(f"The question cannot be shown: {row.fields}.")
+    return row.fields
 
 
 def remove(project: Project, item: int, *, actor: Actor) -> bool:

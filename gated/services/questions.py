@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import itertools
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Final
 
+import orjson
 from markupsafe import Markup
+from pydantic import TypeAdapter, ValidationError
 
 from gated.config import starters
 from gated.config.version import Config
@@ -18,6 +21,10 @@ from gated.models import Answer, Record
 from gated.store.database import fingerprint
 from gated.store.gold_entries import GoldEntryQueries
 from gated.template import Option, Stage, Template
+from gated.template.media import KEYS_FIELD
+
+PICTURES: Final = 3
+_RESULT: Final = TypeAdapter(list[Record])
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,18 @@ class ItemView:
         return Markup(own or "") or Markup('<p class="gi-text" dir="auto">{}</p>').format(self.template.text(self.data))
 
     @property
+    def files(self) -> list[str]:
+        """The paths and URLs of its media."""
+        return list(self.template.media.references(self.record))
+
+    @property
+    def pictures(self) -> list[str]:
+        """Its first few images, each as `media:KEY` or a data URL."""
+        values = [self.data.get(path[0]) for path, kind in self.template.media.fields if kind == "image"]
+        pages = (page for value in values for page in (value if isinstance(value, list) else [value]))
+        return [page for page in pages if isinstance(page, str)][:PICTURES]
+
+    @property
     def known(self) -> Answer:
         """The answer that a gold, a practice item or a labelled item holds, if it holds one."""
         try:
@@ -68,21 +87,36 @@ class ItemView:
         stage = stage or self.stage
         return stage.shape.describe_parts(answer, stage.options, self.data)
 
-    def read(self, typed: Sequence[str]) -> Answer:
-        """Read the answer in a form's `answer` fields, or give None if they hold no valid one."""
+    def result(self, answer: Answer) -> list[Record]:
+        """Write an answer, or None, as the editor's result list."""
+        return [] if answer is None else self.stage.shape.to_result(answer, self.data)
+
+    def vote_result(self, answer: Answer, stage: Stage) -> list[Record] | None:
+        """Write an answer from one of the item's stages as a result list, or give None if it is to another question."""
+        if type(stage.shape) is not type(self.stage.shape):
+            return None
         try:
-            return self._clean(typed) if typed else None
+            return self.result(self._clean(answer))
         except AnswerError:
             return None
 
-    def answered(self, typed: Sequence[str]) -> Record:
-        """Give the item with a form's answer, as a gold."""
-        if not typed:
-            raise InputError("Choose the right answer first.")
-        return as_gold(self.template, self.record | {self.template.answer_field: self._clean(typed)})
+    @staticmethod
+    def entries(sent: str) -> list[Record]:
+        """Read the JSON of the editor's result list, whether or not it is an answer. Anything else has no entries."""
+        try:
+            return _RESULT.validate_json(sent)
+        except ValidationError:
+            return []
 
-    def _clean(self, typed: Sequence[str]) -> Answer:
-        value = self.stage.shape.from_form(typed, self.options, self.data)
+    def answered(self, sent: str) -> Record:
+        """Give the item as a gold, with the answer in the JSON of the editor's result list."""
+        try:
+            value = self.stage.shape.from_result(_RESULT.validate_json(sent))
+        except (KeyError, TypeError, IndexError, AttributeError, ValueError) as error:
+            raise InputError("Choose the right answer first.") from error
+        return as_gold(self.template, self.record | {self.template.answer_field: self._clean(value)})
+
+    def _clean(self, value: object) -> Answer:
         return self.stage.shape.clean(value, [option.name for option in self.options], self.data)
 
 
@@ -100,8 +134,13 @@ def as_gold(template: Template, answered: Record) -> Record:
 
 
 def wording(template: Template, record: Record) -> dict[str, str]:
-    """Give the fields in which a question like this one is written: its columns of text."""
-    return {name: value for name, value in _columns(template, record).items() if isinstance(value, str)}
+    """Give the fields in which a question like this one is written: its columns of text, and lists as JSON."""
+    shown = template.content(record).keys() & template.flatten(record).keys()
+    return {
+        name: value if isinstance(value, str) else orjson.dumps(value).decode()
+        for name, value in _columns(template, record).items()
+        if isinstance(value, str) or (name in shown and isinstance(value, list | dict))
+    }
 
 
 def blank_wording(tx: Transaction) -> dict[str, str]:
@@ -148,8 +187,9 @@ def reworded(template: Template, record: Record | None, typed: Mapping[str, str]
         name: _plain(text) for name, text in typed.items()
     }:
         return record
+    stored = {KEYS_FIELD: record[KEYS_FIELD]} if record and KEYS_FIELD in record else {}  # the originals may be gone
     try:
-        return template.parse({name: text for name, text in typed.items() if text})
+        return template.parse({name: text for name, text in typed.items() if text} | stored)
     except ValueError as error:
         raise InputError(f"The question cannot be read: {error}.") from error
 

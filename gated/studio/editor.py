@@ -24,7 +24,9 @@ from gated.files.text import replacing
 from gated.studio.address import Studio
 
 TESTED_VERSIONS: Final = ("1.23.2",)
-ASSET: Final = re.compile(r"(?:react-app|static)(?:/\w[\w.@~-]*)+\.(?:js|css|ttf|woff2?|svg|png|ico|wasm)", re.ASCII)
+ASSET: Final = re.compile(
+    r"(?:react-app|static)(?:/\w[\w.@~-]*)+\.(?:js|css|ttf|woff2?|svg|png|jpg|ico|wasm|wav|mp4)", re.ASCII
+)
 AUDIO_DECODER: Final = "react-app/decode-audio.wasm"
 CHUNK: Final = re.compile(r"\.e\((\d+)\)")
 
@@ -48,6 +50,12 @@ class Editor:
         page: dict[str, Any] = json.loads((self.folder / "page.json").read_text())
         return page
 
+    def gallery(self) -> list[dict[str, str]]:
+        """List Label Studio's Community templates by group, with each one's `title`, `group`, `image` and `config`."""
+        path = self.folder / "gallery.json"
+        templates: list[dict[str, str]] = json.loads(path.read_text()) if path.exists() else []
+        return templates
+
     def borrow(self) -> None:
         """Fetch the editor. If Label Studio is down or has no token to lend, an earlier copy will do."""
         try:
@@ -55,6 +63,7 @@ class Editor:
                 reply = client.get("/projects/1/data", headers=headers)
                 if reply.status_code != httpx.codes.OK:
                     raise _refusal(reply)
+                listed = client.get("/api/templates/", headers=headers)
         except httpx.HTTPError as error:
             self._keep(StudioError(f"Label Studio at {self.studio.url} cannot be reached: {error}."))
             return
@@ -73,6 +82,9 @@ class Editor:
             if (found := self.file(path)) and path.endswith(".js"):
                 chunks = CHUNK.findall(gzip.decompress(found.read_bytes()).decode())
                 paths += {f"react-app/{chunk}.{kind}" for chunk in chunks for kind in ("js", "css")}.difference(paths)
+        if listed.is_success:
+            with replacing(self.folder / "gallery.json") as file:
+                json.dump(_community_templates(listed.json()), file)
         with replacing(self.folder / "page.json") as file:
             json.dump(self.page, file)
 
@@ -166,6 +178,17 @@ def _editor_parts(html: str) -> dict[str, Any]:
         "flags_default": setting("feature_flags_default_value"),
         "version": setting("version")["label-studio-os-package"]["version"],
     }
+
+
+def _community_templates(listed: dict[str, Any]) -> list[dict[str, str]]:
+    places = {group: place for place, group in enumerate(listed["groups"])}
+    templates = [
+        {name: one[name] for name in ("title", "group", "config")}
+        | {"image": found[0] if (found := ASSET.search(one.get("image", ""))) else ""}
+        for one in listed["templates"]
+        if one.get("type") == "community"
+    ]
+    return sorted(templates, key=lambda one: (places.get(one["group"], len(places)), one["group"], one["title"]))
 
 
 def _unknown_page(what: str) -> StudioError:

@@ -7,15 +7,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
 from gated.errors import AnswerError
 from gated.models import Answer, Record
-
-TEXT_FORM: Final = """{{ item }}
-<textarea name="answer" rows="3" aria-label="Answer">{{ "" if answer is none else shape.to_cell(answer) }}</textarea>"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,13 +55,6 @@ class Shape(ABC):
 
     labelling_config: str
     """Label Studio's XML, whose variables `task_data` fills."""
-
-    form: str = TEXT_FORM
-    """The console's fields for an answer, all named `answer`, as a Jinja template that escapes its values.
-
-    It is given `shape`, the `item` as HTML, its `data`, the `options`, the `answer` or None, and a `tally` of votes by
-    label, in which "" counts the empty answers.
-    """
 
     near_enough: float = 1.0
     """The least nearness, or score, that counts as the same answer."""
@@ -173,7 +163,7 @@ class Shape(ABC):
         """Give an answer as `{"start", "end", "label"}` for the aggregators of spans, or None if it is not that."""
         return None
 
-    # Words, tables and forms
+    # Words and tables
 
     @abstractmethod
     def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
@@ -195,10 +185,6 @@ class Shape(ABC):
         answer = self._first_valid(readings, [option.name for option in options], data)
         return readings[0] if answer is None else answer
 
-    def from_form(self, values: Sequence[str], options: Sequence[Option], data: Record) -> object:
-        """Read the one or more values that `form` sent, for `clean` to check."""
-        return self.from_cell(values[0], options, data)
-
     # Label Studio's editor
 
     @abstractmethod
@@ -218,7 +204,7 @@ class Shape(ABC):
         """Read a Label Studio result, for `clean` to check. The result comes from a browser: trust nothing."""
 
     def static_files(self) -> Mapping[str, str]:
-        """Give the paths of scripts and styles by name. The editor loads `editor*`, and the console `form*`."""
+        """Give the paths of scripts and styles by name. The editor loads `editor*`, in the console too."""
         return {}
 
     # Simulated workers. They try again if `clean` refuses a value.

@@ -17,15 +17,11 @@ from gated.files.markup import markdown
 from gated.services.site import Site
 from gated.studio.editor import Editor
 from gated.web import console, monitoring, rates, visitors
+from gated.web.policy import CONTENT_POLICY
 from gated.web.worker import arrival, assets, media, pages, stream
 
 HEADERS: Final = {
-    "Content-Security-Policy": (
-        "default-src 'self'; style-src 'self' 'unsafe-inline'; font-src 'self' data:; "
-        "script-src 'self' 'wasm-unsafe-eval'; "  # the editor decodes audio with WebAssembly
-        "img-src 'self' data: blob:; media-src 'self' data: blob:; connect-src 'self' data: blob:; "
-        "worker-src 'self' blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-    ),
+    "Content-Security-Policy": f"{CONTENT_POLICY}; frame-ancestors 'none'",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",

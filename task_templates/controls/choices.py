@@ -19,24 +19,6 @@ CONFIG: Final = """<View>
   <HyperText name="shown" value="$html" inline="true" selectionEnabled="false"/>
   <Choices name="answer" toName="shown" value="$options" choice="{choice}"/>
 </View>"""
-FORM: Final = """{% macro choice(name, title, key, on) %}
-<label class="check">
-  <input type="{{ 'checkbox' if shape.multiple else 'radio' }}" name="answer" value="{{ name }}"
-         {{ "checked" if on }} {% if key < 10 %}data-key="{{ key }}"{% endif %}>
-  <span>{{ title }}</span>
-  {%- if tally.get(name) %}<span class="tag">{{ tally[name] }} vote{{ "s" if tally[name] > 1 }}</span>{% endif %}
-  {%- if key < 10 %}<kbd>{{ key }}</kbd>{% endif %}
-</label>
-{% endmacro %}
-{{ item }}
-<fieldset class="options"><legend class="unseen">Answer</legend>
-  {# Only nine options have keys, so in a longer list those with votes go first. #}
-  {% set voted = options | selectattr("name", "in", tally) | list if options | length > 9 else [] %}
-  {% for option in voted + options | reject("in", voted) | list %}
-  {{ choice(option.name, option.title, loop.index, option.name in (answer or ())) }}
-  {% endfor %}
-  {% if shape.allow_none %}{{ choice("", "None of these", 0, answer == []) }}{% endif %}
-</fieldset>"""
 
 
 class Choices(ListControl):
@@ -47,7 +29,6 @@ class Choices(ListControl):
     :param exclusive: pairs of labels that cannot both hold.
     """
 
-    form = FORM
     categorical = True
 
     def __init__(
@@ -107,9 +88,6 @@ class Choices(ListControl):
         names = _spellings(tuple(options))
         chosen = sorted({part.strip() for part in text.split("|")} - {""}) or [NONE]
         return [names.get(choice) or names.get(spelling(choice), choice) for choice in chosen]
-
-    def from_form(self, values: Sequence[str], options: Sequence[Option], data: Record) -> object:
-        return [name for name in values if name]
 
     def task_data(self, data: Record, options: Sequence[Option]) -> Record:
         # The editor expands `$word` in `value` but not in `html`, so only names go into `value`.

@@ -18,19 +18,6 @@ CONFIG: Final = """<View className="gi-tagging">
   <Labels name="label" toName="text" value="$labels"/>
   <View className="gi-text"><Text name="text" value="$text" showLabels="true"/></View>
 </View>"""
-FORM: Final = """<div class="item large">
-  <p id="spans-text" class="gi-text" dir="auto" data-text="{{ data.text | tojson | forceescape }}"></p>
-</div>
-<input type="hidden" id="spans" name="answer" value="{{ (answer or []) | tojson | forceescape }}">
-<div class="row">
-  <input class="grow" id="spans-words" placeholder="Select words above, or type them here" aria-label="Words to tag">
-  {% for option in options %}
-  <button type="button" data-tag="{{ option.name }}" data-title="{{ option.title }}"
-          {% if loop.index < 10 %}data-key="{{ loop.index }}"{% endif %}>
-    {{- option.title }} {% if loop.index < 10 %}<kbd>{{ loop.index }}</kbd>{% endif %}</button>
-  {% endfor %}
-</div>
-<p><small>Choose a tag in the text to remove it.</small></p>"""
 
 
 class Span(NamedTuple):
@@ -71,7 +58,6 @@ class Spans(ListControl):
     """A list of `{"start", "end", "label"}` in the order of the text. No two overlap, and none ends in a space."""
 
     labelling_config = CONFIG
-    form = FORM
     multiple = allow_none = has_regions = True
 
     def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
@@ -195,7 +181,7 @@ class Spans(ListControl):
         ]
 
     def static_files(self) -> Mapping[str, str]:
-        return static("editor-spans.css", "editor-spans.js", "form-spans.js")
+        return static("editor-spans.css", "editor-spans.js")
 
     def random_parts(self, rng: random.Random, count: int, options: Sequence[str], data: Record) -> list[object]:
         labels = rng.choices(options, k=count)

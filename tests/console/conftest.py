@@ -3,6 +3,7 @@
 import contextlib
 import html
 import io
+import json
 import re
 import time
 from urllib.parse import urlsplit
@@ -12,6 +13,7 @@ import pytest
 from support.jobs import running_jobs
 
 from gated.services.site import Site
+from gated.studio.editor import Editor
 from gated.web.app import create_app
 from gated.web.console.access import sign_in_link
 
@@ -21,7 +23,7 @@ class Manager:
 
     def __init__(self, site, compiled):
         self.site, self.project = site, site.main
-        self.app = create_app(site, None)
+        self.app = create_app(site, Editor(site.root / "store", None))  # not borrowed: see the fixture `editor`
         self.app.jinja_env.bytecode_cache = compiled
         self.web = self.app.test_client()
         self.web.get(urlsplit(sign_in_link(site.main)).path)
@@ -36,8 +38,15 @@ class Manager:
         return reply.text
 
     def post(self, page, fields=(), status=200, **more):
-        """Send a form, follow it, and give the page that comes of it. `self.at` is that page's address."""
+        """Send a form, follow it, and give the page that comes of it. `self.at` is that page's address.
+
+        `answer` names the choices to tick in the editor. An empty name is "None of these".
+        """
         data = {"token": self.token, **dict(fields), **more}
+        if (ticked := data.pop("answer", None)) is not None:
+            names = [name or "none" for name in ([ticked] if isinstance(ticked, str) else ticked)]
+            entry = {"from_name": "answer", "to_name": "shown", "type": "choices", "value": {"choices": names}}
+            data["result"] = json.dumps([entry])
         reply = self.web.post(self.path(page), data=data, follow_redirects=True)
         assert reply.status_code == status, re.findall(r'role="alert">(.*?)</', reply.text, re.DOTALL) or page
         self.at = reply.request.full_path
@@ -65,6 +74,14 @@ class Manager:
 @pytest.fixture(scope="session")
 def compiled(tmp_path_factory):
     return jinja2.FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+
+
+@pytest.fixture(scope="session")
+def editor(studio, tmp_path_factory):
+    """Label Studio's editor, for `manager.app.extensions` in a test that shows it."""
+    borrowed = Editor(tmp_path_factory.mktemp("editor"), studio)
+    borrowed.borrow()
+    return borrowed
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 from support.browser import hosted
+from support.console import drawn, mark
 from support.crowd import item, table
 
 from gated.plugins.state import StateMap
@@ -26,11 +27,12 @@ def project(make_project):
 
 
 @pytest.fixture
-def console(manage, open_tab):
+def console(manage, open_tab, editor):
     """Open a page of a project's console in Chromium."""
 
     def open_page(project, name, phone=False):
         manager = manage(project)
+        manager.app.extensions["editor"] = editor
         root = stack.enter_context(hosted(manager.app))
         tab = open_tab(re.sub(r"https?://[^/]+", root, sign_in_link(project)), phone)
         tab.page.goto(root + manager.path(name))
@@ -56,6 +58,7 @@ def label_in_studio(project, number, answer):
 
 
 def press(page, key):
+    drawn(page)
     with page.expect_navigation():
         page.keyboard.press(key)
 
@@ -77,6 +80,7 @@ def test_a_double_press_decides_one_item(project, console):
     page = console(project, "adjudication")
     page.clock.set_fixed_time(1_800_000_000)
     press(page, "Enter")
+    drawn(page)
     page.evaluate('addEventListener("submit", (event) => (window.held = event.defaultPrevented))')
     page.keyboard.press("Enter")
     assert page.evaluate("window.held") and list(labels(project)) == ["s0"]
@@ -119,19 +123,15 @@ def test_a_decision_that_an_older_release_stored_can_be_undone(project, manager)
     assert labels(project) == {}
 
 
-def test_a_labels_key_tags_typed_words_unless_it_is_part_of_them(make_project, console):
-    project = make_project([{"id": "t", "text": "Ada flew on Apollo 11 from Cape Town."}], "base", "entities")
+def test_a_labels_key_and_a_click_tag_a_word_and_enter_decides_from_inside_the_editor(make_project, console):
+    project = make_project([{"id": "t", "text": "Ada flew on Apollo 11 from Nairobi."}], "base", "entities")
     page = console(project, "adjudication/1")
-    page.get_by_label("Words to tag").click()
-    page.keyboard.type("Ada1Apollo 112Cape")
-    expect(page.locator("#spans-text mark")).to_have_text(["Ada", "Apollo 11"])
-    page.get_by_role("button", name="Decide Enter").click()
-    assert table(project, "labels") == []
-    page.keyboard.press("End")
-    page.keyboard.type(" Town2")
+    mark(page, "1", "Ada")
+    mark(page, "2", "Nairobi")
     press(page, "Enter")
     [label] = table(project, "labels")
-    assert [(span["start"], span["end"]) for span in label["spans"]] == [(0, 3), (12, 21), (27, 36)]
+    first, second, *_ = project.config.template.stages[0].names
+    assert label["spans"] == [{"start": 0, "end": 3, "label": first}, {"start": 27, "end": 34, "label": second}]
 
 
 def test_a_simulation_names_its_crowd_and_what_the_budget_leaves_undone(make_project, console):

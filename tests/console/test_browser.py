@@ -5,12 +5,13 @@ import json
 import re
 
 from playwright.sync_api import expect
+from support.console import choice, drawn, mark
 from support.crowd import Annotator, made_up_truth, table
 from support.servers import Server
 
 from gated import Project
 
-LAST_TEXT = 'document.getElementById("spans-text").lastChild'
+SPANS = "giStudio.result().map(({ value }) => [value.start, value.end, ...value.labels]).sort((a, b) => a[0] - b[0])"
 ROWS = [
     "<e1>Ada</e1> was born in <e2>London</e2>.",
     "<e1>Bo</e1> visited <e2>Oslo</e2>.",
@@ -83,9 +84,9 @@ def test_from_an_uploaded_csv_to_a_payout_and_an_export(make_project, serve, ope
     expect(page.get_by_text("2 of 3 items")).to_be_visible()  # without a reload
 
     go("Adjudication")
-    expect(page.get_by_label("Travelled to")).to_be_checked()
+    expect(choice(page, "travel")).to_be_checked()
     page.keyboard.press("0")
-    expect(page.get_by_label("Travelled to")).not_to_be_checked()
+    expect(choice(page, "travel")).not_to_be_checked()
     page.keyboard.press("5")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
@@ -124,24 +125,20 @@ def test_the_demo_opens_onto_a_console_in_which_spans_can_be_tagged(tmp_path, st
         page.goto(root + "gold/new")
         page.get_by_label("Text").fill("🙂 Ada met Ada in Oslo.")
         page.get_by_role("button", name="Show the question").click()
-        for _ in range(2):
-            page.get_by_label("Words to tag").fill("Ada")
-            page.keyboard.press("Enter")
-            page.keyboard.press("1")
-        page.locator("#spans-text mark").first.click()
-        page.evaluate("text => getSelection().setBaseAndExtent(text, 3, text, 8)", page.evaluate_handle(LAST_TEXT))
-        page.keyboard.press("2")
+        mark(page, "1", "Ada", 1)
+        mark(page, "2", "Oslo")
         page.get_by_role("button", name="Save").click()
         page.get_by_role("link", name="Edit").first.click()
-        spans = json.loads(page.locator("#spans").input_value())
-        assert [(span["start"], span["end"]) for span in spans] == [(10, 13), (17, 21)]
+        assert [span[:2] for span in drawn(page).evaluate(SPANS)] == [[10, 13], [17, 21]]
 
         page.goto(root + "adjudication")
-        for vote in page.get_by_role("button", name="Use these").all():
-            vote.click()
-            tagged = json.loads(page.locator("#spans").input_value())
-            asked = json.loads(vote.get_attribute("data-labels"))
-            assert [span for span in tagged if span["label"] in asked] == json.loads(vote.get_attribute("data-spans"))
+        frame, votes = drawn(page), page.locator("div[data-result]").all()
+        assert votes
+        for vote in votes:
+            vote.get_by_role("button", name="Start from this").click()
+            unasked, given = (json.loads(vote.get_attribute(f"data-{name}")) for name in ("unasked", "result"))
+            spans = [[one["value"]["start"], one["value"]["end"], *one["value"]["labels"]] for one in given]
+            assert [span for span in frame.evaluate(SPANS) if span[2] not in unasked] == spans
         page.keyboard.press("Enter")
         expect(page.get_by_role("status")).to_contain_text("is labelled")
         assert not manager.errors

@@ -1,5 +1,6 @@
 """The overview, workers, adjudication and pay of a study that is under way."""
 
+import json
 import re
 
 import pytest
@@ -103,7 +104,7 @@ def test_each_decision_is_recorded_and_can_be_undone(manager, project):
 def test_a_tie_is_decided_and_handed_back(manager, project):
     page = manager.get("adjudication?queue=ties")
     assert "1 of 5 in the queue" in page and ">ann<" in page and ">bo<" in page
-    assert re.search(r'value="travel"\s+checked', page)
+    assert json.loads(manager.fields(page)["result"])[0]["value"] == {"choices": ["travel"]}
     assert "Person10" in manager.post("adjudication/5?queue=ties", answer=["travel", "lived_in"])
     label = next(one for one in table(project, "labels") if one["id"] == "s4")
     assert (label["relations"], label["settled_by"]) == (["lived_in", "travel"], "manager")

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
+from support.console import choice, drawn
 from support.crowd import table
 from werkzeug.serving import make_server
 
@@ -52,7 +53,8 @@ class Console:
 
 
 @pytest.fixture
-def console(manager, open_tab):
+def console(manager, open_tab, editor):
+    manager.app.extensions["editor"] = editor
     server = make_server("127.0.0.1", 0, manager.app, threaded=True)
     threading.Thread(target=server.serve_forever).start()
     try:
@@ -85,8 +87,8 @@ def test_companies_that_acquire_companies(console, manager):
     expect(page.get_by_role("alert")).not_to_contain_text("offsets")
     console.fill(Text="<e1>Zeta</e1> bought <e2>Omni</e2>, said Zeta.")
     console.press("Show the question")
-    console.shows("the buyer Zeta and the company Omni")
-    page.get_by_label("aquired").check()
+    expect(drawn(page).get_by_text("the buyer Zeta and the company Omni")).to_be_visible()
+    choice(page, "aquired").check()
     console.press("Save")
 
     console.go("Labels")
@@ -129,10 +131,10 @@ def test_classifying_reviews(console, manager):
     console.go("Teaching", "Write gold")
     console.fill(Product="Kettle", Text="Cheap, and it leaks.")
     console.press("Show the question")
-    console.shows("What is the review about?")
-    console.shows("None of these")
-    for title in ("Negative", "price"):
-        page.get_by_role("checkbox", name=title).check()
+    for words in ("What is the review about?", "None of these"):
+        expect(drawn(page).get_by_text(words)).to_be_visible()
+    for name in ("negative", "price"):
+        choice(page, name).check()
     console.press("Save")
     console.shows("The gold is added")
     assert [one["labels"] for one in table(manager.site.projects()[-1], "gold")] == [["negative", "price"]]

@@ -50,7 +50,7 @@ def test_a_refused_gold_keeps_what_was_typed(manager):
     page = manager.post("gold/new", ADA | {"field.object": "Paris"}, 422, explanation="Kept.")
     assert manager.fields(page)["explanation"] == "Kept."
     assert "is in the text 0 times" in page and manager.fields(page)["field.text"] == ADA["field.text"]
-    page = manager.post("gold/1", manager.form("gold/1") | {"explanation": "Mine."}, 422)
+    page = manager.post("gold/1", manager.form("gold/1") | {"explanation": "Mine.", "result": ""}, 422)
     assert "Choose the right answer" in page and manager.fields(page)["explanation"] == "Mine."
 
 

@@ -1,10 +1,9 @@
 """Every page works for every template, empty and full, and so do editing gold and adjudicating."""
 
-import html
 import json
-import re
 
 import pytest
+from support.console import crawl
 from support.crowd import table
 
 from gated import create_project, installed, results
@@ -13,24 +12,8 @@ from gated.services.questions import ItemView
 from gated.store.gold_entries import GoldEntryQueries
 
 
-def crawl(manager):
-    """Follow the links, to two pages of each kind, and give the kinds."""
-    waiting, seen = [manager.path("overview")], {}
-    while waiting:
-        address = waiting.pop(0)
-        visits = seen.setdefault(re.sub(r"\d+", "N", address.partition("?")[0]), set())
-        if len(visits) < 2 and address not in visits and not re.search(r"/handover/", address):
-            visits.add(address)
-            page = manager.get(address)
-            assert not re.search(r"&lt;(Macro|bound|built-in)|>None<(?!/span|/dt)|(src|href)=\"(https?:)?//", page), (
-                address
-            )
-            waiting += map(html.unescape, re.findall(r'href="(/console/(?!static)[^"]*)"', page))
-    return seen
-
-
 def as_typed(question, answer):
-    return (answer or [""]) if question.stage.shape.categorical else json.dumps(answer)
+    return json.dumps(question.result(answer))
 
 
 def choosing(question, name):
@@ -83,14 +66,14 @@ def test_gold_is_mended_and_written(manager):
     others = [option.name for option in question.options if {option.name} != labels]
     changed = [] if question.stage.shape.allow_none else choosing(question, others[0])
     form = manager.form(f"gold/{entry.id}")
-    manager.post(f"gold/{entry.id}", form, answer=as_typed(question, changed))
+    manager.post(f"gold/{entry.id}", form, result=as_typed(question, changed))
     with project.read() as tx:
         assert ItemView(template, GoldEntryQueries(tx).get(entry.id).record).known == changed
 
     wording = {name: text for name, text in form.items() if name.startswith("field.")}
     text = "text" if "field.text" in wording else "prompt"
     shown = manager.post("gold/new", wording | {f"field.{text}": wording[f"field.{text}"] + " Indeed."})
-    manager.post("gold/new", manager.fields(shown), answer=as_typed(question, question.known))
+    manager.post("gold/new", manager.fields(shown), result=as_typed(question, question.known))
     with project.read() as tx:
         written = GoldEntryQueries(tx).all()[0]
         assert written.record[text].endswith("Indeed.") and ItemView(template, written.record).known == question.known
@@ -104,6 +87,6 @@ def test_an_item_is_adjudicated(manager):
     question = ItemView(template, result.record)
     name = question.options[0].name
     answer = [{"start": 0, "end": 1, "label": name}] if question.stage.shape.has_regions else choosing(question, name)
-    manager.post(f"adjudication/{result.item}", answer=as_typed(question, answer))
+    manager.post(f"adjudication/{result.item}", result=as_typed(question, answer))
     (label,) = [one for one in table(project, "labels") if one["settled_by"] == "manager"]
     assert label["id"] == result.record["id"] and ItemView(template, label).known == answer

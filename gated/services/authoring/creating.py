@@ -7,7 +7,8 @@ import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -25,10 +26,13 @@ from gated.project import Project
 from gated.services.actors import Actor
 from gated.services.authoring import definitions
 from gated.services.authoring.settings import purpose
+from gated.services.questions import ItemView
 from gated.services.recruiting import study as orders
 from gated.services.scaffold import create_project
 from gated.services.site import Site
+from gated.template.media import MARKUP
 
+CONFIG_TEMPLATE: Final = "config"
 _ARCHIVED: Final = StateValue("console", "archived", bool, False)
 _REQUEST: Final = StateValue("console", "request", str, "")
 _one_at_a_time: Final = threading.Lock()
@@ -39,6 +43,13 @@ class InstalledTemplate(NamedTuple):
 
     about: str
     label_sets: list[str]
+
+
+class ConfigPreview(NamedTuple):
+    """A made-up item of a labelling config, and whether it lacks a sample of any file that it shows."""
+
+    question: ItemView
+    files_missing: bool
 
 
 def templates() -> dict[str, InstalledTemplate]:
@@ -96,6 +107,32 @@ def create(
     return project
 
 
+def create_from_config(
+    site: Site, title: str, xml: str, preset: str | None, request: str = "", *, actor: Actor
+) -> Project:
+    """Make a project from the XML of a labelling config, as `create` does from a template."""
+    with _config_file(xml) as path:
+        return create(site, title, CONFIG_TEMPLATE, preset, path, (), request, actor=actor)
+
+
+def preview_config(xml: str, samples: Mapping[str, str]) -> ConfigPreview:
+    """Check a labelling config and make up an item for it, or raise InputError with the line and the tag at fault.
+
+    :param samples: the address of a file to show, by kind of media.
+    """
+    with _config_file(xml) as path:
+        template = _starter(CONFIG_TEMPLATE, str(path)).template
+    question = ItemView(template, template.parse(next(iter(template.placeholders()))))
+    missing = False
+    for (name, *inner), kind in template.media.fields:
+        if kind in samples and not inner:
+            is_list = isinstance(question.data[name], list)
+            question.data[name] = [samples[kind]] * len(question.data[name]) if is_list else samples[kind]
+        else:
+            missing |= kind != MARKUP
+    return ConfigPreview(question, missing)
+
+
 def archive(project: Project, *, actor: Actor) -> None:
     """Put a project away, and pause its study. Nothing is deleted."""
     actor.require()
@@ -123,10 +160,27 @@ def _request(project: Project) -> str:
         return _REQUEST.get(tx)
 
 
+@contextmanager
+def _config_file(xml: str) -> Iterator[Path]:
+    """Hold a config in a file, whose path is kept out of any refusal."""
+    with tempfile.TemporaryDirectory() as scratch:
+        (path := Path(scratch, "config.xml")).write_text(xml, "utf-8")
+        try:
+            yield path
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), "The config")) from error
+
+
+def _starter(template: str, label_set: str | None) -> Config:
+    files = catalogue.load("templates", template).template.starter_files(label_set)
+    return Config(files | {PROJECT_FILE: tomlkit.dumps({"template": template})})
+
+
 def _own_set(template: str, names: Sequence[str], label_set: str | None) -> str:
     """Write a label set with these labels, and with none of an installed set's words but its form of question."""
-    files = catalogue.load("templates", template).template.starter_files(label_set)
-    config = Config(files | {PROJECT_FILE: tomlkit.dumps({"template": template})})
+    if template == CONFIG_TEMPLATE:
+        raise InputError("This kind of task takes its labels from its config. Leave “Your labels” empty.")
+    config = _starter(template, label_set)
     if not (key := definitions.table(config)[0]):
         raise InputError("This kind of task has no labels to name. Leave “Your labels” empty.")
     form = {one.name: one.value for one in definitions.keys(config) if not isinstance(one.value, str)}

@@ -15,6 +15,7 @@ from werkzeug.exceptions import HTTPException
 from gated import errors
 from gated.errors import GatedError
 from gated.project import Project
+from gated.services import media
 from gated.services.adjudication import label_of
 from gated.services.questions import ItemView
 from gated.web.console import (
@@ -22,8 +23,9 @@ from gated.web.console import (
     base,
     charts,
     corpus,
-    examples,
+    editor,
     formats,
+    gallery,
     gold,
     handover,
     labels,
@@ -42,7 +44,7 @@ from gated.web.console import (
 )
 
 PAGES: Final = (
-    *(session, projects, overview, corpus, labels, gold, tutorial, reports, settings, rehearsal),
+    *(session, projects, gallery, editor, overview, corpus, labels, gold, tutorial, reports, settings, rehearsal),
     *(recruiting, platform, workers, adjudication, pay, handover, plugin_pages),
 )
 
@@ -86,6 +88,7 @@ def _add_project(endpoint: str, values: dict[str, Any]) -> None:
 
 def _context() -> dict[str, Any]:
     shared = {"url": base.url, "query": base.query, "plot": charts.plot, "zip": zip, "csrf_token": generate_csrf}
+    shared["editor_task"] = editor.task
     if not g.get("project"):
         return shared
     config = base.project().config
@@ -96,7 +99,7 @@ def _context() -> dict[str, Any]:
         "plugin_pages": plugin_pages.pages(config),
         "ask": lambda record: ItemView(config.template, record),
         "label_of": label_of,
-        "answer_form": examples.answer_form,
+        "pictures": lambda question: media.for_managers(base.project(), {"all": question.pictures})["all"],
     }
 
 

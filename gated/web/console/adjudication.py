@@ -9,7 +9,7 @@ from flask import request
 from gated.services import adjudication, decisions, figures
 from gated.services.questions import ItemView
 from gated.services.studio_answers import refused
-from gated.web.console import plugin_pages
+from gated.web.console import editor, plugin_pages
 from gated.web.console.base import ID, Done, action, actor, found, project, render, section, url
 from gated.web.console.forms import typed
 
@@ -31,12 +31,11 @@ def index(item: int | None = None) -> str:
         item = item or queue[bisect_right(queue, request.args.get("after", 0, type=int)) % len(queue)]
         result, cast = found(adjudication.result(tx, item)), adjudication.votes_on(tx, item)
         question = ItemView(tx.config.template, result.record)
-        chosen = question.read(request.form.getlist("answer"))
         return render(
             "adjudication",
             result=result,
             question=question,
-            answer=adjudication.label_of(question, result) if chosen is None else chosen,
+            start=question.decidable and editor.starting_result(question, adjudication.label_of(question, result)),
             votes=cast,
             tally=adjudication.tally(cast),
             added=plugin_pages.panels(tx, "item_panels", item=item),
@@ -51,7 +50,7 @@ def index(item: int | None = None) -> str:
 def decide(item: int) -> Done:
     with project().read() as tx:
         record = found(adjudication.result(tx, item)).record
-    answered = ItemView(project().config.template, record).answered(request.form.getlist("answer"))
+    answered = ItemView(project().config.template, record).answered(editor.sent())
     as_gold = typed("also") == "gold"
     decisions.decide(project(), item, answered, as_gold=as_gold, actor=actor())
     message = f"{record['id']} is labelled{', and is now gold' * as_gold}."

@@ -19,16 +19,20 @@ function keepFresh() {
   if (document.body.dataset.method === "GET" && document.querySelector("[data-live]")) setTimeout(refresh, REFRESH_MS);
 }
 
-addEventListener("keydown", (event) => {
-  const typing = event.target.matches("textarea, select, input:not([type=checkbox], [type=radio])");
+function isShortcut(event) {
+  const typing = event.target.matches("textarea, select, [contenteditable], input:not([type=checkbox], [type=radio])");
   const ownKey = event.key === "Enter" && event.target.matches("a, button, summary, [role=button]");
-  if (typing || ownKey || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-  const control = all("[data-key]").find(({ dataset }) => dataset.key.toLowerCase() === event.key.toLowerCase());
+  return !(typing || ownKey || event.ctrlKey || event.metaKey || event.altKey || event.repeat);
+}
+
+function pressKey(event) {
+  const control = isShortcut(event) && all("[data-key]").find(({ dataset }) => dataset.key.toLowerCase() === event.key.toLowerCase());
   if (control) {
     event.preventDefault();
     control.click();
   }
-});
+}
+addEventListener("keydown", pressKey);
 
 addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
@@ -43,16 +47,7 @@ function repeats(button) {
   sessionStorage.setItem("pressed", JSON.stringify({ title: button.textContent, at: Date.now() }));
   return last?.title === button.textContent && Date.now() - last.at < DOUBLE_PRESS_MS;
 }
-addEventListener("change", () => sessionStorage.removeItem("pressed"));
-
-addEventListener("change", ({ target }) => {
-  // The empty answer goes with no other.
-  if (target.name === "answer" && target.checked) {
-    for (const box of all("[name=answer]", target.form)) {
-      if (box !== target && (!box.value || !target.value)) box.checked = false;
-    }
-  }
-});
+const forgetPress = () => sessionStorage.removeItem("pressed");
 
 addEventListener("focusin", ({ target }) => target.matches("[readonly]") && target.select());
 

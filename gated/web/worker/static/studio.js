@@ -47,6 +47,48 @@ window.giStudio = (() => {
     // The result list of the user's own annotation.
     result: () => (store().selected.type === "prediction" ? own : store().selected).serializeAnnotation({ fast: true }),
 
+    // Takes in what the user has begun, such as text that is typed but not added, as the editor does on Submit.
+    finish: () => store().selected.beforeSend(),
+
+    // Puts a result list in place of the user's own, but for their regions that have one of the labels `kept`.
+    put(result, kept = []) {
+      this.edit();
+      const staying = kept.length ? this.result().filter(({ type, value }) => value?.[type]?.some?.((label) => kept.includes(label))) : [];
+      if (!result.length && !this.result().length) return;
+      const made = store().addAnnotation({ userGenerate: true });
+      store().selected.history.reinit();
+      store().selectAnnotation(made.id);
+      made.deserializeResults(structuredClone([...staying.map((entry) => ({ ...entry, id: `kept-${entry.id}` })), ...result]));
+      made.updateObjects();
+      made.history.reinit();
+    },
+
+    // Makes the choice in this entry of a result list go with no other: whichever was ticked last stays.
+    keepAlone({ from_name: name, value }) {
+      let wasAlone = false;
+      const settle = () => {
+        const ticked = store().selected.names.get(name).selectedLabels ?? [];
+        const isAlone = (choice) => value.choices?.includes(choice.alias);
+        const unwanted = ticked.length > 1 && ticked.some(isAlone) ? ticked.filter((choice) => isAlone(choice) === wasAlone) : [];
+        for (const choice of unwanted) choice.toggleSelected();
+        wasAlone = ticked.some((choice) => isAlone(choice) && !unwanted.includes(choice));
+      };
+      new MutationObserver(settle).observe(document.querySelector(".app-wrapper"), { subtree: true, childList: true, attributeFilter: ["class"] });
+      settle();
+    },
+
+    // Whether a label or a choice has this key.
+    hasKey(key) {
+      let found = false;
+      window.Htx?.annotationStore?.selected?.traverseTree((tag) => void (found ||= tag.hotkey === key?.toLowerCase()));
+      return found;
+    },
+
+    // Gives the editor a key that was pressed outside it.
+    press({ key, code, keyCode }) {
+      for (const kind of ["keydown", "keyup"]) document.body.dispatchEvent(new KeyboardEvent(kind, { key, code, keyCode, bubbles: true }));
+    },
+
     // Shows a result list on the item, read-only, in place of the user's own annotation.
     view(result) {
       this.edit();
