@@ -28,7 +28,7 @@ from gated import (
 )
 from gi_plugins.checking._confusions import misses_elsewhere
 from gi_plugins.gold._appeals import reinstate_wronged
-from gi_plugins.gold._scores import GoldScore, gold_score
+from gi_plugins.quality.scores import Score, proved
 
 NAME: Final = "gold_review"
 FLAGGED_AT: Final = StateMap(NAME, int)
@@ -41,7 +41,7 @@ PRIOR_ANSWERS: Final = 2
 
 class Settings(PluginSettings):
     min_failures: int = setting(3, "How many good workers must fail a gold. They must also be most of them.", ge=2)
-    good_accuracy: float = setting(0.75, "The accuracy on other gold from which a worker is good.", gt=0.5, le=1)
+    good_accuracy: float = setting(0.75, "A good worker's least accuracy, on other gold and on work.", gt=0.5, le=1)
     good_after: int = setting(4, "How many other gold a worker must have answered to be good.", ge=1)
     by_chance: float = setting(0.005, "Flag only if so many failures are less likely than this by chance.", gt=0, le=1)
 
@@ -79,11 +79,9 @@ def _newly_failed(turn: Turn) -> Iterator[Gold]:
     """Give the gold that the worker has just failed or, if their last answer proved them good, failed before."""
     settings, marks = turn.settings(Settings), turn.marks()
     right, others = sum(mark.right for mark in marks), len(marks) - 1
-    now, before = (
-        GoldScore(right - n, others - n).reaches(settings.good_accuracy, settings.good_after) for n in (0, 1)
-    )
-    proved = now and not before and marks[-1].right
-    return (mark.gold for mark in (marks if proved else marks[-1:]) if not mark.right)
+    now, before = (Score(right - n, others - n).reaches(settings.good_accuracy, settings.good_after) for n in (0, 1))
+    newly_good = now and not before and marks[-1].right
+    return (mark.gold for mark in (marks if newly_good else marks[-1:]) if not mark.right)
 
 
 def _reason_to_flag(tx: Transaction, stage: Stage, gold: Gold) -> str | None:
@@ -93,7 +91,7 @@ def _reason_to_flag(tx: Transaction, stage: Stage, gold: Gold) -> str | None:
     failed = {one.worker for one in answers if not stage.shape.is_right(one.value, gold.expected, one.options)}
     if len(failed) < settings.min_failures:
         return None
-    records = {one.worker: gold_score(tx, one.worker, stage.name, without=gold.id) for one in answers}
+    records = {one.worker: proved(tx, stage, one.worker, without=gold.id) for one in answers}
     good = {worker: own for worker, own in records.items() if own.reaches(settings.good_accuracy, settings.good_after)}
     failures = len(good.keys() & failed)
     if failures < settings.min_failures or 2 * failures <= len(good):

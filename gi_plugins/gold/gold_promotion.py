@@ -12,9 +12,9 @@ from collections.abc import Iterator, Mapping
 from gated import Answer, History, Job, PluginSettings, Project, Stage, Task, Transaction, hookimpl, setting
 from gi_plugins._chunks import write_each
 from gi_plugins.gold._gold_sets import NO_LABEL
-from gi_plugins.gold._scores import gold_score
 from gi_plugins.hooks import quality
 from gi_plugins.quality.records import Weigher
+from gi_plugins.quality.scores import proved
 
 HOOKSPECS = (quality,)
 
@@ -22,7 +22,9 @@ HOOKSPECS = (quality,)
 class Settings(PluginSettings):
     confidence: float = setting(0.98, "How sure its trusted workers' records must make an item's label.", gt=0.5, lt=1)
     min_votes: int = setting(2, "How many trusted workers must have given the label, with nobody against.", ge=2)
-    trusted_accuracy: float = setting(0.8, "The accuracy on gold from which a worker is trusted.", gt=0.5, le=1)
+    trusted_accuracy: float = setting(
+        0.8, "The accuracy, on gold and on work, that earns a worker trust.", gt=0.5, le=1
+    )
     trusted_after: int = setting(5, "How many gold a worker must have answered to be trusted.", ge=1)
     per_label: int = setting(10, "How many fresh promoted gold to keep for each label.", ge=1)
     fresh_for: int = setting(30, "How many workers may see a promoted gold before another is promoted.", ge=1)
@@ -86,18 +88,18 @@ def _has_label(tx: Transaction, task: Task, value: Answer) -> bool:
 
 def _is_sure(tx: Transaction, task: Task) -> bool:
     """Say whether nobody is against the label, and enough trusted workers gave it without a suggestion's help."""
-    settings, votes = tx.config.settings(Settings), tx.votes.of_task(task.id)
+    settings, stage, votes = tx.config.settings(Settings), tx.config.stages[task.stage], tx.votes.of_task(task.id)
     if not all(_has_label(tx, task, vote.value) for vote in votes):
         return False
     trusted = [
         vote
         for vote in votes
         if vote.value != vote.suggestion
-        if gold_score(tx, vote.worker, task.stage).reaches(settings.trusted_accuracy, settings.trusted_after)
+        if proved(tx, stage, vote.worker).reaches(settings.trusted_accuracy, settings.trusted_after)
     ]
-    if len(trusted) < settings.min_votes:
-        return False
-    return Weigher(tx, tx.config.stages[task.stage]).weigh(trusted).by_votes >= settings.confidence
+    weigher = Weigher(tx, stage)
+    trusted = weigher.independent(trusted)
+    return len(trusted) >= settings.min_votes and weigher.weigh(trusted).by_votes >= settings.confidence
 
 
 def _is_tested(tx: Transaction, stage: str, shown: Mapping[int, int]) -> bool:

@@ -7,6 +7,7 @@ is settled only while it reaches the target. A tie is never settled, and at the 
 from __future__ import annotations
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
@@ -24,6 +25,7 @@ from gated import (
     Transaction,
     Turn,
     Vote,
+    WorkerScore,
     fingerprint,
     hookimpl,
     setting,
@@ -32,9 +34,11 @@ from gi_plugins._chunks import write_each
 from gi_plugins.hooks import quality as hooks
 from gi_plugins.labelling._refitting import Change, Schedule, differs, write
 from gi_plugins.quality import records
+from gi_plugins.quality.fitting import VoterRecord
 from gi_plugins.quality.learning import Learned, learn
-from gi_plugins.quality.model import best_confidence, soft_label
+from gi_plugins.quality.model import VOTER_PRIOR, best_confidence, soft_label
 from gi_plugins.quality.records import Weigher, is_adaptive, votes_by_task
+from gi_plugins.quality.scores import Score
 
 HOOKSPECS = (hooks,)
 SCHEDULE: Final = Schedule("adaptive_votes")
@@ -88,6 +92,19 @@ def votes_imported(project: Project) -> None:
 @hookimpl
 def jobs() -> Iterator[Job]:
     yield SCHEDULE.job(_refit)
+
+
+@hookimpl
+def worker_scores(tx: Transaction) -> Iterator[WorkerScore]:
+    """Give the accuracy that the model has on record for each worker, over all stages."""
+    found: defaultdict[int, list[VoterRecord]] = defaultdict(list)
+    for stage in tx.config.stages.values():
+        for worker, record in records.RECORDS.within(stage.name).all(tx).items():
+            found[int(worker)].append(record)
+    scores = {worker: Score.of(*own) for worker, own in found.items()}
+    if any(_is_modelled(tx.config, stage) for stage in tx.config.stages.values()):
+        values = {worker: score.accuracy for worker, score in scores.items() if score.answered >= VOTER_PRIOR}
+        yield WorkerScore("Accuracy", values, "percent", "on gold and checked work")
 
 
 @hookimpl

@@ -1,13 +1,13 @@
 """Adds soft labels, and refines the label and confidence of each task that has its fixed number of votes.
 
 Another plugin decides when a task has enough votes, and gives it a first outcome. This one starts from that
-outcome each time, so the result does not depend on when it ran before. Adaptive votes are decided by the model of
-quality alone, and a method other than `auto` gives only their soft labels.
+outcome each time, so the result does not depend on when it ran before. Under `auto`, choices are weighed by the
+model of quality. That alone decides adaptive votes, to which another method gives only their soft labels.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Final
 
@@ -30,7 +30,8 @@ from gated import (
 from gi_plugins._chunks import write_each
 from gi_plugins.hooks import quality as hooks
 from gi_plugins.labelling._refitting import Change, Schedule, differs, write
-from gi_plugins.quality.records import Weigher, is_adaptive
+from gi_plugins.quality.model import soft_label
+from gi_plugins.quality.records import STAMPS, Weigher, is_adaptive, votes_by_task
 
 if TYPE_CHECKING:
     from gi_plugins.votes.stages import Aggregate
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
 AFTER = ("adaptive_votes", "gold_review")
 HOOKSPECS = (hooks,)
 SCHEDULE: Final = Schedule("aggregation")
+BREAKS_TIE: Final = 2 / 3
+"""Evenly split votes are a tie unless the voters' records make one side twice as likely as the other."""
 
 
 class Settings(PluginSettings):
@@ -74,6 +77,11 @@ def check_config(config: Config) -> None:
 
 
 @hookimpl
+def needs_quality_model(config: Config) -> bool | None:
+    return config.settings(Settings).method == "auto" or None
+
+
+@hookimpl
 def needs_model_soft_labels(config: Config) -> bool | None:
     settings = config.settings(Settings)
     return (settings.soft_labels and settings.method == "auto") or None
@@ -106,15 +114,33 @@ def _refine(project: Project, drift: float) -> bool:
 def _changes(tx: Transaction, stage: Stage, drift: float) -> Iterator[Change]:
     from gi_plugins.votes.stages import read_stage
 
-    if (read := read_stage(tx, stage, with_gold=True)) is None:
+    method, shape = tx.config.settings(Settings).method, stage.shape
+    by_task: Mapping[int, Sequence[Vote]]
+    if method == "auto" and shape.categorical and shape.has_right_answer and STAMPS.get(tx, stage.name) is not None:
+        by_task = votes_by_task(tx, stage)
+        results = dict(_weighed(Weigher(tx, stage), by_task))
+    elif read := read_stage(tx, stage, with_gold=True):
+        by_task, results = read.by_task, read.aggregate(method)
+    else:
         return
-    results = read.aggregate(tx.config.settings(Settings).method)
     for task in tx.tasks.of_stage(stage.name):
         if task.state != "open" and task.id in results:
-            votes = read.by_task[task.id]
+            votes = by_task[task.id]
             outcome = _refined(tx, stage, task, votes, results[task.id])
             if differs(task, outcome, drift):
                 yield Change(task.id, [vote.answer for vote in votes], tx.versions["config"], outcome)
+
+
+def _weighed(weigher: Weigher, by_task: Mapping[int, Sequence[Vote]]) -> Iterator[tuple[int, Aggregate]]:
+    """Weigh each task's votes by the model of quality."""
+    from gi_plugins.votes.stages import Aggregate
+
+    for task, votes in by_task.items():
+        if own := weigher.independent(votes):
+            found = weigher.weigh(own)
+            soft = soft_label(weigher.model.classes, weigher.model.crowd, found)
+            tie, disputed = found.tie and found.by_votes < BREAKS_TIE, any(vote.value != own[0].value for vote in own)
+            yield task, Aggregate(found.label, found.confidence, tie, soft, disputed)
 
 
 def _refined(tx: Transaction, stage: Stage, task: Task, votes: Sequence[Vote], result: Aggregate) -> Outcome:
