@@ -141,6 +141,8 @@ def fit(evidence: Evidence, content: Array | None = None) -> Fit:
     truth[is_known] = certain
     # Those who pass screening had it mostly right, so it may add to what hidden gold shows but never dilute that.
     gold = [evidence.confusions(truth, view) for view in ([GOLD], [GOLD, SCREENING])]
+    # Disagreement is read from the plain count. The fit would explain it by gold, and so hide what gold adds.
+    plain = _crowd_rates(evidence.confusions(truth, [WORK]), [], crowd.rates)
     voted, elsewhere = _normalised(_leaders(truth[work]).sum(axis=0) + possible), evidence.tally(truth, ~is_work)
     for _ in range(ROUNDS):
         counts = evidence.tally(truth, is_work)
@@ -160,7 +162,7 @@ def fit(evidence: Evidence, content: Array | None = None) -> Fit:
     disagreement = float((1 - (heads * favoured)[work].sum(axis=1)).sum() / (work.sum() + VOTER_PRIOR))
     decided = work & is_known
     temperature = best_temperature(disagreement, *_track_record(evidence, chances, decided))
-    plain, views = _crowd_rates(agreed, [], crowd.rates), ([GOLD, MISREAD], [GOLD, MISREAD, SCREENING])
+    views = ([GOLD, MISREAD], [GOLD, MISREAD, SCREENING])
     shared = np.maximum(*(shared_rates(evidence.confusions(truth, view, SHARED_ANSWERS), plain) for view in views))
     doubted = doubts(shared, truth[decided].T @ heads[decided])
     overlap = int(work.sum() - truth[work].sum(axis=0).max())

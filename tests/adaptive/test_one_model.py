@@ -1,10 +1,14 @@
 """Fixed votes, promotion and the console all read the model of quality."""
 
+import random
+
 import pytest
 from support.crowd import Annotator, item, made_up_truth, table
 
 from gated import ImportRequest, import_files
 from gated.services import workers
+from gi_plugins.quality.classes import Classes
+from gi_plugins.quality.fitting import Evidence, Observation, fit
 from gi_plugins.quality.scores import proved
 
 FIXED = {"votes": 2, "aggregation__enabled": True}
@@ -58,3 +62,18 @@ def test_trust_needs_both_gold_and_work(make_project):
     with project.read() as tx:
         (stage,) = tx.config.stages.values()
         assert [name for name in crowd if proved(tx, stage, tx.workers.find(name).id).reaches(0.8, 5)] == ["a", "b"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("votes", [2, 7])
+def test_more_votes_never_explain_away_a_misreading_that_gold_shows(make_project, votes, seed):
+    (stage,), rng = make_project(1).config.stages.values(), random.Random(seed)
+
+    def answer(number):
+        misread = ["lived_in"] if truth(number) == ["travel"] else truth(number)
+        return truth(rng.randrange(6)) if rng.random() < 0.05 else misread
+
+    work = [Observation("work", rng.sample(range(14), votes), [answer(n) for _ in range(votes)]) for n in range(300)]
+    gold = [Observation("gold", [voter], [["lived_in"]], ["travel"]) for voter in range(9)]
+    classes = Classes(stage)
+    assert fit(Evidence(classes, work + gold)).crowd.doubts[classes.names.index("lived_in")] > 0.4
