@@ -24,6 +24,7 @@ AGREEMENT: Final = 0.7
 LEAST_GUESS_RATE: Final = 0.05
 MOST_GUESS_RATE: Final = 0.7
 COMMON_ANSWERS: Final = 50
+MOST_COMPARED: Final = 100_000
 FEWEST_GUESSES, MOST_GUESSES = 40, 400
 """Guesses are tried on gold to see how often they pass. The trial ends early once they are seen to pass seldom."""
 
@@ -51,12 +52,15 @@ class Guesser:
     """Someone who answers without reading, by drawing from a list of answers.
 
     :param luck: how often a blind guess is known to pass. It stands for an answer that does not recur in the list.
+    :param compared: whether two answers agree, by the hashes of their cells. A stage's guessers share and add to it.
     """
 
-    def __init__(self, shape: Shape, answers: Sequence[Answer], luck: float) -> None:
+    def __init__(
+        self, shape: Shape, answers: Sequence[Answer], luck: float, compared: dict[tuple[int, int], bool]
+    ) -> None:
         self._luck = luck
         cells = [shape.to_cell(answer) for answer in answers]
-        self.size, self._shape = len(answers), shape
+        self.size, self._shape, self._compared = len(answers), shape, compared
         self._counts, self._answers = Counter(cells), dict(zip(cells, answers, strict=True))
         self._common = self._counts.most_common(COMMON_ANSWERS) if shape.near_enough < 1 else []
         self._near: dict[int, int] = {}
@@ -67,10 +71,24 @@ class Guesser:
         """Say how often they draw the right answer, or a common one that is near enough to it."""
         own = self._shape.to_cell(right)
         if self._common and hash(own) not in self._near:
-            others = ((self._answers[cell], count) for cell, count in self._common if cell != own)
-            self._near[hash(own)] = sum(count for answer, count in others if self._shape.agree(answer, right))
+            self._near[hash(own)] = self._count_near(right, own)
         drawn = (self._counts[own] + self._near.get(hash(own), 0)) / max(1, self.size)
         return self._bounded(drawn if self._counts[own] > 1 else max(drawn, self._luck))
+
+    def _count_near(self, right: Answer, own: str) -> int:
+        """Count the draws of other common answers that agree with one, for as long as they could raise its rate."""
+        others = [(cell, count) for cell, count in self._common if cell != own]
+        near, most, least = 0, self._counts[own] + sum(count for _, count in others), self._bounded(0)
+        for cell, count in others:
+            if most / self.size <= least:
+                break
+            if (pair := (hash(cell), hash(own))) not in self._compared:
+                self._compared[pair] = self._shape.agree(self._answers[cell], right)
+            if self._compared[pair]:
+                near += count
+            else:
+                most -= count
+        return near
 
     def _bounded(self, rate: float) -> float:
         return min(max(rate, 1 / max(2, len(self._counts)), LEAST_GUESS_RATE), MOST_GUESS_RATE)
@@ -85,12 +103,15 @@ class Baseline:
         """The median time of a right answer to gold, or 0 while there are few."""
         self._accuracy: defaultdict[tuple[int | None, int | None], Rate] = defaultdict(Rate)  # by gold and by worker
         self._agreement: defaultdict[str | None, Rate] = defaultdict(Rate)  # by first vote. In both, None is all.
-        luck = _luck(tx, stage)
-        self._gold = Guesser(stage.shape, [gold.expected for gold in tx.gold.pool(stage.name).values()], luck)
+        luck, compared = _luck(tx, stage), tx.cache.setdefault((Guesser, stage.name), {})
+        if len(compared) > MOST_COMPARED:
+            compared = tx.cache[Guesser, stage.name] = {}
+        self._gold = Guesser(stage.shape, [gold.expected for gold in tx.gold.pool(stage.name).values()], luck, compared)
         self._gold_rates: dict[int, float] = {}
         self.blind_rate = self._gold.blind_rate
         self._count_gold(tx, stage)
-        self._work = max(Guesser(stage.shape, self._count_votes(tx, stage), luck), self._gold, key=lambda one: one.size)
+        work = Guesser(stage.shape, self._count_votes(tx, stage), luck, compared)
+        self._work = max(work, self._gold, key=lambda one: one.size)
 
     def gold_accuracy(self, gold: Gold, without: int) -> float:
         """Estimate how often a gold is got right, `without` one worker. One with several parts starts out as harder."""

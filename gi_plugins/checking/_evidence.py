@@ -117,7 +117,7 @@ def _from_gold(answer: PastAnswer, mark: Mark, crowd: Baseline, others_shown: in
 def _from_peers(answer: PastAnswer, votes: Sequence[tuple[Answer, float]], crowd: Baseline) -> Observation | None:
     """Compare an answer with the peers' vote that has most trust behind it, unless they differ among themselves."""
     agree = crowd.shape.agree
-    supports = [(value, sum(trust for other, trust in votes if agree(value, other))) for value, _ in votes]
+    supports = [(one, sum(trust for other, trust in votes if one == other or agree(one, other))) for one, _ in votes]
     reference, support = max(supports, key=lambda pair: pair[1])
     if support <= CLEAR_MAJORITY * sum(trust for _, trust in votes):
         return None
