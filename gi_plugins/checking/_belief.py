@@ -8,6 +8,7 @@ beliefs in the light of what came after (Rabiner 1989, doi:10.1109/5.18626).
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final, NamedTuple
@@ -116,7 +117,7 @@ def _predicted(belief: Belief, change: float) -> list[float]:
 
 
 def _times(one: Sequence[float], other: Sequence[float]) -> list[float]:
-    return [a * b for a, b in zip(one, other, strict=True)]
+    return list(map(operator.mul, one, other))
 
 
 def _normalised(weights: Sequence[float]) -> Belief:

@@ -6,7 +6,7 @@ from typing import Final
 
 import flask
 from flask import Blueprint, Flask, Request, Response, g, request, session
-from flask.sessions import SecureCookieSessionInterface, SessionMixin
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface, SessionMixin
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf, validate_csrf
 from wtforms import ValidationError
@@ -28,6 +28,11 @@ class _Sessions(SecureCookieSessionInterface):
     def get_cookie_secure(self, app: Flask) -> bool:
         """Keep the cookie to HTTPS, unless the manager came by a local address."""
         return links.base_url(visitors.site().main) == f"https://{request.host}"
+
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        """Set up the signer only for a request that has the cookie."""
+        has_cookie = self.get_cookie_name(app) in request.cookies
+        return super().open_session(app, request) if has_cookie else self.session_class()
 
     def save_session(self, app: Flask, session: SessionMixin, response: Response) -> None:
         """Save only a session that was used. Annotators have none, and the cookie's flags take a read of the store."""
