@@ -175,5 +175,6 @@ def _choose(turn: Turn, unseen: Sequence[Gold], shown: dict[int, int]) -> Gold:
     for gold in unseen:
         least[gold.labels] = min(shown[gold.id], least.get(gold.labels, shown[gold.id]))
     freshest = [gold for gold in unseen if shown[gold.id] <= 1.5 * least[gold.labels]]
-    size, asked = len(turn.stage.names) + 1, [mark.gold for mark in turn.marks()]
+    # Screening is left out of the sets: the model of quality needs to see every label on hidden gold.
+    size, asked = len(turn.stage.names) + 1, [mark.gold for mark in turn.marks() if mark.number]
     return _gold_sets.draw(turn, freshest, asked[len(asked) - len(asked) % size :], size)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from gated import ImportRequest, InputError, Project, Record, StateMap, Transaction, parse_rows, read_rows
+from gated import ImportRequest, InputError, Project, Record, StateMap, Transaction, advice, parse_rows, read_rows
 from gi_plugins._chunks import write_each
 from gi_plugins.voters.casting import Prediction, answer_gold, cast, enrol_model, votable
 
@@ -33,9 +33,12 @@ class Predicted(NamedTuple):
 def import_predictions(project: Project, request: ImportRequest) -> str:
     """Add every prediction in the files, or none. A model that has answered an item already keeps that answer."""
     if not request.voter:
-        raise InputError("Name the model that made these predictions, as in --voter gpt-4o.")
+        raise InputError(
+            "Predictions need the name of the model that made them. "
+            + advice(command="Add it, as in --voter gpt-4o.", console="Import them on the command line.")
+        )
     if request.replace:
-        raise InputError("Predictions are never replaced. Import the new ones under another --voter name.")
+        raise InputError("Predictions are never replaced. Import the new ones under another voter's name.")
     known = ("id", project.config.template.answer_field, *OTHER_NAMES, "confidence")
     try:
         with project.read() as tx:
@@ -49,7 +52,7 @@ def import_predictions(project: Project, request: ImportRequest) -> str:
     with project.write() as tx:
         model = enrol_model(tx, request.voter)
         if model.status != "active":
-            raise InputError(f"The model {request.voter} was stopped. Reinstate it, or use another --voter name.")
+            raise InputError(f"The model {request.voter} was stopped. Reinstate it, or use another voter's name.")
     counts = Counter[str]()
     write_each(project, found, lambda tx, row: counts.update([_add(tx, model.id, row)]))
     head = (

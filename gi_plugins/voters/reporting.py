@@ -39,7 +39,7 @@ def in_files(
     """
     rows, kinds = read_plain(list(paths), options)
     if unknown := set(models).difference(rows.frame["worker"].unique().cast(pl.String)):
-        raise InputError(f"--model names {min(unknown)!r}, but no voter in {rows.name} has that name.")
+        raise InputError(f"{min(unknown)!r} is named as a model, but no voter in {rows.name} has that name.")
     models = {*models, *(name for path in paths for name in _marked(path, options.get("columns") or {}))}
     frame, known = _as_text(rows.frame), _known(rows.gold)
     report: Record = {"alt_test": [], "shared_errors": []}

@@ -25,7 +25,7 @@ def with_content(table: VoteTable, items: Path | Iterable[Record]) -> VoteTable:
     :raises InputError: if the answers are not from a list of labels, or the items are not those of the votes.
     """
     if not table.questions or any(question.votes.open or question.kind for question in table.questions):
-        raise InputError("The items' content can help only with answers from a list of labels. Leave out --items.")
+        raise InputError("The items' content can help only with answers from a list of labels. Leave the items out.")
     if isinstance(items, Path):
         items = parse_rows(read_rows(items, ("id", "text")), dict)
     known: dict[str, Content] = {}

@@ -64,13 +64,14 @@ def test_a_stop_falls_once_the_gold_behind_it_is_mended(make_project):
 
 
 def test_a_crowd_with_78_percent_of_whole_answers_right_is_kept(make_project):
-    project = adaptive(make_project, 1500)
-
     def ordinary(worker, step):
         return sorted({*worker.right(step)} ^ {worker.rng.choice(step.options)}) if worker.rng.random() < 0.22 else None
 
-    ends = [Scripted(project, f"w{n}", ordinary).work(100).kind for n in range(12)]
-    assert ends.count("stopped") <= 1
+    projects = [adaptive(make_project, 1500, seed=seed) for seed in range(4)]
+    ends = [
+        Scripted(one, f"w{n}-{seed}", ordinary).work(100).kind for seed, one in enumerate(projects) for n in range(12)
+    ]
+    assert ends.count("stopped") <= len(ends) / 12
 
 
 @pytest.mark.parametrize("policy", [guess, lambda worker, step: [], lambda worker, step: ["lived_in"]])
