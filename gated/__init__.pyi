@@ -32,9 +32,8 @@ from .errors import advice as advice
 # For plugins: hooks and what they pass
 from .config.version import Config as Config
 from .engine.appeals import unfairly_stopped as unfairly_stopped
-from .engine.items import fingerprint as fingerprint
-from .engine.ledger import decimal as decimal
-from .engine.ledger import money as money
+from .engine.money import decimal as decimal
+from .engine.money import money as money
 from .engine.study import pause_study as pause_study
 from .engine.study import study as study
 from .engine.transaction import Transaction as Transaction
@@ -58,6 +57,7 @@ from .models import Stop as Stop
 from .models import Task as Task
 from .models import Vote as Vote
 from .models import Worker as Worker
+from .store.database import fingerprint as fingerprint
 
 # isort: split
 # For plugins: settings, state and finding others

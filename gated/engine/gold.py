@@ -81,7 +81,7 @@ class GoldSet(GoldQueries):
         for gold, data, retired, item, adjudicator in due:
             self._set_item(gold, item)
             if adjudicator in (None, "gold"):
-                self._tx.items.set_verdict(item, None if retired else label_fields(parse(data)), "gold")
+                self._tx.items.adjudicate(item, None if retired else label_fields(parse(data)), "gold")
         if every or due:
             self.changed()
 

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from gated.files import exact_json
 from gated.models import Record
 from gated.plugins.state import StateValue
-from gated.store.database import fingerprint as fingerprint
+from gated.store.database import fingerprint
 from gated.store.items import ItemQueries
 from gated.template import Template
 
@@ -98,7 +98,7 @@ class Items(ItemQueries):
         """Delete the items that no worker wrote or was shown and that the manager has not adjudicated."""
         return self._after_deleting(self._delete_unused())
 
-    def set_verdict(self, item: int, fields: Record | None, by: str = "manager") -> None:
+    def adjudicate(self, item: int, fields: Record | None, by: str = "manager") -> None:
         """Give an item its label outright and take it out of the queue. None hands it back to its votes."""
         self._set_adjudication(item, fields, None if fields is None else by)
         self._tx.tasks.route(item)

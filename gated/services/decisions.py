@@ -56,7 +56,7 @@ def decide(project: Project, item: int, answered: Record, *, as_gold: bool = Fal
     if as_gold:
         gold.save(project, answered, actor=actor)
     with project.write() as tx:
-        tx.items.set_verdict(item, fields, "gold" if as_gold else "manager")
+        tx.items.adjudicate(item, fields, "gold" if as_gold else "manager")
         if as_gold and (made := GoldEntryQueries(tx).of_item(item)):
             decision.gold = made.record
         _keep(tx, [decision, *_log(tx)])
@@ -106,9 +106,9 @@ def _stands(tx: Transaction, decision: Decision) -> bool:
 def _restore(tx: Transaction, label: DirectLabel) -> None:
     """Put a label back. One from Label Studio or from gold is worked out anew, since its source may have changed."""
     if label.by not in (None, "gold", studio_answers.BY):
-        tx.items.set_verdict(label.item, label.fields, label.by or "")
+        tx.items.adjudicate(label.item, label.fields, label.by or "")
         return
-    tx.items.set_verdict(label.item, None)
+    tx.items.adjudicate(label.item, None)
     studio_answers.settle(tx, label.item, studio_answers.answers_on(tx, label.item))
     tx.gold.link_items()
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Final
 
-from gated.engine.ledger import money
+from gated.engine.money import money
 from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.project import Project

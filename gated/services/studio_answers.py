@@ -58,14 +58,14 @@ def settle(tx: Transaction, item: int, answers: Mapping[int, StudioAnswer]) -> N
     if not (before := next(iter(CorpusQueries(tx).direct_labels([item]).values()), None)):
         return
     if before.fields is not None:
-        tx.items.set_verdict(item, None)  # reopens its tasks, so that votes decide the stages that were not answered
+        tx.items.adjudicate(item, None)  # reopens its tasks, so that votes decide the stages that were not answered
     label, problem = _label(tx, item, answers) if answers else (None, None)
     if label is not None:
-        tx.items.set_verdict(item, label, BY)
+        tx.items.adjudicate(item, label, BY)
     elif before.by == BY:
         tx.gold.link_items()
     elif before.by:
-        tx.items.set_verdict(item, before.fields, before.by)
+        tx.items.adjudicate(item, before.fields, before.by)
     _ANSWERS.set(tx, item, _ItemAnswers(dict(answers), problem) if answers else None)
 
 

@@ -11,7 +11,7 @@ from typing import Final, get_args
 
 from gated.config.folder import Folder
 from gated.config.version import Config
-from gated.engine.ledger import money
+from gated.engine.money import money
 from gated.errors import InputError
 from gated.models import Record
 from gated.services.checks import require_sound

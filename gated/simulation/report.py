@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Final, TypeAlias
 
-from gated.engine.ledger import money
+from gated.engine.money import money
 from gated.models import Record
 
 Row: TypeAlias = tuple[str, list[str]]

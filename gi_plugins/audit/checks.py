@@ -104,7 +104,7 @@ def take(turn: Turn, step: Assignment, value: Answer) -> Reply:
     CHECKS.set(tx, item, Check(step.role, value, fields[template.answer_field], *then))
     HOLDS.set(tx, turn.worker.id, None)
     ANY.set(tx, True)
-    tx.items.set_verdict(item, fields, BY)
+    tx.items.adjudicate(item, fields, BY)
     if turn.settings(Audit).gold:
         tx.gold.promote(item, fields)
     return Reply(True)

@@ -36,7 +36,7 @@ def test_decisions_against_the_crowd_lower_fixed_votes_unless_a_method_is_named(
     assert confidence(project, "s118") > 0.85
     with project.write() as tx:
         for number in range(60):
-            tx.items.set_verdict(number + 1, {"relations": truth(number)})
+            tx.items.adjudicate(number + 1, {"relations": truth(number)})
     assert (confidence(project, "s118") < 0.8) == falls
     assert confidence(project, "s114") > 0.8
 

@@ -90,7 +90,7 @@ def test_the_managers_decisions_count_against_voters_who_agree(make_project):
     assert len(settled(project)) == 60
     with project.write() as tx:
         for number in range(1, 31):
-            tx.items.set_verdict(number, {"relations": ["travel"]})
+            tx.items.adjudicate(number, {"relations": ["travel"]})
     adaptive_votes.refresh_labels(project)
     assert settled(project) == []
 

@@ -62,8 +62,8 @@ def test_gold_goes_when_the_manager_overrules_it(worked):
     project, _ = worked
     first, second = promoted(project)[:2]
     with project.write() as tx:
-        tx.items.set_verdict(tx.items.find(first["id"]), {"relations": ["travel", "nationality"]})
-        tx.items.set_verdict(tx.items.find(second["id"]), {"relations": second["relations"]})
+        tx.items.adjudicate(tx.items.find(first["id"]), {"relations": ["travel", "nationality"]})
+        tx.items.adjudicate(tx.items.find(second["id"]), {"relations": second["relations"]})
     next(gold_promotion.jobs()).run(project)
     assert {first["id"], second["id"]} & {gold["id"] for gold in promoted(project)} == {second["id"]}
 

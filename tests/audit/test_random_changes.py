@@ -31,7 +31,7 @@ def change(made, kind, turn, rng):
         if kind == "remove":
             tx.items.remove(rng.choice(tx.items.numbers()))
         elif kind == "hand back":
-            tx.items.set_verdict(rng.choice(tx.items.numbers()), None)
+            tx.items.adjudicate(rng.choice(tx.items.numbers()), None)
         elif kind == "withdraw" and (active := [one for one in tx.workers.all() if one.status == "active"]):
             tx.workers.withdraw(rng.choice(active), "manager", "Cheated.")
 

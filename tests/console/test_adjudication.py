@@ -116,7 +116,7 @@ def test_undoing_goes_back_through_every_state_of_labels_and_gold(project, manag
 
 def test_a_decision_that_an_older_release_stored_can_be_undone(project, manager):
     with project.write() as tx:
-        tx.items.set_verdict(1, {"relations": []})
+        tx.items.adjudicate(1, {"relations": []})
         StateMap("console", list).set(tx, "decided", [1])
     assert "adjudication/1/undo" in manager.get("adjudication")
     manager.post("adjudication/1/undo")

@@ -44,7 +44,7 @@ def written(manager):
     write(manager, "tutorial/5/0", ADA, answer="travel", explanation="She flew.")
     write(manager, "gold/new", ADA | {"field.text": "Ada sailed to London."}, answer="travel")
     with manager.project.write() as tx:
-        tx.items.set_verdict(1, {"relations": ["travel"]})
+        tx.items.adjudicate(1, {"relations": ["travel"]})
     return manager
 
 

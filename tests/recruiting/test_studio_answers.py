@@ -69,7 +69,7 @@ def test_a_later_verdict_made_here_stands(make_project, api, tasks, verdicts):
     made = api.post(f"/api/tasks/{task['id']}/annotations/", json={"result": choices("travel")}).json()
     assert verdicts(project) == {"s0": ["travel"]}
     with project.write() as tx:
-        tx.items.set_verdict(1, {"relations": ["lived_in"]})
+        tx.items.adjudicate(1, {"relations": ["lived_in"]})
     assert verdicts(project) == {}
     api.delete(f"/api/annotations/{made['id']}/")
     assert verdicts(project) == {}

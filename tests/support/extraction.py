@@ -42,7 +42,7 @@ def settle(project, count):
     """Give the first items their true labels, as the manager."""
     with project.write() as tx:
         for item, record in list(tx.items.all())[:count]:
-            tx.items.set_verdict(item, {"relations": made_up_truth(record["text"])})
+            tx.items.adjudicate(item, {"relations": made_up_truth(record["text"])})
 
 
 def trained(make_project, items=400, labels=200, **settings):

@@ -22,7 +22,7 @@ def command() -> None:
 @click.argument("worker", required=False)
 def show(folder: Path, worker: str | None) -> None:
     """Sum up pay, or list one worker's ledger. It changes nothing."""
-    from gated.engine.ledger import money
+    from gated.engine.money import money
     from gated.project import Project
     from gated.services.exporting import timestamp
     from gated.services.managing import numbers_of

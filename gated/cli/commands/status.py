@@ -13,7 +13,7 @@ from gated.cli.commands._shared import as_json, folder
 @as_json
 def command(folder: Path, as_json: bool) -> None:
     """Show progress, accuracy, workers, spending and who holds which item."""
-    from gated.engine.ledger import money
+    from gated.engine.money import money
     from gated.project import Project
     from gated.services.status import status
 

@@ -129,7 +129,7 @@ def save(
                 raise error  # only a change that the project would take is worth asking about
     with project.write() as tx:
         for item, (fields, by) in decided.items():
-            tx.items.set_verdict(item, fields, by)
+            tx.items.adjudicate(item, fields, by)
     return _summary(change, stale)
 
 

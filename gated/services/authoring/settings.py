@@ -99,12 +99,12 @@ def titles(config: Config) -> dict[str, str]:
     """Name each setting as a message must, away from its section: "Pay: Batch cents"."""
     found = {}
     for name, setting in listed(config).items():
-        section = spoken(setting.section)
+        section = humanised(setting.section)
         found[name] = setting.title if setting.title.startswith(section) else f"{section}: {setting.title}"
     return found
 
 
-def spoken(name: str) -> str:
+def humanised(name: str) -> str:
     """Turn a name such as `screened_out` into words."""
     words = name.replace("_", " ").replace("-", " ")
     return words[:1].upper() + words[1:]
@@ -161,7 +161,7 @@ def _with_setting(text: str, name: str, value: Any) -> str:
 
 def _title(section: str, key: str) -> str:
     """Make a title of a key. One that is only a unit says what it measures."""
-    return spoken(f"{section} in {key}" if key in UNITS else key).replace("url", "URL").replace("Url", "URL")
+    return humanised(f"{section} in {key}" if key in UNITS else key).replace("url", "URL").replace("Url", "URL")
 
 
 def _of(section_name: str, section: Section, shown: SettingsCard) -> Iterator[Setting]:

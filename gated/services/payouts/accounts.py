@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from statistics import median, median_low
 from typing import Final
 
-from gated.engine.ledger import money
+from gated.engine.money import money
 from gated.engine.transaction import Transaction
 from gated.errors import advice
 from gated.models import Record, Worker

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gated.engine.ledger import money
+from gated.engine.money import money
 from gated.errors import InputError
 from gated.project import Project
 from gated.services.actors import Actor

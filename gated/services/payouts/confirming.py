@@ -9,7 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from gated.engine.ledger import money
+from gated.engine.money import money
 from gated.engine.transaction import Transaction
 from gated.engine.workers import ERASED_NAME
 from gated.errors import InputError

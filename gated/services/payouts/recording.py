@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import Final, NamedTuple, TextIO
 
 from gated.config.version import Config
-from gated.engine.ledger import decimal, money
+from gated.engine.money import decimal, money
 from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.files.writing import write_csv

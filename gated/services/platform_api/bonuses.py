@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
 
-from gated.engine.ledger import money
+from gated.engine.money import money
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.plugins.platform import BonusQuote, PlatformClient, PlatformError

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Final, NamedTuple
 
 from gated.config.version import Config
-from gated.engine.ledger import money
+from gated.engine.money import money
 from gated.engine.study import study
 from gated.errors import InputError
 from gated.plugins.platform import Listing, StudyPlan, platform_of, rates_of

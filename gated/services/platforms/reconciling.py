@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final
 
-from gated.engine.ledger import money
+from gated.engine.money import money
 from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.plugins.platform import PlatformClient

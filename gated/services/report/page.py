@@ -8,7 +8,7 @@ from typing import TextIO
 
 import jinja2
 
-from gated.engine.ledger import money
+from gated.engine.money import money
 from gated.files.markup import markdown
 from gated.files.writing import to_json
 from gated.project import Project

@@ -12,9 +12,9 @@ from typing import Final
 from flask import g
 from markupsafe import Markup, escape
 
-from gated.engine.ledger import money
+from gated.engine.money import money
 from gated.plugins.console import Format
-from gated.services.authoring.settings import spoken, titles
+from gated.services.authoring.settings import humanised, titles
 from gated.web import visitors
 from gated.web.console import messages
 from gated.web.console.base import url
@@ -78,4 +78,4 @@ def advice(message: object) -> Markup:
 NUMBERS: Final[dict[str, Callable[[float], str]]] = {
     write.__name__: write for write in (count, percent, score, duration, moment)
 }
-FILTERS: Final = NUMBERS | {write.__name__: write for write in (of, written, by_kind, money, spoken, advice)}
+FILTERS: Final = NUMBERS | {write.__name__: write for write in (of, written, by_kind, money, humanised, advice)}

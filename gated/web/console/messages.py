@@ -13,7 +13,7 @@ from typing import Final
 
 from markupsafe import Markup, escape
 
-from gated.services.authoring.settings import spoken
+from gated.services.authoring.settings import humanised
 
 PAGES: Final = {
     "Corpus": "corpus",
@@ -47,7 +47,7 @@ def plain(message: str, titles: Mapping[str, str], folders: Iterable[Path]) -> s
     """
 
     def switch(found: re.Match[str]) -> str:
-        return f"{found[1] or 's'}witch {'on' if found[3] == 'true' else 'off'} “{spoken(found[2])}”"
+        return f"{found[1] or 's'}witch {'on' if found[3] == 'true' else 'off'} “{humanised(found[2])}”"
 
     def setting(found: re.Match[str]) -> str:
         if found[1] not in titles:

@@ -13,7 +13,7 @@ from werkzeug.utils import secure_filename
 from wtforms import BooleanField, DecimalField, IntegerField
 from wtforms.validators import InputRequired, NumberRange, Optional
 
-from gated.engine.ledger import money
+from gated.engine.money import money
 from gated.errors import InputError
 from gated.plugins.platform import platform_of
 from gated.services.managing import numbers_of
