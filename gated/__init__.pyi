@@ -57,7 +57,6 @@ from .models import Stop as Stop
 from .models import Task as Task
 from .models import Vote as Vote
 from .models import Worker as Worker
-from .store.database import fingerprint as fingerprint
 
 # isort: split
 # For plugins: settings, state and finding others
@@ -103,6 +102,7 @@ from .services.platforms.records import earnable as earnable
 from .services.previewing import up_to_date as up_to_date
 from .services.recruiting.profiles import read_profiles as read_profiles
 from .store.counts import Counts as Counts
+from .store.database import fingerprint as fingerprint
 from .store.earnings import Earnings as Earnings
 from .store.earnings import LedgerLine as LedgerLine
 from .store.history import History as History
