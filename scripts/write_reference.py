@@ -17,9 +17,9 @@ import click
 import gated
 from gated import PluginSettings, Section, data_files, hookspecs, installed, load
 from gated.cli import main
-from gated.plugins.ordering import PHASES
 from gated.config.recruiting import Recruiting
 from gated.config.settings import Deployment, ProjectSettings, preset_values
+from gated.plugins.ordering import PHASES
 
 DOCS = Path(__file__).parents[1] / "docs"
 NOTICE = "<!-- Written by `make reference`. -->\n"
