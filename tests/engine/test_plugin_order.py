@@ -12,6 +12,7 @@ from gated.plugins.ordering import PHASES, in_order
 
 OWN_STEPS_ONLY = {"tutorial", "screening", "reteaching", "captcha"}
 NEVER_BOTH_ANSWER = {
+    "needs_quality_model": {"aggregation", "gold_promotion"},  # their only answer is the same: True
     "describe_progress": OWN_STEPS_ONLY,
     "refuse_skip": OWN_STEPS_ONLY,
     "review_answer": OWN_STEPS_ONLY | {"repeats"},  # which looks at work only

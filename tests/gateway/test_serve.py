@@ -1,5 +1,6 @@
 """`gated serve` and `gated demo` as whole processes."""
 
+import contextlib
 import json
 import logging
 import os
@@ -49,8 +50,8 @@ def test_a_private_label_studio_is_closed_and_the_mirror_outlasts_it(make_projec
             assert (tips.status_code, tips.headers.get("X-Content-Type-Options")) == (404, None)  # not from Django
 
         server.process.send_signal(signal.SIGSTOP)  # so that it cannot restart Label Studio yet
-        for process in family(server):
-            if "gated.studio.private:application()" in process.cmdline():
+        for process in [one for one in family(server) if "gated.studio.private:application()" in one.cmdline()]:
+            with contextlib.suppress(psutil.NoSuchProcess):  # gunicorn's workers end with their arbiter
                 process.kill()
         worker = HttpWorker(invite(project, "a")[0])
         assert worker.http.get("/react-app/main.js").status_code == 200

@@ -290,7 +290,9 @@ class Study:
         with self.project.read() as tx:
             numbers = [payout.id for payout in payouts(tx)]
             screening = set(
-                tx._db.all("SELECT name, token FROM steps JOIN workers ON workers.id = worker WHERE role = 'screening'")
+                tx._db.all(
+                    "SELECT name, token FROM steps JOIN workers ON workers.id = worker WHERE steps.role = 'screening'"
+                )
             )
         paid = Counter()
         for number in numbers:
