@@ -171,7 +171,7 @@ def test_calls_stop_short_of_the_limit(with_model, server, limit):
 def test_nothing_is_sent_unless_an_endpoint_is_named_and_the_study_runs(with_model, make_project, server, gated):
     assert "No model is named" in gated("ask", make_project(preset=None).path, fails=True).output
     project = with_model()
-    gated("simulate", project.path, "--runs", 1, "--items", 4)
+    gated("simulate", project.path, "--runs", 1, "--items", 4, "--json")
     with project.write() as tx:
         pause_study(tx)
     assert (ask(project, "bot"), server.seen) == (0, [])
