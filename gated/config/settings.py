@@ -22,6 +22,7 @@ class ProjectSettings(Section):
     title: str = setting("Labelling", "The name that workers and Label Studio show.", max_length=200)
     template: str = setting("relations", "The kind of task.", fixed=True)
     preset: str = setting(DEFAULT_PRESET, "The bundle of settings that this file amends.", fixed=True)
+    language: str = setting("en", "The language of workers' pages and of the corpus, as a code such as de or pt-BR.")
     defaults: int = setting(
         1,
         "The edition of the preset's defaults that the project was made with, so that newer ones never change its pay.",
