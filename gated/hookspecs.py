@@ -157,6 +157,16 @@ def task_decided(tx: Transaction, task: Task) -> None:
     """Act on a change of a task's state or label."""
 
 
+@hookspec
+def item_adjudicated(tx: Transaction, item: int) -> None:
+    """Act on an item that was given its label outright, or was handed back to its votes."""
+
+
+@hookspec
+def status_entries(tx: Transaction) -> Mapping[str, Record] | None:
+    """Add entries to `gated status --json`, by name. Each has a `summary`: the sentence that `gated status` prints."""
+
+
 @hookspec(firstresult=True)
 def hold_task(tx: Transaction, task: Task) -> Outcome | None:
     """Give an outcome that a task must keep in place of any new one, as while a certificate rests on its label."""
