@@ -14,22 +14,21 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from huggingface_hub import hf_hub_download
 
 from benchmarks.ml_sets import SETS, Bench, show
 from gated import Record, write_jsonl
 from ml_backend.encoder import GRAPHS, load_encoder
-from ml_backend.settings import Recipe
+from ml_backend.pretrained import ENGLISH_ENCODER, find_file
 
 RELATIONS = 5
 VOCABULARY = 50_000
 
 
 def encoding(bench: Bench) -> None:
-    name = Recipe().encoder
+    name = ENGLISH_ENCODER
     encoder, options = load_encoder(name), onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    plain = onnxruntime.InferenceSession(hf_hub_download(name, GRAPHS[0]), options)
+    plain = onnxruntime.InferenceSession(find_file(name, GRAPHS), options)
 
     def one_core(pairs: list) -> None:
         for pair in pairs:

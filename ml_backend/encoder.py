@@ -9,7 +9,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Final
 
 import numpy as np
@@ -19,10 +18,11 @@ from tokenizers import Tokenizer
 
 from gated import InputError, advice
 from ml_backend.arrays import Array
+from ml_backend.checkpoints import read_graph
 from ml_backend.examples import Pair
+from ml_backend.pretrained import TOKENIZER, WEIGHTS, cause_of, find_file, pinned
 
-GRAPHS: Final = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-TOKENIZER: Final = "tokenizer.json"
+GRAPHS: Final = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx", WEIGHTS)
 LAYER: Final = re.compile(r"/layer\.(\d+)/.*_output_0$")
 SIDE_TOKENS: Final = 48
 ENTITY_TOKENS: Final = 24
@@ -64,16 +64,18 @@ class Encoder:
 
     doing: Final = "Encoding"
 
-    def __init__(self, graph: Path, tokenizer: Path) -> None:
-        model = onnx.load(graph)
+    def __init__(self, name: str) -> None:
+        self.name, graph = pinned(name, GRAPHS)
+        model = read_graph(self.name, graph)
         _read_inner_layers(model.graph)
         data = model.SerializeToString()
-        self.key = f"vectors {hashlib.sha256(graph.read_bytes()).hexdigest()[:16]}"
+        with graph.open("rb") as file:
+            self.key = f"vectors {hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         self.session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
         self.inputs = [entry.name for entry in self.session.get_inputs()]
-        self.splitter = Splitter(tokenizer.read_text(encoding="utf-8"))
+        self.splitter = Splitter(find_file(self.name, [TOKENIZER]).read_text(encoding="utf-8"))
         self._encode(Pair("a b", (0, 1), (2, 3), ""))  # a graph that is no encoder fails here
 
     def describe(self, pairs: Sequence[Pair]) -> Iterator[bytes]:
@@ -97,42 +99,16 @@ class Encoder:
 def load_encoder(name: str) -> Encoder:
     """Load an encoder from a folder, from this machine's cache, or else from huggingface.co."""
     try:
-        return Encoder(find_file(name, GRAPHS), find_file(name, [TOKENIZER]))
+        return Encoder(name)
     except Exception as error:  # the hub, ONNX and the tokenizer each have their own family of errors
         how = advice(
             command='`gated train --encoder none` (in a project, model.encoder = "none")',
             console='model.encoder = "none"',
         )
         raise InputError(
-            f"The encoder {name} cannot be had: {cause_of(error)}. Name a folder with {TOKENIZER} and {GRAPHS[-1]}, "
+            f"The encoder {name} cannot be had: {cause_of(error)}. Name a folder with {TOKENIZER} and model.onnx, "
             f"or keep to lexical features with {how}."
         ) from error
-
-
-def cause_of(error: Exception) -> str:
-    """Give the first line of another library's error, to quote in a sentence."""
-    return (str(error).strip() or repr(error)).splitlines()[0].rstrip(".")
-
-
-def find_file(name: str, files: Sequence[str]) -> Path:
-    """Give the first of these files that a folder, or a model on huggingface.co, has."""
-    if Path(name).is_dir():
-        for path in (Path(name, file) for file in files):
-            if path.is_file():
-                return path
-        raise FileNotFoundError(f"it has no {files[-1]}")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
-    for file in files:
-        if isinstance(cached := try_to_load_from_cache(name, file), str):
-            return Path(cached)
-    try:
-        return Path(hf_hub_download(name, files[0]))
-    except RemoteEntryNotFoundError:
-        if len(files) == 1:
-            raise
-        return find_file(name, files[1:])
 
 
 def _read_inner_layers(graph: onnx.GraphProto) -> None:

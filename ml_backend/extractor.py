@@ -17,11 +17,14 @@ from ml_backend.calibration import Calibration
 from ml_backend.examples import Example, Pair
 from ml_backend.features import CHUNK, Cache, Features, Featuriser, Space
 from ml_backend.hooks import Prediction
+from ml_backend.languages import SEVERAL, check_language
 from ml_backend.learning import FEWEST_LABELS, Data, Weights
+from ml_backend.recipes import settled
 from ml_backend.settings import Recipe
 
 FORMAT: Final = 1
 MOST_RELATIONS: Final = 500
+RETRAIN: Final = 'Train one with the language "{code}", or with "mul" to use it across languages.'
 
 
 class TooFewLabelsError(InputError):
@@ -62,9 +65,10 @@ class Extractor:
         return self.space(self.featuriser(pairs))
 
     def predict(self, pairs: Iterable[Pair]) -> Iterator[Prediction]:
-        """Predict for each pair, holding only some thousands at a time."""
+        """Predict for each pair, holding only some thousands at a time. Texts in another language are refused."""
         pairs = iter(pairs)
         while chunk := list(itertools.islice(pairs, 5 * CHUNK)):
+            check_language([pair.text for pair in chunk], self.featuriser.recipe.language, RETRAIN)
             yield from self.decide(self.classifier.probabilities(self.features(chunk)))
 
     def decide(self, probabilities: Array) -> Iterator[Prediction]:
@@ -109,7 +113,7 @@ class Extractor:
             about = json.loads(groups["about"]["json"].tobytes())
             if about["format"] != FORMAT:
                 raise InputError(f"{name} was made by another version of gated. Train it again.")
-            recipe = Recipe(**about["recipe"] | ({"encoder": encoder} if encoder else {}))
+            recipe = Recipe(**{"language": SEVERAL} | about["recipe"] | ({"encoder": encoder} if encoder else {}))
             classifier = Classifier(recipe.learner, groups["weights"], Calibration(**groups["calibration"]))
             extractor = cls(about["relations"], Featuriser(recipe), Space(**groups["space"]), classifier)
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
@@ -131,6 +135,7 @@ def train(
     distant = [example for example in distant if example.pair[:3] not in overruled]
     examples = [*labelled, *distant]
     relations = _relations(examples)
+    check_language([example.pair.text for example in examples], settled(recipe).language)
     featuriser = Featuriser(recipe, cache)
     features = featuriser([example.pair for example in examples])
     space = Space.of(features, len(labelled) if len(labelled) >= FEWEST_LABELS else 0)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Final, Protocol
 
 import numpy as np
@@ -18,8 +17,9 @@ from ml_backend.arrays import Array
 from ml_backend.examples import Pair
 from ml_backend.lexical import lexical_features
 from ml_backend.progress import track
+from ml_backend.recipes import settled
 from ml_backend.settings import NONE, Recipe
-from ml_backend.syntax import Parser, chosen_parser
+from ml_backend.syntax import Parser
 
 HASHED: Final = 2**22
 CHUNK: Final = 2_000
@@ -72,21 +72,19 @@ class Cache(Protocol):
 
 
 class Featuriser:
-    """Computes raw features. `recipe` has the parser that "auto" came to, and folders by their full path."""
+    """Computes raw features. `recipe` has what "auto" came to, folders by their full path, and revisions."""
 
     def __init__(self, recipe: Recipe, cache: Cache | None = None) -> None:
-        encoder, parser = (
-            str(Path(name).resolve()) if name != NONE and Path(name).is_dir() else name
-            for name in (recipe.encoder, chosen_parser(recipe.parser))
-        )
-        self.recipe: Final = Recipe(learner=recipe.learner, encoder=encoder, parser=parser)
+        recipe = settled(recipe)
         self.cache: Final = cache
         self.encoder: Describer | None = None
-        if encoder != NONE:
+        if recipe.encoder != NONE:
             from ml_backend.encoder import load_encoder
 
-            self.encoder = load_encoder(encoder)
-        self.parser: Describer | None = None if parser == NONE else Parser(parser)
+            self.encoder = encoder = load_encoder(recipe.encoder)
+            recipe = recipe.model_copy(update={"encoder": encoder.name})
+        self.recipe: Final = recipe
+        self.parser: Describer | None = None if recipe.parser == NONE else Parser(recipe.parser)
 
     def __call__(self, pairs: Sequence[Pair]) -> Features:
         """Give the features of one or more pairs."""

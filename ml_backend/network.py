@@ -16,9 +16,10 @@ import safetensors.numpy
 
 from gated import InputError
 from ml_backend.arrays import Array
-from ml_backend.encoder import TOKENIZER, Splitter, cause_of, find_file
+from ml_backend.encoder import Splitter
 from ml_backend.examples import Pair
 from ml_backend.learning import Weights
+from ml_backend.pretrained import TOKENIZER, cause_of, find_file
 from ml_backend.progress import track
 
 try:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, Self
 
-from gated import Section, fingerprint, setting
+from gated import Config, Section, fingerprint, setting
+from ml_backend.languages import ENGLISH
 
 NONE: Final = "none"
 AUTO: Final = "auto"
-ENGLISH_PIPELINE: Final = "en_core_web_sm"
 USER: Final = "gated"
 """The user name that goes with an ML backend's password."""
 
@@ -17,16 +17,27 @@ class Recipe(Section):
     """A learner and the features that it reads."""
 
     learner: str = setting("kernel", "kernel, finetuned, logistic, multir, miml or an installed one.")
+    language: str = setting(
+        AUTO,
+        'The language of the texts, or "mul" for several. "auto" is the project\'s, and English outside one.',
+        pattern=r"^(auto|[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*)$",
+    )
     encoder: str = setting(
-        "Xenova/all-MiniLM-L6-v2",
-        'An ONNX encoder: its name on huggingface.co, or a folder. "none" keeps to lexical features.',
+        AUTO,
+        'An encoder\'s name on huggingface.co, with any @revision, or a folder. "auto" is a MiniLM for the language, '
+        'and "none" keeps to lexical features.',
         min_length=1,
     )
     parser: str = setting(
         AUTO,
-        f'A spaCy pipeline for dependency paths, or "none". "auto" is {ENGLISH_PIPELINE} where that is installed.',
+        'A spaCy pipeline for dependency paths, or "none". "auto" is the language\'s small one, if it is installed.',
         min_length=1,
     )
+
+    def within(self, config: Config) -> Self:
+        """Give these settings as they hold in a project, whose language is the texts' unless they say otherwise."""
+        inherits = self.language == AUTO and config.project.language != ENGLISH  # which "auto" is already
+        return self.model_copy(update={"language": config.project.language}) if inherits else self
 
 
 class Retraining(Recipe):
@@ -58,7 +69,7 @@ class Retraining(Recipe):
 class Splitting(Section):
     """How documents are split into entity pairs."""
 
-    pipeline: str = setting(ENGLISH_PIPELINE, "The spaCy pipeline that finds entities: a package or a folder.")
+    pipeline: str = setting("en_core_web_sm", "The spaCy pipeline that finds entities: a package or a folder.")
     types: list[str] = setting(
         [], 'What the pipeline\'s entity labels are called in labels.toml, such as ["FAC=LOCATION"].'
     )

@@ -10,7 +10,8 @@ from typing import Any, Final
 
 from gated import InputError
 from ml_backend.examples import Pair
-from ml_backend.settings import AUTO, ENGLISH_PIPELINE, NONE
+from ml_backend.languages import MULTILINGUAL_PIPELINE, pipeline_for
+from ml_backend.settings import AUTO, NONE
 
 LONGEST_PARSED: Final = 2_000
 
@@ -27,15 +28,16 @@ def pipeline(name: str, mend: str) -> Any:
     except (OSError, ValueError, ImportError) as error:
         raise InputError(
             f"The spaCy pipeline {name} cannot be loaded ({str(error).splitlines()[0]}) "
-            f"Install it with `python -m spacy download {ENGLISH_PIPELINE}` or from conda-forge, or {mend}."
+            f"Install it with `python -m spacy download {name}` or from conda-forge, or {mend}."
         ) from error
 
 
-def chosen_parser(name: str) -> str:
-    """Settle what "auto" means on this machine."""
+def chosen_parser(name: str, language: str) -> str:
+    """Settle what "auto" means for a language on this machine."""
     if name != AUTO:
         return name
-    return ENGLISH_PIPELINE if importlib.util.find_spec(ENGLISH_PIPELINE) else NONE
+    own = pipeline_for(language)
+    return own if own != MULTILINGUAL_PIPELINE and importlib.util.find_spec(own) else NONE
 
 
 class Parser:

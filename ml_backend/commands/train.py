@@ -13,8 +13,9 @@ from ml_backend.commands._shared import EXISTING, NEW, label_field
 @click.option("-o", "--output", metavar="MODEL", type=NEW, required=True, help="The model file to write.")
 @click.option("--learner", metavar="NAME", help="kernel (the default), finetuned, logistic, multir, miml or another.")
 @label_field
+@click.option("--language", metavar="CODE", help="The texts' language, such as de, or mul for several. By default en.")
 @click.option("--encoder", metavar="NAME", help="A name on huggingface.co, a folder, or none for lexical features.")
-@click.option("--parser", metavar="NAME", help="A spaCy pipeline, or none. By default en_core_web_sm, if installed.")
+@click.option("--parser", metavar="NAME", help="A spaCy pipeline, or none. By default the language's, if installed.")
 @click.option("--cache", metavar="FILE", type=NEW, help="Keep vectors and paths here, for the next run.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Fixes the order of training.")
 def command(

@@ -138,7 +138,7 @@ def retrain_when_due(project: Project, force: bool = False) -> None:
     from ml_backend.retraining import retrain
 
     try:
-        outcome = retrain(project, project.config.settings(Settings))
+        outcome = retrain(project, project.config.settings(Settings).within(project.config))
     except Exception as error:
         cause = str(error) if isinstance(error, GatedError) else repr(error)
         with project.write() as tx:

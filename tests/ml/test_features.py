@@ -3,7 +3,6 @@ import shutil
 import numpy as np
 import pytest
 import spacy
-from huggingface_hub import try_to_load_from_cache
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.tokens import Doc
@@ -12,12 +11,13 @@ from support.extraction import examples, labelled
 from gated import InputError
 from ml_backend import live
 from ml_backend.caches import FileCache, StoreCache
-from ml_backend.encoder import GRAPHS, TOKENIZER, load_encoder
+from ml_backend.encoder import GRAPHS, load_encoder
 from ml_backend.examples import Example, Pair, file_template
 from ml_backend.extractor import Extractor, train
 from ml_backend.features import Featuriser
 from ml_backend.lexical import lexical_features
 from ml_backend.plugins.model import item_vectors
+from ml_backend.pretrained import ENGLISH_ENCODER, TOKENIZER, find_file
 from ml_backend.settings import Recipe
 from ml_backend.syntax import _path_features
 
@@ -31,7 +31,7 @@ def marked(text):
 @pytest.fixture(scope="module")
 def encoder():
     try:
-        return load_encoder(RECIPE.encoder)
+        return load_encoder(ENGLISH_ENCODER)
     except InputError as error:
         pytest.skip(str(error))
 
@@ -85,8 +85,8 @@ def test_an_item_is_encoded_once(encoder, monkeypatch, make_project, tmp_path, p
 
 
 def test_an_encoder_in_a_folder_stands_in_only_for_the_same_one(encoder, tmp_path):
-    shutil.copy(try_to_load_from_cache(RECIPE.encoder, GRAPHS[0]), tmp_path / "model.onnx")
-    shutil.copy(try_to_load_from_cache(RECIPE.encoder, TOKENIZER), tmp_path)
+    shutil.copy(find_file(ENGLISH_ENCODER, GRAPHS), tmp_path / "model.onnx")
+    shutil.copy(find_file(ENGLISH_ENCODER, [TOKENIZER]), tmp_path)
     data = train(examples(labelled(range(20))), [], RECIPE)[0].to_bytes()
     assert Extractor.from_bytes(data, "file", str(tmp_path)).featuriser.encoder.key == encoder.key
     with pytest.raises(InputError, match="another encoder"):

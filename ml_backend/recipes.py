@@ -1,0 +1,30 @@
+"""What a recipe's "auto" comes to."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from gated import InputError
+from ml_backend.languages import ENGLISH, SEVERAL, pipeline_for, primary
+from ml_backend.pretrained import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, WEIGHTS, parts
+from ml_backend.settings import AUTO, NONE, Recipe
+from ml_backend.syntax import chosen_parser
+
+
+def settled(recipe: Recipe) -> Recipe:
+    """Choose the encoder and the parser by the language, and give a parser's folder by its full path.
+
+    A recipe that names no language and has no part for English suits any texts, and its language becomes "mul".
+    """
+    language = ENGLISH if recipe.language == AUTO else recipe.language
+    suited = ENGLISH_ENCODER if primary(language) == ENGLISH else f"{MULTILINGUAL_ENCODER}:{WEIGHTS}"
+    encoder, parser = suited if recipe.encoder == AUTO else recipe.encoder, chosen_parser(recipe.parser, language)
+    english = parts(encoder)[0] == ENGLISH_ENCODER
+    if english and primary(language) not in (ENGLISH, SEVERAL):
+        raise InputError(f'The encoder {ENGLISH_ENCODER} reads only English, not {language}. Set it to "auto".')
+    if recipe.language == AUTO and not english and parser != pipeline_for(ENGLISH):
+        language = SEVERAL
+    if parser != NONE and Path(parser).is_dir():
+        parser = str(Path(parser).resolve())
+    chosen = {name: getattr(recipe, name) for name in Recipe.model_fields}
+    return Recipe(**chosen | {"language": language, "encoder": encoder, "parser": parser})
