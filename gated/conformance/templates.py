@@ -71,7 +71,10 @@ def make_up_gold(project: Project, records: list[Record]) -> None:
         if any(tx.gold.pool(stage.name) for stage in template.stages):
             return
         truths = Truths(tx, 0)
-    gold = [record | {template.answer_field: truths.of(record, template.question(record)).answer} for record in records]
+    gold = [
+        record | {template.answer_field_of(record): truths.of(record, template.question(record)).answer}
+        for record in records
+    ]
     with editing(project) as files:
         files.set_gold(map(template.parse_gold, gold))
 
@@ -85,7 +88,7 @@ def _check_items(faults: Faults, project: Project, records: list[Record]) -> Non
             data = template.view(one.record, stage)
             controls.find_faults(faults, controls.Trial(stage.shape, stage.options, data, [one.expected]))
             with faults.of("Gold"):
-                require(template.answer_field not in data, "`view` shows workers the answer")
+                require(template.answer_field_of(one.record) not in data, "`view` shows workers the answer")
         for record in [] if gold else [record for record in records if stage.name in template.place(record)][:1]:
             controls.find_faults(faults, controls.Trial(stage.shape, stage.options, template.view(record, stage)))
     with faults.of("Items"):
@@ -95,8 +98,7 @@ def _check_items(faults: Faults, project: Project, records: list[Record]) -> Non
 
 
 def _run_study(project: Project, clock: Clock, records: list[Record]) -> None:
-    hidden = project.config.template.answer_field
-    items = ({name: value for name, value in record.items() if name != hidden} for record in records)
+    items = map(project.config.template.unanswered, records)
     add_items(project, (Row(Path("sample"), number, item) for number, item in enumerate(items, 1)))
     require_sound(project)
     Shift(project, clock, CROWDS["mixed"], 0, records).run(Background(project).after)

@@ -44,17 +44,13 @@ class Items(ItemQueries):
 
     def add(self, items: Sequence[NewItem]) -> int:
         """Store the items whose ids are new, start their tasks, and count them."""
-        new: dict[str, NewItem] = {}
-        for item in items:
-            new.setdefault(item.key, item)
-        for key in self._taken(list(new)):
-            del new[key]
-        if new:
-            added = zip(self._insert([item[:3] for item in new.values()]), new.values(), strict=True)
-            self._tx.tasks.start([(number, stage) for number, item in added for stage in item.stages])
-            self._tx.gold.link_items()
+        if added := self._add(items):
             self._changed()
-        return len(new)
+        return len(added)
+
+    def spawn(self, records: Sequence[Record]) -> list[int]:
+        """Add parsed items that follow from a label, and give the numbers of those whose ids are new."""
+        return self._add([NewItem.of(record, self._tx.config.template) for record in records])
 
     def derive(self, record: Record, author: int) -> int | None:
         """Add an item that a worker wrote, ahead of unstarted ones. Give its number, or None if it is there."""
@@ -102,6 +98,21 @@ class Items(ItemQueries):
         """Give an item its label outright and take it out of the queue. None hands it back to its votes."""
         self._set_adjudication(item, fields, None if fields is None else by)
         self._tx.tasks.route(item)
+        self._tx.hook.item_adjudicated(tx=self._tx, item=item)
+
+    def _add(self, items: Sequence[NewItem]) -> list[int]:
+        new: dict[str, NewItem] = {}
+        for item in items:
+            new.setdefault(item.key, item)
+        for key in self._taken(list(new)):
+            del new[key]
+        if not new:
+            return []
+        numbers = self._insert([item[:3] for item in new.values()])
+        added = zip(numbers, new.values(), strict=True)
+        self._tx.tasks.start([(number, stage) for number, item in added for stage in item.stages])
+        self._tx.gold.link_items()
+        return numbers
 
     def _after_deleting(self, count: int) -> int:
         if count:

@@ -39,7 +39,7 @@ def results(tx: Transaction, only: int | None = None) -> Iterator[Result]:
 def exported(template: Template, result: Result) -> Record:
     """Join an item and its result. A field of the manager's that would be overwritten or misread gets `old_`."""
     record = result.record
-    for name in {template.answer_field, *result.fields} & record.keys():
+    for name in {template.answer_field_of(record), *result.fields} & record.keys():
         new = f"old_{name}"
         while new in record:
             new = f"old_{new}"

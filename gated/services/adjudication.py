@@ -65,7 +65,8 @@ def tally(cast: list[ItemVote]) -> Counter[str]:
 
 def labelled(template: Template, result: Result) -> Record:
     """Give the item with its label as its answer. An answer that it was imported with is not one."""
-    return result.record | {template.answer_field: result.fields.get(template.answer_field)}
+    field = template.answer_field_of(result.record)
+    return result.record | {field: result.fields.get(field)}
 
 
 def label_of(question: ItemView, result: Result) -> Answer:

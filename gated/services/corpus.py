@@ -90,5 +90,5 @@ def _with_other_fields(template: Template, reworded: Record, old: Record) -> Rec
     """Carry over all but the question, and any regions that it was imported with, whose offsets would be wrong."""
     stale = {*template.content(old)}
     if template.question(old).shape.has_regions:
-        stale.add(template.answer_field)
+        stale.add(template.answer_field_of(old))
     return {name: value for name, value in old.items() if name not in stale} | reworded | {"id": old["id"]}

@@ -201,9 +201,8 @@ def _add_items(figures: Figures, tx: Transaction) -> None:
         elif status == "settled" and not template.keeps(exported(template, result)):
             figures.left_out += 1
         elif status == "settled" and (shape := template.question(record).shape).has_right_answer:
-            labels.update(
-                [titles.get(name, name) for name in shape.labels(fields[template.answer_field])] or [NO_LABEL]
-            )
+            names = shape.labels(fields[template.answer_field_of(record)])
+            labels.update([titles.get(name, name) for name in names] or [NO_LABEL])
     figures.labels = dict(labels.most_common())
     figures.progress = {status: items[status] for status in STATUSES}
     # Some items will need more votes than they ask for now, as the finished ones did.

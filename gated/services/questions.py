@@ -114,7 +114,7 @@ class ItemView:
             value = self.stage.shape.from_result(_RESULT.validate_json(sent))
         except (KeyError, TypeError, IndexError, AttributeError, ValueError) as error:
             raise InputError("Choose the right answer first.") from error
-        return as_gold(self.template, self.record | {self.template.answer_field: self._clean(value)})
+        return as_gold(self.template, self.record | {self.template.answer_field_of(self.record): self._clean(value)})
 
     def _clean(self, value: object) -> Answer:
         return self.stage.shape.clean(value, [option.name for option in self.options], self.data)
@@ -198,7 +198,7 @@ def _columns(template: Template, record: Record) -> Record:
     """Lay out the columns that make the question. A text that the record lacks is empty."""
     shown, row = template.content(record), template.flatten(record)
     roles = tuple(f"{name}_" for name, value in shown.items() if isinstance(value, dict))
-    named = {*template.columns, *shown} - {"id", "explanation", template.answer_field}
+    named = {*template.columns, *shown} - {"id", "explanation", template.answer_field_of(record)}
     return {name: value for name, value in (shown | row).items() if name in named or name.startswith(roles)}
 
 

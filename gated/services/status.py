@@ -43,6 +43,7 @@ def status(project: Project, *, actor: Actor = MANAGER) -> Record:
             "failing_jobs": {job.name: job.error for job in JobQueries(tx).all() if job.error is not None},
             "study": study(tx).state,
             "notices": notices(tx),
+            **{name: entry for added in tx.hook.status_entries(tx=tx) for name, entry in added.items()},
         }
 
 

@@ -57,7 +57,7 @@ class Truths:
         return () if stage.shape.has_regions else self._gold[stage.name]
 
     def _given(self, record: Record, stage: Stage) -> Answer:
-        if record.get(self.template.answer_field) is not None:
+        if record.get(self.template.answer_field_of(record)) is not None:
             with suppress(ValueError, AnswerError):  # labels from another scheme
                 return self.template.expected(self.template.parse_gold(record), stage)
         return None

@@ -114,6 +114,15 @@ class Template(ABC):
         """Say what a manager should know of how a new project will be scored, in lines that `gated init` prints."""
         return []
 
+    def answer_field_of(self, record: Record) -> str:
+        """Name the field that holds this item's answer: `answer_field`, unless items are of several kinds."""
+        return self.answer_field
+
+    def unanswered(self, record: Record) -> Record:
+        """Give an item without any answer that it came with."""
+        field = self.answer_field_of(record)
+        return {name: value for name, value in record.items() if name != field}
+
     def question(self, record: Record) -> Stage:
         """Give the one question whose answer is an item's whole label, for the manager. It need not be a stage."""
         return self.stages[0]
@@ -125,7 +134,9 @@ class Template(ABC):
     def read_saved(self, path: Path) -> Iterator[Row]:
         """Split the project's own gold file into rows. One with its answer stands, whatever other fields it has."""
         rows = list(read_rows(path, self.columns))
-        is_ours = all(not isinstance(row.fields, dict) or self.answer_field in row.fields for row in rows)
+        is_ours = all(
+            not isinstance(row.fields, dict) or self.answer_field_of(row.fields) in row.fields for row in rows
+        )
         return iter(rows) if is_ours else answered(self.read(path, {}))
 
     @abstractmethod
@@ -139,8 +150,8 @@ class Template(ABC):
     def parse_gold(self, fields: Record) -> Record:
         """Turn a row into a gold or a practice item, or raise ValueError with the cause."""
         record = self.parse(fields)
-        if record.get(self.answer_field) is None:
-            raise ValueError(f"it has no `{self.answer_field}` field, so its answer is not known")
+        if record.get(field := self.answer_field_of(record)) is None:
+            raise ValueError(f"it has no `{field}` field, so its answer is not known")
         return record
 
     @abstractmethod
@@ -162,15 +173,16 @@ class Template(ABC):
 
     def expected(self, record: Record, stage: Stage) -> Answer:
         """Give a gold's right answer in a stage, or None if that stage cannot ask it."""
-        return stage.shape.restrict(record[self.answer_field], stage.names)
+        return stage.shape.restrict(record[self.answer_field_of(record)], stage.names)
 
     def verdict(self, gold: Record) -> Record | None:
         """Give the label fields of an item whose answer is known, or None if that answer is no label."""
-        return {self.answer_field: gold[self.answer_field]}
+        field = self.answer_field_of(gold)
+        return {field: gold[field]}
 
     def label(self, record: Record, tasks: Sequence[Task]) -> Record | None:
         """Give the fields of an item's label once all its tasks are settled, or None to ask the manager."""
-        return {self.answer_field: tasks[-1].label}
+        return {self.answer_field_of(record): tasks[-1].label}
 
     def detail(self, tasks: Sequence[Task]) -> Record:
         """Join what an item's tasks say besides their labels, such as what is `agreed` and what is `open`."""

@@ -93,7 +93,7 @@ def take(turn: Turn, step: Assignment, value: Answer) -> Reply:
     if not is_answerable(tx, item) or (record := tx.items.record(item)) != tx.assignments.record(step):
         return Reply(False, "This item was decided or changed meanwhile.", stale=True)
     try:
-        fields = template.verdict(template.parse_gold(record | {template.answer_field: value}))
+        fields = template.verdict(template.parse_gold(record | {template.answer_field_of(record): value}))
     except ValueError as error:
         return Reply(False, f"This answer cannot be used: {error}.")
     if fields is None:
@@ -101,7 +101,7 @@ def take(turn: Turn, step: Assignment, value: Answer) -> Reply:
     (before,) = proposals(tx, item)
     right = before.label is not None and is_right(template, record, before.label, value)
     then = before.label, before.confidence, right, before.settled, [task.stage for task in before.tasks]
-    CHECKS.set(tx, item, Check(step.role, value, fields[template.answer_field], *then))
+    CHECKS.set(tx, item, Check(step.role, value, fields[template.answer_field_of(record)], *then))
     HOLDS.set(tx, turn.worker.id, None)
     ANY.set(tx, True)
     tx.items.adjudicate(item, fields, BY)

@@ -40,7 +40,7 @@ def proposals(tx: Transaction, only: int | None = None, likeliest: bool = True) 
         if not (question.checked or question.shape.has_right_answer):
             continue
         if fields is not None:
-            found.append(Proposal(item, fields.get(template.answer_field), 1.0, False, by))
+            found.append(Proposal(item, fields.get(template.answer_field_of(record)), 1.0, False, by))
             continue
         settled = all(task.state == "settled" for task in tasks)
         found.append(
@@ -65,7 +65,7 @@ def decided_again(tx: Transaction, item: int, stages: Sequence[str]) -> Proposal
 def as_answer(template: Template, record: Record, label: Any) -> Answer:
     """Turn the content of an answer field into an answer to the item's question, or None if it is no longer one."""
     try:
-        gold = template.parse_gold(record | {template.answer_field: label})
+        gold = template.parse_gold(record | {template.answer_field_of(record): label})
     except (ValueError, AnswerError):
         return None
     return template.expected(gold, template.question(record))
@@ -89,7 +89,7 @@ def _proposal(template: Template, item: int, record: Record, tasks: Sequence[Tas
     if fields is None:
         return Proposal(item, None, 0.0, False)
     confidence = min(1.0 if task.confidence is None else task.confidence for task in tasks)
-    return Proposal(item, fields[template.answer_field], confidence, settled, None, tasks)
+    return Proposal(item, fields[template.answer_field_of(record)], confidence, settled, None, tasks)
 
 
 class _Votes:

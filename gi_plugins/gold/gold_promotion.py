@@ -56,8 +56,10 @@ def jobs() -> Iterator[Job]:
 def _retire_overruled(project: Project) -> None:
     """Retire promoted gold to whose item the manager has given another label."""
     with project.read() as tx:
-        rows, field = History(tx).adjudicated_gold(), tx.config.template.answer_field
-    overruled = [gold for gold, record, adjudication in rows if record.get(field) != adjudication.get(field)]
+        rows, field = History(tx).adjudicated_gold(), tx.config.template.answer_field_of
+    overruled = [
+        gold for gold, record, adjudication in rows if record.get(field(record)) != adjudication.get(field(record))
+    ]
     write_each(project, overruled, lambda tx, gold: tx.gold.retire(gold))
 
 

@@ -110,7 +110,7 @@ class RowChecker:
             raise ValueError("its item asks for free writing, which has no right answer for a model to predict")
         if isinstance(answer, str) and answer in question.abstentions:
             return []
-        answered = template.parse_gold(record | {template.answer_field: answer})
+        answered = template.parse_gold(record | {template.answer_field_of(record): answer})
         parts = ((stage, template.expected(answered, stage)) for stage in self.tx.config.stages.values())
         return [
             Prediction(stage.name, part, confidence) for stage, part in parts if part is not None and votable(stage)

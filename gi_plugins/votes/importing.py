@@ -111,7 +111,7 @@ class RowChecker:
         stages = self.tx.config.stages
         if stage.name in stages:
             return [ImportedVote(item, stage.name, worker, value)]
-        answered = record | {self.template.answer_field: value}
+        answered = record | {self.template.answer_field_of(record): value}
         parts = ((name, self.template.expected(answered, own)) for name, own in stages.items())
         return [ImportedVote(item, name, worker, part, implied=True) for name, part in parts if part is not None]
 

@@ -69,7 +69,8 @@ def _project_against(tx: Transaction, expert: Any) -> Record:
     from task_templates.config.composite import Composite
 
     template = tx.config.template
-    settled = [result for result in results(tx) if result.status == "settled"]
+    main = (result for result in results(tx) if template.answer_field_of(result.record) == template.answer_field)
+    settled = [result for result in main if result.status == "settled"]
     if isinstance(first := template.stages[0].shape, Composite) and first.has_right_answer:
         found = {str(result.record["id"]): result.fields[template.answer_field] for result in settled}
         return results_against(first, found, _as_gold(tx, Path(expert)))
@@ -92,8 +93,8 @@ def _as_gold(tx: Transaction, path: Path) -> dict[str, Answer]:
     def answer(fields: Record) -> tuple[str, Answer]:
         if (item := tx.items.find(key := str(fields.get("id")))) is None:
             raise ValueError(f"the project has no item {key!r}")
-        record = {name: value for name, value in tx.items.record(item).items() if name != template.answer_field}
-        return key, template.parse_gold(record | fields)[template.answer_field]
+        record = template.unanswered(tx.items.record(item))
+        return key, template.parse_gold(record | fields)[template.answer_field_of(record)]
 
     return dict(parse_rows((row for row in template.read(path, {}) if not row.no_answer), answer))
 

@@ -32,6 +32,9 @@ def command(folder: Path, as_json: bool) -> None:
     else:
         measured = "Accuracy {estimate:.1%} (95% interval: {low:.1%} to {high:.1%}), {audited:,} audited"
         click.echo(measured.format(**accuracy) + ", certified" * accuracy["certified"])
+    for entry in found.values():
+        if isinstance(entry, dict) and "summary" in entry:
+            click.echo(entry["summary"])
     if found["study"] != "running":
         click.echo(f"The study is {found['study']}.")
     for notice in found["notices"]:
