@@ -19,3 +19,28 @@ def _add_history() -> None:
         sa.Column("created", sa.Double, nullable=False),
         *(sa.Column(name, sa.Text, nullable=False) for name in ("actor", "role", "kind", "text", "subjects")),
     )
+
+
+def _add_feed_and_messages() -> None:
+    """Keep the labels that readers of the API were given, and the messages that webhooks have not yet taken."""
+    # One row for each item that ever had a label: its row of the export, or NULL once that is withdrawn.
+    op.create_table(
+        "feed",
+        sa.Column("key", sa.Text, primary_key=True),
+        sa.Column("place", sa.BigInteger, nullable=False),
+        sa.Column("label", sa.Text),
+    )
+    op.create_index("feed_by_place", "feed", ["place"], unique=True)
+    # Each write to the feed has a random tag, by which a cursor from a lost copy of the store is told.
+    op.create_table(
+        "feed_writes",
+        sa.Column("last_place", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("tag", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "messages",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("webhook", "key", "body")),
+        sa.Column("worker", sa.BigInteger),
+    )
+    op.create_index("messages_by_webhook_id", "messages", ["webhook", "id"])
