@@ -8,6 +8,7 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
+    _add_feed_and_messages()
     _add_history()
 
 
