@@ -278,6 +278,11 @@ def exporters(config: Config) -> Mapping[str, Exporter]:
 
 
 @hookspec
+def event_types(config: Config) -> Mapping[str, str]:
+    """Name the events that a plugin raises with `announce`, each with a sentence on when, and on its fields."""
+
+
+@hookspec
 def jobs(config: Config) -> Iterable[Job]:
     """Add background work."""
 
