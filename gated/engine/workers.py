@@ -8,6 +8,7 @@ from typing import Final, Literal, NamedTuple
 
 from gated import limits
 from gated.engine import endings
+from gated.engine.events import WORKER_STOPPED, announce
 from gated.errors import InputError
 from gated.models import Assignment, Stop, VoterRole, Worker
 from gated.plugins.state import StateMap
@@ -87,6 +88,10 @@ class Workers(WorkerQueries):
         if stop.withdraw_from is not None:
             self._tx.votes.withdraw(worker.id, decision, stop.withdraw_from, stages=stages)
         self._tx.hook.worker_stopped(tx=self._tx, worker=worker, stop=stop)
+        told = {"worker": worker.shown_name, "kind": stop.kind, "by": stop.by, "reason": stop.reason}
+        announce(
+            self._tx, WORKER_STOPPED, told | {"stage": worker.stage if worker.status == "active" else None}, worker
+        )
         self.save(worker)
         return decision
 

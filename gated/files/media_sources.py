@@ -32,6 +32,11 @@ class Sources:
         """Say whether a reference names a file on a server."""
         return "://" in reference or (reference.startswith(STUDIO_PATHS) and not Path(reference).exists())
 
+    def is_public(self, reference: str) -> bool:
+        """Say whether a reference is a URL that is fetched without this machine's files or Label Studio's token."""
+        is_studios = reference.removeprefix(self._studio_url).startswith(STUDIO_PATHS)
+        return reference.lower().startswith(("http://", "https://")) and not is_studios
+
     def local_path(self, reference: str, kind: str, folder: Path) -> Path:
         """Find a file from the folder of the file that names it, or raise ValueError."""
         path = (folder / reference.replace("\\", "/")).resolve()
@@ -79,19 +84,27 @@ class Sources:
         return url, {"Authorization": f"Bearer {reply.raise_for_status().json()['access']}"}
 
     def _client(self, url: str) -> httpx.Client:
-        is_local = httpx.URL(url).host in ("127.0.0.1", "::1", "localhost")  # a proxy cannot reach it
         with self._lock:
-            if is_local not in self._clients:
-                hooks = {"request": [_refuse_link_local]}
-                client = httpx.Client(
-                    timeout=WAIT_SECONDS, follow_redirects=True, trust_env=not is_local, event_hooks=hooks
-                )
+            if (is_local := _is_local(url)) not in self._clients:
+                client = outbound_client(url, WAIT_SECONDS, follow_redirects=True)
                 self._clients[is_local] = self._stack.enter_context(client)
             return self._clients[is_local]
 
 
+def outbound_client(url: str, seconds: float, *, follow_redirects: bool) -> httpx.Client:
+    """Open a client for an address that a user gave. It goes by any proxy, unless the address is this machine's."""
+    hooks = {"request": [_refuse_link_local]}
+    return httpx.Client(
+        timeout=seconds, follow_redirects=follow_redirects, trust_env=not _is_local(url), event_hooks=hooks
+    )
+
+
+def _is_local(url: str) -> bool:
+    return httpx.URL(url).host in ("127.0.0.1", "::1", "localhost")
+
+
 def _refuse_link_local(request: httpx.Request) -> None:
-    """Keep an item's URL, and each redirect, away from the addresses at which clouds serve a machine's credentials."""
+    """Keep a URL, and each redirect, away from the addresses at which clouds serve a machine's credentials."""
     with suppress(socket.gaierror):  # the request itself will say so, unless a proxy knows the name
         if any(ipaddress.ip_address(found[4][0]).is_link_local for found in socket.getaddrinfo(request.url.host, None)):
             raise ValueError("leads to a link-local address")

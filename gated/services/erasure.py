@@ -17,6 +17,7 @@ from gated.services.payouts.accounts import Account, KeptReward, accounts
 from gated.services.platforms.verification import UNVERIFIABLE, withdraw_votes
 from gated.services.recruiting.admission import forget_arrival
 from gated.store.managing import ManagingQueries, wipe_free_space
+from gated.store.messages import MessageQueries
 from gated.store.profiles import Profiles
 
 ERASED_REPORT: Final = "(erased)"
@@ -70,6 +71,7 @@ def _forget(tx: Transaction, account: Account, actor: Actor) -> list[str]:
     forget_arrival(tx, worker)
     tx.workers.save(worker)
     ManagingQueries(tx).anonymise(worker.id)
+    MessageQueries(tx).forget(worker.id)
     debt = f" {money(account.owed, tx.ledger.currency())} was still owed." if account.owed else ""
     tx.workers.decide(worker, "erased", actor.name, f"The worker's identity was erased.{debt}")
     return [name, *(value for value in values if len(value) >= SHORTEST_VALUE)]

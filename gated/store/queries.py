@@ -23,3 +23,8 @@ class Queries:
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
         self._db = tx._db
+
+    def _copy_table(self, other: Queries, table: str, columns: Sequence[str]) -> None:
+        """Make a table hold exactly the rows that it has in another store."""
+        self._db.run(f"DELETE FROM {table}")
+        self._db.insert(table, columns, other._db.stream(f"SELECT {', '.join(columns)} FROM {table}"))

@@ -1,6 +1,7 @@
 """What a restore in place must not forget, because it happened outside the store and cannot be taken back.
 
-That is money earned or paid, the completion codes that workers were shown, erasures, and a pause or a closing.
+That is money earned or paid, the completion codes that workers were shown, erasures, a pause or a closing, and
+what programs were told through the API.
 """
 
 from __future__ import annotations
@@ -8,6 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from gated.engine import endings
+from gated.engine.events import WEBHOOKS
 from gated.engine.study import STATE
 from gated.engine.transaction import Transaction
 from gated.models import Worker
@@ -18,6 +20,8 @@ from gated.services.platforms import verification
 from gated.services.platforms.records import keep_records
 from gated.services.recruiting.admission import Browser
 from gated.store.earnings import Earnings
+from gated.store.feed import FeedQueries
+from gated.store.messages import MessageQueries
 from gated.store.payouts import PayoutQueries, StoredPayout
 from gated.store.profiles import RECRUITING_SOURCES, Profiles
 from gated.store.restoring import RestoreQueries
@@ -59,6 +63,15 @@ def keep_facts(live: Transaction, saved: Transaction, actor: Actor) -> None:
     accounts.RESTORED.set(saved, accounts.RESTORED.get(live))
     if (state := STATE.get(live)) != "running":
         STATE.set(saved, state)
+    _keep_what_programs_know(live, saved)
+
+
+def _keep_what_programs_know(live: Transaction, saved: Transaction) -> None:
+    """Keep the feed of labels and the webhooks, so that readers hear of the restore as of any other change."""
+    FeedQueries(saved).take_over(FeedQueries(live))
+    MessageQueries(saved).take_over(MessageQueries(live))
+    WEBHOOKS.clear(saved)
+    WEBHOOKS.update(saved, WEBHOOKS.all(live))
 
 
 def _same(saved: Transaction, now: Worker) -> Worker | None:
