@@ -32,6 +32,7 @@ from .errors import advice as advice
 # For plugins: hooks and what they pass
 from .config.version import Config as Config
 from .engine.appeals import unfairly_stopped as unfairly_stopped
+from .engine.events import announce as announce
 from .engine.money import decimal as decimal
 from .engine.money import money as money
 from .engine.study import pause_study as pause_study
