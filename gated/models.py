@@ -26,7 +26,12 @@ VoterRole: TypeAlias = Literal["worker", "expert", "model"]
 
 
 class WorkerKey(int):
-    """A worker's surrogate key, which links and cookies carry in place of their name."""
+    """A worker's surrogate key, which links and cookies carry in place of their name.
+
+    One that came from a link or a cookie has its `nonce`, and is refused once that is revoked.
+    """
+
+    nonce: str | None = None
 
 
 @dataclass(slots=True)

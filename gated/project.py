@@ -16,6 +16,7 @@ from gated.config.folder import Folder, read_deployment
 from gated.config.settings import Deployment
 from gated.config.version import Config
 from gated.engine import answering, loading, stepping
+from gated.engine.access import access_of
 from gated.engine.media import take_in_own_media
 from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
@@ -153,7 +154,8 @@ class Project:
     def turn(self, worker: str | WorkerKey) -> Iterator[Turn]:
         """Write on behalf of a worker, who is added if they are new."""
         with self._transaction(self._store(write=True).write(), worker=worker) as tx:
-            found = _known(tx._header.worker or (None if isinstance(worker, WorkerKey) else tx.workers.enrol(worker)))
+            found = tx._header.worker or (None if isinstance(worker, WorkerKey) else tx.workers.enrol(worker))
+            found = _known(found, worker)
             longest = max(BREAK_SECONDS, 60 * tx.config.project.lease_minutes)  # one question may take that long
             if found.step and not found.ending and 0 < (gap := tx.now - found.seen) <= longest:
                 found.seconds += gap
@@ -166,7 +168,7 @@ class Project:
     def read_turn(self, worker: str | WorkerKey) -> Iterator[Turn]:
         """Read on behalf of a worker who is known already. Nobody waits for it, and nothing is saved."""
         with self._transaction(self._store(write=False).read(), worker=worker) as tx:
-            yield Turn(tx, _known(tx._header.worker))
+            yield Turn(tx, _known(tx._header.worker, worker))
 
     def write(self) -> AbstractContextManager[Transaction]:
         """Change the store in one transaction. Annotators wait for it, so keep it short."""
@@ -286,8 +288,9 @@ class Project:
             pass
 
 
-def _known(worker: Worker | None) -> Worker:
-    if worker is None or worker.name is None:
+def _known(worker: Worker | None, key: str | WorkerKey) -> Worker:
+    nonce = key.nonce if isinstance(key, WorkerKey) else None
+    if worker is None or worker.name is None or nonce not in (None, access_of(worker).nonce):
         raise UnknownWorkerError(wording.UNKNOWN_WORKER)
     return worker
 

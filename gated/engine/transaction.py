@@ -8,6 +8,7 @@ from typing import Any, Final
 from gated.config.version import Config
 from gated.engine.assignments import Assignments
 from gated.engine.gold import GoldSet
+from gated.engine.history import History
 from gated.engine.items import Items
 from gated.engine.tasks import Tasks
 from gated.engine.votes import Votes
@@ -53,6 +54,7 @@ class Transaction:
         self.gold: Final = GoldSet(self)
         self.workers: Final = Workers(self)
         self.ledger: Final = Ledger(self)
+        self.history: Final = History(self)
         self.tables: Final = Tables(self)
 
     def bump(self, counter: configs.Counter) -> int:

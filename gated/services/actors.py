@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import getpass
+import os
 from dataclasses import dataclass
-from typing import Final, Literal, TypeAlias
+from typing import Final, Literal, TypeAlias, get_args
 
-from gated.errors import GatedError
+from gated import limits
+from gated.errors import GatedError, InputError
 
 Role: TypeAlias = Literal["manager", "expert", "viewer", "worker"]
+ROLES: Final[tuple[Role, ...]] = get_args(Role)
 
 
 class NotAllowedError(GatedError):
@@ -16,7 +20,7 @@ class NotAllowedError(GatedError):
 
 @dataclass(frozen=True, slots=True)
 class Actor:
-    """A person's `name`, which is recorded with their decisions, and their `role` in the project."""
+    """A person's `name`, which is recorded with what they do, and their `role` in the project."""
 
     name: str
     role: Role
@@ -28,4 +32,15 @@ class Actor:
 
 
 MANAGER: Final = Actor("manager", "manager")
-"""Whoever can open the project's folder or database, or has the console's link."""
+"""A script that names nobody. Whoever can open the project's folder or database is a manager."""
+
+
+def at_the_keyboard() -> Actor:
+    """Name whoever runs a command: by GATED_ACTOR, or else by their login."""
+    try:
+        name = os.environ.get("GATED_ACTOR", "").strip() or getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        name = f"user {os.getuid()}"
+    if not name.isprintable() or len(name) > limits.NAME_CHARACTERS:
+        raise InputError(f"GATED_ACTOR must be at most {limits.NAME_CHARACTERS} printable characters.")
+    return Actor(name, "manager")

@@ -90,7 +90,7 @@ def add(db: Session, digest: str, files: Mapping[str, str], settings: Mapping[st
 
 def has_data(db: Session) -> bool:
     """Say whether a store holds more than its files: items, workers, or rows in a plugin's table."""
-    own = {"project", "configs", "gold", "gold_lines", "notes", "jobs"}
+    own = {"project", "configs", "gold", "gold_lines", "notes", "jobs", "actions"}
     names = sqlalchemy.inspect(db.alchemy()).get_table_names()
     tables = (name for name in names if name not in own and not name.startswith("alembic_version"))
     return any(db.value(f'SELECT 1 FROM "{name}" LIMIT 1') for name in tables)

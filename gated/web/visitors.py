@@ -13,12 +13,14 @@ from werkzeug import Response
 from gated.errors import UnknownWorkerError
 from gated.models import WorkerKey
 from gated.project import Project
-from gated.services import links
+from gated.services import links, people
 from gated.services.site import Site
 from gated.studio.editor import Editor
 
 COOKIE: Final = "gated_"
 COOKIE_SECONDS: Final = 180 * 24 * 3600
+SESSION: Final = "session"
+NOT_VALID: Final = "This link is not valid. Check that you copied all of it."
 NOT_SIGNED_IN: Final = "You are not signed in. Open the link that you were given again."
 
 
@@ -73,11 +75,18 @@ def signed_in(numbers: Sequence[str] | None = None) -> list[Visitor]:
 
 
 def sign_in(project: Project, worker: int) -> Response:
-    """Give the browser a worker's cookie, and send it to their next step."""
+    """Give the browser a worker's cookie, and send it to their next step.
+
+    :raises UnknownWorkerError: if they are revoked.
+    """
+    with project.read() as tx:
+        voter = tx.workers.get(worker)
+    if voter is None or (person := people.of_voter(voter)).revoked:
+        raise UnknownWorkerError(NOT_VALID)
     response = flask.redirect(home(project))
     response.set_cookie(
         f"{COOKIE}{project.id}",
-        links.signer(project, "session").dumps(worker),
+        people.credential(project, person, SESSION),
         max_age=COOKIE_SECONDS,
         httponly=True,
         samesite="Lax",
@@ -101,5 +110,4 @@ def refuse_other_origins() -> None:
 
 @functools.lru_cache(4096)
 def _signed_in(project: Project, cookie: str) -> WorkerKey | None:
-    worker = links.unsigned(project, "session", cookie)
-    return WorkerKey(worker) if isinstance(worker, int) else None
+    return people.voter_key(links.unsigned(project, SESSION, cookie))

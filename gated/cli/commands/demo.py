@@ -24,7 +24,7 @@ def command(
     from gated.cli.demo import make_demo
     from gated.cli.serving import Running, serve
     from gated.services.actors import MANAGER
-    from gated.services.links import invite
+    from gated.services.people import invite
 
     def ready(running: Running) -> None:
         click.echo(f"Try it as an annotator: {invite(running.site.main, 'you', actor=MANAGER)[0]}")

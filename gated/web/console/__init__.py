@@ -10,12 +10,13 @@ import flask
 from flask import Blueprint, Flask, g, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import Forbidden, HTTPException
 
 from gated import errors
 from gated.errors import GatedError
 from gated.project import Project
 from gated.services import media
+from gated.services.actors import NotAllowedError
 from gated.services.adjudication import label_of
 from gated.services.questions import ItemView
 from gated.web.console import (
@@ -37,6 +38,7 @@ from gated.web.console import (
     recruiting,
     rehearsal,
     reports,
+    roles,
     session,
     settings,
     tutorial,
@@ -88,7 +90,7 @@ def _add_project(endpoint: str, values: dict[str, Any]) -> None:
 
 def _context() -> dict[str, Any]:
     shared = {"url": base.url, "query": base.query, "plot": charts.plot, "zip": zip, "csrf_token": generate_csrf}
-    shared["editor_task"] = editor.task
+    shared |= {"editor_task": editor.task, "may": roles.may}
     if not g.get("project"):
         return shared
     config = base.project().config
@@ -104,11 +106,12 @@ def _context() -> dict[str, Any]:
 
 
 def _failed(error: Exception) -> ResponseReturnValue:
-    g.project = None  # its store may be what failed
+    if not isinstance(error, Forbidden):
+        g.project = None  # its store may be what failed
     if isinstance(error, HTTPException):
         status, text = error.code or 500, error.description
     elif isinstance(error, GatedError):
-        status, text = 503, str(error)
+        status, text = 403 if isinstance(error, NotAllowedError) else 503, str(error)
     else:
         log.exception("%s %s failed", request.method, request.url_rule)
         status, text = 500, "This page failed. The server's log has the cause."

@@ -1,4 +1,4 @@
-"""Who may use the console: whoever can read the site's folder makes a link, and a link starts a session."""
+"""The site's owner: whoever can read the site's folder makes a link, and a link starts a session."""
 
 from __future__ import annotations
 
@@ -15,36 +15,39 @@ SESSION_SECONDS: Final = 14 * 24 * 3600
 _GENERATION: Final = StateValue("console", "generation", int, 0)
 
 
-def sign_in_link(main: Project) -> str:
-    """Make a link into the console of the site whose own project is `main`."""
-    return f"{links.base_url(main)}/console/enter/{_issue(main, 'console-link', LINK_SECONDS)}"
+def sign_in_link(main: Project, owner: Actor = MANAGER) -> str:
+    """Make a link into the console of the site whose own project is `main`. Its user acts under the `owner`'s name."""
+    return f"{links.base_url(main)}/console/enter/{_issue(main, 'console-link', LINK_SECONDS, owner)}"
 
 
 def start_session(main: Project, token: str) -> str | None:
     """Trade a link's token for a session's, or give None if it is wrong or too old."""
-    return _issue(main, "console-session", SESSION_SECONDS) if _is_valid(main, "console-link", token) else None
+    owner = _holder(main, "console-link", token)
+    return _issue(main, "console-session", SESSION_SECONDS, owner) if owner else None
 
 
 def actor_of(main: Project, session: str) -> Actor | None:
     """Say whose session this is, or give None if it is wrong, too old or revoked."""
-    return MANAGER if _is_valid(main, "console-session", session) else None
+    return _holder(main, "console-session", session)
 
 
-def revoke(main: Project) -> None:
-    """End every link and every session."""
+def revoke(main: Project, *, actor: Actor = MANAGER) -> None:
+    """End every link and every session of the owner. Personal accounts go on."""
+    actor.require()
     with main.write() as tx:
         _GENERATION.set(tx, _GENERATION.get(tx) + 1)
+        tx.history.record(actor, "people", "Revoked the links and sessions of the server's owner.")
 
 
-def _issue(main: Project, purpose: str, seconds: int) -> str:
-    return links.signer(main, purpose).dumps([_generation(main), int(main.clock()) + seconds])
+def _issue(main: Project, purpose: str, seconds: int, owner: Actor) -> str:
+    return links.signer(main, purpose).dumps([_generation(main), int(main.clock()) + seconds, owner.name])
 
 
-def _is_valid(main: Project, purpose: str, token: str) -> bool:
+def _holder(main: Project, purpose: str, token: str) -> Actor | None:
     match links.unsigned(main, purpose, token):
-        case [int(generation), int(end), *_]:
-            return generation == _generation(main) and main.clock() < end
-    return False
+        case [int(generation), int(end), *name] if generation == _generation(main) and main.clock() < end:
+            return Actor(name[0], "manager") if name else MANAGER
+    return None
 
 
 def _generation(main: Project) -> int:

@@ -12,6 +12,7 @@ import flask
 from flask import Blueprint, g, request
 from flask.typing import ResponseReturnValue
 
+from gated.engine.history import having_seen
 from gated.errors import GatedError
 from gated.project import Project
 from gated.services.actors import Actor
@@ -81,7 +82,10 @@ def found(thing: T | None) -> T:
 
 
 def action(blueprint: Blueprint, rule: str, page: View) -> Callable[[Callable[..., Any]], View]:
-    """Route a form of `page`. A refusal shows that page again, with the reason and with all that was typed."""
+    """Route a form of `page`. A refusal shows that page again, with the reason and with all that was typed.
+
+    An action that collides with one since the form was opened is refused in this way too.
+    """
 
     def route(act: Callable[..., Done | ResponseReturnValue]) -> View:
         @blueprint.post(rule)
@@ -89,7 +93,8 @@ def action(blueprint: Blueprint, rule: str, page: View) -> Callable[[Callable[..
         def view(**arguments: Any) -> ResponseReturnValue:
             g.address = url(f"{blueprint.name}.{page.__name__}", **arguments)
             try:
-                done = act(**arguments)
+                with having_seen(g.get("seen")):
+                    done = act(**arguments)
             except GatedError as error:
                 g.refusal = str(error)
                 return flask.make_response(page(**arguments), 422)

@@ -17,6 +17,7 @@ from gated.services import media
 from gated.services.questions import ItemView
 from gated.web import visitors
 from gated.web.console.base import project, render
+from gated.web.console.roles import allow, for_everyone
 from gated.web.policy import CONTENT_POLICY
 
 KEYED_OPTIONS: Final = 9
@@ -24,6 +25,8 @@ KEYED_OPTIONS: Final = 9
 blueprint = Blueprint("editor", __name__)
 
 
+@for_everyone
+@allow("expert", "viewer")
 @blueprint.get("/editor")
 @blueprint.get("/<int:project>/editor")
 def frame() -> Response:

@@ -15,11 +15,14 @@ from gated.models import Record
 from gated.plugins import catalogue
 from gated.project import Project
 from gated.services import figures
+from gated.services.actors import Actor
 from gated.services.authoring import creating
 from gated.store.database import fingerprint
 from gated.web import visitors
 from gated.web.console.base import Done, action, actor, project, render, url
 from gated.web.console.forms import Form, LinesField, TextField, read
+from gated.web.console.roles import for_everyone
+from gated.web.console.session import actor_in
 
 blueprint = Blueprint("projects", __name__)
 
@@ -33,9 +36,10 @@ class ProjectForm(Form):
     nonce = TextField()
 
 
+@for_everyone
 @blueprint.get("/")
 def index() -> str:
-    cards = [_card(one) for one in visitors.site().projects()]
+    cards = [_card(one, own) for one in visitors.site().projects() if (own := actor_in(one))]
     g.project = None  # the list belongs to no project, even after one's form
     return render("projects", projects=cards)
 
@@ -76,16 +80,17 @@ def restore() -> Done:
     return Done("The project is back in the list. Resume its study from its overview.")
 
 
-def _card(one: Project) -> Record:
+def _card(one: Project, own: Actor) -> Record:
     with one.read() as tx:
         known = figures.current(tx)
         return {
             "id": one.id,
+            "role": own.role,
             "archived": creating.is_archived(tx),
             "settings": tx.config.project,
             "state": study(tx).state,
             "progress": known.progress,
             "workers": len(known.workers),
-            "spent": tx.ledger.spent(),
+            "spent": None if own.role == "expert" else tx.ledger.spent(),
             "currency": tx.hook.pay_currency(config=tx.config),
         }

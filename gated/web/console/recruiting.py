@@ -7,7 +7,7 @@ from wtforms import BooleanField, IntegerField
 from wtforms.validators import DataRequired, InputRequired
 
 from gated.engine.study import study
-from gated.services.links import invite
+from gated.services.people import invite
 from gated.services.recruiting import opening
 from gated.services.recruiting import study as orders
 from gated.web.console import settings

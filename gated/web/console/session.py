@@ -12,13 +12,16 @@ from flask_wtf.csrf import generate_csrf, validate_csrf
 from wtforms import ValidationError
 
 from gated import limits
+from gated.engine.history import Seen
 from gated.project import Project
-from gated.services import links
+from gated.services import links, people
+from gated.services.actors import Actor
 from gated.web import visitors
-from gated.web.console import access
+from gated.web.console import access, roles
 from gated.web.console.base import ROOT, url
 
-OPEN: Final = ("console.static", "console.session.enter")
+OPEN: Final = ("console.static", "console.session.enter", "console.session.join")
+PURPOSE: Final = "console-account"
 UPLOAD: Final = "console.corpus.upload"
 
 blueprint = Blueprint("session", __name__)
@@ -55,28 +58,54 @@ def configure(app: Flask, main: Project) -> None:
 
 
 def has_signed_in(app: Flask, cookies: str) -> bool:
-    """Say, without reading the store, whether a Cookie header holds a session that a sign-in link started."""
-    return "access" in (app.session_interface.open_session(app, Request({"HTTP_COOKIE": cookies})) or ())
+    """Say, without reading the store, whether a Cookie header holds a session that a manager's link started."""
+    found = app.session_interface.open_session(app, Request({"HTTP_COOKIE": cookies})) or ()
+    return "access" in found or "manages" in found
+
+
+def actor_in(project: Project) -> Actor | None:
+    """Say who this browser is in a project: the holder of a personal link, or else the owner, or else an expert."""
+    return _staff(project) or g.owner or _expert(project)
 
 
 def guard() -> None:
-    """Let only the manager in, and only forms that the console itself wrote."""
+    """Let in only those whose role the route allows, and only forms that the console itself wrote."""
     if request.endpoint in OPEN:
         return
-    g.actor = access.actor_of(visitors.site().main, session.get("access", ""))
-    if g.actor is None:
-        flask.abort(401, "The console is for the project's manager.")
+    site = visitors.site()
+    g.owner = access.actor_of(site.main, session.get("access", ""))
+    project = next((one for one in site.projects() if one.id == g.number), None) if g.number is not None else None
+    g.actor = actor_in(project) if project else g.owner
+    g.personal = g.actor is not g.owner
+    g.signed_in = bool(g.actor or any(map(actor_in, site.projects())))
+    if not g.signed_in:
+        flask.abort(401, "You are not signed in, or your link was revoked.")
+    if g.number is not None and not (project and g.actor):  # another's project looks like none
+        flask.abort(404, "There is no such project on this server.")
+    g.project = project
+    if not roles.admits(request.endpoint or "", request.method, in_project=project is not None):
+        flask.abort(403, f"This is not for {g.actor.role}s." if project else "This is for the server's owner.")
     if request.endpoint == UPLOAD:
         request.max_content_length = limits.UPLOAD_BYTES
-    if request.method == "POST":
+    if request.method not in roles.READING:
         try:
             validate_csrf(request.form.get("token"))
         except ValidationError:
             flask.abort(403, "This form is from another site or an earlier session. Reload the page and try again.")
-    if g.number is not None:
-        g.project = next((one for one in visitors.site().projects() if one.id == g.number), None)
-        if g.project is None:
-            flask.abort(404, "There is no such project on this server.")
+    if project:
+        with project.read() as tx:  # before the page reads anything, so that it never vouches for more than it shows
+            g.seen = Seen.parse(request.form.get("seen", "")) or Seen(tx.history.last())
+
+
+def _staff(project: Project) -> Actor | None:
+    person = people.holder(project, PURPOSE, session.get("accounts", {}).get(str(project.id), ""))
+    return person.actor if person else None
+
+
+def _expert(project: Project) -> Actor | None:
+    """Know an expert by the cookie that their link gave them for the editor."""
+    person = people.holder(project, visitors.SESSION, request.cookies.get(f"{visitors.COOKIE}{project.id}", ""))
+    return person.actor if person and person.role == "expert" else None
 
 
 @blueprint.get("/enter/<token>")
@@ -90,8 +119,30 @@ def enter(token: str) -> ResponseReturnValue:
     return flask.redirect(url("overview.index", project=main.id))
 
 
+@blueprint.get("/<int:project>/join/<token>")
+def join(token: str) -> ResponseReturnValue:
+    """Follow a manager's or a viewer's personal link."""
+    project = visitors.site().get(g.number)
+    person = people.holder(project, people.INVITATION, token) if project else None
+    if not (project and person) or person.voter:
+        flask.abort(401, "This link is incomplete, or was revoked.")
+    session.permanent = True
+    session["accounts"] = session.get("accounts", {}) | {str(project.id): people.credential(project, person, PURPOSE)}
+    if person.role == "manager":
+        session["manages"] = True
+    generate_csrf()
+    return flask.redirect(url("overview.index", project=project.id))
+
+
+@roles.for_everyone
 @blueprint.post("/leave")
 def leave() -> ResponseReturnValue:
-    """Sign this browser out."""
+    """Sign this browser out. An owner who has opened a personal link may instead go back to being the owner."""
+    response = flask.redirect(url("projects.index"), 303)
+    if request.form.get("only") == "accounts":
+        session.pop("accounts", None)
+        return response
     session.clear()
-    return flask.redirect(url("projects.index"), 303)
+    for project in filter(_expert, visitors.site().projects()):
+        response.delete_cookie(f"{visitors.COOKIE}{project.id}")
+    return response

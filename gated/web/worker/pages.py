@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from gated.errors import UnknownWorkerError
 from gated.models import Step
 from gated.project import Project
-from gated.services import links
+from gated.services import people
 from gated.web import visitors
 from gated.web.worker import editions
 
@@ -30,10 +30,10 @@ def front() -> ResponseReturnValue:
 def join(number: int, token: str) -> ResponseReturnValue:
     """Follow an invitation."""
     project = visitors.project(number)
-    worker = links.unsigned(project, "invitation", token)
-    if not isinstance(worker, int):
-        raise UnknownWorkerError("This link is not valid. Check that you copied all of it.")
-    return visitors.sign_in(project, worker)
+    person = people.holder(project, people.INVITATION, token)
+    if not (person and person.voter):
+        raise UnknownWorkerError(visitors.NOT_VALID)
+    return visitors.sign_in(project, person.voter)
 
 
 @blueprint.get("/gi/<int:number>/")
