@@ -12,7 +12,8 @@ from .services.checks import check as check
 from .services.exporting import export as export
 from .services.importing import add_items as add_items
 from .services.importing import import_files as import_files
-from .services.links import invite as invite
+from .services.people import invite as invite
+from .services.people import revoke as revoke
 from .services.scaffold import add_sample as add_sample
 from .services.scaffold import create_project as create_project
 
