@@ -9,22 +9,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Final
+from typing import Any, Final
 
 from gated import (
     Assignment,
     Config,
     Earnings,
     End,
+    Job,
     PluginSettings,
     Problem,
+    Project,
     Reply,
     Review,
     SettingsCard,
     StateMap,
+    StateValue,
     Transaction,
     Turn,
     Worker,
+    announce,
     commitments,
     earnable,
     hookimpl,
@@ -65,6 +69,9 @@ class Hold:
 
 
 HOLDS: Final = StateMap("budget", Hold)
+ANNOUNCED: Final = StateValue[int | None]("budget.spent", "cents", int, None)
+"""The budget that webhooks were last told is used up, for as long as it is."""
+EVENT: Final = "budget.spent"
 
 
 def promised(tx: Transaction, but: int | None = None) -> int:
@@ -138,7 +145,7 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
     limit, currency = _limit(tx), tx.hook.pay_currency(config=tx.config)
     if limit is None:
         return
-    newcomer = [tx.hook.pay_ahead(tx=tx, worker=None, stage=stage) for stage in tx.config.template.stages]
+    newcomer = _newcomers_pay(tx)
     if None in newcomer:
         yield Problem("There is a budget but pay is off, so nothing is counted. Switch pay on, or remove budget.cents.")
     elif limit < (least := max(newcomer).by_batch_end):
@@ -146,10 +153,46 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
             f"The budget of {money(limit, currency)} cannot pay one worker for the tutorial and one batch, "
             f"which takes {money(least, currency)}. Raise budget.cents, or lower the pay."
         )
-    elif limit < _spent(tx) + max(newcomer).whole_batch:
+    elif _is_used_up(tx):
         spent, other = f"Workers have earned {money(tx.ledger.spent(), currency)}", _spent(tx) - tx.ledger.spent()
         spent += f" and {money(other, currency)} went on other costs" if other else ""
         yield Problem(f"{spent}, so the budget is used up. Raise budget.cents.", fatal=False)
+
+
+@hookimpl
+def event_types() -> Mapping[str, str]:
+    return {
+        EVENT: "What is left of the budget cannot pay a newcomer for a batch. "
+        "It has `budget_cents`, `spent_cents` and `currency`."
+    }
+
+
+@hookimpl
+def jobs(config: Config) -> Iterator[Job]:
+    if budget_cents(config) is not None:
+        yield Job("budget", _announce_if_used_up, 5)
+
+
+def _announce_if_used_up(project: Project) -> None:
+    with project.read() as tx:
+        cents = budget_cents(tx.config) if _is_used_up(tx) else None
+        if cents == ANNOUNCED.get(tx):
+            return
+    with project.write() as tx:
+        ANNOUNCED.set(tx, cents)
+        if cents is not None:
+            currency = tx.hook.pay_currency(config=tx.config)
+            announce(tx, EVENT, {"budget_cents": cents, "spent_cents": _spent(tx), "currency": currency})
+
+
+def _newcomers_pay(tx: Transaction) -> list[Any]:
+    """Give what lies ahead of a newcomer in each stage, or None for each if pay is off."""
+    return [tx.hook.pay_ahead(tx=tx, worker=None, stage=stage) for stage in tx.config.template.stages]
+
+
+def _is_used_up(tx: Transaction) -> bool:
+    limit, newcomer = _limit(tx), _newcomers_pay(tx)
+    return limit is not None and None not in newcomer and bool(limit < _spent(tx) + max(newcomer).whole_batch)
 
 
 def _limit(tx: Transaction) -> int | None:

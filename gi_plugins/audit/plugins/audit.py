@@ -25,11 +25,13 @@ from gated import (
     StateValue,
     Transaction,
     Turn,
+    announce,
     fingerprint,
     hookimpl,
     up_to_date,
 )
 from gi_plugins.audit import certificate, checks, panels, sample
+from gi_plugins.audit.proposals import crowd_is_at_work
 from gi_plugins.audit.settings import Audit
 from gi_plugins.audit.summary import Summary, summarise
 from gi_plugins.hooks import audits
@@ -42,6 +44,7 @@ SUMMARY: Final = StateValue[Summary | None]("audit", "summary", Summary, None)
 VERSION: Final = StateValue("audit", "version", tuple[int, int], (0, 0))
 """Hashes of what the stored summary rests on: the counters, and the adjudications."""
 
+EVENT: Final = "certificate.issued"
 FEW_ITEMS: Final = 5000
 """With up to this many, the console works the figures out as it shows them."""
 
@@ -90,6 +93,15 @@ def refresh_labels(project: Project) -> None:
 @hookimpl
 def jobs() -> Iterator[Job]:
     yield Job("audit", functools.partial(_store, only_if_changed=True), 60)
+    yield Job("certificate", _store_if_newly_walked, 5)
+
+
+@hookimpl
+def event_types() -> Mapping[str, str]:
+    return {
+        EVENT: "The labels are certified to reach the `target` accuracy, at this `risk`. "
+        "It has the `estimate`, `low` and `high` of their accuracy, and how many were `audited`."
+    }
 
 
 @hookimpl
@@ -127,6 +139,17 @@ def _counters(tx: Transaction) -> int:
     return fingerprint([*labels, tx.items.edition(), tx.versions["config"], tx.versions["gold"]])
 
 
+def _store_if_newly_walked(project: Project) -> None:
+    """Work the figures out soon after an expert's last answer, since a program may be waiting for the certificate."""
+    with project.read() as tx:
+        walked, stored = certificate.CURRENT.get(tx), SUMMARY.get(tx)
+        if not (walked and walked[1]) or (stored and stored.certified) or VERSION.get(tx)[0] == _counters(tx):
+            return
+        if crowd_is_at_work(tx):
+            return
+    _store(project, only_if_changed=True)
+
+
 def _store(project: Project, only_if_changed: bool) -> None:
     with project.read() as tx:
         if not _has_begun(tx):
@@ -140,5 +163,10 @@ def _store(project: Project, only_if_changed: bool) -> None:
         if not only_if_changed and found == SUMMARY.get(tx):
             return
     with project.write() as tx:
+        if found.certified and not ((before := SUMMARY.get(tx)) and before.certified):
+            asked = dict(zip(("target", "risk"), certificate.target(tx) or (), strict=False))
+            announce(
+                tx, EVENT, asked | (found.accuracy._asdict() if found.accuracy else {}) | {"audited": found.audited}
+            )
         SUMMARY.set(tx, found)
         VERSION.set(tx, version)
