@@ -12,6 +12,19 @@ def upgrade() -> None:
     _add_history()
 
 
+def _allow_asking_again() -> None:
+    """Let a worker have a task again once their step on it has `lapsed`, in the version of the files that it names."""
+    op.add_column("steps", sa.Column("lapsed", sa.BigInteger, nullable=False, server_default="0"))
+    op.drop_index("steps_by_task_worker", "steps")
+    on_task = sa.text("task IS NOT NULL")
+    columns = ["task", "worker", "lapsed"]
+    op.create_index(
+        "steps_by_task_worker", "steps", columns, unique=True, sqlite_where=on_task, postgresql_where=on_task
+    )
+    op.drop_index("votes_by_task_worker", "votes")
+    op.create_index("votes_by_task_worker", "votes", ["task", "worker"])
+
+
 def _add_history() -> None:
     """Keep who did what. `subjects` is a JSON list of the things that an action changed."""
     op.create_table(
