@@ -10,6 +10,7 @@ down_revision = "0002"
 def upgrade() -> None:
     _add_feed_and_messages()
     _add_history()
+    _allow_asking_again()
 
 
 def _allow_asking_again() -> None:
