@@ -142,6 +142,16 @@ from .template.media import MediaFields as MediaFields
 from .template.template import Writer as Writer
 
 # isort: split
+# For plugins and templates: what workers read
+from .language import Language as Language
+from .language import current_language as current_language
+from .language import gettext as gettext
+from .language import ngettext as ngettext
+from .language import speaking as speaking
+from .language import translatable as translatable
+from .language import translated_set as translated_set
+
+# isort: split
 # For readers and writers of files
 from .files.documents import Annotation as Annotation
 from .files.documents import Document as Document
