@@ -10,6 +10,7 @@ from gated.config.version import Config
 from gated.models import Gold, Mark, Record
 from gated.store.database import fingerprint, parse
 from gated.store.gold import GoldAnswer, GoldQueries
+from gated.store.label_history import LabelHistory
 
 MOST_REMEMBERED: Final = 20_000
 
@@ -96,11 +97,14 @@ class GoldSet(GoldQueries):
         self._tx.cache = {}  # what this transaction derives from here on may be rolled back
 
     def _mark(self, row: GoldAnswer) -> Mark | None:
-        answer, number, stage, role, options, place, text, seconds, created = row
+        answer, number, stage, role, options, place, text, seconds, created, version = row
         if not (gold := self.pool(stage).get(number)):
             return None
-        shape, value = self._tx.config.stages[stage].shape, parse(text)
-        scores = shape.score(value, gold.expected, parse(options))
+        asked, labels = self._tx.config.stages[stage], LabelHistory(self._tx)
+        if not labels.can_score(version, asked, gold, given := parse(text), offered := parse(options)):
+            return None
+        shape, value = asked.shape, labels.read(version, asked, given)
+        scores = shape.score(value, gold.expected, labels.offered(version, offered))
         return Mark(gold, answer, stage, role, place, value, shape.passed(scores), seconds, created, scores)
 
     def _add(self, record: Record, origin: str, item: int | None = None) -> None:

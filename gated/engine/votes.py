@@ -50,9 +50,13 @@ class Votes(VoteQueries):
         """Count again the votes that a decision withdrew, even where others have filled their places."""
         return self._decide_again(self._restore(worker, decision))
 
+    def changed(self) -> None:
+        """Make all that was worked out from the votes due again."""
+        CHANGES.set(self._tx, CHANGES.get(self._tx) + 1)
+
     def _decide_again(self, tasks: Sequence[int]) -> int:
         if tasks:
-            CHANGES.set(self._tx, CHANGES.get(self._tx) + 1)
+            self.changed()
         for task in sorted(tasks):
             self._tx.tasks.decide(self._tx.tasks.get(task))
         return len(tasks)

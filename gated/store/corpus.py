@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from gated.models import Answer, Record
 from gated.store.database import parse
+from gated.store.label_history import LabelHistory
 from gated.store.queries import Queries
+from gated.store.votes import OF_VOTE
 
 
 class DirectLabel(NamedTuple):
@@ -19,7 +21,7 @@ class DirectLabel(NamedTuple):
 
 
 class ItemAnswer(NamedTuple):
-    """A worker's answer on an item. `status` is `counted`, `late` or `withdrawn`."""
+    """A worker's answer on an item. `status` is `counted`, `late`, `withdrawn` or `outdated`."""
 
     worker: int
     stage: str
@@ -48,12 +50,16 @@ class CorpusQueries(Queries):
     def answers(self, item: int) -> list[ItemAnswer]:
         """Read every answer on an item in all its stages, oldest first."""
         rows = self._db.all(
-            """SELECT votes.worker, tasks.stage, answers.value, votes.status
-               FROM tasks JOIN votes ON votes.task = tasks.id JOIN answers ON answers.id = votes.answer
+            f"""SELECT votes.worker, tasks.stage, answers.value, votes.status, steps.config
+               FROM tasks JOIN votes ON votes.task = tasks.id {OF_VOTE}
                WHERE tasks.item = :item ORDER BY votes.answer""",
             item=item,
         )
-        return [ItemAnswer(worker, stage, parse(value), status) for worker, stage, value, status in rows]
+        read = LabelHistory(self._tx).read
+        return [
+            ItemAnswer(worker, stage, read(version, stage, parse(value)), status)
+            for worker, stage, value, status, version in rows
+        ]
 
     def direct_label(self, item: int) -> DirectLabel:
         """Read the label that an item was given outright."""

@@ -7,13 +7,18 @@ from typing import Final, NamedTuple
 
 from gated.models import Answer, Record
 from gated.store.database import parse
+from gated.store.label_history import LabelHistory
 from gated.store.queries import Queries
 
 SHOWN_NAME: Final = "COALESCE(workers.name, 'erased-' || workers.id)"
 
 
 class VoteRow(NamedTuple):
-    """An answer on a task, with the item's id and the worker's name. `status` is counted, late or withdrawn."""
+    """An answer on a task, with the item's id and the worker's name.
+
+    `status` is counted, late, withdrawn or outdated. An outdated answer is as it was given, and all others have
+    today's labels.
+    """
 
     item: str
     worker: str
@@ -48,14 +53,19 @@ class ExportQueries(Queries):
 
     def votes(self) -> Iterator[VoteRow]:
         """Give every answer on a task, in the order in which they came."""
-        for item, worker, status, stage, seconds, created, *texts in self._db.stream(
+        labels = LabelHistory(self._tx)
+        for item, worker, status, stage, seconds, created, version, *texts in self._db.stream(
             f"""SELECT items.key, {SHOWN_NAME}, votes.status, steps.stage, answers.seconds, answers.created,
-                       value, options, suggestion
+                       steps.config, value, options, suggestion
                 FROM votes JOIN answers ON answers.id = votes.answer JOIN steps ON steps.id = answers.step
                 JOIN tasks ON tasks.id = votes.task JOIN items ON items.id = tasks.item
                 JOIN workers ON workers.id = votes.worker ORDER BY votes.answer"""
         ):
-            yield VoteRow(item, worker, status, stage, seconds, created, *map(parse, texts))
+            value, options, suggestion = map(parse, texts)
+            if status != "outdated" and labels.changes(version):
+                value, suggestion = (labels.read(version, stage, answer) for answer in (value, suggestion))
+                options = labels.offered(version, options)
+            yield VoteRow(item, worker, status, stage, seconds, created, value, options, suggestion)
 
     def leases(self) -> list[Lease]:
         """Give the leases that have not run out, the first to do so first."""

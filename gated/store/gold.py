@@ -10,7 +10,7 @@ from gated.store.queries import Queries
 
 
 class GoldAnswer(NamedTuple):
-    """The answer that is scored for one showing of a gold. `options` and `value` are JSON text."""
+    """The answer that is scored for one showing of a gold. `options` and `value` are JSON text, as of a `version`."""
 
     answer: int
     gold: int
@@ -21,6 +21,7 @@ class GoldAnswer(NamedTuple):
     value: str
     seconds: float
     created: float
+    version: int
 
 
 class GoldTwin(NamedTuple):
@@ -86,7 +87,7 @@ class GoldQueries(Queries):
     def _answers(self, worker: int, after: int) -> list[GoldAnswer]:
         rows = self._db.all(
             """SELECT answers.id, steps.gold, steps.stage, steps.role, steps.options,
-                      answers.number, answers.value, answers.seconds, answers.created
+                      answers.number, answers.value, answers.seconds, answers.created, steps.config
                FROM steps JOIN answers ON answers.id = steps.answer
                WHERE steps.worker = :worker AND steps.gold IS NOT NULL AND COALESCE(answers.number, 0) > :after""",
             worker=worker,

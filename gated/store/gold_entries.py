@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Final, NamedTuple
 
 from gated.models import Answer, Record
-from gated.store.database import parse
+from gated.store.database import dump, parse
+from gated.store.label_history import LabelHistory
 from gated.store.queries import Queries
 
 _SELECT: Final = "SELECT id, data, origin, shown, flag FROM gold WHERE retired = 0"
@@ -48,12 +50,15 @@ class GoldEntryQueries(Queries):
     def answers(self, gold: int, most: int) -> list[tuple[str, Answer, int]]:
         """Give the commonest answers to a gold, each with its stage and the times that it was given."""
         rows = self._db.all(
-            """SELECT stage, value, COUNT(*) FROM steps JOIN answers ON answers.id = steps.answer
-               WHERE gold = :gold AND gold IS NOT NULL GROUP BY stage, value ORDER BY COUNT(*) DESC LIMIT :most""",
+            """SELECT stage, value, config, COUNT(*) FROM steps JOIN answers ON answers.id = steps.answer
+               WHERE gold = :gold AND gold IS NOT NULL GROUP BY stage, value, config""",
             gold=gold,
-            most=most,
         )
-        return [(stage, parse(value), count) for stage, value, count in rows]
+        labels, counts = LabelHistory(self._tx), Counter[tuple[str, str | None]]()
+        for stage, value, version, count in rows:
+            if (answer := labels.carried(version, self._tx.config.stages[stage], parse(value))) is not None:
+                counts[stage, dump(answer)] += count
+        return [(stage, parse(value), count) for (stage, value), count in counts.most_common(most)]
 
     def _read(self, sql: str, **parameters: int) -> list[GoldEntry]:
         return [GoldEntry(number, parse(data), *rest) for number, data, *rest in self._db.all(sql, **parameters)]

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 from gated.models import Answer, Record, TaskState, Vote
-from gated.store.database import parse
+from gated.store.database import dump, parse
+from gated.store.label_history import LabelHistory
 from gated.store.queries import Queries
 from gated.store.votes import OF_VOTE, VOTE, votes_from
 
@@ -14,7 +15,7 @@ RECENT_STEPS: Final = 20_000
 
 ANSWER: Final = """SELECT answers.id, steps.worker, steps.stage, steps.gold, answers.number, answers.seconds,
                           answers.created, steps.attempts, answers.value, steps.suggestion, steps.options,
-                          steps.detail"""
+                          steps.detail, steps.config"""
 BY_WORKER: Final = "(SELECT role FROM workers WHERE workers.id = steps.worker) = 'worker'"
 INDEPENDENT: Final = f"(steps.suggestion IS NULL OR steps.suggestion <> answers.value) AND {BY_WORKER}"
 
@@ -65,6 +66,7 @@ class History(Queries):
 
     Each call is one statement, and changes nothing. Workers, answers, tasks and gold are named by their ids, which
     rise with time. A vote is *independent* unless it is the suggestion that its worker was shown, or a model's.
+    Answers have today's labels, and those that a change of labels has left nothing to judge by are left out.
     """
 
     # Answers
@@ -141,25 +143,26 @@ class History(Queries):
     def recent_votes(self, stage: str, among: int) -> list[Vote]:
         """List a stage's independent votes, late ones too, `among` the project's latest votes, oldest first."""
         sql = f"""{VOTE} FROM (SELECT * FROM votes ORDER BY answer DESC LIMIT :among) AS votes {OF_VOTE}
-                  WHERE votes.status <> 'withdrawn' AND steps.stage = :stage AND {INDEPENDENT} ORDER BY votes.answer"""
-        return list(votes_from(self._db.all(sql, among=among, stage=stage)))
+                  WHERE votes.status IN ('counted', 'late')
+                    AND steps.stage = :stage AND {INDEPENDENT} ORDER BY votes.answer"""
+        return list(votes_from(self._tx, self._db.all(sql, among=among, stage=stage)))
 
     def votes_on(self, tasks: Sequence[int]) -> list[Vote]:
         """List the independent votes on some tasks."""
         sql = f"""{VOTE} FROM votes {OF_VOTE}
                   WHERE votes.status = 'counted' AND {INDEPENDENT} AND votes.task IN (:values)"""
-        return list(votes_from(self._db.among(sql, tasks)))
+        return list(votes_from(self._tx, self._db.among(sql, tasks)))
 
     def peer_votes(self, worker: int, first: int = 0) -> list[tuple[int, Vote]]:
         """Pair the id of each of a worker's votes, from the answer `first` on, with each independent vote beside it."""
         rows = self._db.all(
             f"""{VOTE}, own.answer FROM votes AS own JOIN votes ON votes.task = own.task {OF_VOTE}
-                WHERE own.worker = :worker AND own.answer >= :first
+                WHERE own.worker = :worker AND own.answer >= :first AND own.status <> 'outdated'
                   AND votes.status = 'counted' AND votes.worker <> :worker AND {INDEPENDENT}""",
             worker=worker,
             first=first,
         )
-        return [(row[-1], vote) for row, vote in zip(rows, votes_from(rows), strict=True)]
+        return [(row[-1], vote) for row, vote in zip(rows, votes_from(self._tx, rows), strict=True)]
 
     def settled_votes(self, stage: str, unseen_by: int, last: int, among: int) -> Iterator[tuple[Vote, Answer]]:
         """Give the independent votes on settled tasks that a worker has not seen, each with its task's label.
@@ -180,7 +183,7 @@ class History(Queries):
             stage=stage,
         )
         rows.sort(reverse=True)
-        return ((vote, parse(row[-1])) for row, vote in zip(rows, votes_from(rows), strict=True))
+        return ((vote, parse(row[-1])) for row, vote in zip(rows, votes_from(self._tx, rows), strict=True))
 
     def was_suggested(self, task: int) -> bool:
         """Say whether a worker was shown a task with a suggestion, and did not skip or report it."""
@@ -243,4 +246,23 @@ class History(Queries):
         return int(self._db.value("SELECT COUNT(*) FROM tasks WHERE state = :state", state=state))
 
     def _answers(self, sql: str, /, **params: object) -> list[PastAnswer]:
-        return list(map(PastAnswer._make, sorted(self._db.all(sql, **params))))
+        rows, labels = sorted(self._db.all(sql, **params)), LabelHistory(self._tx)
+        if not labels.changes():
+            return [PastAnswer._make(row[:-1]) for row in rows]
+        return [answer for *row, version in rows if (answer := self._today(labels, version, PastAnswer._make(row)))]
+
+    def _today(self, labels: LabelHistory, version: int, answer: PastAnswer) -> PastAnswer | None:
+        """Read an answer through the changes of labels since its version. Give None if it can no longer be judged."""
+        stage, value = self._tx.config.stages[answer.stage], answer.value
+        if gold := self._tx.gold.pool(stage.name).get(answer.gold or 0):
+            if not labels.can_score(version, stage, gold, value, answer.options):
+                return None
+        elif labels.carried(version, stage, value) is None:
+            return None
+        if not labels.changes(version):
+            return answer
+        return answer._replace(
+            value_json=dump(labels.read(version, stage, value)) or "",
+            suggestion_json=dump(labels.read(version, stage, answer.suggestion)),
+            options_json=dump(labels.offered(version, answer.options)) or "",
+        )

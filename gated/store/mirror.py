@@ -11,14 +11,17 @@ from gated.models import Answer, Record
 from gated.plugins.state import StateMap, StateValue
 from gated.store.configs import identity
 from gated.store.database import parse
+from gated.store.label_history import LabelHistory
 from gated.store.queries import Queries
+from gated.store.votes import OF_VOTE
 
 Kind: TypeAlias = Literal["task", "worker", "erased", "uncounted"]
 """What an id of ours maps to: a task's id there, a worker's account, one whose name is erased, or a `Deletion`."""
 
-_VOTES: Final = """
-    SELECT votes.answer, votes.task, votes.worker, stage, data, value, seconds, votes.status = 'counted'
-    FROM votes JOIN answers ON answers.id = votes.answer
+_VOTES: Final = f"""
+    SELECT votes.answer, votes.task, votes.worker, tasks.stage, data, value, seconds, votes.status = 'counted',
+           steps.config
+    FROM votes {OF_VOTE}
     JOIN tasks ON tasks.id = votes.task JOIN items ON items.id = tasks.item"""
 
 
@@ -101,7 +104,7 @@ class MirrorQueries(Queries):
     def votes_after(self, answer: int, limit: int) -> list[VoteToSend]:
         """List the votes that follow an answer, in the order of their ids."""
         sql = f"{_VOTES} WHERE votes.answer > :after ORDER BY votes.answer LIMIT :limit"
-        return _votes(self._db.all(sql, after=answer, limit=limit))
+        return self._votes(self._db.all(sql, after=answer, limit=limit))
 
     def changed_votes(self, last_answer: int, limit: int) -> list[VoteToSend]:
         """List the votes up to an answer that were withdrawn or restored since they were sent."""
@@ -109,7 +112,7 @@ class MirrorQueries(Queries):
             WHERE votes.answer <= :last AND CASE WHEN votes.status = 'counted' THEN theirs IS NOT NULL
                 ELSE theirs IS NULL OR theirs = {Deletion.UNSURE:d} END
             ORDER BY votes.answer LIMIT :limit"""
-        return _votes(self._db.all(sql, last=last_answer, limit=limit))
+        return self._votes(self._db.all(sql, last=last_answer, limit=limit))
 
     def erased_workers(self) -> dict[int, int]:
         """Map each worker who was erased here, but still has a name there, to their account."""
@@ -129,9 +132,9 @@ class MirrorQueries(Queries):
         return bool(self._db.value(sql, ours=ours, theirs=theirs))
 
     def sent_answer(self, task: int, worker: int) -> Answer:
-        """Give a worker's answer to a task, whether or not it counts, or None."""
-        sql = "SELECT value FROM votes JOIN answers ON id = answer WHERE task = :task AND votes.worker = :worker"
-        return parse(self._db.value(sql, task=task, worker=worker))
+        """Give a worker's latest answer to a task, whether or not it counts, or None."""
+        sql = f"{_VOTES} WHERE votes.task = :task AND votes.worker = :worker ORDER BY votes.answer DESC LIMIT 1"
+        return next((vote.value for vote in self._votes(self._db.all(sql, task=task, worker=worker))), None)
 
     def theirs(self, kind: Kind, ours: Sequence[int]) -> dict[int, int]:
         """Look up those of these ids that are in the map."""
@@ -156,9 +159,11 @@ class MirrorQueries(Queries):
         self._db.run("DELETE FROM mirror")
         StateMap("mirror", object).clear(self._tx)
 
-
-def _votes(rows: Iterable[Any]) -> list[VoteToSend]:
-    return [
-        VoteToSend(answer, task, worker, stage, parse(data), parse(value), seconds, bool(counted))
-        for answer, task, worker, stage, data, value, seconds, counted in rows
-    ]
+    def _votes(self, rows: Iterable[Any]) -> list[VoteToSend]:
+        read = LabelHistory(self._tx).read
+        return [
+            VoteToSend(
+                answer, task, worker, stage, parse(data), read(version, stage, parse(value)), seconds, bool(counts)
+            )
+            for answer, task, worker, stage, data, value, seconds, counts, version in rows
+        ]

@@ -13,7 +13,8 @@ COLUMNS: Final = (
     "tasks.id, tasks.item, tasks.stage, tasks.state, tasks.wanted, tasks.votes, tasks.leases, tasks.room, "
     "tasks.label, tasks.confidence, tasks.detail"
 )
-UNSEEN: Final = "NOT EXISTS (SELECT 1 FROM steps AS seen WHERE seen.task = tasks.id AND seen.worker = :worker)"
+UNSEEN: Final = """NOT EXISTS (SELECT 1 FROM steps AS seen
+    WHERE seen.task = tasks.id AND seen.worker = :worker AND seen.lapsed = 0)"""
 REOPENED_LINE: Final = "stage = :stage AND room > 0 AND reopened IS NOT NULL"
 RANKED_LINE: Final = "stage = :stage AND room > 0 AND reopened IS NULL"
 DATA: Final = "(SELECT data FROM items WHERE items.id = tasks.item)"

@@ -91,12 +91,16 @@ class Shape(ABC):
     def restrict(self, answer: Answer, options: Sequence[str]) -> Answer:
         """Keep the part of an answer that these options can express."""
 
-    def rename(self, answer: Answer, names: Mapping[str, str]) -> Answer:
-        """Give an answer's labels the new `names`, where the manager has changed them."""
+    def rename(self, answer: Answer, names: Mapping[str, str | None]) -> Answer:
+        """Give an answer's labels their new `names`, and leave out the parts whose label has None.
+
+        The answer may be from before a change of labels, and several labels may get one name.
+        """
         if isinstance(answer, list):
-            return [self.rename(part, names) for part in answer]
-        if isinstance(answer, dict):
-            return answer | ({"label": self.rename(answer["label"], names)} if "label" in answer else {})
+            return [new for part in answer if (new := self.rename(part, names)) is not None]
+        if isinstance(answer, dict) and "label" in answer:
+            label = self.rename(answer["label"], names)
+            return None if label is None else answer | {"label": label}
         return names.get(answer, answer) if isinstance(answer, str) and self.has_right_answer else answer
 
     # Comparing

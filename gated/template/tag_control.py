@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from gated.models import Answer, Record
@@ -63,7 +63,8 @@ class TagControl(Control):
         """Read a table's column that has this control's name, for `clean` to check. By default it has the entries."""
         return self.from_cell(value, self.options, data) if isinstance(value, str) else value
 
-    def rename(self, answer: Answer, names: object) -> Answer:
+    def rename(self, answer: Answer, names: Mapping[str, str | None]) -> Answer:
+        """Leave the answer as it is. A control that has `options` must give its labels their new names."""
         return answer
 
     def align(self, answers: Sequence[Answer]) -> Alignment | None:

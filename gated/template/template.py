@@ -13,6 +13,7 @@ from typing import Any, ClassVar, TextIO, TypeAlias
 from gated.files.rows import Row, answered, read_rows
 from gated.models import Answer, Record, Task
 from gated.plugins.settings import DEFAULT_PRESET, Section
+from gated.template.label_change import LabelIntent
 from gated.template.media import MediaFields
 from gated.template.shape import Option, Shape
 
@@ -83,6 +84,10 @@ class Template(ABC):
     media: MediaFields = MediaFields()
     """The fields of an item that name media. If there are any, `content` passes its result through `media.keyed`."""
 
+    can_relabel: bool = False
+    """Whether labels may change once workers have begun. That takes a control whose `rename` reaches every label, and
+    an item's label that is nothing but its stages' answers."""
+
     stages: Sequence[Stage]
     placing: object = None
     """JSON on which `place` depends. When it changes, the items that nobody was shown are placed again."""
@@ -122,6 +127,14 @@ class Template(ABC):
         """Give an item without any answer that it came with."""
         field = self.answer_field_of(record)
         return {name: value for name, value in record.items() if name != field}
+
+    def fit_labels(self, files: Mapping[str, str], intent: LabelIntent, begun: bool) -> Mapping[str, str]:
+        """Given the files of the next version, whose labels may differ, give the text of any that must follow suit.
+
+        :param begun: whether anyone has answered, so that each label must stay in its stages.
+        :raises InputError: if the template cannot make such a change.
+        """
+        return {}
 
     def question(self, record: Record) -> Stage:
         """Give the one question whose answer is an item's whole label, for the manager. It need not be a stage."""

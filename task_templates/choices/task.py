@@ -28,6 +28,7 @@ class ChoiceTask(LabelSetTemplate[ChoiceSet]):
     defaults: ClassVar[Mapping[str, Any]] = {"aggregation": {"method": "crowdtruth"}, "soft_labels": {}}
     default_set = Path(__file__).with_name("sets") / "medical.toml"
     set_model = ChoiceSet
+    can_relabel = True
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         super().__init__(settings, files)

@@ -65,8 +65,9 @@ class Composite(Merging):
         parts = zip(self.fields, self.split(answer), strict=True)
         return whole([field.control.restrict(value, field.offered(options)) for field, value in parts])
 
-    def rename(self, answer: Answer, names: Mapping[str, str]) -> Answer:
-        return answer  # the config names the labels
+    def rename(self, answer: Answer, names: Mapping[str, str | None]) -> Answer:
+        parts = zip(self.fields, self.split(answer), strict=True)
+        return whole([field.control.rename(value, field.renames(names)) for field, value in parts])
 
     # Words and tables
 

@@ -55,6 +55,14 @@ class Field:
         """Pick this control's labels out of the config's."""
         return [self.inner[name] for name in options if name in self.inner]
 
+    def bare(self, name: str) -> str:
+        """Give the name by which this control knows a label, which it need not have now."""
+        return name.removeprefix(f"{self.control.name}: ")
+
+    def renames(self, names: Mapping[str, str | None]) -> dict[str, str | None]:
+        """Put new names for the config's labels in this control's own terms."""
+        return {self.bare(old): new and self.bare(new) for old, new in names.items()}
+
     def score(self, value: Answer, expected: Answer, options: Sequence[str]) -> Mapping[str, float]:
         """Grade the control's parts on the config's one scale, on which `PASS` is near enough."""
         scores = self.control.score(value, expected, self.offered(options))

@@ -41,6 +41,9 @@ class PerItem(TagControl):
     def restrict(self, answer: Answer, options: Sequence[str]) -> Answer:
         return _joined(_used(answer), lambda page: self.inner.restrict(_on(answer, page), options))
 
+    def rename(self, answer: Answer, names: Mapping[str, str | None]) -> Answer:
+        return _joined(_used(answer), lambda page: self.inner.rename(_on(answer, page), names))
+
     def score(self, answer: Answer, expected: Answer, options: Sequence[str]) -> Mapping[str, float]:
         pages = _used(answer, expected)
         return {f"page {page + 1}": self.inner.nearness(_on(answer, page), _on(expected, page)) for page in pages}

@@ -36,6 +36,7 @@ class Relations(LabelSetTemplate[RelationSet]):
     defaults: ClassVar[Mapping[str, Any]] = {"candidates": {}, "facts": {}}
     default_set = data_file("relations", "person-location")
     set_model = RelationSet
+    can_relabel = True
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         if "clusters" in label_sets.labels_table(files) and "clusters" not in self.set_model.model_fields:

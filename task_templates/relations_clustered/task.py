@@ -57,6 +57,7 @@ class Clustered(Relations):
 
     Settings = ClusterSettings
     preset = "retacred"
+    can_relabel = False  # a label decides the rounds that an item goes through
     defaults: ClassVar[Mapping[str, Any]] = {
         **Relations.defaults,
         "super_clusters": {},

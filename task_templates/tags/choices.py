@@ -71,6 +71,9 @@ class Choices(ValueControl):
     def restrict(self, answer: Answer, options: Sequence[str]) -> Answer:
         return self.with_names(self._rules.restrict(self.names_in(answer), options)) if self.options else answer
 
+    def rename(self, answer: Answer, names: Mapping[str, str | None]) -> Answer:
+        return self.with_names(self._rules.rename(self.names_in(answer), names)) if self.options else answer
+
     def compare(self, one: Any, other: Any) -> float:
         return self._rules.nearness([*map(_name, one)], [*map(_name, other)])
 

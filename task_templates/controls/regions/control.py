@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Final
 
 import orjson
@@ -59,6 +59,7 @@ class Regions(TagControl):
         ] + [RELATION] * bool(self.links.tags)
         self.options = [*({name: Option(name, name) for name in bare} | self._listed | self.links.options).values()]
         self.options.sort(key=lambda option: option.name in bare)
+        self._places = {option.name: place for place, option in enumerate(self.options)}
         self._markings = functools.lru_cache(MARKINGS_CACHED)(lambda text: self._new_marking(orjson.loads(text)))
         self._ballots = functools.lru_cache(maxsize=4)(self._new_ballot)
 
@@ -79,6 +80,28 @@ class Regions(TagControl):
         regions, links = self.codec.read(answer)
         kept = [region for region in regions if self._name(region) in options]
         return self.codec.write(Marking(kept, [link for link in links if link_name(link) in options]))
+
+    def rename(self, answer: Answer, names: Mapping[str, str | None]) -> Answer:
+        """Rename the labels of regions and links. One that is left with no label goes."""
+        emptied = set()
+
+        def renamed(fields: Record, part: object) -> Record:
+            lists = {key: given for key, given in fields.items() if key.endswith("labels") and given}
+            for key, given in lists.items():
+                kept = dict.fromkeys(new for name in given if (new := names.get(name, name)))
+                lists[key] = sorted(kept, key=lambda name: (self._places.get(name, -1), name))
+                if not kept:
+                    emptied.add(part)
+            return fields | lists
+
+        entries = [
+            (place, renamed(entry, place))
+            if entry["type"] == RELATION
+            else (entry["id"], entry | {"value": renamed(entry["value"], entry["id"])})
+            for place, entry in enumerate(answer)
+        ]
+        kept = [one for part, one in entries if emptied.isdisjoint((part, one.get("from_id"), one.get("to_id")))]
+        return answer if kept == answer else self.codec.write(self.codec.read(kept))
 
     def score(self, answer: Answer, expected: Answer, options: Sequence[str]) -> dict[str, float]:
         """Grade each region and link that is given or expected, leaving out the worst one in FORGIVEN.
