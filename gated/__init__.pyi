@@ -132,6 +132,8 @@ from .limits import TEXT_CHARACTERS as TEXT_CHARACTERS
 from .template import Alignment as Alignment
 from .template import Consensus as Consensus
 from .template import Control as Control
+from .template import LabelChange as LabelChange
+from .template import LabelIntent as LabelIntent
 from .template import Option as Option
 from .template import Shape as Shape
 from .template import Stage as Stage
