@@ -109,6 +109,7 @@ from .store.earnings import Earnings as Earnings
 from .store.earnings import LedgerLine as LedgerLine
 from .store.history import History as History
 from .store.history import PastAnswer as PastAnswer
+from .store.label_history import LabelHistory as LabelHistory
 from .store.lookups import Lookups as Lookups
 from .store.profiles import Profiles as Profiles
 
