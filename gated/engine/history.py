@@ -19,6 +19,7 @@ from gated.models import Worker
 from gated.store.actions import Action, ActionQueries
 
 LONGEST_TEXT: Final = 2_000
+LONGEST_QUOTE: Final = 200
 MOST_TOLD: Final = 10
 MENTION: Final = re.compile(r"\{voter (\d{1,15})\}")
 
@@ -119,6 +120,12 @@ class History(ActionQueries):
             return worker.shown_name if worker else "a worker"
 
         return MENTION.sub(name, action.text)
+
+
+def quoted(text: object) -> str:
+    """Put someone's words in an action's text: on one line, shortened, and in quotes."""
+    line = " ".join(str(text).split())
+    return f"“{line[:LONGEST_QUOTE]}{'…' * (len(line) > LONGEST_QUOTE)}”"
 
 
 def _moment(action: Action) -> str:

@@ -35,6 +35,16 @@ class ActionQueries(Queries):
         """Read the actions after one, oldest first."""
         return map(_action, self._db.stream(f"{SELECT} WHERE id > :id ORDER BY id", id=action))
 
+    def last_on(self, subject: str) -> Action | None:
+        """Read the latest action on a subject, which must have no `%` or `_` in it."""
+        row = self._db.one(f"{SELECT} WHERE subjects LIKE :pattern ORDER BY id DESC LIMIT 1", pattern=f'%"{subject}"%')
+        return _action(row) if row else None
+
+    def gold(self) -> dict[int, tuple[str, str]]:
+        """Read the JSON and the origin of each gold in use, to tell what an edit changed."""
+        rows = self._db.all("SELECT id, data, origin FROM gold WHERE retired = 0")
+        return {number: (data, origin) for number, data, origin in rows}
+
     def reword(self, texts: Mapping[int, str]) -> None:
         """Rewrite the text of these actions."""
         rows = [{"id": action, "text": text} for action, text in texts.items()]
