@@ -338,5 +338,10 @@ def adjudication_queues(tx: Transaction) -> Mapping[str, Iterable[int]] | None:
 
 
 @hookspec
+def blind_items(tx: Transaction, expert: Worker) -> Iterable[int] | None:
+    """Name items that an expert is still to answer blind. The console shows them neither their votes nor their gold."""
+
+
+@hookspec
 def report_sections(tx: Transaction) -> Iterable[Panel] | None:
     """Add sections of paragraphs and tables to the report. It is published, so name no worker and no secret."""
