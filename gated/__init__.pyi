@@ -8,6 +8,8 @@ from .models import Record as Record
 from .models import Reply as Reply
 from .models import Step as Step
 from .project import Project as Project
+from .services.actors import Actor as Actor
+from .services.actors import at_the_keyboard as at_the_keyboard
 from .services.checks import check as check
 from .services.exporting import export as export
 from .services.importing import add_items as add_items
