@@ -13,6 +13,8 @@ from gated import hookspecs
 from gated.config.recruiting import Recruiting
 from gated.config.settings import ProjectSettings, merged, preset_values
 from gated.errors import InputError, PluginError
+from gated.language import ENGLISH, Language, speaking
+from gated.language.overrides import WORDING_FILE, read_overrides
 from gated.plugins import catalogue
 from gated.plugins.ordering import in_order
 from gated.plugins.settings import PluginSettings, Section, parse_toml, validate
@@ -41,8 +43,11 @@ class Config:
 
         self.project: Final = validate(ProjectSettings, _plain(values), PROJECT_FILE)
         task = validate(kind.Settings, values.pop("task", {}), PROJECT_FILE, "task")
-        self.template: Final = kind(task, files)
-        self.stages: Final = {stage.name: stage for stage in self.template.stages}
+        code = self.project.language
+        self.language: Final = Language(code, read_overrides(files.get(WORDING_FILE, ""), code))
+        with speaking(self.language):  # a template words its stages once
+            self.template: Final = kind(task, files)
+            self.stages: Final = {stage.name: stage for stage in self.template.stages}
         self.recruiting: Final = validate(Recruiting, values.pop("recruiting", {}), PROJECT_FILE, "recruiting")
         self.sections: Final[dict[str, Section]] = {"": self.project, "task": task, "recruiting": self.recruiting}
         self.plugins: Final[dict[str, ModuleType]] = {}
@@ -62,9 +67,13 @@ class Config:
         return found
 
     def derived(self, make: Callable[[Config], T]) -> T:
-        """Compute something from this version once, such as a plugin's reading of its own file."""
+        """Compute something from this version once, such as a plugin's reading of its own file.
+
+        Whoever asks first, it is made in English. Take any words for workers from `language`.
+        """
         if make not in self._derived:
-            self._derived[make] = make(self)
+            with speaking(ENGLISH):
+                self._derived[make] = make(self)
         found: T = self._derived[make]
         return found
 

@@ -13,12 +13,12 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from gated import limits
 from gated.errors import GatedError, UnknownStepError, UnknownWorkerError
-from gated.files.markup import markdown
+from gated.files.markup import directed_markdown
 from gated.services.site import Site
 from gated.studio.editor import Editor
 from gated.web import console, monitoring, rates, visitors
 from gated.web.policy import CONTENT_POLICY
-from gated.web.worker import arrival, assets, media, pages, stream
+from gated.web.worker import arrival, assets, language, media, pages, stream
 
 HEADERS: Final = {
     "Content-Security-Policy": f"{CONTENT_POLICY}; frame-ancestors 'none'",
@@ -37,9 +37,10 @@ def create_app(site: Site, editor: Editor) -> Flask:
     app.extensions |= {"site": site, "editor": editor}
     # The scheme shapes only the caller's own redirects, so anyone may name it. For the address, see `addresses`.
     app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=1)  # type: ignore[method-assign]
+    language.install(app)
     monitoring.install(app, site)
     rates.install(app, site.main)
-    app.jinja_env.filters["markdown"] = markdown
+    app.jinja_env.filters["markdown"] = directed_markdown
     for module in (stream, pages, arrival, assets, media):
         app.register_blueprint(module.blueprint)
     console.install(app, site.main)
