@@ -4,7 +4,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 # In this mode, a folder of yours called `relations` does not hide our package of that name.
 EDITABLE := --config-settings-package gated-instruction:editable_mode=compat --editable
 
-.PHONY: demo install test lint reference
+.PHONY: demo install test lint reference catalogues
 
 demo: install
 	@exec $(BIN)/gated demo $(ARGS)
@@ -25,6 +25,9 @@ lint: .venv/installed-for-tests
 
 reference: install
 	$(BIN)/python scripts/write_reference.py
+
+catalogues: install
+	$(BIN)/gated catalogues gated/language/locales gated gi_plugins task_templates relations ml_backend
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

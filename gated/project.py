@@ -8,6 +8,7 @@ import random
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final, Self
 
@@ -22,6 +23,7 @@ from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
 from gated.engine.workers import check_name
 from gated.errors import GatedError, InputError, PluginError, StoreError, UnknownWorkerError
+from gated.language import ENGLISH, Language, gettext, speaking
 from gated.models import Record, Reply, Step, Worker, WorkerKey
 from gated.store import configs, marker
 from gated.store.database import Database
@@ -133,22 +135,22 @@ class Project:
             with self.turn(worker) as turn:
                 self._moved_on.add(worker)
                 turn.browser = browser
-                return answering.answer(turn, step_id, value, request, defer=False)
+                return _worded(answering.answer(turn, step_id, value, request, defer=False))
         except PluginError:
             log.exception("Storing an answer without following it up")
             with self.turn(worker) as turn:
                 turn.browser = browser
-                return answering.answer(turn, step_id, value, request, defer=True)
+                return _worded(answering.answer(turn, step_id, value, request, defer=True))
 
     def skip(self, worker: str | WorkerKey, step_id: int | None) -> Reply:
         """Pass a question by."""
         with self.turn(worker) as turn:
-            return answering.skip(turn, step_id, None)
+            return _worded(answering.skip(turn, step_id, None))
 
     def report(self, worker: str | WorkerKey, step_id: int | None, reason: str = "") -> Reply:
         """Pass a question by, and tell the manager what is wrong with it."""
         with self.turn(worker) as turn:
-            return answering.skip(turn, step_id, reason)
+            return _worded(answering.skip(turn, step_id, reason))
 
     @contextmanager
     def turn(self, worker: str | WorkerKey) -> Iterator[Turn]:
@@ -160,14 +162,15 @@ class Project:
             if found.step and not found.ending and 0 < (gap := tx.now - found.seen) <= longest:
                 found.seconds += gap
             turn = Turn(tx, found)
-            yield turn
+            with speaking(tx.config.language):
+                yield turn
             turn.worker.seen = tx.now
             tx.workers.save(turn.worker)
 
     @contextmanager
     def read_turn(self, worker: str | WorkerKey) -> Iterator[Turn]:
         """Read on behalf of a worker who is known already. Nobody waits for it, and nothing is saved."""
-        with self._transaction(self._store(write=False).read(), worker=worker) as tx:
+        with self._transaction(self._store(write=False).read(), worker=worker) as tx, speaking(tx.config.language):
             yield Turn(tx, _known(tx._header.worker, worker))
 
     def write(self) -> AbstractContextManager[Transaction]:
@@ -187,6 +190,11 @@ class Project:
         """The version of the project's files that is in force."""
         with self.read() as tx:
             return tx.config
+
+    @property
+    def language(self) -> Language:
+        """The workers' language when the store was last read, so that it is known while the store is down."""
+        return self._loaded[1].language if self._loaded else ENGLISH
 
     @property
     def folder(self) -> Path:
@@ -286,6 +294,11 @@ class Project:
     def _load(self, folder: Folder) -> None:
         with self.taking_in(folder):
             pass
+
+
+def _worded(reply: Reply) -> Reply:
+    """Translate a reply that is a constant."""
+    return replace(reply, explanation=gettext(reply.explanation)) if reply.explanation else reply
 
 
 def _known(worker: Worker | None, key: str | WorkerKey) -> Worker:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import field_validator
 
 from gated import limits
+from gated.language.codes import language_code
 from gated.plugins import catalogue
 from gated.plugins.settings import DEFAULT_PRESET, Section, parse_toml, setting
 
@@ -37,6 +38,11 @@ class ProjectSettings(Section):
         "The address that workers reach, such as https://label.example.org.",
         pattern=r"^https?://[^/\s?#]+/?$",
     )
+
+    @field_validator("language")
+    @classmethod
+    def _a_language(cls, value: str) -> str:
+        return language_code(value)
 
     @field_validator("votes", mode="before")
     @classmethod

@@ -5,15 +5,19 @@ from __future__ import annotations
 import difflib
 from typing import Final
 
+import tomlkit
+
 from gated.errors import InputError, advice
 from gated.files.markup import is_plain
 from gated.language import catalogues
 from gated.language.catalogues import PLACEHOLDER, Forms, Sentence
 from gated.language.codes import locale_of
+from gated.language.language import Language
 from gated.plugins.settings import parse_toml
 
 WORDING_FILE: Final = "wording.toml"
 LONGEST: Final = 2000
+PLURAL_FORMS: Final = ("zero", "one", "two", "few", "many", "other")
 
 
 def read_overrides(text: str, code: str) -> dict[str, Forms]:
@@ -33,6 +37,26 @@ def overridable() -> list[Sentence]:
     return [sentence for sentence in catalogues.sentences().values() if not sentence.context]
 
 
+def untranslated(language: Language) -> list[Sentence]:
+    """List the sentences that workers would read in English, though that is not their language."""
+    return [] if language.is_english else [one for one in overridable() if one.text not in language.wording]
+
+
+def listing(language: Language, only_missing: bool = False) -> str:
+    """Write the sentences as a wording.toml that changes nothing."""
+    document, names = tomlkit.document(), _plural_forms(language.code)
+    for sentence in untranslated(language) if only_missing else overridable():
+        forms = language.wording.get(sentence.text) or {"one": sentence.text, "other": sentence.plural or sentence.text}
+        table = tomlkit.inline_table()
+        table.update({name: forms.get(name, forms["other"]) for name in names})
+        document[sentence.text] = table if sentence.plural else forms["other"]
+    return document.as_string()
+
+
+def _plural_forms(code: str) -> list[str]:
+    return [name for name in PLURAL_FORMS if name in locale_of(code).plural_form.tags or name == "other"]
+
+
 def _find(english: str) -> Sentence:
     if sentence := catalogues.sentences().get(english):
         return sentence
@@ -46,7 +70,7 @@ def _find(english: str) -> Sentence:
 
 def _forms(sentence: Sentence, given: object, code: str) -> Forms:
     forms = given if isinstance(given, dict) and sentence.plural else {"other": given}
-    names = sorted({*locale_of(code).plural_form.tags, "other"})
+    names = _plural_forms(code)
     if "other" not in forms or not forms.keys() <= set(names):
         raise ValueError(f"needs the plural form `other`, and can have only these: {', '.join(names)}.")
     for form, text in forms.items():
