@@ -7,3 +7,4 @@ from gated.language.current import speaking as speaking
 from gated.language.current import translatable as translatable
 from gated.language.language import ENGLISH as ENGLISH
 from gated.language.language import Language as Language
+from gated.language.starters import translated_set as translated_set

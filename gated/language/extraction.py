@@ -13,24 +13,21 @@ from babel.messages import Catalog, extract, pofile
 from gated.errors import InputError
 from gated.language.codes import language_code
 from gated.language.language import STARTER
+from gated.language.starters import reworded
 
 TEMPLATE_FILE: Final = "messages.pot"
 KEYWORDS: Final[dict[str, Any]] = {"gettext": None, "translatable": None, "ngettext": (1, 2)}
 COMMENT: Final = "Translators:"
 METHODS: Final = {".py": "python", ".js": "javascript", ".html": "jinja2"}
-WORDING: Final = ("question", "ask", "texts", "guidance", "subject", "object")
-"""The keys of a label set that frame its labels. The labels, gold and practice are data, and are not translated."""
 
 
 def find_sentences(packages: Sequence[Path]) -> Catalog:
     """Gather the sentences of the Python, JavaScript and Jinja files and the label sets in some packages."""
     catalog = Catalog(header_comment="# The sentences that workers read.", fuzzy=False)
-    for package, path in sorted(
-        (package.resolve(), path) for package in packages for path in package.resolve().rglob("*")
-    ):
-        place = [(path.relative_to(package.parent).as_posix(), 0)]
+    for root, path in sorted((one.parent, path) for one in map(Path.resolve, packages) for path in one.rglob("*")):
+        place = [(path.relative_to(root).as_posix(), 0)]
         if path.suffix == ".toml":
-            for text in starter_wording(tomllib.loads(path.read_text("utf-8"))):
+            for text in _frame(tomllib.loads(path.read_text("utf-8"))):
                 catalog.add(text, locations=place, context=STARTER)
         elif path.suffix in METHODS and any(name.encode() in path.read_bytes() for name in KEYWORDS):
             with path.open("rb") as file:
@@ -39,15 +36,15 @@ def find_sentences(packages: Sequence[Path]) -> Catalog:
     return catalog
 
 
-def starter_wording(table: dict[str, Any]) -> Iterator[str]:
-    """Give the words around a label set's labels: its question, guidance and the pages that teach no one label."""
-    pages = (page for page in table.get("pages", ()) if not page.get("labels"))
-    texts = [part.get(key) for part in (table, *table.get("clusters", ())) for key in WORDING]
-    texts += [page.get(key) for page in pages for key in ("title", "text")]
-    for value in texts:
-        for text in value.values() if isinstance(value, dict) else [value]:
-            if isinstance(text, str) and text.strip():
-                yield text.strip()
+def _frame(table: dict[str, Any]) -> list[str]:
+    texts = []
+
+    def note(text: str) -> str:
+        texts.append(text.strip())
+        return text
+
+    reworded(table, note)
+    return texts
 
 
 def update_catalogues(folder: Path, found: Catalog, new: Iterable[str] = ()) -> dict[str, int]:
