@@ -22,14 +22,14 @@ PIPELINES: Final = {code: f"{code}_core_news_sm" for code in NEWS.split()} | {
 MULTILINGUAL_PIPELINE: Final = "xx_ent_wiki_sm"
 """It finds entities in any language, and does not parse."""
 
-KIN: Final = ("bs hr sr", "da nb nn no", "id ms", "ar ary arz", "wuu yue zh", "en pcm")
-"""Languages that the identifier cannot be trusted to tell apart."""
 NO_LANGUAGE: Final = "zxx"
 SAMPLED: Final = 200
 READ: Final = 500
 """The characters of each sampled text that are read."""
 FEWEST_BYTES: Final = 200
-SURE: Final = 0.9
+ODDS: Final = 20
+LEAST_CHANCE: Final = 0.25
+"""A text for which no language has this chance is in none, as made-up words are."""
 
 
 def primary(language: str) -> str:
@@ -45,23 +45,22 @@ def pipeline_for(language: str) -> str:
 def check_language(texts: Sequence[str], language: str, mend: str = "") -> None:
     """Raise InputError if the texts are plainly not in `language`.
 
-    They are so when, in an even sample, one other language has most of the texts and is sure for all of them taken
-    together, and `language` has under a tenth. Names, codes and a few short texts never come to that.
+    They are so when, for most of an even sample, another language is ODDS times as likely. Names, codes, a kindred
+    language and a few short texts do not come to that.
 
     :param mend: what to do about it, with `{code}` for the language found. By default, to set the language.
     """
-    expected = _family(primary(language))
-    sample = list(dict.fromkeys(text[:READ] for text in texts[:: 1 + len(texts) // SAMPLED]))
-    whole = " ".join(sample)
-    if expected == SEVERAL or len(whole.encode()) < FEWEST_BYTES:
+    expected = primary(language)
+    sample = {text[:READ] for text in texts[:: 1 + len(texts) // SAMPLED]}
+    if expected == SEVERAL or sum(len(text.encode()) for text in sample) < FEWEST_BYTES:
         return
-    identifier = _identifier()
-    found, certainty = identifier.classify(whole)
-    known = {_family(code) for code in identifier.nb_classes}
-    if _family(found) in (expected, NO_LANGUAGE) or certainty < SURE or expected not in known:
-        return
-    votes = Counter(_family(identifier.classify(text)[0]) for text in sample)
-    if votes[_family(found)] > len(sample) / 2 and votes[expected] < len(sample) / 10:
+    foreign = Counter[str]()
+    for ranking in map(_identifier().rank, sorted(sample)):
+        best, chance = ranking[0]
+        if best != NO_LANGUAGE and chance > max(LEAST_CHANCE, ODDS * dict(ranking).get(expected, 1)):
+            foreign[best] += 1
+    if foreign.total() > len(sample) / 2:
+        found = foreign.most_common(1)[0][0]
         mend = mend or advice(
             command='Set language = "{code}" in project.toml (model.language, if workers read another), or train '
             "with --language {code}.",
@@ -70,10 +69,6 @@ def check_language(texts: Sequence[str], language: str, mend: str = "") -> None:
         raise InputError(
             f"The texts are in {_name(found)}, and the model's language is {_name(language)}. {mend.format(code=found)}"
         )
-
-
-def _family(code: str) -> str:
-    return next((kin for kin in KIN if code in kin.split()), code)
 
 
 def _name(language: str) -> str:
