@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from gated.plugins.console import ConsolePage, Panel, Point, WorkerScore
     from gated.plugins.platform import Platform, StudyPlan
     from gated.project import Project
-    from gated.template import Stage
+    from gated.template import LabelChange, Stage  # noqa: F401
 
 hookspec = pluggy.HookspecMarker("gated")
 """Marks a function as the specification of a hook."""
