@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from gated.plugins.console import ConsolePage, Panel, Point, WorkerScore
     from gated.plugins.platform import Platform, StudyPlan
     from gated.project import Project
-    from gated.template import LabelChange, Stage  # noqa: F401
+    from gated.template import LabelChange, Stage
 
 hookspec = pluggy.HookspecMarker("gated")
 """Marks a function as the specification of a hook."""
@@ -165,6 +165,14 @@ def item_adjudicated(tx: Transaction, item: int) -> None:
 @hookspec
 def status_entries(tx: Transaction) -> Mapping[str, Record] | None:
     """Add entries to `gated status --json`, by name. Each has a `summary`: the sentence that `gated status` prints."""
+
+
+@hookspec
+def labels_changed(tx: Transaction, change: LabelChange) -> None:
+    """Bring your own state up to date with a change of labels, in the transaction that makes it.
+
+    `tx.config` has the new labels, and so do votes, gold and adjudications. Tasks are decided again afterwards.
+    """
 
 
 @hookspec(firstresult=True)
