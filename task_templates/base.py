@@ -10,7 +10,17 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import Field
 
-from gated import Record, Row, Section, Shape, Stage, Template, read_rows, validate
+from gated import (
+    Record,
+    Row,
+    Section,
+    Shape,
+    Stage,
+    Template,
+    read_rows,
+    translated_set,
+    validate,
+)
 from task_templates.shared import label_sets
 from task_templates.shared.highlights import paragraph
 from task_templates.shared.label_sets import LABELS_FILE, LabelSet
@@ -30,7 +40,7 @@ class LabelSetTemplate(Template, Generic[S]):
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         super().__init__(settings, files)
-        self.set: S = validate(self.set_model, label_sets.labels_table(files), LABELS_FILE)
+        self.set: S = validate(self.set_model, translated_set(label_sets.labels_table(files)), LABELS_FILE)
 
     @classmethod
     def installed_sets(cls) -> Mapping[str, Path]:
@@ -77,7 +87,7 @@ class TextTemplate(LabelSetTemplate[TextSet]):
 
     def render(self, data: Record) -> str:
         """Write the text and the question as HTML."""
-        return f'{paragraph(data["text"])}<p class="gi-ask">{escape(self.set.question)}</p>'
+        return f'{paragraph(data["text"])}<p class="gi-ask" dir="auto">{escape(self.set.question)}</p>'
 
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
         return read_rows(path, (*self.columns, self.answer_field, "explanation"), columns)

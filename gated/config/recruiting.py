@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from gated.language import gettext
 from gated.plugins.settings import Section, setting
 
 Parameter = Annotated[str, Field(pattern=r"^[A-Za-z][\w.-]{0,63}$")]
@@ -46,4 +47,4 @@ class Recruiting(Section):
         """Markdown that tells a worker where to appeal, if there is a contact."""
         contact = self.contact.strip()
         shown = f"<{contact}>" if re.fullmatch(r"https?://[^\s<>]+|[\w.+-]+@[\w.-]+", contact) else contact
-        return contact and f"For questions, or to appeal against a decision, contact {shown}."
+        return contact and gettext("For questions, or to appeal against a decision, contact {contact}.", contact=shown)

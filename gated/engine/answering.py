@@ -9,6 +9,7 @@ from gated.config import wording
 from gated.engine import experts
 from gated.engine.turn import Turn
 from gated.errors import AnswerError, UnknownStepError
+from gated.language import gettext
 from gated.models import Answer, Assignment, Offer, Reply, Review, Task
 from gated.plugins.state import StateMap
 
@@ -79,7 +80,7 @@ def skip(turn: Turn, token: object, report: str | None) -> Reply:
     if step.is_page:
         return Reply(False, wording.PAGE_SKIPPED)
     if report is not None and len(report) > limits.NOTE_CHARACTERS:
-        return Reply(False, wording.REPORT_TOO_LONG)
+        return Reply(False, gettext(wording.REPORT_TOO_LONG, count=limits.NOTE_CHARACTERS))
     words = None if report is None else report.encode(errors="replace").decode()
     if refusal := _refusal(turn, step, report=words is not None):
         if words is None or step.is_work:
@@ -126,7 +127,7 @@ def _answer_as_expert(turn: Turn, step: Assignment, value: Answer) -> Reply:
 
 def _refusal(turn: Turn, step: Assignment, report: bool) -> str | None:
     if turn.worker.role == "expert":
-        return experts.NO_SKIPPING
+        return gettext(experts.NO_SKIPPING)
     refusal: str | None = turn.tx.hook.refuse_skip(turn=turn, step=step, report=report)
     return refusal
 
@@ -142,10 +143,10 @@ def _report_copy(turn: Turn, step: Assignment, words: str) -> str:
     earlier = copy.detail.get("report", "")
     whole = earlier if words in earlier else f"{earlier}\n{words}".strip()
     if len(whole) > limits.NOTE_CHARACTERS:
-        return wording.REPORTS_TOO_LONG
+        return gettext(wording.REPORTS_TOO_LONG)
     copy.detail["report"] = whole
     steps.release(copy, "reported")
-    return wording.REPORT_TAKEN
+    return gettext(wording.REPORT_TAKEN)
 
 
 def _clean(turn: Turn, step: Assignment, value: object) -> Answer:

@@ -6,15 +6,18 @@ from typing import Final
 
 from gated.config import exits
 from gated.engine.turn import Turn
+from gated.language import gettext, translatable
 from gated.models import Answer, Assignment, End, Offer, Reply, Review, Step
 
 WHOLE: Final = "whole"
 """What a step gives as its stage when it asks for an item's whole label, and that question has no name."""
 
 NOTHING_NEEDED: Final = End(
-    "finished", "no_work", "The project needs nothing from you now. Thank you. Your link goes on working."
+    "finished", "no_work", translatable("The project needs nothing from you now. Thank you. Your link goes on working.")
 )
-NO_SKIPPING: Final = "This item was chosen for you, and leaving it out would bias the result. Give your best answer."
+NO_SKIPPING: Final = translatable(
+    "This item was chosen for you, and leaving it out would bias the result. Give your best answer."
+)
 
 
 def next_step(turn: Turn) -> Step:
@@ -24,7 +27,7 @@ def next_step(turn: Turn) -> Step:
     step = tx.assignments.get(expert.step) if expert.step else None
     if isinstance(offer, End):
         tx.workers.release_step(expert)
-        return Step(offer.kind, text=offer.text, data={"reason": offer.reason}, meaning=offer.meaning)
+        return Step(offer.kind, text=gettext(offer.text), data={"reason": offer.reason}, meaning=offer.meaning)
     record = offer.record or {}
     stage = turn.stage = tx.config.template.question(record)
     offer.options = [name for name in stage.names if name not in stage.abstentions]

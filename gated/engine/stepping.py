@@ -8,6 +8,7 @@ from gated.engine.queue import worth_waiting
 from gated.engine.study import turn_away
 from gated.engine.turn import Turn
 from gated.errors import InputError
+from gated.language import gettext
 from gated.models import Assignment, End, Offer, Record, Step
 from gated.template import Stage
 
@@ -104,7 +105,7 @@ def _leave(turn: Turn, end: End) -> Step:
         else:
             end = exits.BY_STATUS[turn.worker.status]
     endings.reach(turn.worker, end)
-    text = "\n\n".join([end.text, *turn.summary(end)])
+    text = "\n\n".join([gettext(end.text), *turn.summary(end)])
     return Step(end.kind, text=text, data={"reason": end.reason}, meaning=end.meaning)
 
 

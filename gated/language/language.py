@@ -72,9 +72,9 @@ class Language:
         forms = self.wording.get(catalogues.key(text.strip(), STARTER))
         return forms["other"] if forms else text
 
-    def number(self, value: float | Decimal) -> str:
-        """Write a number with the language's separators, and up to six decimals."""
-        return numbers.format_decimal(value, "#,##0.######", self.locale)
+    def number(self, value: float | Decimal, decimals: int = 0) -> str:
+        """Write a number with the language's separators, and so many `decimals` or, without that, up to six."""
+        return numbers.format_decimal(value, "#,##0." + ("0" * decimals or "######"), self.locale)
 
     def money(self, cents: int, currency: str) -> str:
         """Write an amount of the currency that has this ISO code, to the cent."""

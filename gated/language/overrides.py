@@ -87,5 +87,5 @@ def _check(sentence: Sentence, text: object, may_omit: set[str]) -> None:
         wanted = ", ".join(f"{{{name}}}" for name in sorted(needed))
         rule = f"needs {wanted}, and no other braces" if wanted else "has no placeholders, and takes no braces"
         raise ValueError(f"{rule}, but yours is “{text[:200]}”.")
-    if not is_plain(text):
+    if not is_plain(text.replace("`", "") if "`" in sentence.text else text):
         raise ValueError(f"takes plain text, but “{text[:200]}” would be read as Markdown. Leave out its marks.")

@@ -8,12 +8,13 @@ from typing import Final
 import flask
 from flask import Flask, Response, request
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import HTTPException, TooManyRequests
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, TooManyRequests
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from gated import limits
 from gated.errors import GatedError, UnknownStepError, UnknownWorkerError
 from gated.files.markup import directed_markdown
+from gated.language import ENGLISH, current_language, gettext
 from gated.services.site import Site
 from gated.studio.editor import Editor
 from gated.web import console, monitoring, rates, visitors
@@ -62,16 +63,27 @@ def _protect(response: Response) -> Response:
     return response
 
 
+def _described(error: HTTPException) -> str | None:
+    """Give an error's own description. Werkzeug's stock ones are in no catalogue, so workers get ours instead."""
+    if current_language() is ENGLISH or error.description != type(error).description:
+        return error.description
+    if isinstance(error, RequestEntityTooLarge):
+        return gettext("That is too large to send.")
+    return gettext(
+        "There is no such page, or it cannot be opened in this way. Open the link that you were given again."
+    )
+
+
 def _failed(error: Exception) -> ResponseReturnValue:
     if isinstance(error, HTTPException):
-        status, text = error.code or 500, error.description
+        status, text = error.code or 500, _described(error)
     elif isinstance(error, UnknownWorkerError | UnknownStepError):
-        status, text = (401 if isinstance(error, UnknownWorkerError) else 404), str(error)
+        status, text = (401 if isinstance(error, UnknownWorkerError) else 404), gettext(str(error))
     else:
         log.error(
             "%s %s failed: %s", request.method, request.url_rule, error, exc_info=not isinstance(error, GatedError)
         )
-        status, text = 503, "The server is down."
+        status, text = 503, gettext("The server is down.")
     headers = {"Retry-After": str(error.retry_after)} if isinstance(error, TooManyRequests) else {}
     if request.path.startswith("/api/") or request.path in ("/healthz", "/metrics"):
         return {"detail": text}, status, headers

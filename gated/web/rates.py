@@ -20,6 +20,7 @@ from limits.strategies import FixedWindowRateLimiter
 from werkzeug.exceptions import TooManyRequests
 
 from gated.errors import UnknownWorkerError
+from gated.language import gettext
 from gated.limits import BURST_SECONDS
 from gated.project import Project
 from gated.web import visitors
@@ -65,7 +66,7 @@ def install(app: Flask, main: Project) -> None:
     @app.before_request
     def limit() -> None:
         if request.path != "/healthz" and (seconds := allowances.wait(_caller())):
-            raise TooManyRequests("Too many requests. Wait a moment and try again.", retry_after=seconds)
+            raise TooManyRequests(gettext("Too many requests. Wait a moment and try again."), retry_after=seconds)
 
 
 def _redis(url: str) -> RedisStorage:

@@ -11,6 +11,7 @@ from flask import request
 from werkzeug import Response
 
 from gated.errors import UnknownWorkerError
+from gated.language import gettext, translatable
 from gated.models import WorkerKey
 from gated.project import Project
 from gated.services import links, people
@@ -20,8 +21,8 @@ from gated.studio.editor import Editor
 COOKIE: Final = "gated_"
 COOKIE_SECONDS: Final = 180 * 24 * 3600
 SESSION: Final = "session"
-NOT_VALID: Final = "This link is not valid. Check that you copied all of it."
-NOT_SIGNED_IN: Final = "You are not signed in. Open the link that you were given again."
+NOT_VALID: Final = translatable("This link is not valid. Check that you copied all of it.")
+NOT_SIGNED_IN: Final = translatable("You are not signed in. Open the link that you were given again.")
 
 
 class Visitor(NamedTuple):
@@ -43,7 +44,7 @@ def editor() -> Editor:
 
 def project(number: int) -> Project:
     """Find the project that an address names, or answer 404."""
-    return site().get(number) or flask.abort(404, "There is no such project here. Check your link.")
+    return site().get(number) or flask.abort(404, gettext("There is no such project here. Check your link."))
 
 
 def visitor(number: int | None = None) -> Visitor:
@@ -105,7 +106,7 @@ def refuse_other_origins() -> None:
     if request.method in ("GET", "HEAD") or not (origin := request.headers.get("Origin")):
         return
     if origin.partition("://")[2] != request.host and all(origin != links.base_url(p) for p in site().projects()):
-        flask.abort(403, "This request came from another site.")
+        flask.abort(403, gettext("This request came from another site."))
 
 
 @functools.lru_cache(4096)

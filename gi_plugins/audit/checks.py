@@ -7,12 +7,26 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Final
 
-from gated import Answer, Assignment, End, Offer, Reply, StateMap, StateValue, Transaction, Turn
+from gated import (
+    Answer,
+    Assignment,
+    End,
+    Offer,
+    Reply,
+    StateMap,
+    StateValue,
+    Transaction,
+    Turn,
+    gettext,
+    translatable,
+)
 from gi_plugins.audit.proposals import is_right, proposals
 from gi_plugins.audit.settings import Audit
 
 BY: Final = "expert"
-WAIT: Final = End("wait", "held", "Another expert is working on the last items. One may come free in a few minutes.")
+WAIT: Final = End(
+    "wait", "held", translatable("Another expert is working on the last items. One may come free in a few minutes.")
+)
 
 
 @dataclass(frozen=True)
@@ -91,13 +105,13 @@ def take(turn: Turn, step: Assignment, value: Answer) -> Reply:
     """Record an answer, and make it the item's label."""
     tx, item, template = turn.tx, step.note["item"], turn.config.template
     if not is_answerable(tx, item) or (record := tx.items.record(item)) != tx.assignments.record(step):
-        return Reply(False, "This item was decided or changed meanwhile.", stale=True)
+        return Reply(False, gettext("This item was decided or changed meanwhile."), stale=True)
     try:
         fields = template.verdict(template.parse_gold(record | {template.answer_field_of(record): value}))
     except ValueError as error:
-        return Reply(False, f"This answer cannot be used: {error}.")
+        return Reply(False, gettext("This answer cannot be used: {cause}.", cause=error))
     if fields is None:
-        return Reply(False, "That answer is no label. Choose another.")
+        return Reply(False, gettext("That answer is no label. Choose another."))
     (before,) = proposals(tx, item)
     right = before.label is not None and is_right(template, record, before.label, value)
     then = before.label, before.confidence, right, before.settled, [task.stage for task in before.tasks]

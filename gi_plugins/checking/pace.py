@@ -2,10 +2,21 @@
 
 from __future__ import annotations
 
-from gated import Assignment, PluginSettings, Reply, Review, Turn, hookimpl, setting
+from gated import (
+    Assignment,
+    PluginSettings,
+    Reply,
+    Review,
+    Turn,
+    hookimpl,
+    setting,
+    translatable,
+)
 
 PHASE = "limits"
-TOO_FAST = Review(Reply(False, "That was very quick. Please read it through, then submit again."), kept=False)
+TOO_FAST = Review(
+    Reply(False, translatable("That was very quick. Please read it through, then submit again.")), kept=False
+)
 
 
 class Settings(PluginSettings):

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gated import Assignment, PluginSettings, Turn, WorkerState, hookimpl, setting
+from gated import (
+    Assignment,
+    PluginSettings,
+    Turn,
+    WorkerState,
+    gettext,
+    hookimpl,
+    setting,
+)
 from gi_plugins.hooks import batches
 
 PHASE = "fallback"  # last, because saying nothing lets the skip through and so uses one up
@@ -31,11 +39,10 @@ def refuse_skip(turn: Turn, step: Assignment, report: bool) -> str | None:
     finished, _ = batches.plan(turn.config).position(turn.worker)
     if used.batch != finished:
         used.batch, used.skip, used.report = finished, 0, 0
-    verb, left = (
-        ("report", settings.reports_per_batch - used.report) if report else ("skip", settings.per_batch - used.skip)
-    )
-    if left <= 0:
-        return f"You cannot {verb} any more questions in this batch. Please give your best answer."
+    if report and used.report >= settings.reports_per_batch:
+        return gettext("You cannot report any more questions in this batch. Please give your best answer.")
+    if not report and used.skip >= settings.per_batch:
+        return gettext("You cannot skip any more questions in this batch. Please give your best answer.")
     used.report += report
     used.skip += not report
     return None

@@ -4,14 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from gated import End, Gold, Problem, Stage, Transaction, Turn, advice
+from gated import (
+    End,
+    Gold,
+    Problem,
+    Stage,
+    Transaction,
+    Turn,
+    advice,
+    translatable,
+)
 
 NO_LABEL = ""
 BATCHES_PLANNED_FOR = 10
 """Where batches have no limit, there should be gold for a worker who does this many."""
 
 OUT_OF_GOLD = End(
-    "finished", "no_gold", "There is no more work for you here. Thank you for taking part.", stage_only=True
+    "finished",
+    "no_gold",
+    translatable("There is no more work for you here. Thank you for taking part."),
+    stage_only=True,
 )
 
 

@@ -5,7 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gated import Assignment, Config, End, Offer, PluginSettings, SettingsCard, Turn, WorkerState, hookimpl, setting
+from gated import (
+    Assignment,
+    Config,
+    End,
+    Offer,
+    PluginSettings,
+    SettingsCard,
+    Turn,
+    WorkerState,
+    gettext,
+    hookimpl,
+    setting,
+    translatable,
+)
+from gi_plugins.hiring._marks import bold
 from gi_plugins.hooks import batches
 
 PHASE = "limits"
@@ -14,7 +28,10 @@ HOOKSPECS = (batches,)
 SETTINGS_CARD = SettingsCard("Batches", page="settings")
 ROLE = "summary"
 COMPLETE = End(
-    "finished", "complete", "You have finished every batch. Thank you for your careful work.", meaning="completed"
+    "finished",
+    "complete",
+    translatable("You have finished every batch. Thank you for your careful work."),
+    meaning="completed",
 )
 
 
@@ -43,7 +60,12 @@ def admit_worker(turn: Turn) -> Offer | End | None:
         return COMPLETE
     finished, _ = plan.position(worker)
     if turn.settings(Settings).summary and finished > Summaries.of(worker).summed_up:
-        return Offer(ROLE, f"Batch {finished} is done", "\n\n".join(turn.summary()), note={"batch": finished})
+        return Offer(
+            ROLE,
+            gettext("Batch {batch} is done", batch=finished),
+            "\n\n".join(turn.summary()),
+            note={"batch": finished},
+        )
     return COMPLETE if plan.is_complete(worker) else None
 
 
@@ -65,12 +87,14 @@ def describe_progress(turn: Turn, step: Assignment) -> str | None:
         return None
     plan = batches.plan(turn.config)
     finished, answered = plan.position(turn.worker)
-    of = f" of {plan.limit}" if plan.limit else ""
-    return f"Batch {finished + 1}{of} · question {answered + 1} of {plan.size}"
+    place = {"batch": finished + 1, "question": answered + 1, "questions": plan.size}
+    if plan.limit:
+        return gettext("Batch {batch} of {batches} · question {question} of {questions}", batches=plan.limit, **place)
+    return gettext("Batch {batch} · question {question} of {questions}", **place)
 
 
 @hookimpl
 def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
     if end is None and (marks := turn.tx.gold.marks(turn.worker.id)):
-        right = sum(mark.right for mark in marks)
-        yield f"Some questions have known answers. So far you have **{right} of {len(marks)}** of those right."
+        score = gettext("{right} of {all}", right=sum(mark.right for mark in marks), all=len(marks))
+        yield gettext("Some questions have known answers. So far you have {score} of those right.", score=bold(score))

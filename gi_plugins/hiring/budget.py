@@ -31,9 +31,11 @@ from gated import (
     announce,
     commitments,
     earnable,
+    gettext,
     hookimpl,
     money,
     setting,
+    translatable,
 )
 from gi_plugins.hooks import batches, earnings, prerequisites, spending
 
@@ -42,9 +44,11 @@ AFTER = ("pace",)
 HOOKSPECS = (batches, earnings, prerequisites, spending)
 OFF_IN = ("unlimited",)
 SETTINGS_CARD = SettingsCard("Budget", page="settings")
-SPENT: Final = End("finished", "no_work", "This study has no more paid work. Thank you for taking part.")
-HELD: Final = End("wait", "held", "Every paid place is taken at the moment. One may come free within the hour.")
-LAPSED: Final = Review(Reply(False, "Your place lapsed while you were away.", stale=True), kept=False)
+SPENT: Final = End("finished", "no_work", translatable("This study has no more paid work. Thank you for taking part."))
+HELD: Final = End(
+    "wait", "held", translatable("Every paid place is taken at the moment. One may come free within the hour.")
+)
+LAPSED: Final = Review(Reply(False, translatable("Your place lapsed while you were away."), stale=True), kept=False)
 
 
 class Settings(PluginSettings):
@@ -137,7 +141,7 @@ def worker_stopped(tx: Transaction, worker: Worker) -> None:
 @hookimpl
 def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
     if end is None and (hold := HOLDS.get(turn.tx, turn.worker.id)) and hold.short:
-        yield "This study is near the end of its budget, so the work may run out before you reach the bonus."
+        yield gettext("This study is near the end of its budget, so the work may run out before you reach the bonus.")
 
 
 @hookimpl

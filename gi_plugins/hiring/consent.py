@@ -27,10 +27,12 @@ from gated import (
     Turn,
     WorkerState,
     fingerprint,
+    gettext,
     hookimpl,
     markdown,
     setting,
     timestamp,
+    translatable,
 )
 from gi_plugins.hooks import batches
 
@@ -42,21 +44,24 @@ SETTINGS_CARD = SettingsCard(
     "Consent", "The first page that a worker sees", "recruiting", editable=("text", "title"), multiline=("text",)
 )
 ROLE = "consent"
+TITLE: Final = translatable("Before you begin")
 ASK_AGAIN_SECONDS: Final = 600
 DECLINED: Final = End(
     "stopped",
     "declined",
-    "You have chosen not to take part, and that is fine. If you change your mind, come back in ten minutes.",
+    translatable(
+        "You have chosen not to take part, and that is fine. If you change your mind, come back in ten minutes."
+    ),
     meaning="opted_out",
 )
-CHOOSE: Final = Review(Reply(False, "Please choose one of the two answers."), kept=False)
+CHOOSE: Final = Review(Reply(False, translatable("Please choose one of the two answers.")), kept=False)
 CHOICES: Final = Markup("""
 <input type="hidden" name="asked" value="consent">
-<p role="radiogroup" aria-label="Your consent" style="display: grid; grid-template-columns: auto 1fr; gap: 10px 6px">
+<p role="radiogroup" aria-label="{name}" style="display: grid; grid-template-columns: auto 1fr; gap: 10px 6px">
   <input id="gi-yes" type="radio" name="consent" value="yes" required>
-  <label for="gi-yes">I have read this, and I agree to take part.</label>
+  <label for="gi-yes">{yes}</label>
   <input id="gi-no" type="radio" name="consent" value="no">
-  <label for="gi-no">I do not agree.</label>
+  <label for="gi-no">{no}</label>
 </p>""")
 
 
@@ -64,7 +69,7 @@ class Settings(PluginSettings):
     text: str = setting(
         "", "What a worker agrees to, in Markdown. Without it, nobody is asked.", max_length=50_000, private=True
     )
-    title: str = setting("Before you begin", "The heading of the consent page.", max_length=200)
+    title: str = setting(TITLE, "The heading of the consent page.", max_length=200)
 
 
 @dataclass
@@ -91,12 +96,16 @@ def admit_worker(turn: Turn) -> Offer | End | None:
         return None  # nothing more is asked of them
     if not any(turn.peek(stage) for stage in turn.config.template.stages):
         return None  # there is nothing to consent to, and the worker is told so
-    return Offer(ROLE, settings.title, settings.text, note={"version": version})
+    title = gettext(TITLE) if settings.title == TITLE else settings.title
+    return Offer(ROLE, title, settings.text, note={"version": version})
 
 
 @hookimpl
 def page_widget(step: Step) -> Markup | None:
-    return CHOICES if step.data.get("role") == ROLE else None
+    if step.data.get("role") != ROLE:
+        return None
+    yes, no = gettext("I have read this, and I agree to take part."), gettext("I do not agree.")
+    return CHOICES.format(name=gettext("Your consent"), yes=yes, no=no)
 
 
 @hookimpl

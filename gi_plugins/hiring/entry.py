@@ -25,6 +25,7 @@ from gated import (
     hookimpl,
     read_profiles,
     setting,
+    translatable,
 )
 
 PHASE = "admission"
@@ -47,7 +48,7 @@ PERCENT: Final = re.compile(r"(\d{1,3}(?:[.,]\d+)?)\s*(%)?(?:\s*\(\d+/\d+\))?")
 NOT_ELIGIBLE: Final = End(
     "stopped",
     "not_eligible",
-    "Thank you for your interest. This study has entry requirements that we cannot confirm you meet.",
+    translatable("Thank you for your interest. This study has entry requirements that we cannot confirm you meet."),
     meaning="screened_out",
 )
 

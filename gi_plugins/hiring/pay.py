@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Mapping
 
 from gated import (
@@ -24,11 +25,14 @@ from gated import (
     accounts,
     advice,
     decimal,
+    gettext,
     hookimpl,
     money,
+    ngettext,
     rates_of,
     setting,
 )
+from gi_plugins.hiring._marks import bold
 from gi_plugins.hooks import batches, earnings, prerequisites
 
 HOOKSPECS = (batches, earnings, prerequisites)
@@ -103,13 +107,18 @@ def worker_stopped(tx: Transaction, worker: Worker, stop: Stop) -> None:
 @hookimpl
 def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
     settings, plan, earned = turn.settings(Settings), batches.plan(turn.config), turn.tx.ledger.earned(turn.worker.id)
+    amount = functools.partial(turn.config.language.money, currency=settings.currency)
     if earned or end is None:
-        yield f"You have earned **{money(earned, settings.currency)}**."
+        yield gettext("You have earned {amount}.", amount=bold(amount(earned)))
     left = settings.bonus_batches - plan.position(turn.worker)[0]
     if end is None and settings.bonus_cents and left > 0 and not 0 < plan.limit < settings.bonus_batches:
-        yield (
-            f"Each batch pays {money(settings.batch_cents, settings.currency)}. Finish all {settings.bonus_batches} "
-            f"for a bonus of **{money(settings.bonus_cents, settings.currency)}**: {left} to go."
+        yield ngettext(
+            "Each batch pays {amount}. Finish all {batches} for a bonus of {bonus}: {count} to go.",
+            "Each batch pays {amount}. Finish all {batches} for a bonus of {bonus}: {count} to go.",
+            left,
+            amount=amount(settings.batch_cents),
+            batches=settings.bonus_batches,
+            bonus=bold(amount(settings.bonus_cents)),
         )
 
 

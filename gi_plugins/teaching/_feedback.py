@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-from gated import Answer, Assignment, Reply, Review, Turn
+from gated import (
+    Answer,
+    Assignment,
+    Reply,
+    Review,
+    Turn,
+    gettext,
+)
 
 
 def correction(turn: Turn, step: Assignment, value: Answer) -> Reply | None:
@@ -16,7 +23,8 @@ def correction(turn: Turn, step: Assignment, value: Answer) -> Reply | None:
     if stage.shape.is_right(value, expected, options):
         return None
     right = stage.shape.describe(expected, stage.among(options), template.view(record, stage))
-    return Reply(False, f"{record.get('explanation') or ''} The right answer is {right}.".strip(), expected)
+    words = gettext("The right answer is {answer}.", answer=right)
+    return Reply(False, f"{record.get('explanation') or ''} {words}".strip(), expected)
 
 
 def review_practice(turn: Turn, step: Assignment, value: Answer, role: str) -> Review | None:

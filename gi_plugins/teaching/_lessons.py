@@ -18,6 +18,8 @@ from gated import (
     Stage,
     fingerprint,
     parse_toml,
+    speaking,
+    translated_set,
     validate,
 )
 
@@ -52,7 +54,9 @@ class Lesson:
 
 def lessons(config: Config) -> dict[str, list[Lesson]]:
     """Lay out every stage's tutorial. Labels that no page teaches get pages of their definitions."""
-    pages = validate(Tutorial, parse_toml(config.files.get(TUTORIAL_FILE, ""), TUTORIAL_FILE), TUTORIAL_FILE).pages
+    with speaking(config.language):
+        table = translated_set(parse_toml(config.files.get(TUTORIAL_FILE, ""), TUTORIAL_FILE))
+    pages = validate(Tutorial, table, TUTORIAL_FILE).pages
     labels = {name for stage in config.stages.values() for name in stage.names}
     for page in pages:
         if unknown := sorted({*page.labels} - labels | {*page.stages} - config.stages.keys()):
@@ -75,7 +79,7 @@ def _stage_lessons(config: Config, stage: Stage, every_page: Sequence[Page]) -> 
     rest = [option.name for option in stage.options if option.definition and option.name not in taught]
     place = max((n + 1 for n, page in enumerate(pages) if page.labels), default=min(1, len(pages)))
     pages[place:place] = [
-        Page(title="What the labels mean", labels=rest[start : start + LABELS_PER_PAGE])
+        Page(title=config.language.gettext("What the labels mean"), labels=rest[start : start + LABELS_PER_PAGE])
         for start in range(0, len(rest), LABELS_PER_PAGE)
     ]
     known: set[str] = set()

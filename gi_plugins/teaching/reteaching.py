@@ -9,7 +9,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Final
 
-from gated import Answer, Assignment, Mark, Offer, PluginSettings, Review, Turn, WorkerState, hookimpl, setting
+from gated import (
+    Answer,
+    Assignment,
+    Mark,
+    Offer,
+    PluginSettings,
+    Review,
+    Turn,
+    WorkerState,
+    gettext,
+    hookimpl,
+    setting,
+)
 from gi_plugins.checking._confusions import missed_labels
 from gi_plugins.hooks import teaching
 from gi_plugins.teaching._feedback import review_practice
@@ -95,12 +107,14 @@ def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
 
 @hookimpl
 def refuse_skip(step: Assignment) -> str | None:
-    return "A reminder cannot be skipped. A wrong answer costs you nothing." if step.role == ROLE else None
+    return gettext("A reminder cannot be skipped. A wrong answer costs you nothing.") if step.role == ROLE else None
 
 
 @hookimpl
 def describe_progress(step: Assignment) -> str | None:
-    return f"Reminder · step {step.note['number']} of {step.note['of']}" if step.role == ROLE else None
+    if step.role != ROLE:
+        return None
+    return gettext("Reminder · step {step} of {steps}", step=step.note["number"], steps=step.note["of"])
 
 
 def _weak_label(turn: Turn, step: Assignment) -> str | None:
@@ -126,10 +140,11 @@ def _record(turn: Turn, marks: Sequence[Mark], label: str) -> dict[int, bool]:
 def _lesson(turn: Turn, label: str) -> list[Offer]:
     stage, expected = turn.stage, turn.config.template.expected
     (option,) = stage.among([label])
-    text = f"Some of your answers differ from ours on one label. Please read about it again.\n\n{definitions([option])}"
+    why = gettext("Some of your answers differ from ours on one label. Please read about it again.")
+    page = Offer(ROLE, gettext("A reminder: {label}", label=option.title), f"{why}\n\n{definitions([option])}")
     practice = [
         Offer(ROLE, record=lesson.record)
         for lesson in turn.config.derived(lessons)[stage.name]
         if lesson.record and label in stage.shape.labels(expected(lesson.record, stage))
     ]
-    return [Offer(ROLE, f"A reminder: {option.title}", text), *practice[: turn.settings(Settings).practice]]
+    return [page, *practice[: turn.settings(Settings).practice]]

@@ -23,8 +23,10 @@ from gated import (
     Turn,
     Worker,
     WorkerState,
+    gettext,
     hookimpl,
     setting,
+    translatable,
 )
 from gi_plugins.gold import _gold_sets
 from gi_plugins.hooks import prerequisites, teaching
@@ -35,7 +37,7 @@ AFTER = ("tutorial", "captcha")
 OFF_IN = ("shortcut",)
 HOOKSPECS = (prerequisites, teaching)
 ROLE = "screening"
-TRY_AGAIN = Reply(False, "That is not right. Read the definitions again and have another try.")
+TRY_AGAIN = Reply(False, translatable("That is not right. Read the definitions again and have another try."))
 
 
 class Settings(PluginSettings):
@@ -66,7 +68,10 @@ def next_step(turn: Turn) -> Offer | End | None:
 
 @hookimpl
 def describe_progress(turn: Turn, step: Assignment) -> str | None:
-    return f"Question {step.note['number']} of {turn.settings(Settings).questions}" if step.role == ROLE else None
+    if step.role != ROLE:
+        return None
+    questions = turn.settings(Settings).questions
+    return gettext("Question {question} of {questions}", question=step.note["number"], questions=questions)
 
 
 @hookimpl
@@ -78,7 +83,7 @@ def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
 
 @hookimpl
 def refuse_skip(step: Assignment) -> str | None:
-    return "The first few questions cannot be skipped. Give your best answer." if step.role == ROLE else None
+    return gettext("The first few questions cannot be skipped. Give your best answer.") if step.role == ROLE else None
 
 
 @hookimpl

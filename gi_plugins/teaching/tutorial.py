@@ -17,6 +17,7 @@ from gated import (
     Turn,
     Worker,
     WorkerState,
+    gettext,
     hookimpl,
     setting,
 )
@@ -61,7 +62,9 @@ def next_step(turn: Turn) -> Offer | None:
 
 @hookimpl
 def describe_progress(step: Assignment) -> str | None:
-    return f"Tutorial · step {step.note['number']} of {step.note['of']}" if step.role == ROLE else None
+    if step.role != ROLE:
+        return None
+    return gettext("Tutorial · step {step} of {steps}", step=step.note["number"], steps=step.note["of"])
 
 
 @hookimpl
@@ -71,7 +74,9 @@ def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
 
 @hookimpl
 def refuse_skip(step: Assignment) -> str | None:
-    return "Practice questions cannot be skipped. A wrong answer costs you nothing." if step.role == ROLE else None
+    if step.role != ROLE:
+        return None
+    return gettext("Practice questions cannot be skipped. A wrong answer costs you nothing.")
 
 
 @hookimpl

@@ -28,8 +28,10 @@ from gated import (
     Transaction,
     Turn,
     WorkerState,
+    gettext,
     hookimpl,
     setting,
+    translatable,
 )
 
 PHASE = "teaching"
@@ -38,10 +40,12 @@ ROLE: Final = "captcha"
 ALGORITHM: Final = "PBKDF2/SHA-256"
 ROUNDS: Final = 2_000
 LOOPBACK: Final = ("localhost", "127.0.0.1", "::1")
-TEXT: Final = "Your browser does this check by itself, in a few seconds. It helps us keep bots out."
-FAILED: Final = Review(Reply(False, "The check was not finished. Wait for it, then continue."), kept=False)
+TEXT: Final = translatable("Your browser does this check by itself, in a few seconds. It helps us keep bots out.")
+FAILED: Final = Review(
+    Reply(False, translatable("The check was not finished. Wait for it, then continue.")), kept=False
+)
 WIDGET: Final = Markup(
-    '<p id="gi-captcha" role="status" data-challenge="{}">This check needs JavaScript.</p>'
+    '<p id="gi-captcha" role="status" data-challenge="{}">{}</p>'
     '<input type="hidden" name="key">'
     '<script type="module" src="files/captcha.js"></script>'
 )
@@ -68,12 +72,14 @@ def next_step(turn: Turn) -> Offer | None:
     tries = turn.settings(Settings).tries
     counter = turn.tx.rng.randrange(tries // 2, tries)
     challenge = altcha.create_challenge(ALGORITHM, ROUNDS, counter=counter, **_secrets(turn.tx))
-    return Offer(ROLE, "A quick check", TEXT, data={"challenge": challenge.to_dict()})
+    return Offer(ROLE, gettext("A quick check"), gettext(TEXT), data={"challenge": challenge.to_dict()})
 
 
 @hookimpl
 def page_widget(step: Step) -> Markup | None:
-    return WIDGET.format(json.dumps(step.data["challenge"])) if step.data.get("role") == ROLE else None
+    if step.data.get("role") != ROLE:
+        return None
+    return WIDGET.format(json.dumps(step.data["challenge"]), gettext("This check needs JavaScript."))
 
 
 @hookimpl

@@ -5,13 +5,24 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from gated import Answer, Assignment, PluginSettings, Reply, Review, Turn, hookimpl, setting
+from gated import (
+    Answer,
+    Assignment,
+    PluginSettings,
+    Reply,
+    Review,
+    Turn,
+    hookimpl,
+    setting,
+    translatable,
+)
 
 PHASE = "teaching"
 AFTER = ("tutorial", "captcha")
 BEFORE = ("screening", "reteaching")
 PASTED = Review(
-    Reply(False, "Please type your own words rather than paste them. Clear the box and start again."), False
+    Reply(False, translatable("Please type your own words rather than paste them. Clear the box and start again.")),
+    False,
 )
 
 

@@ -8,16 +8,28 @@ from typing import Final
 
 import regex
 
-from gated import Answer, Assignment, PluginSettings, Reply, Review, StateMap, Turn, fingerprint, hookimpl, setting
+from gated import (
+    Answer,
+    Assignment,
+    PluginSettings,
+    Reply,
+    Review,
+    StateMap,
+    Turn,
+    fingerprint,
+    hookimpl,
+    setting,
+    translatable,
+)
 
 PHASE = "teaching"
 AFTER = ("paste",)
 NO_WORDING: Final = regex.compile(r"[^\p{L}\p{N}\p{M}]|\p{InCombiningDiacriticalMarks}")
 WRITTEN: Final = StateMap("written", bool)  # by the hash of each accepted text
 LATEST: Final = StateMap("latest written", list[str])  # by worker, newest first
-COPIES_SCENARIO: Final = "That copies the scenario. Please put it in your own words, as you would say it."
-OWN_REPEAT: Final = "That is much like something you wrote before. Please say it in a new way."
-REPEAT: Final = "We have that wording already, or nearly. Please say it in another way."
+COPIES_SCENARIO: Final = translatable("That copies the scenario. Please put it in your own words, as you would say it.")
+OWN_REPEAT: Final = translatable("That is much like something you wrote before. Please say it in a new way.")
+REPEAT: Final = translatable("We have that wording already, or nearly. Please say it in another way.")
 
 
 class Settings(PluginSettings):

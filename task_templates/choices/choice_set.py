@@ -6,9 +6,10 @@ from typing import Final, Self
 
 from pydantic import Field, model_validator
 
-from gated import advice, spelling
+from gated import advice, spelling, translatable
 from task_templates.shared.label_sets import Choice, LabelSet, Multiple, Title, exclusive
 
+QUESTION: Final = translatable("Which of these fits the text?")
 TAKEN: Final = frozenset({"id", "labels", "label", "explanation", "subject", "object"})
 
 
@@ -20,7 +21,7 @@ class ChoiceSet(LabelSet):
     """
 
     title: Title = "Choices"
-    question: str = Field("Which of these fits the text?", title="Question")
+    question: str = Field(QUESTION, title="Question")
     multiple: Multiple = True
     allow_none: bool = Field(True, title="Offer “None of these”")
     highlights: bool = Field(

@@ -7,10 +7,19 @@ from html import escape
 from pathlib import Path
 from typing import Any, ClassVar, Final
 
-from gated import Document, Record, Row, Source, Stage, Writer, read_documents
+from gated import (
+    Document,
+    Record,
+    Row,
+    Source,
+    Stage,
+    Writer,
+    gettext,
+    read_documents,
+)
 from task_templates.base import LabelSetTemplate
 from task_templates.choices import formats
-from task_templates.choices.choice_set import ChoiceSet
+from task_templates.choices.choice_set import QUESTION, ChoiceSet
 from task_templates.controls import MultipleChoice, SingleChoice
 from task_templates.relations import pairs
 from task_templates.relations.pair_files import PairReader
@@ -85,9 +94,10 @@ class ChoiceTask(LabelSetTemplate[ChoiceSet]):
         """Write the texts under their headings, and then the question."""
         marked, parts = self._has_highlights(data), []
         for name, heading in self.set.texts.items():
-            parts.append(f'<p class="gi-ask">{escape(heading)}</p>' if heading else "")
+            parts.append(f'<p class="gi-ask" dir="auto">{escape(heading)}</p>' if heading else "")
             parts.append(pairs.highlighted(data) if marked and name == "text" else paragraph(str(data[name])))
-        return "".join(parts) + pairs.ask(self.set.question, data if marked else None)
+        question = gettext(QUESTION) if self.set.question == QUESTION else self.set.question
+        return "".join(parts) + pairs.ask(question, data if marked else None)
 
     def _has_highlights(self, record: Record) -> bool:
         return self.set.highlights and isinstance(record.get("subject"), dict)

@@ -7,7 +7,14 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gated import Answer, AnswerError, Option, Record, Shape
+from gated import (
+    Answer,
+    AnswerError,
+    Option,
+    Record,
+    Shape,
+    gettext,
+)
 from task_templates.config.controls import controls_of
 from task_templates.config.merging import Merging
 from task_templates.config.parsing import parse
@@ -42,17 +49,23 @@ class Composite(Merging):
 
     def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
         if not isinstance(value, list) or not all(isinstance(entry, dict) for entry in value):
-            raise AnswerError("An answer is a Label Studio result: a list of entries with `from_name` and `value`.")
+            raise AnswerError(
+                gettext("An answer is a Label Studio result: a list of entries with `from_name` and `value`.")
+            )
         for entry in value:
             if not any(control.owns(entry) for control in self.controls):
-                raise AnswerError(f"The answer is for “{str(entry.get('from_name'))[:80]}”, which is not asked here.")
+                raise AnswerError(
+                    gettext(
+                        "The answer is for “{name}”, which is not asked here.", name=str(entry.get("from_name"))[:80]
+                    )
+                )
         parts = zip(self.fields, self.split(value), strict=True)
         values = self.visible([field.control.clean(entries, field.names, data) for field, entries in parts])
         for place in self.missing(values):
             tag = self.controls[place].tag
-            raise AnswerError(tag.get("requiredMessage") or f"“{tag.name}” needs an answer.")
+            raise AnswerError(tag.get("requiredMessage") or gettext("“{name}” needs an answer.", name=tag.name))
         if not (self.allow_none or any(values[place] for place in self.scored or range(len(values)))):
-            raise AnswerError("Nothing is answered yet.")
+            raise AnswerError(gettext("Nothing is answered yet."))
         return whole(values)
 
     def labels(self, answer: Answer) -> frozenset[str]:
@@ -74,12 +87,14 @@ class Composite(Merging):
     def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
         parts = zip(self.fields, self.split(answer), strict=True)
         words = [
-            field.control.describe(value, field.control.options, data)
-            + (f" for {field.title}" if field.title and len(self.scored) > 1 else "")
+            gettext("{answer} for {name}", answer=said, name=field.title)
+            if field.title and len(self.scored) > 1
+            else said
             for field, value in parts
             if (value or field.control.allow_none) and field.control.has_right_answer == self.has_right_answer
+            for said in [field.control.describe(value, field.control.options, data)]
         ]
-        return "; ".join(words) or "nothing"
+        return "; ".join(words) or gettext("nothing")
 
     def describe_parts(self, answer: Answer, options: Sequence[Option], data: Record) -> list[str]:
         parts = ((field, value) for field, value in zip(self.fields, self.split(answer), strict=True) if value)

@@ -6,7 +6,14 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
-from gated import Answer, AnswerError, Option, Record, TagControl
+from gated import (
+    Answer,
+    AnswerError,
+    Option,
+    Record,
+    TagControl,
+    gettext,
+)
 
 INDEX = "item_index"
 
@@ -27,12 +34,16 @@ class PerItem(TagControl):
     def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
         pages = self._pages(data)
         if not isinstance(value, list) or any(type(one.get(INDEX, 0)) is not int for one in value):
-            raise AnswerError(f"Each answer to “{self.name}” needs a whole number as its item_index.")
+            raise AnswerError(
+                gettext("Each answer to “{name}” needs a whole number as its item_index.", name=self.name)
+            )
         if any(one.get(INDEX, 0) not in pages for one in value):
-            raise AnswerError(f"An answer to “{self.name}” is for a page that the item does not have.")
+            raise AnswerError(
+                gettext("An answer to “{name}” is for a page that the item does not have.", name=self.name)
+            )
         answer = _joined(pages, lambda page: self.inner.clean(_on(value, page), options, data))
         if self.tag.flag("required") and answer and (left := sorted({*pages} - {*_used(answer)})):
-            raise AnswerError(f"Answer “{self.name}” on page {left[0] + 1} too.")
+            raise AnswerError(gettext("Answer “{name}” on page {page} too.", name=self.name, page=left[0] + 1))
         return answer
 
     def labels(self, answer: Answer) -> frozenset[str]:
@@ -58,8 +69,11 @@ class PerItem(TagControl):
         return _joined(_used(*answers), lambda page: self.inner.merge([_on(one, page) for one in answers], weights))
 
     def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
-        words = (f"{self.inner.describe(_on(answer, n), options, data)} on page {n + 1}" for n in _used(answer))
-        return ", ".join(words) or "nothing"
+        words = (
+            gettext("{answer} on page {page}", answer=self.inner.describe(_on(answer, n), options, data), page=n + 1)
+            for n in _used(answer)
+        )
+        return ", ".join(words) or gettext("nothing")
 
     def guess(self, rng: random.Random, options: Sequence[str], data: Record) -> object:
         return _joined(self._pages(data), lambda _: self.inner.guess(rng, options, data))

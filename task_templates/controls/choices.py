@@ -9,11 +9,20 @@ from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from typing import Final
 
-from gated import Answer, AnswerError, Option, Record, spelling
+from gated import (
+    Answer,
+    AnswerError,
+    Option,
+    Record,
+    gettext,
+    spelling,
+    translatable,
+)
 from task_templates.controls._lists import ListControl, f1
+from task_templates.shared.words import joined, quoted
 
 NONE: Final = "none"
-NONE_TITLE: Final = "None of these"
+NONE_TITLE: Final = translatable("None of these")
 CONFIG: Final = """<View>
   <Style>.gi-text {{ white-space: pre-wrap }} .e1 {{ background: #cfe3ff }} .e2 {{ background: #ffe2b8 }}</Style>
   <HyperText name="shown" value="$html" inline="true" selectionEnabled="false"/>
@@ -42,19 +51,28 @@ class Choices(ListControl):
     def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
         names = [value] if isinstance(value, str) else value
         if not isinstance(names, list | tuple | set | frozenset) or not all(isinstance(n, str) for n in names):
-            raise AnswerError("Choose from the options shown.")
+            raise AnswerError(gettext("Choose from the options shown."))
         chosen = set(names)
         if NONE in chosen and NONE not in options:
             if len(chosen) > 1:
-                raise AnswerError(f"“{NONE_TITLE}” cannot go with another option. Untick one of them.")
+                raise AnswerError(
+                    gettext("“{none}” cannot go with another option. Untick one of them.", none=gettext(NONE_TITLE))
+                )
             chosen = set()
         if unknown := chosen.difference(options):
-            raise AnswerError(f"“{min(unknown)[:80]}” is not one of the options: {', '.join(options)}.")
+            name, known = min(unknown)[:80], ", ".join(options)
+            raise AnswerError(gettext("“{name}” is not one of the options: {known}.", name=name, known=known))
         if (len(chosen) > 1 and not self.multiple) or not (chosen or self.allow_none):
-            raise AnswerError("Choose one option.")
+            raise AnswerError(gettext("Choose one option."))
         if clash := self.clash(chosen):
             first, second = (name.replace("_", " ") for name in clash)
-            raise AnswerError(f"“{first}” and “{second}” cannot both hold. Keep the one that fits best.")
+            raise AnswerError(
+                gettext(
+                    "“{first}” and “{second}” cannot both hold. Keep the one that fits best.",
+                    first=first,
+                    second=second,
+                )
+            )
         return [name for name in options if name in chosen]
 
     def clash(self, labels: Iterable[str]) -> tuple[str, ...] | None:
@@ -75,7 +93,9 @@ class Choices(ListControl):
         return f1(set(one), set(other))
 
     def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
-        return " and ".join(f"“{option.title}”" for option in options if option.name in answer) or f"“{NONE_TITLE}”"
+        return joined(quoted(option.title) for option in options if option.name in answer) or quoted(
+            gettext(NONE_TITLE)
+        )
 
     def describe_parts(self, answer: Answer, options: Sequence[Option], data: Record) -> list[str]:
         titles = {option.name: option.title for option in options}
@@ -97,7 +117,7 @@ class Choices(ListControl):
             for key, option in enumerate(options, 1)
         ]
         if self.allow_none and all(option.name != NONE for option in options):
-            choices.append({"value": NONE, "alias": NONE, "html": NONE_TITLE, "hotkey": "0"})
+            choices.append({"value": NONE, "alias": NONE, "html": escape(gettext(NONE_TITLE)), "hotkey": "0"})
         return {"html": self.render(data), "options": choices}
 
     def to_result(self, answer: Answer, data: Record) -> list[Record]:
@@ -112,8 +132,10 @@ class Choices(ListControl):
 
     def from_result(self, result: list[Record]) -> object:
         chosen = [name for part in result if part["type"] == "choices" for name in part["value"]["choices"]]
+        if not chosen and self.allow_none:
+            raise AnswerError(gettext("Choose an option, or “{none}”.", none=gettext(NONE_TITLE)))
         if not chosen:
-            raise AnswerError(f"Choose an option, or “{NONE_TITLE}”." if self.allow_none else "Choose an option.")
+            raise AnswerError(gettext("Choose an option."))
         return chosen
 
     def random_parts(self, rng: random.Random, count: int, options: Sequence[str], data: Record) -> list[object]:

@@ -10,8 +10,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Final, NamedTuple
 
-from gated import Alignment, Answer, AnswerError, Consensus, Option, Record
+from gated import (
+    Alignment,
+    Answer,
+    AnswerError,
+    Consensus,
+    Option,
+    Record,
+    gettext,
+    ngettext,
+)
 from task_templates.controls._lists import ListControl, f1, static
+from task_templates.shared.words import quoted
 
 COLOURS: Final = ("#1f6fd0", "#c2610a", "#23845a", "#9c3fbf", "#c0304f", "#0c7f8c", "#7a6a00", "#5b6272")
 CONFIG: Final = """<View className="gi-tagging">
@@ -62,12 +72,18 @@ class Spans(ListControl):
 
     def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
         if not isinstance(value, list | tuple):
-            raise AnswerError("Mark words in the text. An answer is a list of spans, each with start, end and label.")
+            raise AnswerError(
+                gettext("Mark words in the text. An answer is a list of spans, each with start, end and label.")
+            )
         text, kept = data["text"], Apart()
         for span in sorted({_checked(span, options, text) for span in value}):
             if rival := kept.add(span):
                 raise AnswerError(
-                    f"The marks on {_quoted(rival, text)} and {_quoted(span, text)} overlap. Remove one of them."
+                    gettext(
+                        "The marks on {first} and {second} overlap. Remove one of them.",
+                        first=_quoted(rival, text),
+                        second=_quoted(span, text),
+                    )
                 )
         return kept.answer
 
@@ -144,8 +160,13 @@ class Spans(ListControl):
 
     def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
         titles = {option.name: option.title for option in options}
-        marks = [f"{_quoted(Span.of(span), data['text'])} as {titles[span['label']]}" for span in answer]
-        return f"to mark {', '.join(marks)}, and nothing else" if marks else "to mark nothing"
+        marks = [
+            gettext("{place} as {label}", place=_quoted(Span.of(span), data["text"]), label=titles[span["label"]])
+            for span in answer
+        ]
+        if not marks:
+            return gettext("to mark nothing")
+        return gettext("to mark {marks}, and nothing else", marks=", ".join(marks))
 
     def describe_parts(self, answer: Answer, options: Sequence[Option], data: Record) -> list[str]:
         titles = {option.name: option.title for option in options}
@@ -193,17 +214,27 @@ def _checked(span: object, options: Sequence[str], text: str) -> Span:
     fields = span if isinstance(span, dict) else {}
     start, end, label = map(fields.get, Span._fields)
     if type(start) is not int or type(end) is not int or not isinstance(label, str):
-        raise AnswerError("A mark needs whole numbers for its start and end, and a label. Mark the words again.")
+        raise AnswerError(
+            gettext("A mark needs whole numbers for its start and end, and a label. Mark the words again.")
+        )
     if label not in options:
-        raise AnswerError(f"“{label[:80]}” is not one of the labels: {', '.join(options)}.")
+        raise AnswerError(
+            gettext("“{name}” is not one of the labels: {known}.", name=label[:80], known=", ".join(options))
+        )
     if not 0 <= start < end <= len(text):
-        raise AnswerError(f"A mark does not lie within the text's {len(text)} characters. Mark the words again.")
+        raise AnswerError(
+            ngettext(
+                "A mark does not lie within the text's {count} character. Mark the words again.",
+                "A mark does not lie within the text's {count} characters. Mark the words again.",
+                len(text),
+            )
+        )
     while start < end and text[start].isspace():
         start += 1
     while start < end and text[end - 1].isspace():
         end -= 1
     if start == end:
-        raise AnswerError("A mark holds nothing but spaces. Remove it.")
+        raise AnswerError(gettext("A mark holds nothing but spaces. Remove it."))
     return Span(start, end, label)
 
 
@@ -218,4 +249,4 @@ def _crowded(spans: Sequence[Span], needed: int) -> Iterable[set[Span]]:
 
 
 def _quoted(span: Span, text: str) -> str:
-    return f"“{text[span.start : span.end][:120]}”"
+    return quoted(text[span.start : span.end][:120])

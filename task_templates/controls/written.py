@@ -8,8 +8,18 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import Final
 
-from gated import Answer, AnswerError, Consensus, Control, Option, Record
+from gated import (
+    Answer,
+    AnswerError,
+    Consensus,
+    Control,
+    Option,
+    Record,
+    gettext,
+    ngettext,
+)
 from task_templates.controls._lists import f1, static
+from task_templates.shared.words import quoted
 
 CONFIG: Final = """<View className="gi-writing">
   <HyperText name="shown" value="$html" inline="true" selectionEnabled="false"/>
@@ -37,14 +47,21 @@ class Written(Control):
 
     def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
         if not isinstance(value, str):
-            raise AnswerError("Write your answer as text.")
+            raise AnswerError(gettext("Write your answer as text."))
         text = " ".join(value.split())
         if len(text) > self.longest:
-            raise AnswerError(f"That is {len(text):,} characters long. Please keep it to {self.longest:,} or fewer.")
+            raise AnswerError(
+                ngettext(
+                    "That is {count} character long. Please keep it to {most} or fewer.",
+                    "That is {count} characters long. Please keep it to {most} or fewer.",
+                    len(text),
+                    most=self.longest,
+                )
+            )
         if any(unicodedata.category(character) in ("Cc", "Cs") for character in text):
-            raise AnswerError("That holds a character which is not text. Please type it again.")
+            raise AnswerError(gettext("That holds a character which is not text. Please type it again."))
         if not any(character.isalpha() for character in text):
-            raise AnswerError("Please write some words.")
+            raise AnswerError(gettext("Please write some words."))
         return unicodedata.normalize("NFC", text)
 
     def nearness(self, one: Answer, other: Answer) -> float:
@@ -57,7 +74,7 @@ class Written(Control):
         return Consensus("\n".join(answers), 1.0)
 
     def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
-        return f"“{answer}”"
+        return quoted(answer)
 
     def describe_parts(self, answer: Answer, options: Sequence[Option], data: Record) -> list[str]:
         return [answer]

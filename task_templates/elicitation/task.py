@@ -12,7 +12,17 @@ from typing import Any, ClassVar, Final, Literal
 
 from pydantic import Field
 
-from gated import Answer, Record, Row, Section, Stage, Task, setting
+from gated import (
+    Answer,
+    Record,
+    Row,
+    Section,
+    Stage,
+    Task,
+    gettext,
+    setting,
+    translatable,
+)
 from task_templates.base import LabelSetTemplate
 from task_templates.controls import MultipleChoice, SingleChoice, Written
 from task_templates.elicitation import dictionary, rounds
@@ -21,7 +31,9 @@ from task_templates.shared import label_sets
 from task_templates.shared.highlights import paragraph
 from task_templates.shared.soft_labels import joined_soft_label
 from task_templates.shared.span_files import read_texts
+from task_templates.shared.words import translated
 
+ASK: Final = translatable("What would you say?")
 PLUGINS: Final = ("variants", "own_text", "repeats", "paste", "captcha", "spelling", "writer_gate", "spread_workers")
 
 
@@ -44,7 +56,7 @@ class Wording(Section):
     """A project's labels.toml. `labels` give the options of the two checks other titles and definitions."""
 
     title: str = "Variants"
-    ask: str = "What would you say?"
+    ask: str = ASK
     guidance: dict[Literal["write", "validate", "spelling"], str] = Field(default_factory=dict)
     labels: list[Reworded] = Field(default_factory=list)
 
@@ -64,7 +76,9 @@ class Elicitation(LabelSetTemplate[Wording]):
         self._known = dictionary.words(" ".join(settings.known_words))
         guidance: Mapping[Any, str] = self.set.guidance
         reworded = {label.option.name: label.option for label in self.set.labels}
-        options = {name: tuple(reworded.get(o.name, o) for o in pair) for name, pair in rounds.OPTIONS.items()}
+        options = {
+            name: tuple(reworded.get(o.name) or translated(o) for o in pair) for name, pair in rounds.OPTIONS.items()
+        }
         written = Written(self._render_scenario, settings.max_characters)
         either = SingleChoice(self._render_variant, allow_none=False)
         self.stages = [
@@ -133,10 +147,15 @@ class Elicitation(LabelSetTemplate[Wording]):
         return dictionary.suspects(variant["text"], self.settings.language, allowed)
 
     def _render_scenario(self, data: Record) -> str:
-        return f'{paragraph(data["text"])}<p class="gi-ask">{escape(self.set.ask)}</p>'
+        question = gettext(ASK) if self.set.ask == ASK else self.set.ask
+        return f'{paragraph(data["text"])}<p class="gi-ask" dir="auto">{escape(question)}</p>'
 
     def _render_variant(self, data: Record) -> str:
-        scenario = f'<p class="gi-ask" dir="auto"><b>Scenario:</b> {escape(data["scenario"])}</p>'
+        heading = escape(gettext("Scenario:"))
+        scenario = f'<p class="gi-ask"><b>{heading}</b> <bdi>{escape(data["scenario"])}</bdi></p>'
         variant = paragraph(data["text"], ((start, end, "e2") for start, end in data.get("suspects", ())))
-        question = "Are the highlighted words spelt correctly?" if "suspects" in data else "Does it fit the scenario?"
-        return f'{scenario}{variant}<p class="gi-ask">{question}</p>'
+        if "suspects" in data:
+            question = gettext("Are the highlighted words spelt correctly?")
+        else:
+            question = gettext("Does it fit the scenario?")
+        return f'{scenario}{variant}<p class="gi-ask">{escape(question)}</p>'

@@ -9,7 +9,21 @@ from typing import Any, ClassVar, Final, Self
 
 from pydantic import Field, model_validator
 
-from gated import Answer, Consensus, InputError, Option, Record, Row, Section, Stage, Task, setting, spelling
+from gated import (
+    Answer,
+    Consensus,
+    InputError,
+    Option,
+    Record,
+    Row,
+    Section,
+    Stage,
+    Task,
+    gettext,
+    setting,
+    spelling,
+    translatable,
+)
 from task_templates.base import LabelSetTemplate
 from task_templates.controls import NONE, SingleChoice
 from task_templates.entity_check import hooks, mentions
@@ -18,12 +32,16 @@ from task_templates.shared.highlights import paragraph
 from task_templates.shared.rows import expanded
 from task_templates.shared.span_fields import entity_type
 from task_templates.shared.span_files import read_texts
+from task_templates.shared.words import translated
 
 NEITHER: Final = "neither"
 DONT_KNOW: Final = Option(
-    "dont_know", "Don't know", "You have read the whole paragraph, and it gives no way to tell.", abstains=True
+    "dont_know",
+    translatable("Don't know"),
+    translatable("You have read the whole paragraph, and it gives no way to tell."),
+    abstains=True,
 )
-NEITHER_MEANS: Final = (
+NEITHER_MEANS: Final = translatable(
     "The highlighted words are not a name, are the name of something else, or are not exactly the name: "
     "they take in other words or leave part of it out."
 )
@@ -98,8 +116,10 @@ class EntityCheck(LabelSetTemplate[TypeSet]):
             names = ", ".join(label.name for label in self.set.labels)
             raise InputError(f"task.types must be some of {names}. Define any other type in {label_sets.LABELS_FILE}.")
         self.types = [label.name for label in checked]
-        neither = Option(NEITHER, "Neither" if len(checked) == 2 else "None of these", NEITHER_MEANS)
-        options = (*(label.option for label in checked), neither, DONT_KNOW)
+        neither = Option(
+            NEITHER, gettext("Neither") if len(checked) == 2 else gettext("None of these"), gettext(NEITHER_MEANS)
+        )
+        options = (*(label.option for label in checked), neither, translated(DONT_KNOW))
         shape = TypeChoice(self.render, allow_none=False)
         self.stages = [Stage("check", self.set.title, shape, options, self.set.guidance)]
 
@@ -157,4 +177,6 @@ class EntityCheck(LabelSetTemplate[TypeSet]):
         """Show the paragraph, and under it the question, which repeats the entity for those who see no colour."""
         entity = data["entity"]
         text = paragraph(data["text"], [(entity["start"], entity["end"], "e1")])
-        return f'{text}<p class="gi-ask">What is <mark class="e1">{escape(entity["text"])}</mark> here?</p>'
+        named = f'<mark class="e1" dir="auto">{escape(entity["text"])}</mark>'
+        question = escape(gettext("What is {entity} here?")).replace("{entity}", named)
+        return f'{text}<p class="gi-ask">{question}</p>'

@@ -6,7 +6,7 @@ import re
 from html import escape
 from typing import Any, Final
 
-from gated import Record, advice
+from gated import Record, advice, gettext, translatable
 from task_templates.shared.highlights import paragraph
 from task_templates.shared.label_sets import checked_text, label_list
 from task_templates.shared.span_fields import check_words
@@ -16,6 +16,7 @@ PARTS: Final = ("start", "end", "type")
 FLAT: Final = tuple(f"{role}_{part}" for role in ROLES for part in PARTS)
 COLUMNS: Final = ("id", "text", "sentence", *FLAT, *ROLES, "relations", "relation", "explanation", "distant", "spans")
 WHOLE: Final = re.compile(r"[+-]?\d{1,9}([.,]0{1,2}|([.,]\d+)?[eE]\+?\d{1,2})?")  # 1.000 might be a thousand
+UNNAMED: Final = (translatable("subject"), translatable("object"))
 PLACEHOLDER: Final = re.compile(r"\{(subject|object)\}")
 MARK: Final = re.compile(r"<(/?)(e[12])>", re.IGNORECASE)
 
@@ -61,7 +62,11 @@ def question(data: Record, subject: str, target: str, own: str = "") -> str:
 
     :param own: the label set's question, which takes the place of the usual one.
     """
-    usual = f"What does the sentence say about the {subject} {{subject}} and the {target} {{object}}?"
+    first, second = (gettext(word) if word in UNNAMED else word for word in (subject, target))
+    # Translators: {first} and {second} are kinds of entity, such as person. {subject} and {object} are their names.
+    usual = gettext(
+        "What does the sentence say about the {first} {subject} and the {second} {object}?", first=first, second=second
+    )
     return highlighted(data) + ask(own or usual, data)
 
 
@@ -70,9 +75,11 @@ def ask(words: str, data: Record | None) -> str:
 
     def term(found: re.Match[str]) -> str:
         role = found[1]
-        return f'<mark class="{ROLES[role]}">{escape(data[role]["text"])}</mark>' if data else f"its {role}"
+        if data:
+            return f'<mark class="{ROLES[role]}" dir="auto">{escape(data[role]["text"])}</mark>'
+        return escape(gettext("its subject") if role == "subject" else gettext("its object"))
 
-    return f'<p class="gi-ask">{PLACEHOLDER.sub(term, escape(words))}</p>'
+    return f'<p class="gi-ask" dir="auto">{PLACEHOLDER.sub(term, escape(words))}</p>'
 
 
 def flatten_pair(record: Record) -> Record:

@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from gated import Section
+from gated import Section, gettext
 from task_templates.relations.relation_set import Relation, RelationSet
 from task_templates.relations_clustered.entity_types import any_of
 
@@ -82,10 +82,11 @@ class RefinedSet(RelationSet):
     def _joined(self, relation: RefinedRelation) -> Relation:
         parts = [relation, *(other for other in self.relations if self.renames.get(other.name) == relation.name)]
         definitions = ((self.refinements.relaxed and part.relaxed) or part.definition for part in parts)
+        also = gettext("Also:")
         return Relation(
             name=relation.name,
             title=relation.title,
-            definition=" Also: ".join(text.strip() for text in definitions if text),
+            definition=f" {also} ".join(text.strip() for text in definitions if text),
             subject_types=any_of([part.subject_types for part in parts]),
             object_types=any_of([part.object_types for part in parts]),
         )

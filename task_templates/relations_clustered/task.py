@@ -18,8 +18,10 @@ from gated import (
     Template,
     Writer,
     data_file,
+    gettext,
     setting,
     to_json,
+    translatable,
 )
 from task_templates.relations import pairs, tacred
 from task_templates.relations.task import Relations
@@ -33,10 +35,10 @@ from task_templates.shared.span_pairs import Typed
 
 UNMATCHED: Final = "Its entity types fit no one cluster."
 REFUSED: Final = "Workers found its types wrong in every cluster that it went to."
-WRONG_TITLE: Final = "A highlight is the wrong type"
-WRONG_DEFINITION: Final = (
-    "The question calls the blue highlight “{}” and the orange one “{}”. Choose this if either is something else, "
-    "as when a company is taken for a person."
+WRONG_TITLE: Final = translatable("A highlight is the wrong type")
+WRONG_DEFINITION: Final = translatable(
+    "The question calls the blue highlight “{first}” and the orange one “{second}”. Choose this if either is "
+    "something else, as when a company is taken for a person."
 )
 
 
@@ -118,7 +120,7 @@ class Clustered(Relations):
         return pairs.question(data, subject, target, own=self.set.question)
 
     def question(self, record: Record) -> Stage:
-        wrong = (Option(WRONG_TYPE, WRONG_TITLE),) if record.get("relations") == [WRONG_TYPE] else ()
+        wrong = (Option(WRONG_TYPE, gettext(WRONG_TITLE)),) if record.get("relations") == [WRONG_TYPE] else ()
         return Stage("relations", self.set.title, self.shape, self.options + wrong, self.set.guidance)
 
     def parse_gold(self, fields: Record) -> Record:
@@ -179,8 +181,8 @@ class Clustered(Relations):
         return {**super().writers(), "id2label": _write_id2label}
 
     def _subsets(self, cluster: Cluster) -> Iterator[Stage]:
-        words = (self.set.word(cluster, role) for role in pairs.ROLES)
-        wrong = Option(WRONG_TYPE, WRONG_TITLE, WRONG_DEFINITION.format(*words))
+        first, second = (self.set.word(cluster, role) for role in pairs.ROLES)
+        wrong = Option(WRONG_TYPE, gettext(WRONG_TITLE), gettext(WRONG_DEFINITION, first=first, second=second))
         guidance = f"{self.set.guidance.strip()}\n\n{cluster.guidance}".strip()
         for number, names in enumerate(self.set.divide(cluster, self.settings.max_relations), 1):
             exclusive = [*self.set.exclusive, *((name, WRONG_TYPE) for name in names)]

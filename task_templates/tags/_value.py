@@ -7,7 +7,14 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from gated import Answer, AnswerError, Option, Record, TagControl
+from gated import (
+    Answer,
+    AnswerError,
+    Option,
+    Record,
+    TagControl,
+    gettext,
+)
 
 
 class ValueControl(TagControl):
@@ -56,12 +63,14 @@ class ValueControl(TagControl):
 
     def clean(self, value: object, options: Sequence[str], data: Record) -> Answer:
         if not isinstance(value, list) or len(value) > 1:
-            raise AnswerError(f"“{self.name}” takes one answer.")
+            raise AnswerError(gettext("“{name}” takes one answer.", name=self.name))
         if not value:
             return []
         fields = value[0].get("value") if isinstance(value[0], dict) else None
         if not isinstance(fields, dict) or self.key not in fields:
-            raise AnswerError(f"The answer to “{self.name}” has no `{self.key}` in its value.")
+            raise AnswerError(
+                gettext("The answer to “{name}” has no `{key}` in its value.", name=self.name, key=self.key)
+            )
         return [] if fields[self.key] is None else self.answer_of(self.check(fields[self.key], data))
 
     def nearness(self, one: Answer, other: Answer) -> float:
@@ -76,7 +85,7 @@ class ValueControl(TagControl):
         return self.answer_of(self.combine(values, shares))
 
     def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
-        return self.words(self.value_of(answer), data) if answer else "nothing"
+        return self.words(self.value_of(answer), data) if answer else gettext("nothing")
 
     def from_value(self, value: object, data: Record) -> object:
         return self.answer_of(self.read_cell(value, data) if isinstance(value, str) else value)

@@ -8,8 +8,18 @@ from typing import Any, ClassVar, Final
 
 import orjson
 
-from gated import Alignment, Answer, AnswerError, Consensus, Option, Record, Tag
+from gated import (
+    Alignment,
+    Answer,
+    AnswerError,
+    Consensus,
+    Option,
+    Record,
+    Tag,
+    gettext,
+)
 from task_templates.controls import MultipleChoice, SingleChoice
+from task_templates.shared.words import joined, quoted
 from task_templates.tags._listed import is_dynamic, listed
 from task_templates.tags._value import ValueControl
 
@@ -56,13 +66,20 @@ class Choices(ValueControl):
 
     def check(self, value: Any, data: Record) -> Any:
         if not isinstance(value, list):
-            raise AnswerError(f"“{self.name}” takes a list of the options shown.")
+            raise AnswerError(gettext("“{name}” takes a list of the options shown.", name=self.name))
         offered, names = self.offered(data), {_name(choice) for choice in value}
         if unknown := names - offered.keys():
             known = ", ".join(offered).replace(PATH, " / ")[:300]
-            raise AnswerError(f"“{min(unknown)[:80]}” is not one of the options of “{self.name}”: {known}.")
+            raise AnswerError(
+                gettext(
+                    "“{given}” is not one of the options of “{name}”: {known}.",
+                    given=min(unknown)[:80],
+                    name=self.name,
+                    known=known,
+                )
+            )
         if not self.multiple and len({name.partition(PATH)[0] for name in names}) > 1:  # one ticks all under it
-            raise AnswerError(f"Choose one option for “{self.name}”.")
+            raise AnswerError(gettext("Choose one option for “{name}”.", name=self.name))
         return self._value(list(names))
 
     def labels(self, answer: Answer) -> frozenset[str]:
@@ -105,7 +122,7 @@ class Choices(ValueControl):
     def words(self, value: Any, data: Record) -> str:
         offered = self.offered(data)
         names = [offered[name].title if name in offered else name for name in map(_name, value)]
-        return " and ".join(f"“{name}”" for name in names)
+        return joined(map(quoted, names))
 
     def read_cell(self, text: str, data: Record) -> Any:
         if text in self.offered(data):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, Final
 
-from gated import AnswerError, Record, Tag
+from gated import AnswerError, Record, Tag, gettext
 from task_templates.tags._scale import ROUNDING, weighted_median
 from task_templates.tags._value import ValueControl
 
@@ -48,12 +48,13 @@ class DateTime(ValueControl):
         if value == "":
             return None
         if (moment := self._moment(text := str(value))) is None:
-            raise AnswerError(f"“{self.name}” must be written like {self._written(datetime(2024, 12, 31, 23, 59))}.")
+            example = self._written(datetime(2024, 12, 31, 23, 59))
+            raise AnswerError(gettext("“{name}” must be written like {example}.", name=self.name, example=example))
         day, (first, last) = moment.date().isoformat(), self._bounds
         if day[: len(first)] < first[:10]:
-            raise AnswerError(f"“{self.name}” cannot be before {first}.")
+            raise AnswerError(gettext("“{name}” cannot be before {date}.", name=self.name, date=str(first)))
         if last and day[: len(last)] > last:
-            raise AnswerError(f"“{self.name}” cannot be after {last}.")
+            raise AnswerError(gettext("“{name}” cannot be after {date}.", name=self.name, date=str(last)))
         return text if text.isdecimal() else self._written(moment)
 
     def compare(self, one: str, other: str) -> float:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, Final
 
-from gated import AnswerError, Record, Tag
+from gated import AnswerError, Record, Tag, gettext
 from task_templates.tags._scale import ROUNDING, as_number, weighted_median
 from task_templates.tags._value import ValueControl
 
@@ -46,12 +46,15 @@ class Number(ValueControl):
         if value == "":  # a field that was cleared
             return None
         if (number := as_number(value)) is None:
-            raise AnswerError(f"“{self.name}” must be a number.")
-        if not self.least <= number <= self.most:
-            bound = f"at least {self.least:g}" if number < self.least else f"at most {self.most:g}"
-            raise AnswerError(f"“{self.name}” must be {bound}.")
+            raise AnswerError(gettext("“{name}” must be a number.", name=self.name))
+        least, most = f"{self.least:g}", f"{self.most:g}"  # as the field takes them
+        if number < self.least:
+            raise AnswerError(gettext("“{name}” must be at least {least}.", name=self.name, least=least))
+        if number > self.most:
+            raise AnswerError(gettext("“{name}” must be at most {most}.", name=self.name, most=most))
         if self.step and abs(math.remainder(number - self._origin, self.step)) > 1e-8 * max(1, abs(number)):
-            raise AnswerError(f"“{self.name}” goes in steps of {self.step:g}, from {self._origin:g}.")
+            steps = {"name": self.name, "step": f"{self.step:g}", "start": f"{self._origin:g}"}
+            raise AnswerError(gettext("“{name}” goes in steps of {step}, from {start}.", **steps))
         return int(number) if number.is_integer() and abs(number) < EXACT_INTEGERS else number
 
     def compare(self, one: float, other: float) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from gated import Answer, Option, Record, Tag
+from gated import Answer, Option, Record, Tag, gettext
 from task_templates.tags.choices import Choices
 
 
@@ -30,10 +30,10 @@ class Pairwise(Choices):
         return None if value == "none" else super().check([str(value)], data)
 
     def words(self, value: Sequence[str], data: Record) -> str:
-        return self.offered(data)[value[0]].title.lower()
+        return gettext("the first one") if value[0] == "left" else gettext("the second one")
 
     def _read_options(self, data: Record) -> dict[str, Option]:
-        return {"left": Option("left", "The first one"), "right": Option("right", "The second one")}
+        return {"left": Option("left", gettext("The first one")), "right": Option("right", gettext("The second one"))}
 
 
 control = Pairwise

@@ -10,7 +10,8 @@ from typing import Any, Final, TypeAlias
 
 import orjson
 
-from gated import AnswerError, Record, Tag
+from gated import AnswerError, Record, Tag, gettext
+from task_templates.shared.words import quoted
 from task_templates.tags._scale import ROUNDING
 from task_templates.tags._value import ValueControl
 
@@ -46,14 +47,19 @@ class Ranker(ValueControl):
 
     def check(self, value: Any, data: Record) -> Columns:
         if not isinstance(value, dict) or not all(isinstance(ids, list) for ids in value.values()):
-            raise AnswerError(f"“{self.name}” takes a list of ids under each of: {', '.join(self._columns)}.")
+            known = ", ".join(self._columns)
+            raise AnswerError(
+                gettext("“{name}” takes a list of ids under each of: {known}.", name=self.name, known=known)
+            )
         if unknown := value.keys() - set(self._columns):
-            raise AnswerError(f"“{self.name}” has no column “{str(min(unknown))[:80]}”.")
+            raise AnswerError(
+                gettext("“{name}” has no column “{given}”.", name=self.name, given=str(min(unknown))[:80])
+            )
         columns = {name: [*map(str, value.get(name, ()))] for name in self._columns}
         given, entries = list(itertools.chain(*columns.values())), self._entries(data)
         placed = set(given)
         if len(placed) < len(given) or placed - entries.keys() or (entries.keys() - placed and not self._titles):
-            raise AnswerError(f"“{self.name}” must have each entry of the list once.")
+            raise AnswerError(gettext("“{name}” must have each entry of the list once.", name=self.name))
         columns[self._start] += [key for key in entries if key not in placed]
         return columns
 
@@ -80,10 +86,13 @@ class Ranker(ValueControl):
 
     def words(self, value: Columns, data: Record) -> str:
         entries = self._entries(data)
-        lists = {name: ", ".join(f"“{entries.get(key, key)[:60]}”" for key in keys) for name, keys in value.items()}
+        lists = {name: ", ".join(quoted(entries.get(key, key)[:60]) for key in keys) for name, keys in value.items()}
         if not self._titles:
-            return f"the order {lists[self.name]}"
-        return "; ".join(f"{lists.get(name) or 'nothing'} in {title}" for name, title in self._titles.items())
+            return gettext("the order {entries}", entries=lists[self.name])
+        return "; ".join(
+            gettext("{entries} in {column}", entries=lists.get(name) or gettext("nothing"), column=title)
+            for name, title in self._titles.items()
+        )
 
     def read_cell(self, text: str, data: Record) -> Any:
         return orjson.loads(text) if text.startswith("{") else {self.name: text.split("|")}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, Final
 
-from gated import AnswerError, Record, Tag
+from gated import AnswerError, Record, Tag, gettext
 from task_templates.tags._scale import ROUNDING, as_number
 from task_templates.tags._value import ValueControl
 
@@ -40,7 +40,7 @@ class Rating(ValueControl):
     def check(self, value: Any, data: Record) -> int | None:
         stars = as_number(value)
         if stars is None or not stars.is_integer() or not 0 <= stars <= self.most:
-            raise AnswerError(f"“{self.name}” is a whole number from 1 to {self.most}.")
+            raise AnswerError(gettext("“{name}” is a whole number from 1 to {most}.", name=self.name, most=self.most))
         return int(stars) or None  # the editor sends 0 once the stars are cleared
 
     def compare(self, one: int, other: int) -> float:
@@ -50,7 +50,7 @@ class Rating(ValueControl):
         return round(fmean(values, weights))
 
     def words(self, value: int, data: Record) -> str:
-        return f"{value} out of {self.most}"
+        return gettext("{rating} out of {most}", rating=value, most=self.most)
 
     def random_value(self, rng: random.Random, data: Record) -> int:
         return rng.randint(1, self.most)

@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 
 import orjson
 
-from gated import AnswerError, Record, Tag
+from gated import AnswerError, Record, Tag, gettext
 from task_templates.controls._lists import f1
+from task_templates.shared.words import joined, quoted
 from task_templates.tags._listed import Listed, is_dynamic, listed
 from task_templates.tags._value import ValueControl
 
@@ -41,15 +42,17 @@ class Taxonomy(ValueControl):
 
     def check(self, value: Any, data: Record) -> Paths:
         if not isinstance(value, list) or not all(isinstance(path, list) for path in value):
-            raise AnswerError(f"“{self.name}” takes a list of paths, each a list of names.")
+            raise AnswerError(gettext("“{name}” takes a list of paths, each a list of names.", name=self.name))
         tree, paths = self._tree(data), sorted({tuple(map(str, path)) for path in value})
         for path in paths:
             if path not in tree:
-                raise AnswerError(f"“{' / '.join(path)[:200]}” is not in “{self.name}”.")
+                raise AnswerError(
+                    gettext("“{given}” is not in “{name}”.", given=" / ".join(path)[:200], name=self.name)
+                )
             if self._leaves_only and not tree[path].is_leaf:
-                raise AnswerError(f"Choose something more exact under “{tree[path].title}”.")
+                raise AnswerError(gettext("Choose something more exact under “{label}”.", label=tree[path].title))
         if self._most and len(paths) > self._most:
-            raise AnswerError(f"Choose at most {self._most:g} in “{self.name}”.")
+            raise AnswerError(gettext("Choose at most {most} in “{name}”.", most=self._most, name=self.name))
         return [*map(list, paths)]
 
     def compare(self, one: Paths, other: Paths) -> float:
@@ -72,7 +75,7 @@ class Taxonomy(ValueControl):
     def words(self, value: Paths, data: Record) -> str:
         titles = {path: choice.title for path, choice in self._tree(data).items()}
         steps = ([titles.get(tuple(path[:n]), name) for n, name in enumerate(path, 1)] for path in value)
-        return " and ".join(f"“{' / '.join(names)}”" for names in steps)
+        return joined(quoted(" / ".join(names)) for names in steps)
 
     def read_cell(self, text: str, data: Record) -> Any:
         if text.startswith("["):

@@ -11,9 +11,18 @@ from typing import Any, Final
 
 import orjson
 
-from gated import TEXT_CHARACTERS, Answer, AnswerError, Record, Tag
+from gated import (
+    TEXT_CHARACTERS,
+    Answer,
+    AnswerError,
+    Record,
+    Tag,
+    gettext,
+    ngettext,
+)
 from task_templates.controls import transcripts
 from task_templates.controls.written import EVERYDAY_WORDS
+from task_templates.shared.words import quoted
 from task_templates.tags._scale import ROUNDING
 from task_templates.tags._value import ValueControl
 
@@ -48,16 +57,27 @@ class TextArea(ValueControl):
     def check(self, value: Any, data: Record) -> list[str]:
         given = [value] if isinstance(value, str) else value
         if not isinstance(given, list) or not all(isinstance(text, str) for text in given):
-            raise AnswerError(f"“{self.name}” takes text.")
+            raise AnswerError(gettext("“{name}” takes text.", name=self.name))
         if sum(map(len, given)) > TEXT_CHARACTERS:
-            raise AnswerError(f"Please keep “{self.name}” to {TEXT_CHARACTERS:,} characters or fewer.")
+            raise AnswerError(
+                gettext("Please keep “{name}” to {most} characters or fewer.", name=self.name, most=TEXT_CHARACTERS)
+            )
         if any(map(NO_TEXT.search, given)):
-            raise AnswerError(f"“{self.name}” holds a character which is not text. Please type it again.")
+            raise AnswerError(
+                gettext("“{name}” holds a character which is not text. Please type it again.", name=self.name)
+            )
         texts = [unicodedata.normalize("NFC", text.strip()) for text in given if text.strip()]
         if self._most and len(texts) > self._most:
-            raise AnswerError(f"Give at most {self._most:g} text for “{self.name}”.")
+            raise AnswerError(
+                ngettext(
+                    "Give at most {count} text for “{name}”.",
+                    "Give at most {count} texts for “{name}”.",
+                    self._most,
+                    name=self.name,
+                )
+            )
         if self.tag.flag("skipDuplicates") and len({text.lower() for text in texts}) < len(texts):
-            raise AnswerError(f"“{self.name}” has the same text twice.")
+            raise AnswerError(gettext("“{name}” has the same text twice.", name=self.name))
         return texts
 
     def compare(self, one: Sequence[str], other: Sequence[str]) -> float:
@@ -71,7 +91,7 @@ class TextArea(ValueControl):
         return [merged] if merged.strip() else weightiest
 
     def words(self, value: Sequence[str], data: Record) -> str:
-        return ", ".join(f"“{text}”" for text in value)
+        return ", ".join(map(quoted, value))
 
     def read_cell(self, text: str, data: Record) -> Any:
         try:

@@ -118,7 +118,7 @@ def test_a_tag_on_the_wrong_medium_is_refused_by_line():
 def test_required_and_most_usages_hold():
     shape = Composite(labelled("RectangleLabels", IMAGE, attributes='required="true" maxUsages="1"'))
     assert shape.clean([box(5, 5), box(50, 5, label="dog")], [], {})
-    for answer, words in (([], "at least one"), ([box(5, 5), box(50, 5)], "1 times at most")):
+    for answer, words in (([], "at least one"), ([box(5, 5), box(50, 5)], "1 time at most")):
         with pytest.raises(AnswerError, match=words):
             shape.clean(answer, [], {})
 

@@ -19,6 +19,7 @@ from gated import limits
 from gated.engine import endings
 from gated.engine.transaction import Transaction
 from gated.errors import GatedError
+from gated.language import gettext
 from gated.models import Worker
 from gated.plugins.platform import PlatformClient, PlatformError, Submission, platform_of
 from gated.plugins.state import StateValue, WorkerState
@@ -57,7 +58,9 @@ class AdmissionError(GatedError):
 def require_open(tx: Transaction) -> None:
     """Refuse a newcomer while the link is shut."""
     if not opening.is_open(tx):
-        raise AdmissionError(403, "This study is not taking new people. If a platform sent you, return the task there.")
+        raise AdmissionError(
+            403, gettext("This study is not taking new people. If a platform sent you, return the task there.")
+        )
 
 
 def greet(project: Project, name: str) -> None:
@@ -85,8 +88,10 @@ def refuse_repeat(tx: Transaction, worker: Worker, values: Mapping[str, str]) ->
     ):
         raise AdmissionError(
             409,
-            "You have taken part in this task before, and it can be done only once. Please return this submission "
-            "on the platform. Your earlier work and your pay for it are safe.",
+            gettext(
+                "You have taken part in this task before, and it can be done only once. Please return this submission "
+                "on the platform. Your earlier work and your pay for it are safe."
+            ),
         )
 
 
@@ -98,7 +103,9 @@ def admit(project: Project, name: str, values: Mapping[str, str], browser: str, 
     :param address: the network address that the request came from.
     """
     if not ID.fullmatch(name):
-        raise AdmissionError(422, "That is not an id. Copy yours from the platform: it has no spaces or brackets.")
+        raise AdmissionError(
+            422, gettext("That is not an id. Copy yours from the platform: it has no spaces or brackets.")
+        )
     if client := records.client_of(project):
         greet(project, name)
         return _admit_verified(project, _verify(project, client, name, values), values)
@@ -111,8 +118,10 @@ def admit(project: Project, name: str, values: Mapping[str, str], browser: str, 
             refuse_repeat(tx, alike[0], values)
             raise AdmissionError(
                 409,
-                "This id has started in another browser. Go on there, or ask the people who run the study "
-                "for a personal link. Your work and your pay are safe.",
+                gettext(
+                    "This id has started in another browser. Go on there, or ask the people who run the study "
+                    "for a personal link. Your work and your pay are safe."
+                ),
             )
         require_open(tx)
         _count_arrival(tx, _keyed_hash(project, _network(address))[:8])
@@ -133,7 +142,11 @@ def _verify(project: Project, client: PlatformClient, name: str, values: Mapping
     """Find the submission that the link proves to be this id's, in one of the project's studies."""
     title = platform_of(project.config).title
     wait = AdmissionError(
-        503, f"We cannot reach {title} to confirm your id just now. You lose nothing: wait a minute, and press Start."
+        503,
+        gettext(
+            "We cannot reach {platform} to confirm your id just now. You lose nothing: wait a minute, and press Start.",
+            platform=title,
+        ),
     )
     with project.read() as tx:
         known = [one.listing.id for one in records.studies(tx)]
@@ -148,7 +161,9 @@ def _verify(project: Project, client: PlatformClient, name: str, values: Mapping
         raise wait from None
     finally:
         LOOKUPS.release()
-    raise AdmissionError(403, f"{title} does not confirm this link. Open the study from your own page there.")
+    raise AdmissionError(
+        403, gettext("{platform} does not confirm this link. Open the study from your own page there.", platform=title)
+    )
 
 
 def _admit_verified(project: Project, found: Submission, values: Mapping[str, str]) -> int:
@@ -158,14 +173,21 @@ def _admit_verified(project: Project, found: Submission, values: Mapping[str, st
         if worker := tx.workers.find(found.worker):
             refuse_repeat(tx, worker, values)
         elif outcome_of(platform, found.status) != "open":
-            raise AdmissionError(403, f"Your submission has ended on {platform.title}, so you cannot start it here.")
+            raise AdmissionError(
+                403,
+                gettext(
+                    "Your submission has ended on {platform}, so you cannot start it here.", platform=platform.title
+                ),
+            )
         else:
             require_open(tx)
             worker = tx.workers.enrol(found.worker)
             profiles.put(LINK, {found.worker: _kept(tx, values)})
             records.take_place(tx, worker.id, found.study)
         if profiles.get(found.worker, SUBMISSION) is None and not take_in(tx, [found]):
-            raise AdmissionError(409, "Someone else has used your id here. Please tell the people who run the study.")
+            raise AdmissionError(
+                409, gettext("Someone else has used your id here. Please tell the people who run the study.")
+            )
         return worker.id
 
 
@@ -179,7 +201,7 @@ def _count_arrival(tx: Transaction, network: str) -> None:
     settings = tx.config.recruiting
     recent = [arrival for arrival in ARRIVALS.get(tx) if arrival[0] > tx.now - HOUR]
     if len(recent) >= settings.ids_per_hour or sum(seen == network for _, seen in recent) >= settings.ids_per_address:
-        raise AdmissionError(429, "Too many new people have arrived in the last hour. Please try again later.")
+        raise AdmissionError(429, gettext("Too many new people have arrived in the last hour. Please try again later."))
     ARRIVALS.set(tx, [*recent, (tx.now, network)])
 
 

@@ -10,6 +10,7 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from gated.errors import UnknownWorkerError
+from gated.language import gettext
 from gated.project import Project
 from gated.services import links
 from gated.services.recruiting import admission, opening
@@ -27,7 +28,7 @@ def arrive(number: int, token: str) -> ResponseReturnValue:
     """Greet a newcomer, take them in when they press Start, and send a returning worker on."""
     project = visitors.project(number)
     if not links.unsigned(project, opening.PURPOSE, token):
-        raise UnknownWorkerError("This link is not valid. Check that you copied all of it.")
+        raise UnknownWorkerError(visitors.NOT_VALID)
     given = request.args.get(opening.id_parameter(project.config), "").strip()
     given = given if admission.ID.fullmatch(given) else ""  # such as a placeholder that the platform left unfilled
     name = given or request.form.get("id", "").strip()
@@ -38,7 +39,9 @@ def arrive(number: int, token: str) -> ResponseReturnValue:
             admission.greet(project, name)
             return _page(project, name, typed=not given)
         if not (browser := request.cookies.get(BROWSER_COOKIE)):
-            raise AdmissionError(422, "This study keeps your place with a cookie. Allow cookies, then start again.")
+            raise AdmissionError(
+                422, gettext("This study keeps your place with a cookie. Allow cookies, then start again.")
+            )
         return visitors.sign_in(project, admission.admit(project, name, request.args, browser, caller_address()))
     except AdmissionError as refusal:
         return _page(project, name, not given, refusal)
@@ -54,7 +57,9 @@ def _returning(project: Project, name: str) -> bool:
         if (worker := tx.workers.get(number)) and worker.name:
             admission.refuse_repeat(tx, worker, request.args if name in ("", worker.name) else {})
     if worker and not (worker.name and (name in ("", worker.name) or worker.status != "active")):
-        raise AdmissionError(409, "This browser has taken part in the study under another id, and cannot do so twice.")
+        raise AdmissionError(
+            409, gettext("This browser has taken part in the study under another id, and cannot do so twice.")
+        )
     return worker is not None
 
 

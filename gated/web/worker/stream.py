@@ -11,6 +11,7 @@ from flask import Blueprint, Response, request
 
 from gated.engine import answering
 from gated.errors import AnswerError
+from gated.language import gettext
 from gated.models import Record, Reply, Step, WorkerKey
 from gated.project import Project
 from gated.template import Stage
@@ -137,7 +138,7 @@ def _read(stage: Stage, body: Any) -> object:
     try:
         return stage.shape.from_result(body["result"])
     except (KeyError, TypeError, IndexError, AttributeError, ValueError) as error:
-        raise AnswerError("Your answer could not be read. Please give it again.") from error
+        raise AnswerError(gettext("Your answer could not be read. Please give it again.")) from error
 
 
 def _refusal(project: Project, worker: WorkerKey, step: int, reply: Reply) -> Response:

@@ -27,6 +27,7 @@ from gated import (
     Turn,
     announce,
     fingerprint,
+    gettext,
     hookimpl,
     up_to_date,
 )
@@ -53,7 +54,7 @@ FEW_ITEMS: Final = 5000
 def expert_step(turn: Turn) -> Offer | End | None:
     if certificate.plan(turn.tx) and certificate.target(turn.tx):
         return None
-    return checks.offer(turn, sample.ROLE, "Audit", checks.queued(turn.tx, sample.ROLE, sample.waiting))
+    return checks.offer(turn, sample.ROLE, gettext("Audit"), checks.queued(turn.tx, sample.ROLE, sample.waiting))
 
 
 @hookimpl

@@ -24,6 +24,7 @@ from gated import (
     Task,
     Transaction,
     Turn,
+    gettext,
     hookimpl,
     money,
 )
@@ -59,7 +60,7 @@ def hold_task(tx: Transaction, task: Task) -> Outcome | None:
 def expert_step(turn: Turn) -> Offer | End | None:
     if not certificate.target(turn.tx):
         return None
-    return checks.offer(turn, certificate.ROLE, "Audit", certificate.waiting(turn.tx))
+    return checks.offer(turn, certificate.ROLE, gettext("Audit"), certificate.waiting(turn.tx))
 
 
 @hookimpl

@@ -14,13 +14,13 @@ async function derive(counter) {
 }
 
 button.disabled = true;
-status.textContent = isSecureContext ? "Checking…" : "This check needs an https address. Please tell whoever invited you.";
+status.textContent = isSecureContext ? gettext("Checking…") : gettext("This check needs an https address. Please tell whoever invited you.");
 for (let first = 0; isSecureContext && button.disabled; first += AT_ONCE) {
   const keys = await Promise.all(Array.from({ length: AT_ONCE }, (_, n) => derive(first + n)));
   const found = keys.find((key) => key.startsWith(keyPrefix));
   if (found) {
     button.form.elements.key.value = found;
-    status.textContent = "Done. Thank you.";
+    status.textContent = gettext("Done. Thank you.");
     button.disabled = false;
     button.focus();
   }

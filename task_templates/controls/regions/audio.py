@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from typing import Final
 
-from gated import Record
+from gated import Record, current_language, gettext, translatable
 from task_templates.controls.regions.geometry import Place
 from task_templates.controls.regions.interval import Timed
 
@@ -19,7 +19,7 @@ GUESSED_SECONDS: Final = 10
 class AudioSpan(Timed):
     """`start` and `end` in seconds, and the `channel` on which it was drawn."""
 
-    noun = "segment"
+    noun = translatable("segment")
 
     def check(self, entry: Record, data: Record) -> Place:
         given = entry["value"]
@@ -36,7 +36,8 @@ class AudioSpan(Timed):
         return SLACK
 
     def describe(self, place: Place) -> str:
-        return "{:.1f} to {:.1f} seconds".format(*self.inner(place))
+        start, end = (current_language().number(second, decimals=1) for second in self.inner(place))
+        return gettext("{start} to {end} seconds", start=start, end=end)
 
     def guess(self, rng: random.Random, data: Record) -> Place:
         start = rng.uniform(0, GUESSED_SECONDS)

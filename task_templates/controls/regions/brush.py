@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gated import Record
+from gated import Record, gettext, translatable
 from task_templates.controls.regions import rle
 from task_templates.controls.regions.geometry import Place
 from task_templates.controls.regions.image import SLACK, TREMOR, Bounds, OnImage
@@ -33,19 +33,22 @@ class Mask(NamedTuple):
 class Brush(OnImage):
     """`rle`, in Label Studio's code. Merging keeps each pixel that has at least half of the weight."""
 
-    noun = family = "mask"
+    noun = translatable("mask")
+    family = "mask"
 
     def check_value(self, value: Record, frame: Record) -> Record:
         code = value.get("rle")
         if not 0 < frame.get("original_width", 0) * frame.get("original_height", 0) <= MOST_PIXELS:
-            raise self.fault(f"needs `original_width` and `original_height`, of {MOST_PIXELS:,} pixels at most")
+            raise self.fault(
+                gettext("needs `original_width` and `original_height`, of {most} pixels at most", most=MOST_PIXELS)
+            )
         if not isinstance(code, list) or len(code) > MOST_BYTES:
-            raise self.fault(f"needs an `rle` of {MOST_BYTES:,} bytes at most")
+            raise self.fault(gettext("needs an `rle` of {most} bytes at most", most=MOST_BYTES))
         try:
             checked = {"format": "rle", "rle": list(bytes(code))}
             self.figure(Place(checked, frame))
         except (TypeError, ValueError) as error:
-            raise self.fault(f"cannot be read: {error}") from error
+            raise self.fault(gettext("cannot be read: {cause}", cause=error)) from error
         return checked
 
     def figure(self, place: Place) -> Mask:

@@ -6,7 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Final, TypeAlias
 
-from gated import AnswerError, Record, Tag, TagControl
+from gated import (
+    AnswerError,
+    Record,
+    Tag,
+    TagControl,
+    gettext,
+    ngettext,
+)
 from task_templates.controls.conditions import is_required
 from task_templates.controls.regions.links import Links
 from task_templates.controls.regions.marking import RELATION, Codec, Marking, Region
@@ -28,17 +35,23 @@ class Checker:
     def check(self, value: object, data: Record) -> Marking:
         """Read a list of entries, or raise AnswerError."""
         if not isinstance(value, list) or not all(isinstance(entry, dict) for entry in value):
-            raise AnswerError("An answer is a list of regions, as Label Studio writes them.")
+            raise AnswerError(gettext("An answer is a list of regions, as Label Studio writes them."))
         if len(value) > MOST_ENTRIES:
-            raise AnswerError(f"An answer can have {MOST_ENTRIES:,} parts at most.")
+            raise AnswerError(gettext("An answer can have {most} parts at most.", most=MOST_ENTRIES))
         groups: dict[object, list[Record]] = {}
         for number, entry in enumerate(value):
             if entry.get("type") != RELATION:
                 if not isinstance(entry.get("value"), dict) or not isinstance(entry.get("from_name"), str):
-                    raise AnswerError("A region needs a `from_name` and a `value`.")
+                    raise AnswerError(gettext("A region needs a `from_name` and a `value`."))
                 groups.setdefault(number if entry.get("id") is None else str(entry["id"]), []).append(entry)
         if len(groups) > MOST_REGIONS:
-            raise AnswerError(f"An answer can have {MOST_REGIONS} regions at most. This one has {len(groups):,}.")
+            raise AnswerError(
+                gettext(
+                    "An answer can have {most} regions at most. This one has {given}.",
+                    most=MOST_REGIONS,
+                    given=len(groups),
+                )
+            )
         regions = {name: self._region(entries, data) for name, entries in groups.items()}
         self._count([*regions.values()])
         links = [self.links.check(entry, regions) for entry in value if entry.get("type") == RELATION]
@@ -53,16 +66,21 @@ class Checker:
     def _region(self, entries: Sequence[Record], data: Record) -> Region:
         own = {entry["from_name"]: entry for entry in entries}
         if len(own) < len(entries):
-            raise AnswerError("Two regions have the same id.")
+            raise AnswerError(gettext("Two regions have the same id."))
         drawer = next((tool for name, tool in self.codec.tools.items() if name in own and tool.geometry), None)
         if drawer is None or drawer.geometry is None:
-            raise AnswerError(f"The value for “{min(own)[:80]}” belongs to no region. Mark a region first.")
+            raise AnswerError(
+                gettext("The value for “{name}” belongs to no region. Mark a region first.", name=min(own)[:80])
+            )
         labellers, controls = self.codec.labellers(drawer), self.codec.details_of(drawer)
         if stray := set(own).difference([drawer.name], (one.name for one in (*labellers, *controls))):  # type: ignore[attr-defined]
-            raise AnswerError(f"“{min(stray)[:80]}” does not go with a {drawer.geometry.noun}.")
+            shape = gettext(drawer.geometry.noun)
+            raise AnswerError(gettext("“{name}” does not go with a {shape}.", name=min(stray)[:80], shape=shape))
         region = Region(drawer, drawer.geometry.check(own[drawer.name], data), self._labels(drawer, own, data))
         if drawer.has_labels and not region.labels and not drawer.tag.flag("allowEmpty"):
-            raise AnswerError(f"Give a label to {drawer.geometry.describe(region.place)}, or remove it.")
+            raise AnswerError(
+                gettext("Give a label to {place}, or remove it.", place=drawer.geometry.describe(region.place))
+            )
         details = {
             control.name: control.clean([own[control.name]], [option.name for option in control.options], data)
             for control in controls
@@ -72,7 +90,8 @@ class Checker:
         asked = self.asked(region)
         for control in asked:
             if control.tag.flag("required") and not details.get(control.name):
-                words = f"Select {drawer.geometry.describe(region.place)}, and fill in “{control.name}” for it."
+                place = drawer.geometry.describe(region.place)
+                words = gettext("Select {place}, and fill in “{name}” for it.", place=place, name=control.name)
                 raise AnswerError(control.tag.get("requiredMessage") or words)
         region.details = {control.name: details[control.name] for control in asked if details.get(control.name)}
         return region
@@ -93,7 +112,8 @@ class Checker:
     def _count(self, regions: Sequence[Region]) -> None:
         for tool in self.codec.tools.values():
             if is_required(tool.tag) and not any(r.tool is tool or tool.name in r.labels for r in regions):
-                raise AnswerError(tool.tag.get("requiredMessage") or f"Mark at least one region with “{tool.name}”.")
+                words = gettext("Mark at least one region with “{name}”.", name=tool.name)
+                raise AnswerError(tool.tag.get("requiredMessage") or words)
             used = (
                 Counter(name for region in regions for name in region.labels.get(tool.name, ()))
                 if tool.most
@@ -101,4 +121,11 @@ class Checker:
             )
             for name, most in tool.most.items():
                 if used[name] > most:
-                    raise AnswerError(f"“{tool.options[name].title}” can be used {most:g} times at most.")
+                    raise AnswerError(
+                        ngettext(
+                            "“{label}” can be used {count} time at most.",
+                            "“{label}” can be used {count} times at most.",
+                            most,
+                            label=tool.options[name].title,
+                        )
+                    )

@@ -10,7 +10,17 @@ from typing import Final
 
 import orjson
 
-from gated import Alignment, Answer, Consensus, Option, Record, Tag, TagControl
+from gated import (
+    Alignment,
+    Answer,
+    Consensus,
+    Option,
+    Record,
+    Tag,
+    TagControl,
+    gettext,
+    ngettext,
+)
 from task_templates.controls.conditions import is_required
 from task_templates.controls.regions.checking import Checker, Shown
 from task_templates.controls.regions.links import Links
@@ -19,6 +29,7 @@ from task_templates.controls.regions.matching import match
 from task_templates.controls.regions.merging import Ballot, heaviest, link_name
 from task_templates.controls.regions.simulating import Hand
 from task_templates.controls.regions.tools import Tool
+from task_templates.shared.words import joined
 
 FORGIVEN: Final = 5
 """In an answer with many parts, one in this many may be wrong: nobody finds every object in a crowded picture."""
@@ -160,8 +171,10 @@ class Regions(TagControl):
 
     def describe(self, answer: Answer, options: Sequence[Option], data: Record) -> str:
         parts = self.describe_parts(answer, options, data)
-        more = f"{len(parts) - MOST_DESCRIBED} more" if len(parts) > MOST_DESCRIBED else "nothing else"
-        return f"to mark {'; '.join(parts[:MOST_DESCRIBED])}; and {more}" if parts else "to mark nothing"
+        marks, more = "; ".join(parts[:MOST_DESCRIBED]), len(parts) - MOST_DESCRIBED
+        if more > 0:
+            return ngettext("to mark {marks}; and {count} more", "to mark {marks}; and {count} more", more, marks=marks)
+        return gettext("to mark {marks}; and nothing else", marks=marks) if parts else gettext("to mark nothing")
 
     def describe_parts(self, answer: Answer, options: Sequence[Option], data: Record) -> list[str]:
         regions, links = self.codec.read(answer)
@@ -217,11 +230,14 @@ class Regions(TagControl):
         titles = [self._listed[name].title if name in self._listed else name for name in region.names]
         controls = ((self.codec.details[name], value) for name, value in region.details.items())
         details = [control.describe(value, control.options, data) for control, value in controls]
-        words = region.geometry.describe(region.place) + (f" as {' and '.join(titles)}" if titles else "")
+        place = region.geometry.describe(region.place)
+        words = gettext("{place} as {label}", place=place, label=joined(titles)) if titles else place
         return words + (f" ({', '.join(details)})" if details else "")
 
 
 def _describe_link(link: Link) -> str:
     source, target = (region.geometry.describe(region.place) for region in (link.source, link.target))
-    ends = f"between {source} and {target}" if link.both_ways else f"from {source} to {target}"
-    return f"the relation {' and '.join(link.labels)} {ends}".replace("  ", " ")
+    parts = {"label": joined(link.labels), "source": source, "target": target}
+    if link.both_ways:
+        return gettext("the relation {label} between {source} and {target}", **parts).replace("  ", " ")
+    return gettext("the relation {label} from {source} to {target}", **parts).replace("  ", " ")

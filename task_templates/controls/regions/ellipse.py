@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import random
 
-from gated import Record
+from gated import Record, translatable
 from task_templates.controls.regions.geometry import Place
 from task_templates.controls.regions.image import Area, turned
 from task_templates.controls.regions.rectangle import Rectangle
@@ -16,7 +16,7 @@ CIRCLE = [(math.cos(n * math.tau / 32), math.sin(n * math.tau / 32)) for n in ra
 class Ellipse(Rectangle):
     """`x` and `y` of the centre, `radiusX`, `radiusY` and `rotation`. They are checked and merged as a box's are."""
 
-    noun = "ellipse"
+    noun = translatable("ellipse")
     sizes = ("radiusX", "radiusY")
 
     def figure(self, place: Place) -> Area:

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from gated import AnswerError, Record, Tag
+from gated import AnswerError, Record, Tag, gettext
 
 
 class Place(NamedTuple):
@@ -83,17 +83,19 @@ class Geometry(ABC):
         """Read a number that lies within limits, or raise AnswerError."""
         found = fields.get(name, default) if isinstance(fields, dict) else None
         if isinstance(found, bool) or not isinstance(found, int | float) or not low <= found <= high:
-            raise self.fault(f"needs a number from {low:,} to {high:,} for `{name}`")
+            raise self.fault(gettext("needs a number from {low} to {high} for `{name}`", low=low, high=high, name=name))
         return found
 
     def whole(self, fields: object, name: str, low: int, high: int) -> int:
         """Read a whole number that lies within limits, or raise AnswerError."""
         if (found := self.number(fields, name, low, high)) != int(found):
-            raise self.fault(f"needs a whole number for `{name}`")
+            raise self.fault(gettext("needs a whole number for `{name}`", name=name))
         return int(found)
 
     def fault(self, cause: str) -> AnswerError:
-        return AnswerError(f"One {self.noun} {cause}. Remove it and mark it again.")
+        # Translators: {shape} is a noun, such as "box", and {fault} is a phrase such as "has no area".
+        words = gettext("One {shape} {fault}. Remove it and mark it again.", shape=gettext(self.noun), fault=cause)
+        return AnswerError(words)
 
 
 def median(values: Sequence[float], weights: Sequence[float]) -> float:

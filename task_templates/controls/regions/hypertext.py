@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Final
 
-from gated import Record
+from gated import Record, gettext, translatable
 from task_templates.controls.regions.geometry import Geometry, Place
 from task_templates.controls.regions.interval import Interval
 from task_templates.controls.regions.text import MOST_CHARACTERS, quoted, random_words
@@ -23,7 +23,7 @@ class HtmlSpan(Interval):
     compared only if they start and end in the same nodes.
     """
 
-    noun = "mark"
+    noun = translatable("mark")
     ends = ("end", "endOffset")
 
     def check(self, entry: Record, data: Record) -> Place:
@@ -31,10 +31,10 @@ class HtmlSpan(Interval):
         value: Record = {}
         for edge in ("start", "end"):
             if not isinstance(path := given.get(edge), str) or not XPATH.fullmatch(path):
-                raise self.fault(f"needs the path of a node for `{edge}`")
+                raise self.fault(gettext("needs the path of a node for `{name}`", name=edge))
             value |= {edge: path, f"{edge}Offset": self.whole(given, f"{edge}Offset", 0, MOST_CHARACTERS)}
         if value["start"] == value["end"] and value["startOffset"] >= value["endOffset"]:
-            raise self.fault("holds no words")
+            raise self.fault(gettext("holds no words"))
         if (offsets := given.get("globalOffsets")) is not None:
             start = self.whole(offsets, "start", 0, MOST_CHARACTERS)
             value["globalOffsets"] = {"start": start, "end": self.whole(offsets, "end", start + 1, MOST_CHARACTERS)}
@@ -75,7 +75,7 @@ class HtmlSpan(Interval):
         )
 
     def describe(self, place: Place) -> str:
-        return quoted(place) or f"the words in {place.value['start'] or 'the page'}"
+        return quoted(place) or gettext("the words in {place}", place=place.value["start"] or gettext("the page"))
 
     def guess(self, rng: random.Random, data: Record) -> Place:
         start, end = random_words(rng, re.sub(r"<[^<>]*>", "", str(self.target.resolve(data) or "")))

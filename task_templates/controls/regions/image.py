@@ -11,7 +11,7 @@ from typing import Any, Final, TypeAlias
 
 import shapely
 
-from gated import Record
+from gated import Record, gettext
 from task_templates.controls.regions.geometry import Geometry, Place
 
 Point: TypeAlias = tuple[float, float]
@@ -67,7 +67,7 @@ class OnImage(Geometry):
         place = Place(self.check_value(entry["value"], frame), frame)
         left, top, right, bottom = self.bounds(place)
         if min(right, bottom) < 0 or max(left, top) > 100:
-            raise self.fault("lies outside the image, whose sides run from 0 to 100")
+            raise self.fault(gettext("lies outside the image, whose sides run from 0 to 100"))
         return place
 
     def bounds(self, place: Place) -> Bounds:
@@ -84,8 +84,10 @@ class OnImage(Geometry):
 
     def describe(self, place: Place) -> str:
         left, top, right, bottom = self.bounds(place)
-        page = f" of page {place.frame['item_index'] + 1}" if "item_index" in place.frame else ""
-        return f"the {self.noun} {position((left + right) / 2, (top + bottom) / 2)}{page}"
+        where = position((left + right) / 2, (top + bottom) / 2)
+        words = gettext("the {shape} {where}", shape=gettext(self.noun), where=where)
+        page = place.frame.get("item_index")
+        return words if page is None else gettext("{place} of page {page}", place=words, page=page + 1)
 
     def guess(self, rng: random.Random, data: Record) -> Place:
         frame = {"original_width": 640, "original_height": 480, "image_rotation": 0}
@@ -126,9 +128,12 @@ def turned(offsets: Iterable[Point], place: Place) -> list[Point]:
 
 def position(x: float, y: float) -> str:
     """Name the ninth of an image in which a point lies."""
-    row = "top" if y < 100 / 3 else "bottom" if y > 200 / 3 else ""
-    column = "left" if x < 100 / 3 else "right" if x > 200 / 3 else ""
-    return f"at the {row} {column}".replace("  ", " ").strip() if row or column else "in the middle"
+    row, column = (0 if share < 100 / 3 else 2 if share > 200 / 3 else 1 for share in (y, x))
+    return (
+        (gettext("at the top left"), gettext("at the top"), gettext("at the top right")),
+        (gettext("at the left"), gettext("in the middle"), gettext("at the right")),
+        (gettext("at the bottom left"), gettext("at the bottom"), gettext("at the bottom right")),
+    )[row][column]
 
 
 def random_box(rng: random.Random) -> tuple[float, float, float, float]:

@@ -7,7 +7,7 @@ import random
 from collections.abc import Sequence
 from typing import Final
 
-from gated import Record
+from gated import Record, translatable
 from task_templates.controls.regions.geometry import Place, median
 from task_templates.controls.regions.image import HIGH, LOW, Bounds, OnImage, Point
 
@@ -18,7 +18,8 @@ RADIUS: Final = 3.0
 class KeyPoint(OnImage):
     """`x`, `y`, and the `width` of the dot. Nearness falls as a Gaussian of distance, as COCO's similarity does."""
 
-    noun = family = "point"
+    noun = translatable("point")
+    family = "point"
     least_overlap = 0.1
 
     def check_value(self, value: Record, frame: Record) -> Record:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from gated import AnswerError, Option, Record, Tag
+from gated import AnswerError, Option, Record, Tag, gettext
 from task_templates.controls.regions.marking import Link, Region
 
 
@@ -22,13 +22,14 @@ class Links:
         source, target = (regions.get(str(entry.get(end))) for end in ("from_id", "to_id"))
         way, labels = entry.get("direction", "right"), entry.get("labels") or []
         if source is None or target is None or source is target:
-            raise AnswerError("A relation must join two regions of this answer. Remove it and draw it again.")
+            raise AnswerError(gettext("A relation must join two regions of this answer. Remove it and draw it again."))
         if way not in ("right", "left", "bi"):
-            raise AnswerError("A relation's direction is right, left or bi.")
+            raise AnswerError(gettext("A relation's direction is right, left or bi."))
         if not isinstance(labels, list) or not all(isinstance(name, str) and name in self.options for name in labels):
-            raise AnswerError(f"A relation can have only these labels: {', '.join(self.options) or 'none'}.")
+            known = ", ".join(self.options) or gettext("none")
+            raise AnswerError(gettext("A relation can have only these labels: {known}.", known=known))
         if len(set(labels)) > 1 and not self.multiple:
-            raise AnswerError("A relation can have only one label. Keep the one that fits best.")
+            raise AnswerError(gettext("A relation can have only one label. Keep the one that fits best."))
         if way == "left":
             source, target = target, source
         return Link(source, target, way == "bi", tuple(name for name in self.options if name in labels))

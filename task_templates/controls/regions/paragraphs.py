@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 
-from gated import Record
+from gated import Record, gettext, translatable
 from task_templates.controls.regions.geometry import Place
 from task_templates.controls.regions.interval import Interval
 from task_templates.controls.regions.text import MOST_CHARACTERS, quoted, random_words
@@ -13,7 +13,7 @@ from task_templates.controls.regions.text import MOST_CHARACTERS, quoted, random
 class ParagraphSpan(Interval):
     """The numbers of the paragraphs in which it has its `start` and `end`, as text, with an offset into each."""
 
-    noun = "mark"
+    noun = translatable("mark")
     ends = ("end", "endOffset")
 
     def check(self, entry: Record, data: Record) -> Place:
@@ -28,7 +28,7 @@ class ParagraphSpan(Interval):
         place = Place(value, {})
         start, end = self.figure(place)
         if start >= end:
-            raise self.fault("holds no words")
+            raise self.fault(gettext("holds no words"))
         if texts:
             units = [text.encode("utf-16-le") for text in texts[given["start"] : given["end"] + 1]]
             units[-1] = units[-1][: 2 * place.value["endOffset"]]
@@ -41,7 +41,8 @@ class ParagraphSpan(Interval):
         return start, end
 
     def describe(self, place: Place) -> str:
-        return f"{quoted(place) or 'the words'} in turn {int(place.value['start']) + 1}"
+        words = quoted(place) or gettext("the words")
+        return gettext("{words} in turn {turn}", words=words, turn=int(place.value["start"]) + 1)
 
     def guess(self, rng: random.Random, data: Record) -> Place:
         texts = self._texts(data) or [""]

@@ -7,7 +7,7 @@ from typing import Final
 
 import shapely
 
-from gated import Record
+from gated import Record, gettext, translatable
 from task_templates.controls.regions.geometry import Place
 from task_templates.controls.regions.image import HIGH, LOW, Area, OnImage, shaken
 
@@ -19,20 +19,20 @@ MOST_NEIGHBOURS: Final = 30
 class Polygon(OnImage):
     """`points`, each `[x, y]`. Merging takes the outline that is nearest to the others, by weight."""
 
-    noun = "polygon"
+    noun = translatable("polygon")
 
     def check_value(self, value: Record, frame: Record) -> Record:
         given = value.get("points")
         if not isinstance(given, list) or not 3 <= len(given) <= MOST_POINTS:
-            raise self.fault(f"needs from 3 to {MOST_POINTS:,} points")
+            raise self.fault(gettext("needs from 3 to {most} points", most=MOST_POINTS))
         pairs = [dict(zip("xy", p, strict=True)) if isinstance(p, list) and len(p) == 2 else None for p in given]
         points = [[self.number(pair, name, LOW, HIGH) for name in "xy"] for pair in pairs]
         if not shapely.multipoints(points).convex_hull.area:
-            raise self.fault("has no area")
+            raise self.fault(gettext("has no area"))
         if len(points) > MOST_NEIGHBOURS:
             edges = shapely.linestrings([*zip(points, points[1:] + points[:1], strict=True)])
             if shapely.STRtree(edges).query(edges).shape[1] > MOST_NEIGHBOURS * len(points):
-                raise self.fault("crosses itself too often")
+                raise self.fault(gettext("crosses itself too often"))
         return {"points": points, "closed": True}
 
     def figure(self, place: Place) -> Area:

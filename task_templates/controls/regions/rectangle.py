@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Sequence
 
-from gated import Record
+from gated import Record, gettext, translatable
 from task_templates.controls.regions.geometry import Place, median
 from task_templates.controls.regions.image import HIGH, LOW, Area, OnImage, Point, turned
 
@@ -15,14 +15,14 @@ ALIKE_DEGREES = 10
 class Rectangle(OnImage):
     """`x`, `y`, `width`, `height` and `rotation`. Merging takes the weighted median of each edge."""
 
-    noun = "box"
+    noun = translatable("box")
     sizes: tuple[str, str] = ("width", "height")
 
     def check_value(self, value: Record, frame: Record) -> Record:
         checked = {name: self.number(value, name, LOW, HIGH) for name in "xy"}
         checked |= {name: self.number(value, name, 0, HIGH - LOW) for name in self.sizes}
         if not all(checked[name] for name in self.sizes):
-            raise self.fault("has no area")
+            raise self.fault(gettext("has no area"))
         return checked | {"rotation": self.number(value, "rotation", -360, 360, 0)}
 
     def figure(self, place: Place) -> Area:

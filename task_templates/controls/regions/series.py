@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Final
 
-from gated import Record, Tag
+from gated import Record, Tag, gettext, translatable
 from task_templates.controls.regions.geometry import Place
 from task_templates.controls.regions.interval import Timed
 
@@ -28,7 +28,7 @@ class SeriesSpan(Timed):
     is the finest that its axis shows, or 1 for plain numbers.
     """
 
-    noun = "range"
+    noun = translatable("range")
 
     def __init__(self, target: Tag) -> None:
         super().__init__(target)
@@ -46,9 +46,9 @@ class SeriesSpan(Timed):
         try:
             start, end = self.inner(Place(value, {}))
         except ValueError as error:
-            raise self.fault(f"needs times in the form {self.format}") from error
+            raise self.fault(gettext("needs times in the form {form}", form=self.format)) from error
         if start > end:
-            raise self.fault("ends before it starts")
+            raise self.fault(gettext("ends before it starts"))
         first, last = self._extent(data) or (0, 0)
         return Place(value | {"instant": start == end}, {"original_length": last - first} if last > first else {})
 
@@ -65,7 +65,10 @@ class SeriesSpan(Timed):
         return super().between(first, last, among)
 
     def describe(self, place: Place) -> str:
-        return ("the instant {start}" if place.value["instant"] else "{start} to {end}").format_map(place.value)
+        start, end = str(place.value["start"]), str(place.value["end"])
+        if place.value["instant"]:
+            return gettext("the instant {start}", start=start)
+        return gettext("{start} to {end}", start=start, end=end)
 
     def guess(self, rng: random.Random, data: Record) -> Place:
         origin = GUESSED_FROM if self.format else 0

@@ -7,9 +7,10 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
-from gated import Record
+from gated import Record, gettext, translatable
 from task_templates.controls.regions.geometry import Place
 from task_templates.controls.regions.interval import Interval
+from task_templates.shared import words
 
 MOST_CHARACTERS: Final = 10_000_000
 
@@ -17,7 +18,7 @@ MOST_CHARACTERS: Final = 10_000_000
 class TextSpan(Interval):
     """`start` and `end` in code points, and the `text` between them. Space at the edges is left out."""
 
-    noun = "mark"
+    noun = translatable("mark")
 
     def check(self, entry: Record, data: Record) -> Place:
         text, given = self._text(data), entry["value"]
@@ -27,7 +28,7 @@ class TextSpan(Interval):
         if not isinstance(words, str) or len(words) != end - start:
             words = None
         if start == end or (words is not None and not words.strip()):
-            raise self.fault("holds no words")
+            raise self.fault(gettext("holds no words"))
         if words is None:
             return Place({"start": start, "end": end}, {})
         start, words = end - len(words.lstrip()), words.strip()
@@ -46,7 +47,9 @@ class TextSpan(Interval):
         )
 
     def describe(self, place: Place) -> str:
-        return quoted(place) or f"characters {place.value['start']} to {place.value['end']}"
+        return quoted(place) or gettext(
+            "characters {start} to {end}", start=place.value["start"], end=place.value["end"]
+        )
 
     def guess(self, rng: random.Random, data: Record) -> Place:
         start, end = random_words(rng, self._text(data) or "")
@@ -63,8 +66,8 @@ class TextSpan(Interval):
 
 def quoted(place: Place) -> str:
     """Quote the words of a place, if it has them."""
-    words = place.value.get("text", "")
-    return words and f"“{words if len(words) <= 120 else f'{words[:60]} … {words[-55:]}'}”"
+    text = place.value.get("text", "")
+    return text and words.quoted(text if len(text) <= 120 else f"{text[:60]} … {text[-55:]}")
 
 
 def random_words(rng: random.Random, text: str) -> tuple[int, int]:

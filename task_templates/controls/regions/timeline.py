@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Sequence
 
-from gated import Record
+from gated import Record, gettext, translatable
 from task_templates.controls.regions.geometry import Place
 from task_templates.controls.regions.interval import Timed
 from task_templates.controls.regions.track import MOST_FRAMES
@@ -14,11 +14,11 @@ from task_templates.controls.regions.track import MOST_FRAMES
 class FrameSpan(Timed):
     """`ranges`, which holds one `start` and `end`. Both frames belong to it."""
 
-    noun = "range"
+    noun = translatable("range")
 
     def check(self, entry: Record, data: Record) -> Place:
         if not isinstance(ranges := entry["value"].get("ranges"), list) or len(ranges) != 1:
-            raise self.fault("needs exactly one start and end in `ranges`")
+            raise self.fault(gettext("needs exactly one start and end in `ranges`"))
         start = self.whole(ranges[0], "start", 0, MOST_FRAMES)
         return _frames(start, self.whole(ranges[0], "end", start, MOST_FRAMES) + 1)
 
@@ -32,7 +32,7 @@ class FrameSpan(Timed):
         return _frames(self.inner(first)[0], self.inner(last)[1])
 
     def describe(self, place: Place) -> str:
-        return "frames {start} to {end}".format_map(place.value["ranges"][0])
+        return gettext("frames {start} to {end}", **place.value["ranges"][0])
 
     def guess(self, rng: random.Random, data: Record) -> Place:
         start = rng.randint(1, 100)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Final
 
-from gated import AnswerError, Option, Record, Tag
+from gated import AnswerError, Option, Record, Tag, gettext
 from task_templates.controls.regions.audio import AudioSpan
 from task_templates.controls.regions.brush import Brush
 from task_templates.controls.regions.ellipse import Ellipse
@@ -83,9 +83,10 @@ class Tool:
         """Give a region's labels in the order in which they are offered, or raise AnswerError."""
         offered = self.offered(data)
         if not isinstance(given, list) or not all(isinstance(name, str) for name in given):
-            raise AnswerError(f"A region needs a list of labels in `{self.key}`.")
+            raise AnswerError(gettext("A region needs a list of labels in `{name}`.", name=self.key))
         if unknown := set(given).difference(offered):
-            raise AnswerError(f"“{min(unknown)[:80]}” is not one of the labels: {', '.join(offered)}.")
+            name, known = min(unknown)[:80], ", ".join(offered)
+            raise AnswerError(gettext("“{name}” is not one of the labels: {known}.", name=name, known=known))
         if len(set(given)) > 1 and not self.multiple:
-            raise AnswerError("A region can have only one of these labels. Keep the one that fits best.")
+            raise AnswerError(gettext("A region can have only one of these labels. Keep the one that fits best."))
         return tuple(name for name in offered if name in given)

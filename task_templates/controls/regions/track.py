@@ -8,7 +8,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gated import Record
+from gated import Record, gettext, translatable
 from task_templates.controls.regions.geometry import Geometry, Place
 from task_templates.controls.regions.image import Area, position, random_box, shaken
 from task_templates.controls.regions.rectangle import Rectangle, corners
@@ -36,12 +36,13 @@ class Path(NamedTuple):
 class Track(Geometry):
     """A `sequence` of keyframes, between which the box moves evenly. Merging takes the track nearest to the others."""
 
-    noun = family = "track"
+    noun = translatable("track")
+    family = "track"
 
     def check(self, entry: Record, data: Record) -> Place:
         given = entry["value"]
         if not isinstance(keys := given.get("sequence"), list) or not 0 < len(keys) <= MOST_KEYFRAMES:
-            raise self.fault(f"needs from 1 to {MOST_KEYFRAMES:,} keyframes")
+            raise self.fault(gettext("needs from 1 to {most} keyframes", most=MOST_KEYFRAMES))
         box, sequence = Rectangle(self.target), {}
         for key in keys:
             frame = self.whole(key, "frame", 0, MOST_FRAMES)
@@ -70,7 +71,7 @@ class Track(Geometry):
     def describe(self, place: Place) -> str:
         key = place.value["sequence"][0]
         where = position(key["x"] + key["width"] / 2, key["y"] + key["height"] / 2)
-        return f"the box that starts {where} in frame {key['frame']}"
+        return gettext("the box that starts {where} in frame {frame}", where=where, frame=key["frame"])
 
     def guess(self, rng: random.Random, data: Record) -> Place:
         first, box = rng.randint(1, 50), Rectangle(self.target)

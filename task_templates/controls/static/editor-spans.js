@@ -81,7 +81,7 @@
   const nothingLabel = element("label");
   const hint = element("span", { role: "status" });
   const tools = element("p", { id: "gi-marking", className: "gi-quiet" });
-  nothingLabel.append(nothing, "Nothing to mark", element("kbd", { textContent: "0", ariaHidden: true }));
+  nothingLabel.append(nothing, gettext("Nothing to mark"), element("kbd", { textContent: "0", ariaHidden: true }));
   tools.append(hint, nothingLabel, remove);
 
   const removable = () => annotation().selectedRegions[0] ?? annotation().regions.at(-1);
@@ -99,10 +99,13 @@
     const [label, region] = [keepLabel(), removable()];
     if (region) nothing.checked = false;
     [nothingLabel.hidden, remove.hidden] = [Boolean(region), !region];
-    write(remove, `Remove mark “${region?.text ?? ""}”`);
-    if (region?.selected) write(hint, "Pick another label for this mark, or remove it.");
-    else if (!label) write(hint, "Pick a label, then click a word or drag over several.");
-    else write(hint, `Click a word or drag over several to mark them as ${label.value}.${region ? " Click a mark to change it." : ""}`);
+    write(remove, gettext("Remove mark “{text}”", { text: region?.text ?? "" }));
+    if (region?.selected) write(hint, gettext("Pick another label for this mark, or remove it."));
+    else if (!label) write(hint, gettext("Pick a label, then click a word or drag over several."));
+    else {
+      const marking = gettext("Click a word or drag over several to mark them as {label}.", { label: label.value });
+      write(hint, region ? marking + " " + gettext("Click a mark to change it.") : marking);
+    }
   }
   new MutationObserver(update).observe(document.querySelector(".app-wrapper"), {
     childList: true,
@@ -116,7 +119,7 @@
   });
   document.addEventListener("gi:submit", ({ detail }) => {
     if (detail.body.was_cancelled || detail.body.result.length || nothing.checked) return;
-    detail.refusal = "Before you submit, mark some words or tick “Nothing to mark”.";
+    detail.refusal = gettext("Before you submit, mark some words or tick “{nothing}”.", { nothing: gettext("Nothing to mark") });
   });
   document.addEventListener("gi:refused", ({ detail: { expected } }) => {
     if (!expected?.length) return;
