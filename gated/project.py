@@ -27,6 +27,7 @@ from gated.language import ENGLISH, Language, gettext, speaking
 from gated.models import Record, Reply, Step, Worker, WorkerKey
 from gated.store import configs, marker
 from gated.store.database import Database
+from gated.store.feed import FRESHNESS
 from gated.store.locks import folder_lock
 from gated.store.read_only import open_for_reading
 from gated.store.session import Session
@@ -155,7 +156,7 @@ class Project:
     @contextmanager
     def turn(self, worker: str | WorkerKey) -> Iterator[Turn]:
         """Write on behalf of a worker, who is added if they are new."""
-        with self._transaction(self._store(write=True).write(), worker=worker) as tx:
+        with self._transaction(self._store(write=True).write(), worker=worker, changing=True) as tx:
             found = tx._header.worker or (None if isinstance(worker, WorkerKey) else tx.workers.enrol(worker))
             found = _known(found, worker)
             longest = max(BREAK_SECONDS, 60 * tx.config.project.lease_minutes)  # one question may take that long
@@ -173,9 +174,12 @@ class Project:
         with self._transaction(self._store(write=False).read(), worker=worker) as tx, speaking(tx.config.language):
             yield Turn(tx, _known(tx._header.worker, worker))
 
-    def write(self) -> AbstractContextManager[Transaction]:
-        """Change the store in one transaction. Annotators wait for it, so keep it short."""
-        return self._transaction(self._store(write=True).write())
+    def write(self, *, keeps_labels: bool = False) -> AbstractContextManager[Transaction]:
+        """Change the store in one transaction. Annotators wait for it, so keep it short.
+
+        :param keeps_labels: no label can depend on what is written, so the API need not look for changed ones.
+        """
+        return self._transaction(self._store(write=True).write(), changing=not keeps_labels)
 
     def read(self) -> AbstractContextManager[Transaction]:
         """Read one moment of the store. Nobody waits for it."""
@@ -226,7 +230,7 @@ class Project:
         if not dry_run:
             self._take_in_media(folder, config, gold)
         with suppress(_DryRunError):
-            with self._transaction(self.database.write(), config) as tx:
+            with self._transaction(self.database.write(), config, changing=True) as tx:
                 if news := folder.is_news(tx._db):  # another machine may have been first
                     loading.load(tx, folder, gold)
                 yield
@@ -257,6 +261,7 @@ class Project:
         session: AbstractContextManager[Session],
         config: Config | None = None,
         worker: str | WorkerKey | None = None,
+        changing: bool = False,
     ) -> Iterator[Transaction]:
         if not (worker is None or isinstance(worker, WorkerKey)):
             check_name(worker)
@@ -264,7 +269,10 @@ class Project:
             header = configs.header(db, worker)
             config, cache = (config, {}) if config else self._version(db, header.versions["config"])
             try:
-                yield Transaction(db, config, header, self.clock(), self._rng, cache)
+                tx = Transaction(db, config, header, self.clock(), self._rng, cache)
+                if changing and FRESHNESS.get(tx):
+                    FRESHNESS.set(tx, None)
+                yield tx
             except Exception as error:
                 ours = isinstance(error, GatedError | self.database.driver_error)
                 if not ours and (blamed := config.blame(error)):

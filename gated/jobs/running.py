@@ -57,7 +57,7 @@ def _run_recurring(project: Project, job: Job) -> str | None:
         if before is None or failure != before.error:
             _log(project, job.name, error)
     if before is None or failure != before.error or project.clock() - before.finished > RECORD_SECONDS:
-        with project.write() as tx:
+        with project.write(keeps_labels=True) as tx:
             JobQueries(tx).record(job.name, started, failure)
     return failure
 

@@ -75,6 +75,10 @@ class Site:
                         raise StoreError(fault)
             return self._projects.get(number)
 
+    def opened(self, number: int) -> Project | None:
+        """Find a project among those that are open already, without waiting."""
+        return self._projects.get(number)
+
     def projects(self) -> list[Project]:
         """List the projects, opening any that are new. One that cannot be opened is logged and left out."""
         with self._lock:

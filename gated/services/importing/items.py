@@ -21,6 +21,7 @@ from gated.project import Project
 from gated.services.actors import MANAGER, Actor
 from gated.services.importing.plan import EXAMPLES, Plan, nothing_imported, requested_rows
 from gated.services.media import with_media
+from gated.services.pacing import giving_way
 from gated.store.database import parse
 from gated.store.imports import ImportQueries, StoredItem
 
@@ -39,7 +40,10 @@ def import_items(project: Project, request: ImportRequest, *, dry_run: bool = Fa
 def add_items(project: Project, rows: Iterable[Row], replace: bool = False, *, actor: Actor = MANAGER) -> str:
     """Check every row, and only then store them, some thousands at a time so that annotators can go on."""
     actor.require()
-    return _import(project, rows, replace, False).summary()
+    summary = _import(project, rows, replace, False).summary()
+    with project.write(keeps_labels=True) as tx:
+        tx.history.record(actor, "items", summary)
+    return summary
 
 
 def _import(project: Project, rows: Iterable[Row], replace: bool, dry_run: bool) -> Plan:
@@ -166,7 +170,7 @@ def _store(project: Project, planner: _Planner) -> None:
             gains = [] if chunk else planner.extended.take(1)
             if not (chunk or gains or is_first):
                 break
-            with project.write() as tx:
+            with giving_way(project) as tx:
                 if is_first and planner.replace:
                     plan.effects["removed"] = tx.items.remove_unshown()
                 added = tx.items.add(list(map(NewItem._make, chunk)))
