@@ -14,6 +14,7 @@ from gated import (
     Answer,
     AnswerError,
     InputError,
+    Language,
     MediaFields,
     Record,
     Row,
@@ -25,6 +26,8 @@ from gated import (
     read_rows,
     read_text,
     setting,
+    speaking,
+    translated_set,
     validate,
 )
 from task_templates.config import samples
@@ -44,6 +47,7 @@ RESULT: Final = "result"
 PLACEHOLDERS: Final = 60
 USUAL_SECONDS: Final = 15
 """The time for an answer with which the presets' pay was set."""
+ENGLISH: Final = Language("en")
 
 
 class Settings(Section):
@@ -72,7 +76,7 @@ class ConfigTemplate(Template):
             raise InputError(f"The project has no {CONFIG_FILE}. Put its labelling config back under that name.")
         self._fitted = validate(Fitted, parse_toml(files.get(FITTED_FILE, ""), FITTED_FILE), FITTED_FILE).near_enough
         self.shape, self.variables, self.media = _read(files[CONFIG_FILE], CONFIG_FILE, settings, self._fitted)
-        own = validate(Wording, parse_toml(files.get(LABELS_FILE, ""), LABELS_FILE), LABELS_FILE)
+        own = validate(Wording, translated_set(parse_toml(files.get(LABELS_FILE, ""), LABELS_FILE)), LABELS_FILE)
         options, scored = own.applied(self.shape.options), self.shape.has_right_answer
         first = Stage(
             RESULT, own.title, self.shape, options, own.guidance, scored, None if scored else settings.writers
@@ -232,6 +236,13 @@ class ConfigTemplate(Template):
     # What workers see
 
     def content(self, record: Record) -> Record:
+        with speaking(ENGLISH):  # an item is known by its content, whoever reads it
+            return self._worded(record)
+
+    def view(self, record: Record, stage: Stage) -> Record:
+        return self._worded(record)
+
+    def _worded(self, record: Record) -> Record:
         shown = self._shown(record)
         if self._is_under_review(record):
             shown[WRITTEN] = "\n".join(self.shape.describe_parts(record[WRITTEN], (), shown))
