@@ -6,8 +6,9 @@ Messages are signed by the Standard Webhooks scheme (https://www.standardwebhook
 from __future__ import annotations
 
 import base64
+import functools
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -21,7 +22,9 @@ from gated.engine.events import OWN_EVENTS, WEBHOOKS, Webhook
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.files.media_sources import outbound_client
+from gated.models import Job
 from gated.project import Project
+from gated.services import feed
 from gated.services.actors import Actor
 from gated.store.messages import Message, MessageQueries
 
@@ -85,6 +88,15 @@ def unsubscribe(project: Project, webhook: str, *, actor: Actor) -> bool:
             MessageQueries(tx).remove_all(webhook)
             tx.history.record(actor, "api", f"Removed the webhook {webhook} at {_host(found.url)}.")
     return found is not None
+
+
+def jobs(project: Project) -> Iterator[Job]:
+    """Give each webhook a job of its own, so that a slow one holds up no other, and one that looks for new labels."""
+    with project.read() as tx:
+        present = WEBHOOKS.all(tx)
+    if present:
+        yield Job("feed", feed.publish_for_webhooks, 1)
+    yield from (Job(webhook, functools.partial(deliver, webhook=webhook), 1) for webhook in present)
 
 
 def deliver(project: Project, webhook: str) -> None:
