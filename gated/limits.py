@@ -13,6 +13,8 @@ NESTING: Final = 32
 NAME_CHARACTERS: Final = 200
 NOTE_CHARACTERS: Final = 2_000
 ATTEMPTS_PER_STEP: Final = 200
+TAKE_BACK_SECONDS: Final = 5
+"""How long the worker's page offers to take an answer back. The server allows twice that, for the network."""
 ANSWER_BYTES: Final = 1_000_000
 MEDIA_BYTES: Final = 500_000_000
 UPLOAD_BYTES: Final = 500_000_000

@@ -8,14 +8,17 @@ from gated.models import Answer, Assignment, Offer, Record
 from gated.store.assignments import AssignmentQueries
 
 TOKEN_BITS: Final = 52  # Label Studio's editor needs a number that JavaScript holds exactly
+HELD: Final = "held"  # in the detail of a step that is not shown yet
 
 
 class Assignments(AssignmentQueries):
     """An open assignment on a task holds one place in it, until it is answered, skipped or expires."""
 
-    def issue(self, worker: int, stage: str | None, offer: Offer, suggestion: Answer = None) -> Assignment:
-        """Record that an offer is shown, and lease its task."""
-        detail: Record = {"note": offer.note} if offer.note else {}
+    def issue(
+        self, worker: int, stage: str | None, offer: Offer, suggestion: Answer = None, held: bool = False
+    ) -> Assignment:
+        """Record that an offer is shown, or `held` to be shown later, and lease its task."""
+        detail: Record = ({"note": offer.note} if offer.note else {}) | ({HELD: True} if held else {})
         options = None
         if stage and (offer.task or offer.gold or offer.record):
             options = list(self._tx.config.stages[stage].names if offer.options is None else offer.options)
@@ -31,6 +34,8 @@ class Assignments(AssignmentQueries):
             0, token, worker, stage, offer.role, task, gold, "open", now, 0, None, options, suggestion, detail
         )
         self._insert(step, self._expiry(step))
+        if not held:
+            self._count_shown(step, 1)
         if offer.task:
             offer.task.leases += 1
             self._tx.tasks.save(offer.task)
@@ -70,6 +75,34 @@ class Assignments(AssignmentQueries):
         step.state, step.issued = "open", self._tx.now
         self._reopen(step, self._expiry(step))
         return True
+
+    def extend(self, step: Assignment, issued: float) -> None:
+        """Start an open step's lease afresh, and set when it was shown."""
+        step.issued = issued
+        self._reopen(step, self._expiry(step))
+
+    def is_held(self, step: Assignment) -> bool:
+        """Say whether a step is held ahead, and so cannot be answered yet."""
+        return HELD in step.detail
+
+    def set_held(self, step: Assignment, held: bool) -> None:
+        """Record that a held step is shown, or that a shown one is held again."""
+        step.detail = {key: value for key, value in step.detail.items() if key != HELD} | ({HELD: True} if held else {})
+        self._count_shown(step, -1 if held else 1)
+        self.save(step)
+
+    def held_for_others(self, worker: int) -> list[Assignment]:
+        """List the held steps that have a lease on a task which this worker has not seen."""
+        return [step for step in self._leasing_unseen(worker) if self.is_held(step)]
+
+    def delete(self, step: Assignment) -> None:
+        """Take away a held step as if it had never been issued."""
+        self._delete(step)
+        if step.task:
+            task = self._tx.tasks.get(step.task)
+            task.leases -= step.state == "open"
+            task.room = 0  # so that it rejoins the line, where its worker has passed it over
+            self._tx.tasks.save(task)
 
     def _expiry(self, step: Assignment) -> float | None:
         return self._tx.now + 60 * self._tx.config.project.lease_minutes if step.is_work else None

@@ -55,9 +55,13 @@ def first_task(turn: Turn, stage: str) -> Task | None:
 
 def worth_waiting(turn: Turn) -> bool:
     """Say whether another worker holds a task that could still come to this one."""
-    held = turn.tx.tasks.held_by_others(turn.worker.id)
-    closed = turn.passed_by.union(turn.barred)
-    return any(task.stage not in closed and not _barred(turn, task) for task in held)
+    return any(may_come_to(turn, task) for task in turn.tx.tasks.held_by_others(turn.worker.id))
+
+
+def may_come_to(turn: Turn, task: Task) -> bool:
+    """Say whether a task that the worker has not seen could be given to them, if it had room."""
+    closed = task.stage in turn.passed_by or task.stage in turn.barred
+    return task.state == "open" and not closed and not _barred(turn, task)
 
 
 def _barred(turn: Turn, task: Task) -> bool:

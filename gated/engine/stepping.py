@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+
 from gated.config import exits
-from gated.engine import answering, endings, experts
-from gated.engine.queue import worth_waiting
+from gated.engine import ahead, answering, endings, experts, offers
+from gated.engine.line import Line
 from gated.engine.study import turn_away
 from gated.engine.turn import Turn
 from gated.errors import InputError
 from gated.language import gettext
 from gated.models import Assignment, End, Offer, Record, Step
-from gated.template import Stage
 
 
 def next_step(turn: Turn) -> Step:
@@ -22,26 +23,44 @@ def next_step(turn: Turn) -> Step:
         return experts.next_step(turn)
     answering.catch_up(turn)
     tx.assignments.expire()
+    ahead.tidy(turn)
     if worker.status != "active":
         return _leave(turn, exits.BY_STATUS[worker.status])
     if order := turn_away(tx, newcomer=worker.stage is None):
         return _leave(turn, _own_end(turn) or order)
-    if step := _resume(turn):
+    if step := _resume(turn) or ahead.take_up(turn, worker.answered + 1):
         endings.leave(worker)
         return _show(turn, step, None if step.is_page else tx.assignments.record(step))
 
-    offer = tx.hook.admit_worker(turn=turn) or _offer(turn)
+    offer = _choose(turn)
     if isinstance(offer, End):
         return _leave(turn, offer)
-    if offer.task:
-        offer.record = tx.items.record(offer.task.item)
-    elif offer.gold:
-        offer.record = offer.gold.record
-    suggestion = tx.hook.suggest_answer(turn=turn, offer=offer) if offer.record else None
-    step = tx.assignments.issue(worker.id, turn.stage.name, offer, suggestion)
+    step = offers.issue(turn, offer)
     worker.step = step.id
     endings.leave(worker)
     return _show(turn, step, offer.record)
+
+
+def steps_in_line(turn: Turn) -> list[Step]:
+    """Give the step that the worker is to see now and, where one can be held ahead, the question after it.
+
+    A provisional answer stays provisional. The list is empty if what comes next must wait until it is confirmed.
+    """
+    tx, worker, line = turn.tx, turn.worker, Line.of(turn.worker)
+    first = [] if line.provisional else [next_step(turn)]
+    number = worker.answered + 1 + bool(line.provisional)
+    if line.provisional:
+        tx.assignments.expire()
+        if worker.status != "active" or turn_away(tx, newcomer=False):
+            return []
+        if not (worker.step or ahead.take_up(turn, number) or (ahead.hold(turn, number) and ahead.take_up(turn, number))):
+            return []
+    elif first[0].kind != "question" or worker.role != "worker":
+        return first
+    shown = tx.assignments.get(worker.step or 0)
+    first = first or [_show_at(turn, shown, number)]
+    held = ahead.hold(turn, number + 1) if shown.is_work else None
+    return [*first, _show_at(turn, held, number + 1)] if held else first
 
 
 def open_step(turn: Turn) -> Step | None:
@@ -49,7 +68,7 @@ def open_step(turn: Turn) -> Step | None:
     tx, worker = turn.tx, turn.worker
     if not worker.step or worker.status != "active" or worker.ending or answering.DEFERRED in worker.state:
         return None
-    if worker.role != "worker":  # what an expert is needed for may have changed
+    if worker.role != "worker" or Line.of(worker).provisional:  # what an expert is needed for may have changed
         return None
     step = tx.assignments.get(worker.step)
     if step.state != "open" or tx.assignments.any_overdue() or turn_away(tx, newcomer=worker.stage is None):
@@ -75,24 +94,24 @@ def _resume(turn: Turn) -> Assignment | None:
     return None
 
 
-def _offer(turn: Turn) -> Offer | End:
-    end = exits.SCREENED_OUT if turn.barred and not turn.worker.answered else exits.NO_WORK
-    while stage := _stage(turn):
-        turn.stage = stage
-        offer: Offer | End = turn.tx.hook.next_step(turn=turn) or Offer("work", task=turn.peek(stage))
-        if not (isinstance(offer, End) and offer.stage_only):
-            turn.worker.stage = stage.name
-            return offer
-        turn.pass_by(stage)
-        end = offer
-    return exits.WAIT if worth_waiting(turn) else end
-
-
-def _stage(turn: Turn) -> Stage | None:
-    chosen: Stage | None = turn.tx.hook.choose_stage(turn=turn)
-    return next(
-        (stage for stage in (chosen, turn.stage, *turn.config.template.stages) if stage and turn.peek(stage)), None
-    )
+def _choose(turn: Turn) -> Offer | End:
+    """Ask plugins for a new step. Nobody is sent away or kept waiting for the sake of a step that is only held."""
+    line, number = Line.of(turn.worker), turn.worker.answered + 1
+    draw = line.blocked if line.is_blocked(number) else None
+    line.blocked = None if draw else line.blocked
+    while True:
+        later = ahead.unanswered(turn) if line.held else {}
+        turn.unanswered = {other: step for other, step in later.items() if other > number}
+        with turn.tx.drawing(draw.seed) if draw else nullcontext():
+            offer = offers.choose(turn)
+        if not (isinstance(offer, End) and (ahead.drop(turn) or (offer is exits.WAIT and ahead.reclaim(turn)))):
+            break
+        turn.look_again()
+    if any(step.stage != turn.stage.name for step in later.values()):
+        ahead.drop(turn)
+    elif offers.is_work(offer) and (replaced := line.at(number)):
+        ahead.drop(turn, replaced)
+    return offer
 
 
 def _leave(turn: Turn, end: End) -> Step:
@@ -104,9 +123,15 @@ def _leave(turn: Turn, end: End) -> Step:
             turn.tx.hook.worker_leaving(turn=turn, end=end)
         else:
             end = exits.BY_STATUS[turn.worker.status]
+    ahead.drop(turn)
     endings.reach(turn.worker, end)
     text = "\n\n".join([gettext(end.text), *turn.summary(end)])
     return Step(end.kind, text=text, data={"reason": end.reason}, meaning=end.meaning)
+
+
+def _show_at(turn: Turn, step: Assignment, number: int) -> Step:
+    """Give a question as its worker will see it when it is the one for their answer of this number."""
+    return _show(ahead.at_number(turn, number), step, turn.tx.assignments.record(step))
 
 
 def _show(turn: Turn, step: Assignment, record: Record | None) -> Step:

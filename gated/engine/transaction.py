@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Final
 
 from gated.config.version import Config
@@ -19,6 +21,15 @@ from gated.store.queries import ReadAhead
 from gated.store.session import Session
 from gated.store.state import StateRows
 from gated.store.tables import Tables
+
+
+class Trial:
+    """A part of a transaction that is undone unless it is kept."""
+
+    kept = False
+
+    def keep(self) -> None:
+        self.kept = True
 
 
 class Transaction:
@@ -45,7 +56,7 @@ class Transaction:
         self.hook: Final = config.hook
         self.versions: Final = header.versions
         self.now: Final = now
-        self.rng: Final = rng
+        self.rng = rng
         self.cache = cache
         self.items: Final = Items(self)
         self.tasks: Final = Tasks(self)
@@ -62,3 +73,26 @@ class Transaction:
         configs.bump(self._db, counter)
         self.versions[counter] += 1
         return self.versions[counter]
+
+    @contextmanager
+    def trial(self) -> Iterator[Trial]:
+        """Undo what the block writes to the store, unless it calls `keep` on what this gives."""
+        trial, versions, writes = Trial(), dict(self.versions), self._state.writes
+        self._db.savepoint()
+        yield trial
+        self._db.end_savepoint(trial.kept)
+        if not trial.kept:
+            self.versions.update(versions)
+            self._ahead.items.clear()
+            self._ahead.tasks.clear()
+            if self._state.writes != writes:
+                self._state.forget()
+
+    @contextmanager
+    def drawing(self, seed: int) -> Iterator[None]:
+        """Make `rng` start from a seed within the block."""
+        own, self.rng = self.rng, random.Random(seed)
+        try:
+            yield
+        finally:
+            self.rng = own

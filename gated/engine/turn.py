@@ -19,6 +19,10 @@ class Turn:
     `stage` is the stage of the step in hand, and `leaving` is true when no work is left for the worker.
     `halted` is true when the study is paused, closed or full, so that an exit can be shown but no step.
     `browser` is what the worker's browser says about an answer, and None if the answer came from a script.
+
+    The worker's page asks for each question before the one or two before it are answered. `worker.answered` then
+    counts those too, and `unanswered` has the work and hidden gold whose answers `answer_accepted` has yet to see, each
+    under the number that its answer will have. After a skip it may have a step whose number is still to come.
     """
 
     def __init__(self, tx: Transaction, worker: Worker) -> None:
@@ -33,6 +37,7 @@ class Turn:
         self.halted = False
         self.passed_by: set[str] = set()
         self.browser: Mapping[str, object] | None = None
+        self.unanswered: Mapping[int, Assignment] = {}
         self._first: dict[str, Task | None] = {}
 
     @property
@@ -67,6 +72,11 @@ class Turn:
         """Treat a stage as having no work, for this call."""
         self._first[stage.name] = None
         self.passed_by.add(stage.name)
+
+    def look_again(self) -> None:
+        """Forget what `peek` and `pass_by` found, since a task has come free."""
+        self._first.clear()
+        self.passed_by.clear()
 
     def marks(self) -> list[Mark]:
         """Score the worker's gold in this stage, oldest first."""

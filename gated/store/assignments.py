@@ -116,8 +116,18 @@ class AssignmentQueries(Queries):
             suggestion=dump(step.suggestion),
             detail=dump(step.detail or None),
         )
+
+    def _delete(self, step: Assignment) -> None:
+        self._db.queue("DELETE FROM steps WHERE id = :id", id=step.id)
+
+    def _count_shown(self, step: Assignment, times: int) -> None:
         if step.gold:
-            self._db.queue("UPDATE gold SET shown = shown + 1 WHERE id = :gold", gold=step.gold)
+            self._db.queue("UPDATE gold SET shown = shown + :times WHERE id = :gold", gold=step.gold, times=times)
+
+    def _leasing_unseen(self, worker: int) -> list[Assignment]:
+        sql = f"""SELECT {COLUMNS} FROM steps JOIN tasks ON tasks.id = steps.task
+                  WHERE steps.state = 'open' AND steps.expires IS NOT NULL AND {tasks.UNSEEN}"""
+        return [_assignment(row) for row in self._db.all(sql, worker=worker)]
 
     def _reopen(self, step: Assignment, expires: float | None) -> None:
         sql = "UPDATE steps SET state = 'open', issued = :issued, expires = :expires WHERE id = :id"

@@ -30,7 +30,7 @@ class StateRows:
     """
 
     def __init__(self, db: Session, stamp: int | None = None) -> None:
-        self._db, self._changed = db, False
+        self._db, self._changed, self.writes = db, False, 0
         if stamp is None or db.state is None or db.state.stamp != stamp or len(db.state.rows) > MOST_ROWS:
             db.state = Remembered(stamp)
         self._known = db.state
@@ -48,6 +48,7 @@ class StateRows:
     def set(self, owner: str, key: str, text: str | None) -> None:
         if self._known.rows.get((owner, key), "") == text:
             return
+        self.writes += 1
         if not self._changed:
             self._changed, self._known.stamp = True, secrets.randbits(62)
             self._db.queue("UPDATE project SET stamp = :stamp", stamp=self._known.stamp)
@@ -57,6 +58,11 @@ class StateRows:
             sql = "INSERT INTO notes VALUES (:owner, :key, :text) ON CONFLICT (owner, key) DO UPDATE SET value = :text"
             self._db.queue(sql, owner=owner, key=key, text=text)
         self._known.rows[owner, key] = text
+
+    def forget(self) -> None:
+        """Drop the memory, after a part of the transaction that changed rows was undone."""
+        self._known.rows.clear()
+        self._changed, self._known.stamp = False, None
 
     def get_blob(self, key: str) -> bytes | None:
         blob: bytes | None = self._db.value("SELECT value FROM blobs WHERE key = :key", key=key)

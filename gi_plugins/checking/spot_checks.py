@@ -8,7 +8,7 @@ have settled takes its place. With neither to ask, the worker gets no more work.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final
 
 from pydantic import model_validator
@@ -60,10 +60,19 @@ class Settings(PluginSettings):
 
 @dataclass
 class Schedule(WorkerState, name="spot_checks"):
-    """How many answers are `unchecked` since the last check, and whether a check is `owed` before any more work."""
+    """How many answers are `unchecked` since the last check, and whether one is `owed`, for the answer at `place`."""
 
     unchecked: int = 0
     owed: bool = False
+    place: int = 0
+
+    def count(self, step: Assignment, number: int) -> None:
+        """Take in the worker's answer of this number, to work or to a check."""
+        if step.role == "gold":
+            # After the last gold, work goes on only once it is known that something can take gold's place.
+            self.unchecked, self.owed = 0, step.note.get("last", False) or (self.owed and number < self.place)
+        else:
+            self.unchecked += 1
 
 
 @dataclass
@@ -83,12 +92,17 @@ def next_step(turn: Turn) -> Offer | End | None:
     if not turn.stage.checked:
         return None
     settings, state = turn.settings(Settings), Schedule.of(turn.worker)
+    coming = replace(state)
+    for number, step in turn.unanswered.items():
+        if number <= turn.worker.answered:
+            coming.count(step, number)
     belief: trust.Assessment | None = turn.tx.hook.assess_worker(tx=turn.tx, worker=turn.worker.id)
     # With this chance at each place, every gap from nothing to twice the mean is equally likely.
-    places = 1 + 2 * settings.gap / (1 + URGENCY * (belief.risk if belief else 0)) - state.unchecked
-    if not state.owed and places > 0 and turn.tx.rng.random() >= min(MOST_OFTEN, 1 / places):
+    places = 1 + 2 * settings.gap / (1 + URGENCY * (belief.risk if belief else 0)) - coming.unchecked
+    owed = coming.owed and coming.place <= turn.worker.answered + 1  # a later place has its check already
+    if not owed and places > 0 and turn.tx.rng.random() >= min(MOST_OFTEN, 1 / places):
         return None
-    state.owed = True  # until one is answered, so that skipping a check does not escape it
+    state.owed, state.place = True, turn.worker.answered + 1  # until one is answered, so a skip does not escape it
     unseen, shown = turn.tx.gold.unseen(turn.worker.id, turn.stage.name), turn.tx.gold.exposure()
     if belief and settings.peer_checks:
         exposed = turn.worker.answered >= GOLD_ONLY and all(shown[gold.id] for gold in unseen)
@@ -107,12 +121,8 @@ def bar_task(turn: Turn, task: Task) -> bool | None:
 
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment) -> None:
-    state = Schedule.of(turn.worker)
-    if step.role == "gold":
-        # After the last gold, work goes on only once it is known that something can take gold's place.
-        state.unchecked, state.owed = 0, step.note.get("last", False)
-    elif step.is_work and turn.stage.checked:
-        state.unchecked += 1
+    if step.role == "gold" or (step.is_work and turn.stage.checked):
+        Schedule.of(turn.worker).count(step, turn.worker.answered)
 
 
 @hookimpl
@@ -177,4 +187,5 @@ def _choose(turn: Turn, unseen: Sequence[Gold], shown: dict[int, int]) -> Gold:
     freshest = [gold for gold in unseen if shown[gold.id] <= 1.5 * least[gold.labels]]
     # Screening is left out of the sets: the model of quality needs to see every label on hidden gold.
     size, asked = len(turn.stage.names) + 1, [mark.gold for mark in turn.marks() if mark.number]
+    asked += _gold_sets.unanswered(turn).values()
     return _gold_sets.draw(turn, freshest, asked[len(asked) - len(asked) % size :], size)

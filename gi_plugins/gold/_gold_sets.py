@@ -44,6 +44,12 @@ def draw(turn: Turn, unseen: Sequence[Gold], so_far: Sequence[Gold], size: int) 
     return turn.tx.rng.choices(useful, [1 / (1 + shown[gold.id]) ** 2 for gold in useful])[0]
 
 
+def unanswered(turn: Turn) -> dict[int, Gold]:
+    """Give the gold that the worker has been issued but has no mark for yet, by the number that its answer will have."""
+    pool = turn.tx.gold.pool(turn.stage.name)
+    return {number: pool[step.gold] for number, step in turn.unanswered.items() if step.gold in pool}
+
+
 def shortage(tx: Transaction, needed: int, purpose: str) -> Iterator[Problem]:
     """Name the stages that have fewer gold than one worker needs."""
     mend = advice(

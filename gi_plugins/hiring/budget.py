@@ -220,13 +220,17 @@ def _cover(turn: Turn) -> bool:
 
 def _hold(turn: Turn, limit: int) -> Hold | None:
     """Extend the worker's hold if it still fits where they are, or else give a new one if there is money for it."""
-    tx, worker = turn.tx, turn.worker
-    place = (tx.versions["config"], turn.stage.name, batches.plan(turn.config).position(worker)[0])
+    tx, worker, plan = turn.tx, turn.worker, batches.plan(turn.config)
+    place = (tx.versions["config"], turn.stage.name, plan.position(worker)[0])
     until = tx.now + 60 * turn.settings(Settings).hold_minutes
     if (hold := HOLDS.get(tx, worker.id)) and hold.place == place and hold.until > tx.now:
         return replace(hold, until=until)
     earned, reward = tx.ledger.earned(worker.id), commitments(tx).rewards.get(worker.id, 0)
     free, ahead = max(limit - _spent(tx) - promised(tx, but=worker.id), reward - earned), _pay_ahead(turn)
+    if unpaid := {plan.batch_of(number) for number in turn.unanswered if plan.batch_of(number) <= place[2]}:
+        # The step is asked for before the batch before it is finished, so the hold must cover both.
+        needed = len(unpaid) * ahead.whole_batch + ahead.by_batch_end
+        return replace(hold, ceiling=max(hold.ceiling, earned + needed), until=until) if hold and needed <= free else None
     if ahead.by_batch_end > free:
         return None
     short = ahead.by_bonus > free

@@ -65,7 +65,7 @@ class Allowance(WorkerState, name="captcha"):
 
 @hookimpl
 def next_step(turn: Turn) -> Offer | None:
-    if turn.stage.shape.has_right_answer or Allowance.of(turn.worker).left > 0:
+    if turn.stage.shape.has_right_answer or Allowance.of(turn.worker).left > _begun(turn):
         return None
     import altcha
 
@@ -113,6 +113,11 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
         yield Problem(
             "Browsers solve the CAPTCHA only over HTTPS. Use an https public_url, or captcha.enabled = false."
         )
+
+
+def _begun(turn: Turn) -> int:
+    """Count the questions before this step whose answers are still to be taken off the allowance."""
+    return sum(number <= turn.worker.answered for number in turn.unanswered)
 
 
 def _secrets(tx: Transaction) -> dict[str, Any]:
