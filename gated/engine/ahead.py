@@ -49,19 +49,20 @@ def hold(turn: Turn, number: int) -> Assignment | None:
     return step
 
 
-def take_up(turn: Turn, number: int) -> Assignment | None:
-    """Make the step that is held for this number the one that the worker is shown, if there is one to show."""
+def take_up(turn: Turn, number: int) -> bool:
+    """Make the step that is held for this number the worker's own, and say whether there was one.
+
+    One that has lost its lease is taken up too, like any other whose lease ran out: the page may be showing it.
+    """
     steps, line = turn.tx.assignments, Line.of(turn.worker)
     if line.is_blocked(number) or not (held := line.at(number)) or not (step := _step(turn, held)):
-        return None
+        return False
     line.held.remove(held)
-    shown = max(step.issued, line.since or turn.tx.now)
     steps.set_held(step, False)
-    if step.state != "open" and not steps.renew(step):
-        return None  # the page may have shown it by now, so it is left like any step whose lease ran out
-    steps.extend(step, issued=shown)
+    if step.state == "open":
+        steps.extend(step, issued=max(step.issued, line.since or turn.tx.now))
     turn.worker.step, line.since = step.id, None
-    return step
+    return True
 
 
 def put_back(turn: Turn, number: int) -> None:

@@ -6,11 +6,12 @@ from typing import Final, NamedTuple
 
 from gated import limits
 from gated.config import wording
-from gated.engine import experts
+from gated.engine import ahead, experts
+from gated.engine.line import DEADLINES, Line, Provisional
 from gated.engine.turn import Turn
 from gated.errors import AnswerError, UnknownStepError
 from gated.language import gettext
-from gated.models import Answer, Assignment, Offer, Reply, Review, Task
+from gated.models import Answer, Assignment, Offer, Record, Reply, Review, Task
 from gated.plugins.state import StateMap
 
 ACCEPTED: Final = Review(Reply(True))
@@ -28,43 +29,94 @@ class ReportTerms(NamedTuple):
     replaces: bool
 
 
-def answer(turn: Turn, token: object, value: object, request: str | None, defer: bool) -> Reply:
+class Delivery(NamedTuple):
+    """How an answer came.
+
+    :param request: stands for the message that carried it, so that a resend uses up no second try.
+    :param seconds: how long the worker's page says that the step was on screen. No more counts than the server saw.
+    :param provisional: if it answers work or hidden gold, let the worker take it back for a moment.
+    """
+
+    request: str | None = None
+    seconds: float | None = None
+    provisional: bool = False
+
+
+def answer(turn: Turn, token: object, value: object, delivery: Delivery, defer: bool) -> Reply:
     """Review and store an answer.
 
-    :param request: stands for the message that carried it, so that a quick resend uses up no second try.
     :param defer: store it, but leave what plugins do about it for the worker's next call.
     """
-    if not defer:
+    tx, line = turn.tx, Line.of(turn.worker)
+    again = line.provisional is not None and str(line.provisional.token) == str(token)
+    if not (defer or again):
         catch_up(turn)
+    elif not again:
+        confirm(turn, defer=True)
     step = _find(turn, token)
+    if tx.assignments.is_held(step):
+        return OVER
     try:
         value = _clean(turn, step, value)
     except AnswerError as error:
         return Reply(False, str(error))
+    if line.provisional:
+        return ACCEPTED.reply if line.provisional.value == value else OVER
     if step.state not in ("open", "expired"):
-        return ACCEPTED.reply if step.state == "answered" and turn.tx.assignments.last_answer(step) == value else OVER
+        return ACCEPTED.reply if step.state == "answered" and tx.assignments.last_answer(step) == value else OVER
+    issued = step.issued
+    if delivery.seconds is not None:
+        step.issued = min(tx.now, max(issued, tx.now - delivery.seconds))  # for this call: it is not saved
     if turn.worker.role == "expert":
         return OVER if step.state == "expired" else _answer_as_expert(turn, step, value)
-    last = step.detail.get("refused")
-    if last and request == last["request"] and turn.tx.now - last["at"] < REPLAY_SECONDS:
+    if (last := step.detail.get("refused")) and _is_resend(turn, delivery, last):
         return Reply(False, last["explanation"], last["expected"])
 
-    review: Review = turn.tx.hook.review_answer(turn=turn, step=step, value=value) or ACCEPTED
-    reply = review.reply
+    review: Review = tx.hook.review_answer(turn=turn, step=step, value=value) or ACCEPTED
+    reply, seconds = review.reply, tx.now - step.issued
     if not review.kept or (not reply.accepted and step.attempts >= limits.ATTEMPTS_PER_STEP):
         return reply
-    if request and not reply.accepted:
+    if delivery.request and not reply.accepted:
         refusal = {"explanation": reply.explanation, "expected": reply.expected}
-        step.detail["refused"] = refusal | {"request": request, "at": turn.tx.now}
-    task = _store(turn, step, value, review)
-    if defer:
-        if task:
-            turn.tx.tasks.save(task)
-        WAITING.set(turn.tx, turn.worker.id, True)
-        turn.worker.state.setdefault(DEFERRED, []).append([step.id, value, reply.accepted, turn.worker.answered])
+        step.detail["refused"] = refusal | {"request": delivery.request, "at": tx.now}
+    if reply.accepted:
+        line.since = None if delivery.seconds is None else issued + seconds
+    if delivery.provisional and not defer and reply == ACCEPTED.reply and _keep_open(turn, step, issued):
+        line.provisional = Provisional(step.token, value, seconds, None if turn.browser is None else dict(turn.browser))
+        DEADLINES.set(tx, turn.worker.id, tx.now + 2 * limits.TAKE_BACK_SECONDS)
+        turn.worker.step = None
     else:
-        _follow_up(turn, step, task, value, reply.accepted)
+        _take(turn, step, value, review, defer)
     return reply
+
+
+def confirm(turn: Turn, token: object = None, defer: bool = False) -> None:
+    """Make the worker's provisional answer final, if they have one. With `token`, only if it is to that step."""
+    line = Line.of(turn.worker)
+    if not (given := line.provisional) or token not in (None, given.token):
+        return
+    line.provisional = None
+    DEADLINES.set(turn.tx, turn.worker.id, None)
+    stage, browser, turn.browser = turn.stage, turn.browser, given.browser
+    step = _find(turn, given.token)
+    step.issued = turn.tx.now - given.seconds
+    _take(turn, step, given.value, ACCEPTED, defer)
+    turn.stage, turn.browser = stage, browser
+
+
+def take_back(turn: Turn, token: object) -> bool:
+    """Forget a provisional answer and go back to its step. Say whether the worker is at that step now.
+
+    No plugin has acted on the answer, and nothing that the worker was told depends on it.
+    """
+    tx, worker, line = turn.tx, turn.worker, Line.of(turn.worker)
+    step = _find(turn, token)
+    in_time = tx.now < DEADLINES.get(tx, worker.id, tx.now)
+    if line.provisional and line.provisional.token == step.token and in_time and worker.status == "active":
+        ahead.put_back(turn, worker.answered + 2)
+        line.provisional, worker.step = None, step.id
+        DEADLINES.set(tx, worker.id, None)
+    return worker.step == step.id and step.state in ("open", "expired")
 
 
 def skip(turn: Turn, token: object, report: str | None) -> Reply:
@@ -75,6 +127,8 @@ def skip(turn: Turn, token: object, report: str | None) -> Reply:
     catch_up(turn)
     step = _find(turn, token)
     state = "skipped" if report is None else "reported"
+    if turn.tx.assignments.is_held(step):
+        return OVER
     if step.state not in ("open", "expired"):
         return ACCEPTED.reply if step.state == state else OVER
     if step.is_page:
@@ -100,12 +154,16 @@ def report_terms(turn: Turn, token: object) -> ReportTerms:
 
 
 def catch_up(turn: Turn) -> None:
-    """Follow up the answers that were stored while a plugin was failing. Until that works, nothing else does."""
+    """Follow up the answers that were stored while a plugin was failing, and confirm a provisional one.
+
+    Until that works, nothing else does.
+    """
     for number, value, accepted, answered in turn.worker.state.pop(DEFERRED, ()):
         WAITING.set(turn.tx, turn.worker.id, None)
         step = turn.tx.assignments.get(number)
         turn.stage, turn.worker.answered = turn.config.stages.get(step.stage or "", turn.stage), answered
         _follow_up(turn, step, turn.tx.tasks.get(step.task) if step.task else None, value, accepted)
+    confirm(turn)
 
 
 def _find(turn: Turn, token: object) -> Assignment:
@@ -116,6 +174,33 @@ def _find(turn: Turn, token: object) -> Assignment:
         raise UnknownStepError(wording.UNKNOWN_STEP)
     turn.take_up(step)
     return step
+
+
+def _is_resend(turn: Turn, delivery: Delivery, refusal: Record) -> bool:
+    """Say whether a message is the one that was last refused. One that is timed is never made twice."""
+    timed = delivery.seconds is not None
+    return delivery.request == refusal["request"] and (timed or turn.tx.now - refusal["at"] < REPLAY_SECONDS)
+
+
+def _keep_open(turn: Turn, step: Assignment, issued: float) -> bool:
+    """Renew a step's lease for a provisional answer, if it is the work that an active worker has in hand."""
+    steps, worker = turn.tx.assignments, turn.worker
+    in_hand = step.is_work and worker.step == step.id and worker.status == "active"
+    if kept := in_hand and (step.state == "open" or steps.renew(step)):
+        steps.extend(step, issued)
+    return kept
+
+
+def _take(turn: Turn, step: Assignment, value: Answer, review: Review, defer: bool) -> None:
+    """Store a reviewed answer, and follow it up now or at the worker's next call."""
+    accepted, task = review.reply.accepted, _store(turn, step, value, review)
+    if defer:
+        if task:
+            turn.tx.tasks.save(task)
+        WAITING.set(turn.tx, turn.worker.id, True)
+        turn.worker.state.setdefault(DEFERRED, []).append([step.id, value, accepted, turn.worker.answered])
+    else:
+        _follow_up(turn, step, task, value, accepted)
 
 
 def _answer_as_expert(turn: Turn, step: Assignment, value: Answer) -> Reply:
@@ -190,3 +275,5 @@ def _follow_up(turn: Turn, step: Assignment, task: Task | None, value: Answer, a
         turn.tx.hook.answer_accepted(turn=turn, step=step, value=value)
     if not step.is_page:
         turn.judge()
+    if accepted:
+        ahead.ask_again(turn)

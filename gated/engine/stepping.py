@@ -28,7 +28,7 @@ def next_step(turn: Turn) -> Step:
         return _leave(turn, exits.BY_STATUS[worker.status])
     if order := turn_away(tx, newcomer=worker.stage is None):
         return _leave(turn, _own_end(turn) or order)
-    if step := _resume(turn) or ahead.take_up(turn, worker.answered + 1):
+    if step := _resume(turn) or _take_up(turn, worker.answered + 1):
         endings.leave(worker)
         return _show(turn, step, None if step.is_page else tx.assignments.record(step))
 
@@ -53,8 +53,10 @@ def steps_in_line(turn: Turn) -> list[Step]:
         tx.assignments.expire()
         if worker.status != "active" or turn_away(tx, newcomer=False):
             return []
-        if not (worker.step or ahead.take_up(turn, number) or (ahead.hold(turn, number) and ahead.take_up(turn, number))):
-            return []
+        if not (_resume(turn) or _take_up(turn, number)):
+            worker.step = None
+            if not (ahead.hold(turn, number) and _take_up(turn, number)):
+                return []
     elif first[0].kind != "question" or worker.role != "worker":
         return first
     shown = tx.assignments.get(worker.step or 0)
@@ -92,6 +94,10 @@ def _resume(turn: Turn) -> Assignment | None:
         if step.state == "expired" and not turn.tx.hook.admit_worker(turn=turn) and turn.tx.assignments.renew(step):
             return step
     return None
+
+
+def _take_up(turn: Turn, number: int) -> Assignment | None:
+    return _resume(turn) if ahead.take_up(turn, number) else None
 
 
 def _choose(turn: Turn) -> Offer | End:
