@@ -18,6 +18,7 @@ from gated.config.settings import Deployment
 from gated.config.version import Config
 from gated.engine import answering, loading, stepping
 from gated.engine.access import access_of
+from gated.engine.line import DEADLINES
 from gated.engine.media import take_in_own_media
 from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
@@ -124,24 +125,60 @@ class Project:
         *,
         request: str | None = None,
         browser: Mapping[str, object] | None = None,
+        seconds: float | None = None,
+        provisional: bool = False,
     ) -> Reply:
         """Take an answer. An accepted one is on disk when this returns, and sending it again changes nothing.
 
         :param value: the answer, or a function that reads it given the step's stage.
         :param request: stands for the message that carried the answer, so that a resend uses up no try.
         :param browser: what plugins' scripts measured in the worker's browser. The gateway always gives it.
+        :param seconds: how long the step was on screen. It counts up to the time since the step was issued.
+        :param provisional: an answer to work or hidden gold waits for `confirm`, or the worker's next answer, skip or
+            `next_step`, or a few seconds. Until then it can be taken back, and no plugin or export sees it.
         :raises UnknownStepError: if the worker was not shown that step.
         """
+        delivery = answering.Delivery(request, seconds, provisional)
         try:
             with self.turn(worker) as turn:
                 self._moved_on.add(worker)
                 turn.browser = browser
-                return _worded(answering.answer(turn, step_id, value, request, defer=False))
+                return _worded(answering.answer(turn, step_id, value, delivery, defer=False))
         except PluginError:
             log.exception("Storing an answer without following it up")
             with self.turn(worker) as turn:
                 turn.browser = browser
-                return _worded(answering.answer(turn, step_id, value, request, defer=True))
+                return _worded(answering.answer(turn, step_id, value, delivery, defer=True))
+
+    def steps_in_line(self, worker: str | WorkerKey) -> stepping.InLine:
+        """Give the worker's step and the question after it, for a page that shows that one without asking."""
+        with self.turn(worker) as turn:
+            return stepping.in_line(turn)
+
+    def confirm(self, worker: str | WorkerKey, step_id: int) -> stepping.InLine:
+        """Make a provisional answer to this step final, and give `steps_in_line`."""
+        with self.turn(worker) as turn:
+            answering.confirm(turn, step_id)
+            return stepping.in_line(turn)
+
+    def take_back(self, worker: str | WorkerKey, step_id: int) -> stepping.InLine:
+        """Forget a provisional answer to this step, and give `steps_in_line`. They begin with it if that was in time."""
+        with self.turn(worker) as turn:
+            answering.take_back(turn, step_id)
+            return stepping.in_line(turn)
+
+    def confirm_overdue(self) -> None:
+        """Make final the provisional answers that can no longer be taken back, since their pages may be closed."""
+        with self.read() as tx:
+            overdue = [int(worker) for worker, deadline in DEADLINES.all(tx).items() if deadline <= tx.now]
+        for worker in overdue:
+            try:
+                with self.write() as tx:
+                    answering.confirm_overdue(tx, worker, defer=False)
+            except PluginError:
+                log.exception("Storing an answer without following it up")
+                with self.write() as tx:
+                    answering.confirm_overdue(tx, worker, defer=True)
 
     def skip(self, worker: str | WorkerKey, step_id: int | None) -> Reply:
         """Pass a question by."""
@@ -284,6 +321,7 @@ class Project:
 
     def _catch_up(self) -> None:
         """Follow up answers that came while a plugin was failing, since their workers may never be back."""
+        self.confirm_overdue()
         with self.read() as tx:
             waiting = answering.WAITING.all(tx)
         for worker in waiting:

@@ -8,6 +8,7 @@ from gated import limits
 from gated.config import wording
 from gated.engine import ahead, experts
 from gated.engine.line import DEADLINES, Line, Provisional
+from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
 from gated.errors import AnswerError, UnknownStepError
 from gated.language import gettext
@@ -104,8 +105,17 @@ def confirm(turn: Turn, token: object = None, defer: bool = False) -> None:
     turn.stage, turn.browser = stage, browser
 
 
-def take_back(turn: Turn, token: object) -> bool:
-    """Forget a provisional answer and go back to its step. Say whether the worker is at that step now.
+def confirm_overdue(tx: Transaction, number: int, defer: bool) -> None:
+    """Confirm a worker's provisional answer if its time is up. This is no visit of theirs."""
+    if DEADLINES.get(tx, number, tx.now) <= tx.now:
+        DEADLINES.set(tx, number, None)
+        if worker := tx.workers.get(number):
+            confirm(Turn(tx, worker), defer=defer)
+            tx.workers.save(worker)
+
+
+def take_back(turn: Turn, token: object) -> None:
+    """Forget a provisional answer to this step and go back to it, unless it is too late.
 
     No plugin has acted on the answer, and nothing that the worker was told depends on it.
     """
@@ -116,7 +126,6 @@ def take_back(turn: Turn, token: object) -> bool:
         ahead.put_back(turn, worker.answered + 2)
         line.provisional, worker.step = None, step.id
         DEADLINES.set(tx, worker.id, None)
-    return worker.step == step.id and step.state in ("open", "expired")
 
 
 def skip(turn: Turn, token: object, report: str | None) -> Reply:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from contextlib import nullcontext
+from typing import NamedTuple
 
 from gated.config import exits
+from gated.config.version import Config
 from gated.engine import ahead, answering, endings, experts, offers
 from gated.engine.line import Line
 from gated.engine.study import turn_away
@@ -12,6 +14,21 @@ from gated.engine.turn import Turn
 from gated.errors import InputError
 from gated.language import gettext
 from gated.models import Assignment, End, Offer, Record, Step
+from gated.template import Stage
+
+
+class InLine(NamedTuple):
+    """The step that a worker is to see `now`, and the question that is `held` to come after it.
+
+    `provisional` is the id of the step whose answer can still be taken back. There is no step `now` if what comes
+    next must wait until that answer is confirmed. Questions are in this `stage`, under this `config`.
+    """
+
+    now: Step | None
+    held: Step | None
+    provisional: int | None
+    config: Config
+    stage: Stage
 
 
 def next_step(turn: Turn) -> Step:
@@ -41,28 +58,15 @@ def next_step(turn: Turn) -> Step:
     return _show(turn, step, offer.record)
 
 
-def steps_in_line(turn: Turn) -> list[Step]:
-    """Give the step that the worker is to see now and, where one can be held ahead, the question after it.
-
-    A provisional answer stays provisional. The list is empty if what comes next must wait until it is confirmed.
-    """
-    tx, worker, line = turn.tx, turn.worker, Line.of(turn.worker)
-    first = [] if line.provisional else [next_step(turn)]
-    number = worker.answered + 1 + bool(line.provisional)
-    if line.provisional:
-        tx.assignments.expire()
-        if worker.status != "active" or turn_away(tx, newcomer=False):
-            return []
-        if not (_resume(turn) or _take_up(turn, number)):
-            worker.step = None
-            if not (ahead.hold(turn, number) and _take_up(turn, number)):
-                return []
-    elif first[0].kind != "question" or worker.role != "worker":
-        return first
-    shown = tx.assignments.get(worker.step or 0)
-    first = first or [_show_at(turn, shown, number)]
-    held = ahead.hold(turn, number + 1) if shown.is_work else None
-    return [*first, _show_at(turn, held, number + 1)] if held else first
+def in_line(turn: Turn) -> InLine:
+    """Give the worker's step, and hold the next one ahead if both are work. A provisional answer stays so."""
+    worker, given = turn.worker, Line.of(turn.worker).provisional
+    now = _past_provisional(turn) if given else next_step(turn)
+    number, held = worker.answered + 2 + bool(given), None
+    asked = now and now.kind == "question" and worker.role == "worker"
+    if asked and turn.tx.assignments.get(worker.step or 0).is_work and (step := ahead.hold(turn, number)):
+        held = _show_at(turn, step, number)
+    return InLine(now, held, given.token if given else None, turn.config, turn.stage)
 
 
 def open_step(turn: Turn) -> Step | None:
@@ -94,6 +98,18 @@ def _resume(turn: Turn) -> Assignment | None:
         if step.state == "expired" and not turn.tx.hook.admit_worker(turn=turn) and turn.tx.assignments.renew(step):
             return step
     return None
+
+
+def _past_provisional(turn: Turn) -> Step | None:
+    """Give the question that follows a provisional answer, if it is more work whatever that answer comes to."""
+    worker, number = turn.worker, turn.worker.answered + 2
+    turn.tx.assignments.expire()
+    if worker.status != "active" or turn_away(turn.tx, newcomer=False):
+        return None
+    if not (step := _resume(turn) or _take_up(turn, number)):
+        worker.step = None
+        step = ahead.hold(turn, number) and _take_up(turn, number)
+    return _show_at(turn, step, number) if step else None
 
 
 def _take_up(turn: Turn, number: int) -> Assignment | None:

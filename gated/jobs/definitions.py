@@ -81,6 +81,7 @@ def jobs_of(project: Project, studio: Studio | None) -> Iterator[Job]:
     if project.path:
         yield FILES
         yield from ON_REQUEST
+    yield Job("provisional", Project.confirm_overdue, 2)
     yield Job("figures", figures.refresh, 2)
     if studio:
         from gated.studio.collecting import collect
