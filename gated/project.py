@@ -162,7 +162,7 @@ class Project:
             return stepping.in_line(turn)
 
     def take_back(self, worker: str | WorkerKey, step_id: int) -> stepping.InLine:
-        """Forget a provisional answer to this step, and give `steps_in_line`. They begin with it if that was in time."""
+        """Forget a provisional answer to this step, unless it is too late, and give `steps_in_line`."""
         with self.turn(worker) as turn:
             answering.take_back(turn, step_id)
             return stepping.in_line(turn)

@@ -33,7 +33,9 @@ def next_step(turn: Turn) -> Offer | End | None:
     so_far = [mark.gold for mark in turn.tx.gold.marks(turn.worker.id, after=start)]
     so_far += [gold for number, gold in _gold_sets.unanswered(turn).items() if start < number <= start + plan.size]
     needed = due - len(so_far)
-    places = plan.size - answered - sum(turn.worker.answered < number <= start + plan.size for number in turn.unanswered)
+    places = (
+        plan.size - answered - sum(turn.worker.answered < number <= start + plan.size for number in turn.unanswered)
+    )
     # Drawing afresh at each place makes every arrangement equally likely, and replaces skipped gold.
     chosen = turn.tx.rng.randrange(places) < needed
     if answered and not chosen:

@@ -230,7 +230,9 @@ def _hold(turn: Turn, limit: int) -> Hold | None:
     if unpaid := {plan.batch_of(number) for number in turn.unanswered if plan.batch_of(number) <= place[2]}:
         # The step is asked for before the batch before it is finished, so the hold must cover both.
         needed = len(unpaid) * ahead.whole_batch + ahead.by_batch_end
-        return replace(hold, ceiling=max(hold.ceiling, earned + needed), until=until) if hold and needed <= free else None
+        return (
+            replace(hold, ceiling=max(hold.ceiling, earned + needed), until=until) if hold and needed <= free else None
+        )
     if ahead.by_batch_end > free:
         return None
     short = ahead.by_bonus > free
