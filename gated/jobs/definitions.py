@@ -13,7 +13,7 @@ from gated.files.text import replacing
 from gated.jobs.platform import carry_out
 from gated.models import ImportRequest, Job, Record
 from gated.project import Project
-from gated.services import figures, importing
+from gated.services import figures, importing, webhooks
 from gated.services.actors import Actor
 from gated.services.exporting import export
 from gated.services.report.page import write_report
@@ -83,6 +83,7 @@ def jobs_of(project: Project, studio: Studio | None) -> Iterator[Job]:
         yield from ON_REQUEST
     yield Job("provisional", Project.confirm_overdue, 2)
     yield Job("figures", figures.refresh, 2)
+    yield from webhooks.jobs(project)
     if studio:
         from gated.studio.collecting import collect
         from gated.studio.mirror import mirror

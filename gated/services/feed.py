@@ -77,19 +77,11 @@ def changes(
     :raises LostCursorError: if the cursor is another project's, or newer than the backup that the store came from.
     """
     actor.require("viewer")
-    with project.read() as tx:
-        if cursor.place and FeedQueries(tx).tag(cursor.place) != cursor.tag:
-            raise LostCursorError(
-                "This cursor is not one of this project's, or the project was made anew from an older backup. "
-                "Drop the labels that you hold, and read again without a cursor."
-            )
-        is_stale, answers = FRESHNESS.get(tx) != "current", ActivityQueries(tx).last_ids().answers
-        page = _page(tx, cursor, most) if cursor.more or not is_stale else None
-    if page and (page.cursor.more or not is_stale):
-        return page
-    (catch_up or publish)(project)
-    with project.read() as tx:
-        return page if page and ActivityQueries(tx).last_ids().answers != answers else _page(tx, cursor, most)
+    page = _fresh_page(project, cursor, most, catch_up or publish)
+    if page.entries and not cursor.place:
+        with project.write(keeps_labels=True) as tx:
+            tx.history.record(actor, "export", "Began to follow the labels through the API.")
+    return page
 
 
 def publish(project: Project) -> None:
@@ -117,6 +109,22 @@ def publish_for_webhooks(project: Project) -> None:
         if not (is_due and listeners(tx, LABELS_SETTLED, LABELS_WITHDRAWN)):
             return
     publish(project)
+
+
+def _fresh_page(project: Project, cursor: Cursor, most: int, catch_up: Callable[[Project], object]) -> Page:
+    with project.read() as tx:
+        if cursor.place and FeedQueries(tx).tag(cursor.place) != cursor.tag:
+            raise LostCursorError(
+                "This cursor is not one of this project's, or the project was made anew from an older backup. "
+                "Drop the labels that you hold, and read again without a cursor."
+            )
+        is_stale, answers = FRESHNESS.get(tx) != "current", ActivityQueries(tx).last_ids().answers
+        page = _page(tx, cursor, most) if cursor.more or not is_stale else None
+    if page and (page.cursor.more or not is_stale):
+        return page
+    catch_up(project)
+    with project.read() as tx:
+        return page if page and ActivityQueries(tx).last_ids().answers != answers else _page(tx, cursor, most)
 
 
 def _page(tx: Transaction, cursor: Cursor, most: int) -> Page:
