@@ -16,8 +16,9 @@ from gated.config import wording
 from gated.config.folder import Folder, read_deployment
 from gated.config.settings import Deployment
 from gated.config.version import Config
-from gated.engine import answering, loading, stepping
+from gated.engine import answering, edits, loading, stepping
 from gated.engine.access import access_of
+from gated.engine.history import Acting
 from gated.engine.line import DEADLINES
 from gated.engine.media import take_in_own_media
 from gated.engine.transaction import Transaction
@@ -251,8 +252,8 @@ class Project:
         self._catch_up()
 
     @contextmanager
-    def taking_in(self, folder: Folder, *, dry_run: bool = False) -> Iterator[None]:
-        """Check a version of the files, run the block, and only then put that version in force.
+    def taking_in(self, folder: Folder, *, dry_run: bool = False, actor: Acting = edits.BY_HAND) -> Iterator[None]:
+        """Check a version of the files, run the block, and only then put that version in force, as the `actor`'s.
 
         The caller holds the folder's lock. To change files, use `gated.services.editing`.
         """
@@ -269,7 +270,8 @@ class Project:
         with suppress(_DryRunError):
             with self._transaction(self.database.write(), config, changing=True) as tx:
                 if news := folder.is_news(tx._db):  # another machine may have been first
-                    loading.load(tx, folder, gold)
+                    with edits.recording(tx, actor):
+                        loading.load(tx, folder, gold)
                 yield
                 if dry_run:
                     raise _DryRunError

@@ -18,6 +18,7 @@ from gated.models import Service
 from gated.processes import logs
 from gated.processes.children import Child, Children, listen
 from gated.project import Project
+from gated.services.actors import at_the_keyboard
 from gated.services.checks import require_sound
 from gated.services.links import SERVED_AT
 from gated.services.site import Site
@@ -49,7 +50,7 @@ class Running:
         return (
             f"Serving {main.path or main.database} at {self.url}. "
             f"Make links with `gated invite {main.path or 'DIR'} WORKER`.\n"
-            f"Console: {sign_in_link(main)}\n"
+            f"Console: {sign_in_link(main, at_the_keyboard())}\n"
             f"Label Studio: {self.studio.url}{login}\n"
             "Ctrl-C stops everything."
         )

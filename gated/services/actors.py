@@ -33,6 +33,8 @@ class Actor:
 
 MANAGER: Final = Actor("manager", "manager")
 """A script that names nobody. Whoever can open the project's folder or database is a manager."""
+AUTOMATIC: Final = Actor("(automatic)", "manager")
+"""A plugin or a job that acts by the settings, and at nobody's request."""
 
 
 def at_the_keyboard() -> Actor:

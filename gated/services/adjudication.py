@@ -1,4 +1,4 @@
-"""The items that wait for the manager, and the evidence on each."""
+"""The items that wait for a decision, and the evidence on each."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import Final, NamedTuple
 from gated.engine.labels import Result, results
 from gated.engine.transaction import Transaction
 from gated.models import Answer, Record, Worker
-from gated.services import decisions, figures
+from gated.services import blinding, decisions, figures
+from gated.services.actors import MANAGER, Actor
 from gated.services.questions import ItemView
 from gated.store.corpus import CorpusQueries
 from gated.template import Stage, Template
@@ -17,18 +18,21 @@ RECENT: Final = 8
 
 
 class ItemVote(NamedTuple):
-    """An answer on an item. `status` says whether it counts."""
+    """An answer on an item. `status` says whether it counts. An expert is not told which `worker` gave it."""
 
-    worker: Worker
+    worker: Worker | None
     stage: Stage
     value: Answer
     status: str
 
 
-def queues(tx: Transaction, known: figures.Figures) -> dict[str, list[int]]:
+def queues(tx: Transaction, known: figures.Figures, *, actor: Actor = MANAGER) -> dict[str, list[int]]:
     """List the items of each queue. The figures may be some minutes old, so those decided since are left out."""
     unresolved = CorpusQueries(tx).left_to_decide(known.undecided)
     found = {"ties": unresolved & {*known.ties}, "unresolved": unresolved}
+    if actor.role == "expert":  # plugins point out items that have a label, which an audit may yet ask for
+        hidden = blinding.blind_items(tx, actor)
+        return {name: sorted(items - hidden) for name, items in ({"all": unresolved} | found).items()}
     for name, items in plugin_queues(tx).items():
         found[name] = found.get(name, set()) | items
     return {name: sorted(items) for name, items in ({"all": unresolved.union(*found.values())} | found).items()}
@@ -48,10 +52,16 @@ def result(tx: Transaction, item: int) -> Result | None:
     return next(iter([*results(tx, item)]), None)
 
 
-def votes_on(tx: Transaction, item: int) -> list[ItemVote]:
+def votes_on(tx: Transaction, item: int, *, actor: Actor = MANAGER) -> list[ItemVote]:
     """Read every answer on an item, in all its stages."""
+    blinding.require_visible(tx, item, actor)
     return [
-        ItemVote(worker, tx.config.stages[stage], value, status)
+        ItemVote(
+            None if actor.role == "expert" and worker.role == "worker" else worker,
+            tx.config.stages[stage],
+            value,
+            status,
+        )
         for number, stage, value, status in CorpusQueries(tx).answers(item)
         if (worker := tx.workers.get(number))
     ]
@@ -76,6 +86,7 @@ def label_of(question: ItemView, result: Result) -> Answer:
     return result.fields.get("agreed") or None
 
 
-def recent(tx: Transaction) -> list[Result]:
-    """Give the items that were decided here last, newest first."""
-    return [found for decision in decisions.standing(tx)[:RECENT] if (found := result(tx, decision.item))]
+def recent(tx: Transaction, *, actor: Actor) -> list[Result]:
+    """Give the items that someone decided last, newest first. Those decided under no name are every manager's."""
+    own = [one for one in decisions.standing(tx) if one.by == actor.name or (not one.by and actor.role == "manager")]
+    return [found for decision in own[:RECENT] if (found := result(tx, decision.item))]

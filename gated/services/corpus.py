@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Final
 
 from gated.config.folder import GOLD_FILE
+from gated.engine.history import quoted
 from gated.engine.items import NewItem
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
@@ -58,14 +59,16 @@ def mend(project: Project, item: int, wording: Mapping[str, str], *, actor: Acto
         new = NewItem.of(_with_other_fields(template, reworded, old), template)
         tx.items.remove(item)
         tx.items.add([new])
+        text = f"Reworded the item {quoted(new.key)}: {quoted(template.text(template.content(reworded)))}."
+        tx.history.record(actor, "items", text, f"item/{item}")
         return tx.items.find(new.key) or item
 
 
 def with_stored_media(project: Project, record: Record, *, actor: Actor) -> Record:
     """Store the media that one item names, from the project's folder, and note its keys. Or raise InputError."""
-    actor.require()
     if not project.config.template.media:
         return record
+    actor.require()  # it reads the server's files, and fetches URLs
     (row,) = media.with_media(project, [Row(project.folder / GOLD_FILE, 1, record)], dry_run=False)
     if not isinstance(row.fields, dict):
         raise InputError(f"The question cannot be shown: {row.fields}.")
@@ -76,13 +79,16 @@ def remove(project: Project, item: int, *, actor: Actor) -> bool:
     """Take an item out of the corpus, and say whether workers had been shown it."""
     actor.require()
     with project.write() as tx:
-        _existing(tx, item)
+        text = f"Removed the item {quoted(_existing(tx, item)['id'])}."
+        tx.history.record(actor, "items", text, f"item/{item}")
         return tx.items.remove(item)
 
 
 def _existing(tx: Transaction, item: int) -> Record:
     if (record := CorpusQueries(tx).record(item)) is None:
-        raise InputError("This item was mended or removed since you opened the page.")
+        last = tx.history.last_on(f"item/{item}")
+        told = f" {last.actor}: {tx.history.words(last)}" if last else ""
+        raise InputError(f"This item was mended or removed since you opened the page.{told}")
     return record
 
 

@@ -1,28 +1,32 @@
-"""The manager's decisions on items, each kept with what it replaced, so that it can be undone."""
+"""Managers' and experts' decisions on items, each kept with what it replaced, so that it can be undone."""
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Final
 
 from pydantic import BaseModel
 
+from gated.engine.history import quoted
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.models import Record
 from gated.plugins.state import StateValue
 from gated.project import Project
-from gated.services import figures, studio_answers
+from gated.services import blinding, figures, studio_answers
 from gated.services.actors import Actor
 from gated.services.authoring import gold
+from gated.services.questions import ItemView
 from gated.store.corpus import CorpusQueries, DirectLabel
 from gated.store.database import fingerprint
 from gated.store.gold_entries import GoldEntryQueries
+from gated.store.locks import folder_lock
 
 KEPT: Final = 50
 
 
 class Decision(BaseModel):
-    """A decision on an item.
+    """A decision on an item, `by` the person of this name. Older stores kept no name.
 
     `before` has the labels that it replaced: making gold also relabels the item's duplicates. `gold` is the gold
     that it made, and `promoted` the gold that votes had made of the item before.
@@ -32,6 +36,7 @@ class Decision(BaseModel):
     before: list[DirectLabel] = []
     gold: Record | None = None
     promoted: Record | None = None
+    by: str | None = None
 
 
 _LOG: Final = StateValue[list[Decision | int]]("console", "decided", list[Decision | int], [])
@@ -40,16 +45,23 @@ _LOG: Final = StateValue[list[Decision | int]]("console", "decided", list[Decisi
 def decide(project: Project, item: int, answered: Record, *, as_gold: bool = False, actor: Actor) -> None:
     """Label an item with the answer that this copy of it holds, whoever labelled it before.
 
-    :raises InputError: if the answer is no label, or the item is gold already.
+    :raises InputError: if the answer is no label, the item is gold already, or someone else has just decided it.
     """
-    actor.require()
+    actor.require("expert")
+    with _in_turn(project):
+        _decide(project, item, answered, as_gold, actor)
+
+
+def _decide(project: Project, item: int, answered: Record, as_gold: bool, actor: Actor) -> None:
     with project.read() as tx:
+        tx.history.check(f"item/{item}")
+        blinding.require_visible(tx, item, actor)
         if (fields := tx.config.template.verdict(answered)) is None:
             raise InputError("That answer is no label. Choose another.")
         current, earlier = CorpusQueries(tx).direct_label(item), GoldEntryQueries(tx).of_item(item)
         if current.by == "gold" or (as_gold and earlier and earlier.origin != "promoted"):
             raise InputError("This item is gold already. Change its answer on the Teaching page.")
-        decision = Decision(item=item, before=[current])
+        decision = Decision(item=item, before=[current], by=actor.name)
         if as_gold:
             decision.before = [CorpusQueries(tx).direct_label(one) for one in CorpusQueries(tx).duplicates(item)]
             decision.promoted = earlier.record if earlier else None
@@ -59,18 +71,28 @@ def decide(project: Project, item: int, answered: Record, *, as_gold: bool = Fal
         tx.items.adjudicate(item, fields, "gold" if as_gold else "manager")
         if as_gold and (made := GoldEntryQueries(tx).of_item(item)):
             decision.gold = made.record
+        question = ItemView(tx.config.template, answered)
+        label = quoted(", ".join(question.words(question.known)) or "None")
+        text = f"Decided {quoted(tx.items.record(item)['id'])}: {label}{', and made it gold' * as_gold}."
+        tx.history.record(actor, "adjudication", text, f"item/{item}")
         _keep(tx, [decision, *_log(tx)])
 
 
 def undo(project: Project, item: int, *, actor: Actor) -> Decision:
     """Take back the latest decision on an item, with any gold that it made, and give that decision.
 
-    :raises InputError: if the item's label no longer comes from a decision made here.
+    :raises InputError: if the item's label no longer comes from a decision made here. An expert undoes their own.
     """
-    actor.require()
+    actor.require("expert")
+    with _in_turn(project):
+        return _undo(project, item, actor)
+
+
+def _undo(project: Project, item: int, actor: Actor) -> Decision:
     with project.read() as tx:
+        tx.history.check(f"item/{item}")
         decision = next((one for one in _log(tx) if one.item == item), Decision(item=item))
-        if not _stands(tx, decision):
+        if not _stands(tx, decision) or (actor.role == "expert" and decision.by != actor.name):
             raise InputError("There is no decision of yours to undo on this item. Its label has changed since.")
         made = GoldEntryQueries(tx).of_item(item) if decision.gold else None
     if made:
@@ -84,6 +106,8 @@ def undo(project: Project, item: int, *, actor: Actor) -> Decision:
         if decision in (log := _log(tx)):
             log.remove(decision)
         _keep(tx, log)
+        text = f"Undid the decision on {quoted(tx.items.record(item)['id'])}."
+        tx.history.record(actor, "adjudication", text, f"item/{item}")
     return decision
 
 
@@ -93,6 +117,16 @@ def standing(tx: Transaction) -> list[Decision]:
     for decision in _log(tx):
         latest.setdefault(decision.item, decision)
     return [decision for decision in latest.values() if _stands(tx, decision)]
+
+
+def rename(tx: Transaction, name: str, new: str) -> None:
+    """Put another name on someone's decisions."""
+    _LOG.set(tx, [one.model_copy(update={"by": new}) if one.by == name else one for one in _log(tx)])
+
+
+def _in_turn(project: Project) -> AbstractContextManager[None]:
+    """Have decisions take turns, since one that makes gold needs several transactions."""
+    return folder_lock(project.path) if project.path else nullcontext()
 
 
 def _stands(tx: Transaction, decision: Decision) -> bool:

@@ -10,12 +10,14 @@ from typing import Final
 from gated import limits
 from gated.config.folder import GOLD_FILE, Folder
 from gated.config.version import Config
+from gated.engine import edits
 from gated.engine.loading import parse_gold_file
-from gated.errors import InputError
+from gated.errors import GatedError, InputError
 from gated.files.text import read_text, replacing
 from gated.files.writing import to_json
 from gated.models import Record
 from gated.project import Project
+from gated.services.actors import MANAGER, Actor
 from gated.store.database import fingerprint
 from gated.store.locks import folder_lock
 
@@ -40,9 +42,11 @@ class Draft:
         path = self.project.folder / name
         return read_text(path) if path.exists() else ""
 
-    def require(self, name: str, seen: str) -> None:
-        """Raise InputError unless `seen` is the file's current `edition`."""
-        if seen != edition(self.project.config, name):
+    def require(self, name: str, seen: str | None = None) -> None:
+        """Raise CollisionError now if a file has changed since the form in hand was opened, and not only on saving."""
+        with self.project.read() as tx:
+            tx.history.check(edits.subject(name))
+        if seen and seen != edition(self.project.config, name):
             raise InputError(f"{name} was changed elsewhere since you opened this page. Check it and try again.")
 
     def gold(self) -> dict[int, Record]:
@@ -68,8 +72,8 @@ def edition(config: Config, name: str) -> str:
 
 
 @contextmanager
-def editing(project: Project, *, dry_run: bool = False) -> Iterator[Draft]:
-    """Write the files that the block changes and take them in, all or none.
+def editing(project: Project, *, dry_run: bool = False, actor: Actor = MANAGER) -> Iterator[Draft]:
+    """Write the files that the block changes and take them in, all or none. The history says what `actor` changed.
 
     Edits take turns, across threads and processes, so read what you change inside the block.
 
@@ -77,13 +81,18 @@ def editing(project: Project, *, dry_run: bool = False) -> Iterator[Draft]:
     :raises GatedError: if the project refuses the changes. Its files and its store are then as they were.
     """
     with folder_lock(project.folder):
-        project.reload()  # a fault made by hand is named before anything is changed
+        try:
+            project.reload()  # a fault made by hand is named before anything is changed
+        except GatedError as error:
+            if actor.role == "manager":
+                raise
+            raise InputError("Nothing was saved, since the project's files have a fault. Tell a manager.") from error
         draft = Draft(project)
         yield draft
         before = {name: draft.stored(name) for name in draft.changes}
         version, written = _version(project), False
         try:
-            with project.taking_in(Folder.read(project.folder, draft.changes), dry_run=dry_run):
+            with project.taking_in(Folder.read(project.folder, draft.changes), dry_run=dry_run, actor=actor):
                 if written := not dry_run:
                     _write(project.folder, draft.changes)
         except BaseException:

@@ -10,7 +10,7 @@ from gated.engine.money import money
 from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.project import Project
-from gated.services import runs
+from gated.services import decisions, runs
 from gated.services.actors import Actor
 from gated.services.managing import existing
 from gated.services.payouts.accounts import Account, KeptReward, accounts
@@ -21,6 +21,7 @@ from gated.store.messages import MessageQueries
 from gated.store.profiles import Profiles
 
 ERASED_REPORT: Final = "(erased)"
+QUOTED: Final = re.compile("“.*”")
 SHORTEST_VALUE: Final = 12  # shorter platform values, such as a locale or a status, name nobody
 
 
@@ -44,6 +45,8 @@ def erase(project: Project, *workers: int, despite_debt: bool = False, actor: Ac
         doubted = [own.worker for own in found if own.held == "unverified"]
         withdraw_votes(tx, doubted, UNVERIFIABLE)
         forget(tx, found, actor)
+        for own in found:
+            tx.history.record(actor, "workers", f"Erased the identity of {tx.history.mention(own.worker)}.")
         twins = [twin.shown_name for own in found for twin in tx.workers.alike(own.worker.shown_name)]
     runs.forget_finished(project)
     if not wipe_free_space(project.database):
@@ -73,6 +76,9 @@ def _forget(tx: Transaction, account: Account, actor: Actor) -> list[str]:
     ManagingQueries(tx).anonymise(worker.id)
     MessageQueries(tx).forget(worker.id)
     debt = f" {money(account.owed, tx.ledger.currency())} was still owed." if account.owed else ""
+    if worker.role == "expert":
+        tx.history.rename(name, "expert", f"erased-{worker.id}")
+        decisions.rename(tx, name, f"erased-{worker.id}")
     tx.workers.decide(worker, "erased", actor.name, f"The worker's identity was erased.{debt}")
     return [name, *(value for value in values if len(value) >= SHORTEST_VALUE)]
 
@@ -92,5 +98,8 @@ def _reword(tx: Transaction, words: dict[str, str]) -> None:
         if (report := cleaned(step.detail["report"]) if name else ERASED_REPORT) != step.detail["report"]:
             step.detail["report"] = report
             tx.assignments.save(step)
+    actions = list(tx.history.since())  # workers are named there only in people's own words, which are in quotes
+    texts = {one.id: QUOTED.sub(lambda found: cleaned(found[0]), one.text) for one in actions}
+    tx.history.reword({one.id: texts[one.id] for one in actions if texts[one.id] != one.text})
     written = (made for made in queries.decisions() if made.by not in tx.config.sections and made.kind != "erased")
     queries.set_reasons({made.id: cleaned(made.reason) for made in written if pattern.search(made.reason)})

@@ -14,7 +14,7 @@ from gated.errors import InputError, advice
 from gated.files.writing import TABLES, WRITERS
 from gated.models import Exporter, Record
 from gated.project import Project
-from gated.services import converting, reports
+from gated.services import converting, history, reports
 from gated.services.actors import MANAGER, Actor
 from gated.services.previewing import preview, up_to_date
 from gated.store.activity import ActivityQueries
@@ -44,6 +44,7 @@ def export(project: Project, table: str, file: TextIO, format_name: str = "jsonl
 
     with preview(project) as view:
         write(counting(known[table](view)), file)
+    history.note(project, actor, "export", f"Exported {counts['written']:,} rows of {table} as {format_name}.")
     if table != "labels":
         return f"Wrote {counts['written']:,} rows."
     return (
@@ -76,6 +77,7 @@ def exporters(project: Project, counts: Counter[str] | None = None) -> dict[str,
         "gold-answers": _gold_answers,
         "workers": _workers,
         "reports": _reports,
+        "history": _history,
     }
     config = project.config
     for added in config.hook.exporters(config=config):
@@ -183,6 +185,12 @@ def _workers(project: Project) -> Iterator[Record]:
                 "arrived": timestamp(worker.created),
                 "last_seen": timestamp(worker.seen),
             }
+
+
+def _history(project: Project) -> Iterator[Record]:
+    """Who did what, and when."""
+    for number, created, actor, role, kind, text, _ in history.every(project):
+        yield {"id": number, "time": timestamp(created), "actor": actor, "role": role, "kind": kind, "action": text}
 
 
 def _reports(project: Project) -> Iterator[Record]:

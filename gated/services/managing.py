@@ -6,6 +6,7 @@ from typing import Final
 
 from gated import limits
 from gated.engine.endings import STOPS
+from gated.engine.history import quoted
 from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.models import Stop, Worker
@@ -49,9 +50,10 @@ def stop_worker(project: Project, worker: int, reason: str = "", withdraw: bool 
     """Stop a worker, and with `withdraw` their votes too. They keep what they earned."""
     actor.require()
     with project.write() as tx:
-        found = existing(tx, worker)
+        found = _to_decide_on(tx, worker)
         if found.status != "active":
             raise InputError(f"{found.shown_name} is stopped already.")
+        _record(tx, actor, found, "Stopped {}" + ", and withdrew their votes" * withdraw, reason)
         return tx.workers.stop(found, Stop(actor.name, _reason(reason), withdraw_from=0 if withdraw else None))
 
 
@@ -59,9 +61,10 @@ def reinstate_worker(project: Project, worker: int, reason: str = "", *, actor: 
     """Let a stopped worker go on, and count the votes that were withdrawn with the stop."""
     actor.require()
     with project.write() as tx:
-        found = existing(tx, worker)
+        found = _to_decide_on(tx, worker)
         if not tx.workers.stops(found):
             raise InputError(f"{found.shown_name} is not stopped.")
+        _record(tx, actor, found, "Reinstated {}", reason)
         return tx.workers.reinstate(found, actor.name, _reason(reason))
 
 
@@ -69,9 +72,10 @@ def withdraw_votes(project: Project, worker: int, reason: str = "", *, actor: Ac
     """Stop counting the votes that a worker has given so far. They may go on, and keep what they earned."""
     actor.require()
     with project.write() as tx:
-        found = existing(tx, worker)
+        found = _to_decide_on(tx, worker)
         if not ManagingQueries(tx).has_counted_votes(worker):
             raise InputError(f"{found.shown_name} has no votes that count, so there is nothing to withdraw.")
+        _record(tx, actor, found, "Withdrew the votes of {}", reason)
         return tx.workers.withdraw(found, actor.name, _reason(reason))
 
 
@@ -80,9 +84,11 @@ def undo_decision(project: Project, decision: int, *, actor: Actor) -> int:
     actor.require()
     with project.write() as tx:
         made = ManagingQueries(tx).decision(decision)
+        tx.history.check(*([f"worker/{made.worker}"] if made else []))
         if made is None or made.kind not in UNDOABLE or made.undone is not None:
             raise InputError(f"Decision {decision} is not a stop, a withdrawal or a reinstatement that still stands.")
         worker, reason = existing(tx, made.worker), f"The {UNDOABLE[made.kind]} (decision {decision}) was undone."
+        _record(tx, actor, worker, f"Undid the {UNDOABLE[made.kind]} of {{}} (decision {decision})")
         if made.kind in STOPS:
             return tx.workers.reinstate(worker, actor.name, reason, only=decision)
         if made.kind == "withdrawn":
@@ -91,6 +97,17 @@ def undo_decision(project: Project, decision: int, *, actor: Actor) -> int:
         if worker.status != "active":
             raise InputError(f"{worker.shown_name} is stopped already.")
         return tx.workers.stop_again(worker, decision, actor.name, reason)
+
+
+def _to_decide_on(tx: Transaction, worker: int) -> Worker:
+    """Read a worker, unless someone else has decided about them since the form in hand was opened."""
+    tx.history.check(f"worker/{worker}")
+    return existing(tx, worker)
+
+
+def _record(tx: Transaction, actor: Actor, worker: Worker, sentence: str, reason: str = "") -> None:
+    text = sentence.format(tx.history.mention(worker)) + (f": {quoted(reason)}" if reason.strip() else ".")
+    tx.history.record(actor, "workers", text, f"worker/{worker.id}")
 
 
 def _reason(text: str) -> str:

@@ -16,7 +16,7 @@ from gated.engine.access import Access, access_of
 from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.models import Worker, WorkerKey
-from gated.plugins.state import StateMap
+from gated.plugins.state import StateMap, StateValue
 from gated.project import Project
 from gated.services import links
 from gated.services.actors import MANAGER, ROLES, Actor, Role
@@ -43,6 +43,8 @@ class Person:
 
 STAFF: Final = StateMap("people", Person)
 """Managers and viewers, by nonce."""
+OWNERS_GENERATION: Final = StateValue("console", "generation", int, 0)
+"""How often the links of the site's owner were revoked."""
 
 
 def invite(project: Project, *names: str, role: Role = "worker", actor: Actor = MANAGER) -> list[str]:
@@ -125,8 +127,9 @@ def find(tx: Transaction, name: str) -> Person | None:
     return _find(tx, name, _staff(tx))
 
 
-def everyone(tx: Transaction) -> list[Person]:
+def everyone(tx: Transaction, *, actor: Actor = MANAGER) -> list[Person]:
     """List the accounts: managers, experts, viewers and then workers, each in order of arrival."""
+    actor.require()
     voters = [of_voter(voter) for voter in tx.workers.voters() if voter.name and voter.role in ROLES]
     return sorted([*STAFF.all(tx).values(), *voters], key=lambda person: (ROLES.index(person.role), person.created))
 

@@ -41,3 +41,4 @@ def mark_read(project: Project, step: int, *, actor: Actor) -> None:
     actor.require()
     with project.write() as tx:
         _READ.set(tx, step, True)
+        tx.history.record(actor, "workers", f"Marked report {step} as read.")

@@ -24,6 +24,20 @@ class Action(NamedTuple):
     subjects: list[str]
 
 
+class Search(NamedTuple):
+    """The actions that have one of these `kinds` and one of these `actors`."""
+
+    kinds: Sequence[str]
+    actors: Sequence[str]
+
+    def where(self) -> tuple[str, dict[str, str]]:
+        """Give the condition and its parameters."""
+        kinds = {f"kind{place}": kind for place, kind in enumerate(self.kinds)}
+        actors = {f"actor{place}": actor for place, actor in enumerate(self.actors)}
+        lists = (", ".join(f":{name}" for name in names) or "NULL" for names in (kinds, actors))
+        return "WHERE kind IN ({}) AND actor IN ({})".format(*lists), kinds | actors
+
+
 class ActionQueries(Queries):
     """Rows are only added, in the order of commit. Erasure alone rewrites them."""
 
@@ -34,6 +48,21 @@ class ActionQueries(Queries):
     def since(self, action: int = 0) -> Iterator[Action]:
         """Read the actions after one, oldest first."""
         return map(_action, self._db.stream(f"{SELECT} WHERE id > :id ORDER BY id", id=action))
+
+    def find(self, search: Search, start: int, most: int) -> list[Action]:
+        """Read some of the actions that match, newest first."""
+        where, values = search.where()
+        sql = f"{SELECT} {where} ORDER BY id DESC LIMIT :most OFFSET :start"
+        return list(map(_action, self._db.all(sql, most=most, start=start, **values)))
+
+    def count(self, search: Search) -> int:
+        """Count the actions that match."""
+        where, values = search.where()
+        return int(self._db.value(f"SELECT COUNT(*) FROM actions {where}", **values))
+
+    def kinds_and_actors(self) -> list[tuple[str, str]]:
+        """List each kind of action with each person who has done one."""
+        return self._db.all("SELECT DISTINCT kind, actor FROM actions")
 
     def last_on(self, subject: str) -> Action | None:
         """Read the latest action on a subject, which must have no `%` or `_` in it."""

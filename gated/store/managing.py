@@ -68,8 +68,10 @@ def wipe_free_space(database: Database) -> bool:
     """
     with database.exclusive(), database.engine.connect() as connection:
         if database.postgres:
-            connection.exec_driver_sql("VACUUM FULL ANALYZE workers, profiles, decisions, notes, steps, answers")
-            connection.exec_driver_sql("VACUUM FULL ANALYZE messages")
+            connection.exec_driver_sql(
+                "VACUUM FULL ANALYZE workers, profiles, decisions, notes, steps, answers, actions"
+            )
+            connection.exec_driver_sql("VACUUM FULL ANALYZE messages, actions")
             connection.exec_driver_sql("VACUUM FULL pg_statistic")  # the planner's old samples of those tables
             return True
         connection.exec_driver_sql("VACUUM")

@@ -14,12 +14,14 @@ from typing import Any, Final
 
 from label_studio_sdk import LabelStudio
 
+from gated.engine.history import quoted
 from gated.engine.transaction import Transaction
 from gated.errors import AnswerError, StudioError
 from gated.models import Record, Task
 from gated.plugins.state import StateMap
 from gated.project import Project
 from gated.services import studio_answers
+from gated.services.actors import Actor
 from gated.services.studio_answers import StudioAnswer
 from gated.store.mirror import MirrorQueries
 from gated.studio.address import Studio
@@ -30,6 +32,7 @@ from gated.studio.targets import studio_projects
 CURSORS: Final = StateMap("verdicts/cursors", tuple[str, str])
 """For each project there, the time from which the next run reads, and that of the newest change seen."""
 START: Final = "2000-01-01T00:00:00.000000Z"
+IN_STUDIO: Final = Actor("(Label Studio)", "manager")
 SAME_SAVE_SECONDS: Final = 0.01
 MIRRORED_USER: Final = re.compile(r" worker-(\d+)(?:\.\d+){1,2}@example\.invalid, \d+$")
 
@@ -82,6 +85,10 @@ def _take(project: Project, page: Sequence[Any]) -> None:
         with project.write() as tx:
             answers = studio_answers.answers_on(tx, task.item) | {task.id: given}
             studio_answers.settle(tx, task.item, {number: answer for number, answer in answers.items() if answer})
+            text = (
+                f"{'Annotated' if given else 'Deleted the annotation of'} {quoted(tx.items.record(task.item)['id'])}."
+            )
+            tx.history.record(IN_STUDIO, "adjudication", text, f"item/{task.item}")
 
 
 def _managers_answer(tx: Transaction, task: Task, copy: str, annotations: Sequence[Record]) -> StudioAnswer | None:

@@ -12,6 +12,7 @@ from gated.errors import InputError
 from gated.models import Record
 from gated.plugins.state import StateMap
 from gated.project import Project
+from gated.services import history
 from gated.services.actors import MANAGER, Actor
 from gated.services.exporting import exporters
 from gated.services.previewing import preview
@@ -42,7 +43,9 @@ def write_back(project: Project, studio: Studio | None, *, actor: Actor = MANAGE
             counts.update([outcome] if outcome else [])
     counts["have no task there any more"] = len(labels)
     rest = (f"{count:,} {what}" for what, count in counts.items() if count and what != "added")
-    return "; ".join([f"Added {counts['added']:,} labels to project {source[0]} as annotations", *rest]) + "."
+    summary = "; ".join([f"Added {counts['added']:,} labels to project {source[0]} as annotations", *rest]) + "."
+    history.note(project, actor, "export", f"Wrote labels back to Label Studio. {summary}")
+    return summary
 
 
 def _write(project: Project, client: Any, task: Any, result: list[Record] | None, last: tuple[int, int] | None) -> str:

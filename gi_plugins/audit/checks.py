@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Final
 
 from gated import (
+    Actor,
     Answer,
     Assignment,
     End,
@@ -119,6 +120,8 @@ def take(turn: Turn, step: Assignment, value: Answer) -> Reply:
     HOLDS.set(tx, turn.worker.id, None)
     ANY.set(tx, True)
     tx.items.adjudicate(item, fields, BY)
+    expert = Actor(turn.worker.shown_name, "expert")
+    tx.history.record(expert, "adjudication", f"Answered “{record['id']}” blind, for the {step.role}.", f"item/{item}")
     if turn.settings(Audit).gold:
         tx.gold.promote(item, fields)
     return Reply(True)

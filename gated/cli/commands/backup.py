@@ -16,7 +16,7 @@ def command(where: str, output: Path | None) -> None:
     """Save a project's files, store and secrets in one file, even while it is served."""
     import time
 
-    from gated.services.actors import MANAGER
+    from gated.services.actors import at_the_keyboard
     from gated.services.backups.saving import back_up
 
-    click.echo(back_up(where, output or Path(time.strftime("gated-%Y%m%d-%H%M%S.zip")), actor=MANAGER))
+    click.echo(back_up(where, output or Path(time.strftime("gated-%Y%m%d-%H%M%S.zip")), actor=at_the_keyboard()))

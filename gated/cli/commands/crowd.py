@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gated.cli.commands._shared import folder
-from gated.services.actors import MANAGER
+from gated.services.actors import at_the_keyboard
 
 worker = click.argument("worker")
 reason = click.option("--reason", default="", help="Why, for the record. The worker does not see it.")
@@ -50,7 +50,7 @@ def confirm(folder: Path, workers: list[str]) -> None:
     from gated.services.platforms.verification import confirm_workers
 
     with Project.open(folder) as project:
-        click.echo(confirm_workers(project, *numbers_of(project, *workers), actor=MANAGER))
+        click.echo(confirm_workers(project, *numbers_of(project, *workers), actor=at_the_keyboard()))
 
 
 @command.command("withdraw")
@@ -74,7 +74,7 @@ def decisions(folder: Path, workers: list[str]) -> None:
     from gated.services.managing import list_decisions, numbers_of
 
     with Project.open(folder, reading=True) as project:
-        for name, made in list_decisions(project, *numbers_of(project, *workers), actor=MANAGER):
+        for name, made in list_decisions(project, *numbers_of(project, *workers), actor=at_the_keyboard()):
             what = f"{made.kind} by {made.by}{' (undone)' if made.undone else ''}"
             click.echo(f"{made.id}  {timestamp(made.created)}  {name}: {what}. {made.reason}")
 
@@ -88,7 +88,9 @@ def undo(folder: Path, decision: int) -> None:
     from gated.services.managing import undo_decision
 
     with Project.open(folder) as project:
-        click.echo(f"Undid decision {decision}. That is decision {undo_decision(project, decision, actor=MANAGER)}.")
+        click.echo(
+            f"Undid decision {decision}. That is decision {undo_decision(project, decision, actor=at_the_keyboard())}."
+        )
 
 
 @command.command("erase")
@@ -103,7 +105,9 @@ def erase(folder: Path, workers: list[str], despite_debt: bool) -> None:
     from gated.services.managing import numbers_of
 
     with Project.open(folder) as project:
-        click.echo(erasure.erase(project, *numbers_of(project, *workers), despite_debt=despite_debt, actor=MANAGER))
+        click.echo(
+            erasure.erase(project, *numbers_of(project, *workers), despite_debt=despite_debt, actor=at_the_keyboard())
+        )
 
 
 def _decide(folder: Path, name: str, done: str, act: Callable[..., int], *arguments: object) -> None:
@@ -111,5 +115,5 @@ def _decide(folder: Path, name: str, done: str, act: Callable[..., int], *argume
     from gated.services.managing import numbers_of
 
     with Project.open(folder) as project:
-        decision = act(project, *numbers_of(project, name), *arguments, actor=MANAGER)
+        decision = act(project, *numbers_of(project, name), *arguments, actor=at_the_keyboard())
     click.echo(f"{done} {name}. To undo it: `gated crowd undo {folder} {decision}`.")

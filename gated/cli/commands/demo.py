@@ -23,11 +23,11 @@ def command(
     """Try a sample project, as an annotator and as its manager. It is thrown away on Ctrl-C."""
     from gated.cli.demo import make_demo
     from gated.cli.serving import Running, serve
-    from gated.services.actors import MANAGER
+    from gated.services.actors import at_the_keyboard
     from gated.services.people import invite
 
     def ready(running: Running) -> None:
-        click.echo(f"Try it as an annotator: {invite(running.site.main, 'you', actor=MANAGER)[0]}")
+        click.echo(f"Try it as an annotator: {invite(running.site.main, 'you', actor=at_the_keyboard())[0]}")
         click.echo(running.describe())
 
     if config:

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from gated.cli.commands._shared import folder
+from gated.services.actors import at_the_keyboard
 
 
 @click.command("export")
@@ -26,5 +27,5 @@ def command(folder: Path, table: str, output: Path | None, format_name: str | No
         Project.open(folder, reading=True) as project,
         replacing(output) if output else click.open_file("-", "w", encoding="utf-8") as file,
     ):
-        summary = export(project, table, file, format_name or format_of(output))  # type: ignore[arg-type]
+        summary = export(project, table, file, format_name or format_of(output), actor=at_the_keyboard())  # type: ignore[arg-type]
     click.echo(summary, err=output is None)

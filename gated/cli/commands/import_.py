@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from gated.cli.commands._shared import folder
+from gated.services.actors import at_the_keyboard
 
 
 @click.command("import")
@@ -39,4 +40,4 @@ def command(
         if dry_run:
             click.echo(preview(project, kind, request).summary(done=False))
         else:
-            click.echo(import_files(project, kind, request))
+            click.echo(import_files(project, kind, request, actor=at_the_keyboard()))

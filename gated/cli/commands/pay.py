@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gated.cli.commands._shared import folder
-from gated.services.actors import MANAGER
+from gated.services.actors import at_the_keyboard
 
 AMOUNT = click.FloatRange(0, 1e9)
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -80,10 +80,10 @@ def record(folder: Path, output: Path, format_name: str, study: str | None, expe
             warnings = totals(tx, accounts(tx)).warnings
         with replacing(output) as file:  # opened first, so that a path that cannot be written records nothing
             payout = record_payout(
-                project, format_name, None if expect is None else _cents(expect), study, actor=MANAGER
+                project, format_name, None if expect is None else _cents(expect), study, actor=at_the_keyboard()
             )
             click.echo(f"Recorded payout {payout.id}: {payout.describe()}.")
-            write_payout(project, payout.id, file, actor=MANAGER)
+            write_payout(project, payout.id, file, actor=at_the_keyboard())
         with project.read() as tx:
             click.echo(f"Pay {output} once. No money has moved yet.{left_out(tx, format_name)}")
     for warning in warnings:
@@ -101,11 +101,11 @@ def send(folder: Path, expect: float | None) -> None:
     from gated.services.platforms.records import SENT_FORMAT
 
     with Project.open(folder) as project:
-        proposal = bonuses.propose(project, actor=MANAGER)
+        proposal = bonuses.propose(project, actor=at_the_keyboard())
         click.echo(f"Due: {bonuses.describe(proposal, project.config.hook.pay_currency(config=project.config))}.")
         if expect is None:
             click.confirm("Pay it?", abort=True)
-        numbers = bonuses.send(project, proposal.total if expect is None else _cents(expect), actor=MANAGER)
+        numbers = bonuses.send(project, proposal.total if expect is None else _cents(expect), actor=at_the_keyboard())
         with project.read() as tx:
             click.echo(bonuses.describe_sent(numbers) + left_out(tx, SENT_FORMAT))
 
@@ -120,7 +120,7 @@ def release(folder: Path, payout: int) -> None:
     from gated.services.platforms import reconciling
 
     with Project.open(folder) as project:
-        click.echo(reconciling.release(project, payout, actor=MANAGER))
+        click.echo(reconciling.release(project, payout, actor=at_the_keyboard()))
 
 
 @command.command("adjust")
@@ -136,7 +136,7 @@ def adjust(folder: Path, amount: float, study: str, worker: str | None) -> None:
 
     with Project.open(folder) as project:
         number = numbers_of(project, worker)[0] if worker else None
-        click.echo(adjust_reward(project, _cents(amount), study, number, actor=MANAGER))
+        click.echo(adjust_reward(project, _cents(amount), study, number, actor=at_the_keyboard()))
 
 
 @command.command("confirm")
@@ -152,7 +152,7 @@ def confirm(folder: Path, files: list[Path], none: bool) -> None:
     if bool(files) == none:
         raise InputError("Give the file of every payout since the backup, or else --none.")
     with Project.open(folder) as project:
-        click.echo(confirm_payouts(project, files, actor=MANAGER))
+        click.echo(confirm_payouts(project, files, actor=at_the_keyboard()))
 
 
 @command.command("list")
@@ -182,7 +182,7 @@ def file_(folder: Path, payout: int, output: Path, format_name: str | None) -> N
 
     require_free(output)
     with Project.open(folder) as project, replacing(output) as file:
-        write_payout(project, payout, file, format_name, actor=MANAGER)
+        write_payout(project, payout, file, format_name, actor=at_the_keyboard())
     click.echo(f"Wrote a copy of payout {payout}. Make sure that it has not been paid already.")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from gated.cli.commands._shared import folder
-from gated.services.actors import MANAGER
+from gated.services.actors import at_the_keyboard
 
 yes = click.option("--yes", is_flag=True, help="Do not ask first.")
 
@@ -25,7 +25,7 @@ def plan(folder: Path) -> None:
     from gated.services.platform_api import studies
 
     with Project.open(folder, reading=True) as project:
-        click.echo("\n".join(studies.describe_plan(project, studies.plan(project, actor=MANAGER))))
+        click.echo("\n".join(studies.describe_plan(project, studies.plan(project, actor=at_the_keyboard()))))
 
 
 @command.command("draft")
@@ -38,7 +38,7 @@ def draft(folder: Path, places: int, minutes: int | None) -> None:
     from gated.services.platform_api import studies
 
     with Project.open(folder) as project:
-        listing = studies.draft(project, places, minutes, actor=MANAGER)
+        listing = studies.draft(project, places, minutes, actor=at_the_keyboard())
         click.echo(f"Drafted {studies.describe(project.config, listing)}\nNext: gated platform publish {folder}")
 
 
@@ -52,10 +52,10 @@ def publish(folder: Path, confirm: bool, yes: bool) -> None:
     from gated.services.platform_api import studies
 
     with Project.open(folder) as project:
-        cost = studies.cost(project, actor=MANAGER)
+        cost = studies.cost(project, actor=at_the_keyboard())
         click.echo(cost.describe())
         if yes or click.confirm("Publish it?", abort=True):
-            click.echo(f"Published study {studies.publish(project, cost.total, confirm, actor=MANAGER).id}.")
+            click.echo(f"Published study {studies.publish(project, cost.total, confirm, actor=at_the_keyboard()).id}.")
 
 
 @command.command("sync")
@@ -68,7 +68,7 @@ def sync(folder: Path) -> None:
     from gated.services.platforms.notices import platform_notices
 
     with Project.open(folder) as project:
-        click.echo(syncing.sync(project, actor=MANAGER))
+        click.echo(syncing.sync(project, actor=at_the_keyboard()))
         with project.read() as tx:
             for one in records.studies(tx):
                 click.echo(f"Has {studies.describe(tx.config, one.listing)}")
@@ -86,7 +86,7 @@ def approve(folder: Path, yes: bool) -> None:
     from gated.services.platforms.verification import some_of
 
     with Project.open(folder) as project:
-        syncing.sync(project, actor=MANAGER)
+        syncing.sync(project, actor=at_the_keyboard())
         with project.read() as tx:
             waiting = syncing.awaiting_approval(tx)
         if not waiting:
@@ -94,5 +94,5 @@ def approve(folder: Path, yes: bool) -> None:
             return
         click.echo(f"Each of these gets the whole reward: {some_of([worker.shown_name for worker in waiting])}.")
         if yes or click.confirm("Approve them?", abort=True):
-            count = syncing.approve(project, [worker.id for worker in waiting], actor=MANAGER)
+            count = syncing.approve(project, [worker.id for worker in waiting], actor=at_the_keyboard())
             click.echo(f"Approved {count:,}.")

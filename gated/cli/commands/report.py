@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from gated.cli.commands._shared import folder
+from gated.services.actors import at_the_keyboard
 
 
 @click.command("report")
@@ -17,5 +18,5 @@ def command(folder: Path, output: Path) -> None:
     from gated.services.report.page import write_report
 
     with Project.open(folder, reading=True) as project, replacing(output) as file:
-        write_report(project, file)
+        write_report(project, file, actor=at_the_keyboard())
     click.echo(f"Wrote {output}. It names no worker.")

@@ -13,7 +13,7 @@ from gated.cli.commands._shared import folder
 @click.option("--replace", is_flag=True, help="Take the project in DIR back to the backup, after saving it as it is.")
 def command(file: Path, folder: Path, replace: bool) -> None:
     """Make a project's folder from a backup."""
-    from gated.services.actors import MANAGER
+    from gated.services.actors import at_the_keyboard
     from gated.services.backups.restoring import restore
 
-    click.echo(restore(file, folder, replace, actor=MANAGER))
+    click.echo(restore(file, folder, replace, actor=at_the_keyboard()))

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from gated.cli.commands._shared import folder
-from gated.services.actors import MANAGER
+from gated.services.actors import at_the_keyboard
 
 
 @click.group("study")
@@ -32,7 +32,7 @@ def open_(folder: Path, confirm: bool) -> None:
     from gated.services.recruiting.opening import open_recruitment, readiness
 
     with Project.open(folder) as project:
-        click.echo(open_recruitment(project, confirm, actor=MANAGER))
+        click.echo(open_recruitment(project, confirm, actor=at_the_keyboard()))
         for warning in readiness(project).warnings:
             click.echo(f"Warning: {warning}", err=True)
 
@@ -93,7 +93,7 @@ def _carry_out(folder: Path, order: Callable[..., None] | None = None, *argument
 
     with Project.open(folder) as project:
         if order:
-            order(project, *arguments, actor=MANAGER)
+            order(project, *arguments, actor=at_the_keyboard())
             follow(project)
         with project.read() as tx:
             click.echo(study(tx).describe())
@@ -101,4 +101,4 @@ def _carry_out(folder: Path, order: Callable[..., None] | None = None, *argument
                 click.echo(f"The platform has {studies.describe(tx.config, one.listing)}")
             if trouble := records.TROUBLE.get(tx):
                 click.echo(f"Warning: {trouble}", err=True)
-        click.echo(f"The open link is {open_link(project, actor=MANAGER) or 'shut.'}")
+        click.echo(f"The open link is {open_link(project, actor=at_the_keyboard()) or 'shut.'}")

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from gated.cli.commands._shared import folder
+from gated.services.actors import at_the_keyboard
 
 
 @click.command("write-back")
@@ -16,4 +17,4 @@ def command(folder: Path) -> None:
     from gated.studio.writing_back import write_back
 
     with Project.open(folder) as project:
-        click.echo(write_back(project, Studio.of(project.deployment)))
+        click.echo(write_back(project, Studio.of(project.deployment), actor=at_the_keyboard()))

@@ -1,4 +1,4 @@
-"""The manager's work on gold. Every change goes to the project's gold file."""
+"""Managers' and experts' work on gold. Every change goes to the project's gold file."""
 
 from __future__ import annotations
 
@@ -67,10 +67,11 @@ def save(
 
     :param overwrite: false refuses a question that another gold asks already.
     """
-    actor.require()
+    actor.require("expert")
     template = project.config.template
     digest = _digest(template, record)
-    with editing(project) as files:
+    with editing(project, actor=actor) as files:
+        require_unchanged(project, *([replacing.id] if replacing else []))
         gold = files.gold()
         reworded = [replacing] if replacing and _digest(template, replacing.record) != digest else []
         if not overwrite and digest in gold and (reworded or not replacing):
@@ -78,8 +79,7 @@ def save(
         promoted = _drop(template, gold, reworded)
         files.set_gold([*gold.values(), record])
     with project.write() as tx:
-        for number in promoted:
-            tx.gold.retire(number)
+        _retire(tx, promoted, actor)
         # An item that the manager had decided follows its gold from now on.
         if CorpusQueries(tx).follow_gold(digest):
             tx.gold.link_items(every=True)
@@ -88,31 +88,45 @@ def save(
 
 def remove(project: Project, *unwanted: GoldEntry, actor: Actor) -> None:
     """Stop asking and scoring some gold."""
-    actor.require()
-    with editing(project) as files:
+    actor.require("expert")
+    with editing(project, actor=actor) as files:
+        require_unchanged(project, *(entry.id for entry in unwanted))
         gold = files.gold()
         promoted = _drop(project.config.template, gold, unwanted)
         files.set_gold(gold.values())
     with project.write() as tx:
-        for number in promoted:
-            tx.gold.retire(number)
+        _retire(tx, promoted, actor)
 
 
 def keep(project: Project, gold: int, *, actor: Actor) -> None:
     """Use a gold again that was set aside."""
-    actor.require()
+    actor.require("expert")
     with project.write() as tx:
         tx.gold.flag(gold, None)
+        tx.history.record(actor, "gold", f"Put gold {gold} back in use.", f"gold/{gold}")
+
+
+def require_unchanged(project: Project, *gold: int) -> None:
+    """Raise CollisionError if someone has changed or removed one of these since the form in hand was opened."""
+    with project.read() as tx:
+        tx.history.check(*(f"gold/{number}" for number in gold))
 
 
 def remove_starters(project: Project, *, actor: Actor) -> int:
     """Remove the public starter gold, and count it."""
+    actor.require()
     with project.read() as tx:
         starters = [entry for entry in GoldEntryQueries(tx).all() if entry.origin == "starter"]
     if not starters:
         raise InputError("The project has no starter gold.")
     remove(project, *starters, actor=actor)
     return len(starters)
+
+
+def _retire(tx: Transaction, promoted: Sequence[int], actor: Actor) -> None:
+    for number in promoted:
+        tx.gold.retire(number)
+        tx.history.record(actor, "gold", f"Removed gold {number}, which votes had made.", f"gold/{number}")
 
 
 def _digest(template: Template, record: Record) -> int:

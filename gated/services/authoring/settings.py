@@ -21,7 +21,7 @@ from gated.plugins import catalogue
 from gated.plugins.console import SettingsCard
 from gated.plugins.settings import Section
 from gated.project import Project
-from gated.services.actors import Actor
+from gated.services.actors import AUTOMATIC, Actor
 from gated.services.editing import editing
 
 CORE_CARDS: Final = {
@@ -118,7 +118,7 @@ def purpose(part: object) -> str:
 def apply(project: Project, typed: Mapping[str, str], *, actor: Actor) -> int:
     """Save the settings that differ from what the form first showed (`was.NAME`), and count them.
 
-    So a page that was left open takes back no change made elsewhere since.
+    So a page that was left open takes back no change made elsewhere since, and collides only on a shared setting.
     """
     actor.require()
     known = listed(project.config)
@@ -133,13 +133,14 @@ def apply(project: Project, typed: Mapping[str, str], *, actor: Actor) -> int:
         raise InputError("Give the project a title.")
     switches = (f"{name}.enabled" for name, one in project.config.derived(cards).items() if one.offer)
     changes |= {name: True for name in switches if name not in known and typed.get(name) == "true"}
-    change_settings(project, changes)
+    change_settings(project, changes, actor=actor)
     return len(changes)
 
 
-def change_settings(project: Project, values: Mapping[str, Any]) -> None:
+def change_settings(project: Project, values: Mapping[str, Any], *, actor: Actor = AUTOMATIC) -> None:
     """Set keys of project.toml by dotted name, and keep its comments. None removes a key."""
-    with editing(project) as files:
+    actor.require()
+    with editing(project, actor=actor) as files:
         for name, value in values.items():
             files[PROJECT_FILE] = _with_setting(files[PROJECT_FILE], name, value)
 

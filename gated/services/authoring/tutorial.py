@@ -25,11 +25,11 @@ def pages(config: Config) -> list[Record]:
 
 
 @contextmanager
-def revising(project: Project, seen: str, *, actor: Actor) -> Iterator[list[Record]]:
-    """Give the pages of the edition `seen` to change, and save them."""
-    actor.require()
-    with editing(project) as files:
-        files.require(TUTORIAL_FILE, seen)
+def revising(project: Project, *, actor: Actor) -> Iterator[list[Record]]:
+    """Give the pages to change, and save them."""
+    actor.require("expert")
+    with editing(project, actor=actor) as files:
+        files.require(TUTORIAL_FILE)
         revised = pages(project.config)
         yield revised
         files[TUTORIAL_FILE] = written(files[TUTORIAL_FILE], revised)

@@ -1,7 +1,7 @@
 """What a restore in place must not forget, because it happened outside the store and cannot be taken back.
 
-That is money earned or paid, the completion codes that workers were shown, erasures, a pause or a closing, and
-what programs were told through the API.
+That is money earned or paid, the completion codes that workers were shown, erasures, a pause or a closing,
+people's accounts and revocations, the history, and what programs were told through the API.
 """
 
 from __future__ import annotations
@@ -9,11 +9,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from gated.engine import endings
+from gated.engine.access import Access, access_of
 from gated.engine.events import WEBHOOKS
 from gated.engine.study import STATE
 from gated.engine.transaction import Transaction
 from gated.models import Worker
-from gated.services import erasure
+from gated.services import erasure, people
 from gated.services.actors import Actor
 from gated.services.payouts import accounts
 from gated.services.platforms import verification
@@ -51,6 +52,8 @@ def keep_facts(live: Transaction, saved: Transaction, actor: Actor) -> None:
     for line in Earnings(live).lines():
         saved.ledger.merge(numbers[line.worker], *line[1:])
     _keep_payouts(saved, payouts, numbers)
+    _keep_people(live, saved)
+    saved.history.replace_all(list(live.history.since()))
     names = {worker.name for worker in saved.workers.all()}
     doubted = verification.unverified(saved)
     for source in RECRUITING_SOURCES:
@@ -72,6 +75,18 @@ def _keep_what_programs_know(live: Transaction, saved: Transaction) -> None:
     MessageQueries(saved).take_over(MessageQueries(live))
     WEBHOOKS.clear(saved)
     WEBHOOKS.update(saved, WEBHOOKS.all(live))
+
+
+def _keep_people(live: Transaction, saved: Transaction) -> None:
+    """Keep accounts as they are now, so that going back in time revives no link that was revoked."""
+    people.STAFF.clear(saved)
+    people.STAFF.update(saved, people.STAFF.all(live))
+    people.OWNERS_GENERATION.set(saved, people.OWNERS_GENERATION.get(live))
+    for now in live.workers.voters():
+        if (access := access_of(now)).nonce and (then := _same(saved, now)):
+            kept = Access.of(then)
+            kept.nonce, kept.revoked = access.nonce, access.revoked
+            saved.workers.save(then)
 
 
 def _same(saved: Transaction, now: Worker) -> Worker | None:

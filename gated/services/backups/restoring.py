@@ -63,12 +63,13 @@ def restore(file: Path, folder: Path, replace: bool = False, *, actor: Actor) ->
         for saved, place in reversed(places.items()):
             if saved in live:
                 lines.append(
-                    f"{place} keeps its earnings, payouts and erasures, and any pause or closing. "
-                    f"All that it held until now is in {_take_back(live[saved], saved, actor)}."
+                    f"{place} keeps its earnings, payouts, erasures, accounts and history, and any pause or closing. "
+                    f"All that it held until now is in {_take_back(live[saved], saved, made, actor)}."
                 )
             else:
                 lines.append(
-                    f"{place} knows of no later payout or erasure. Erase those workers again. "
+                    f"{place} knows of no later payout or erasure. Erase those workers again, and revoke again "
+                    "anyone who was revoked since. "
                     f"It pays nobody until you run `gated pay confirm {place}`."
                 )
                 place.mkdir(exist_ok=True)
@@ -117,7 +118,7 @@ def _same_project(number: int, place: Path) -> Project:
     raise InputError(f"{place} does not hold the project of this backup. Restore into a new folder.")
 
 
-def _take_back(project: Project, saved: Path, actor: Actor) -> Path:
+def _take_back(project: Project, saved: Path, made: str, actor: Actor) -> Path:
     """Swap the store and the files in one transaction, between two runs of each job."""
     folder, database = project.folder, project.database
     kept = folder / STORE_FOLDER / f"before-restore-{time.time_ns()}.zip"
@@ -132,6 +133,7 @@ def _take_back(project: Project, saved: Path, actor: Actor) -> Path:
             write_backup({Path(): project}, kept)
             with Project(backup, None, project.deployment, project.clock, None).write() as draft:
                 keep_facts(live, draft, actor)
+                draft.history.record(actor, "study", f"Restored the backup of {made}.")
             RestoreQueries(live).replace_store(backup, folder)
             _put_files(saved, folder)
     return kept

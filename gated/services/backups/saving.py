@@ -17,6 +17,7 @@ from gated.config.version import PROJECT_FILE
 from gated.errors import InputError
 from gated.files.text import replacing
 from gated.project import Project
+from gated.services import history
 from gated.services.actors import Actor
 from gated.services.exporting import timestamp
 from gated.services.outputs import require_free
@@ -40,6 +41,8 @@ def back_up(where: str | os.PathLike[str], file: Path, *, actor: Actor) -> str:
         if site.faults:
             raise InputError("\n".join(["No backup was made, since it would lack a project.", *site.faults.values()]))
         write_backup(projects, file)
+        for project in projects.values():
+            history.note(project, actor, "export", "Made a backup.")
         count, size = map(sum, zip(*(media.totals(project.database) for project in projects.values()), strict=True))
     held = f" All media is in it, also what came from URLs: {count:,} files, {size / 1e6:,.1f} MB." if count else ""
     return (

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Final
 
+from gated.engine.history import quoted
 from gated.errors import InputError
 from gated.models import Importer, ImportRequest
 from gated.project import Project
+from gated.services import history
 from gated.services.actors import MANAGER, Actor
 from gated.services.importing.gold import import_gold
 from gated.services.importing.gold import save_gold as save_gold
@@ -38,7 +41,23 @@ def import_files(project: Project, kind: str, request: ImportRequest, *, actor: 
     known = importers(project)
     if kind not in known:
         raise InputError(f"This project cannot import {kind!r}. Choose from: {', '.join(known)}.")
-    return known[kind](project, request)
+    if kind in PLANNED:
+        return import_planned(project, kind, request, actor=actor).summary()
+    _record(project, kind, request, summary := known[kind](project, request), actor)
+    return summary
+
+
+def import_planned(project: Project, kind: str, request: ImportRequest, *, actor: Actor) -> Plan:
+    """Import items or gold, and give the counts of what that did."""
+    actor.require()
+    plan = import_gold(project, request) if kind == "gold" else import_items(project, request)
+    _record(project, kind, request, plan.summary(), actor)
+    return plan
+
+
+def _record(project: Project, kind: str, request: ImportRequest, summary: str, actor: Actor) -> None:
+    names = ", ".join(quoted(Path(path).name) for path in request.paths)
+    history.note(project, actor, "import", f"Imported {kind} from {names}: {quoted(summary)}")
 
 
 def preview(project: Project, kind: str, request: ImportRequest, *, actor: Actor = MANAGER) -> Plan:

@@ -26,6 +26,7 @@ def adjust_reward(project: Project, cents: int, study: str = "", worker: int | N
             if not (found := existing(tx, worker)).name or not rewards.sent(found):
                 raise InputError(f"{found.shown_name} has no submission on the platform.")
             amend_paid(tx, found, reward=cents)
+            tx.history.record(actor, "pay", f"Set the platform's reward to {tx.history.mention(found)} at {amount}.")
             return f"The platform's reward to {found.shown_name} is taken to be {amount}."
         keys = [rewards.reports.study(one) for one in tx.workers.all() if rewards.is_full(one)]
         named = sorted(set(keys) - {""})
@@ -35,4 +36,5 @@ def adjust_reward(project: Project, cents: int, study: str = "", worker: int | N
             raise InputError(f"Say which study was adjusted. Those with a reward are: {', '.join(named) or 'none'}.")
         chosen = {study} if len(named) > 1 else {"", *named}
         RAISED_REWARDS.update(tx, dict.fromkeys(chosen, cents))
+        tx.history.record(actor, "pay", f"Set the reward of {f'study {study}' if study else 'the study'} at {amount}.")
         return f"The study's reward is taken to be {amount}. Workers who get it: {sum(k in chosen for k in keys):,}."

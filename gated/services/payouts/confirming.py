@@ -64,7 +64,8 @@ def confirm_payouts(project: Project, files: Sequence[Path], *, actor: Actor) ->
                     added.append(sum(line.cents for line in entry.lines))
         RESTORED.set(tx, None)
         PROPOSAL.set(tx, None)  # its quotes may have been paid since the backup
-    more = f"Recorded {money(sum(added), currency)} as paid" if added else "Nothing was paid"
+        more = f"Recorded {money(sum(added), currency)} as paid" if added else "Nothing was paid"
+        tx.history.record(actor, "pay", f"Confirmed the payouts. {more} since the backup.")
     return f"{more} since the backup. Payouts can be recorded again."
 
 

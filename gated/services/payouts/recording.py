@@ -13,6 +13,7 @@ from gated.errors import InputError, advice
 from gated.files.writing import write_csv
 from gated.plugins.platform import platform_of
 from gated.project import Project
+from gated.services import history
 from gated.services.actors import Actor
 from gated.services.payouts.accounts import Account, accounts, payout_doubt
 from gated.services.payouts.rewards import Rewards
@@ -99,7 +100,9 @@ def record_payout(
             )
         lines = [PayoutLine(account.worker.id, account.owed, account.reward) for account in ready if account.earned]
         PayoutQueries(tx).add(StoredPayout(None, tx.now, format_name, currency or "", lines))
-        return payouts(tx)[0]
+        payout = payouts(tx)[0]
+        tx.history.record(actor, "pay", f"Recorded payout {payout.id}: {payout.describe()}.")
+        return payout
 
 
 def left_out(tx: Transaction, format_name: str, taken: Collection[int] = ()) -> str:
@@ -138,6 +141,11 @@ def payouts(tx: Transaction) -> list[Payout]:
 def write_payout(project: Project, number: int, file: TextIO, format_name: str | None = None, *, actor: Actor) -> None:
     """Write a recorded payout: as a table, or as the `id,amount` lines that a platform's bulk bonus takes."""
     actor.require()
+    _write_payout(project, number, file, format_name)
+    history.note(project, actor, "export", f"Exported the file of payout {number}.")
+
+
+def _write_payout(project: Project, number: int, file: TextIO, format_name: str | None) -> None:
     with project.read() as tx:
         payout = next((payout for payout in PayoutQueries(tx).all() if payout.id == number), None)
         if payout is None:

@@ -112,6 +112,8 @@ def send(project: Project, total: int, *, actor: Actor) -> list[int]:
             earlier = f" Payouts sent before it: {', '.join(map(str, sent))}." if sent else ""
             with project.write() as tx:
                 number = _record(tx, quote, lines, earlier)
+                amount = money(quote.cents, tx.ledger.currency())
+                tx.history.record(actor, "pay", f"Ordered payout {number} through the platform: {amount} of bonuses.")
             _pay(project, client, number, earlier)
             sent.append(number)
     return sent

@@ -95,6 +95,7 @@ def draft(project: Project, places: int, minutes: int | None = None, *, actor: A
         listing = replace(listing, id=client.save_draft(listing, codes, earlier))
         with project.write() as tx:
             STUDIES.set(tx, listing.id, PlatformStudy(listing, tx.now, ours=True))
+            tx.history.record(actor, "study", f"Drafted {describe(tx.config, listing)}")
     return listing
 
 
@@ -143,6 +144,7 @@ def publish(project: Project, total: int, confirmed: bool = False, *, actor: Act
         records.require_client(project).move(found.listing, "running")
         with project.write() as tx:
             records.note_listing(tx, listing := replace(found.listing, state="running"))
+            tx.history.record(actor, "study", f"Published {describe(tx.config, listing)}")
             note_commitments(tx)
     return listing
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from gated.engine import endings
+from gated.engine.history import History
 from gated.engine.study import free_place
 from gated.engine.transaction import Transaction
 from gated.models import Job, Stop, Worker
 from gated.plugins.platform import Listing, PlatformClient, PlatformError, Submission
 from gated.project import Project
-from gated.services.actors import Actor
+from gated.services import history
+from gated.services.actors import AUTOMATIC, Actor
 from gated.services.platform_api.committing import note_commitments
 from gated.services.platforms import reconciling, records, verification
 from gated.services.platforms.records import CHARGES, STUDIES, Charges
@@ -52,7 +54,7 @@ def approve(project: Project, workers: Sequence[int], *, actor: Actor) -> int:
     actor.require()
     with project.read() as tx:
         chosen = [worker for worker in awaiting_approval(tx) if worker.id in workers]
-    _approve(project, records.require_client(project), chosen)
+    _approve(project, records.require_client(project), chosen, actor)
     return len(chosen)
 
 
@@ -93,11 +95,11 @@ def _sync(project: Project, client: PlatformClient) -> int:
     following.follow(project)
     reconciling.reconcile(project, client)
     if finished:
-        _approve(project, client, finished)
+        _approve(project, client, finished, AUTOMATIC)
     return count
 
 
-def _approve(project: Project, client: PlatformClient, workers: Sequence[Worker]) -> None:
+def _approve(project: Project, client: PlatformClient, workers: Sequence[Worker], actor: Actor) -> None:
     """Approve each, and read the new statuses. A refusal is raised at the end, so that it holds up nobody else."""
     with project.read() as tx:
         reports, refused = Reports(tx), dict[str, PlatformError]()
@@ -108,6 +110,8 @@ def _approve(project: Project, client: PlatformClient, workers: Sequence[Worker]
             if not error.certain:
                 raise
             refused[worker.shown_name] = error
+        else:
+            history.note(project, actor, "pay", f"Approved the submission of {History.mention(worker)}.")
     read_submissions(project, client)
     if refused:
         raise PlatformError(f"Not approved: {verification.some_of([*refused])}. {next(iter(refused.values()))}")

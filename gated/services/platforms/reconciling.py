@@ -56,8 +56,9 @@ def release(project: Project, number: int, *, actor: Actor) -> str:
             if not is_overdue(tx, payout.created):
                 raise InputError(f"Payout {number} may still be on its way. Try again an hour after it was sent.")
             TRANSFERS.set(tx, number, replace(transfer, waiting={}, unpaid=[*transfer.unpaid, *transfer.waiting]))
-    cents = sum(payout.amounts[worker] for worker in transfer.waiting)
-    return f"{money(cents, payout.currency)} of payout {number} is owed again."
+            amount = money(sum(payout.amounts[worker] for worker in transfer.waiting), payout.currency)
+            tx.history.record(actor, "pay", f"Released {amount} of payout {number}, which is owed again.")
+    return f"{amount} of payout {number} is owed again."
 
 
 def is_overdue(tx: Transaction, sent: float) -> bool:

@@ -41,6 +41,7 @@ def confirm_workers(project: Project, *workers: int, actor: Actor) -> str:
         vouch_for(tx, found)
         for worker in found:
             tx.workers.decide(worker, "verified", actor.name, "The id was confirmed by hand.")
+            tx.history.record(actor, "workers", f"Confirmed the id of {tx.history.mention(worker)}.")
     return f"Confirmed {some_of([worker.shown_name for worker in found])}. Their votes count, and they can be paid."
 
 

@@ -62,6 +62,7 @@ def open_recruitment(project: Project, confirmed: bool = False, *, actor: Actor)
         raise InputError(f"{found.needs_confirmation} To recruit all the same, {how}.")
     with project.write() as tx:
         OPENING.set(tx, Opening(tx.now, found.needs_confirmation))
+        tx.history.record(actor, "study", "Opened recruitment.")
     return address(project)
 
 
@@ -69,6 +70,8 @@ def end_recruitment(project: Project, *, actor: Actor) -> None:
     """Shut the link to newcomers. It is the same link when it opens again."""
     actor.require()
     with project.write() as tx:
+        if OPENING.get(tx):
+            tx.history.record(actor, "study", "Shut the open link.")
         OPENING.set(tx, None)
 
 

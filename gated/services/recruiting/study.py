@@ -23,7 +23,8 @@ def pause(project: Project, *, actor: Actor) -> None:
     with project.write() as tx:
         if STATE.get(tx) == "closed":
             raise InputError("The study is closed, so there is nothing to pause. Resume it first.")
-        pause_study(tx)
+        if pause_study(tx):
+            tx.history.record(actor, "study", "Paused the study.")
 
 
 def shut(project: Project, *, actor: Actor) -> None:
@@ -36,6 +37,7 @@ def close(project: Project, *, actor: Actor) -> None:
     actor.require()
     with project.write() as tx:
         STATE.set(tx, "closed")
+        tx.history.record(actor, "study", "Closed the study.")
 
 
 def resume(project: Project, *, actor: Actor) -> None:
@@ -50,6 +52,8 @@ def run(project: Project, *, actor: Actor) -> None:
     """Undo a pause or a closing, if there is one."""
     actor.require()
     with project.write() as tx:
+        if STATE.get(tx) != "running":
+            tx.history.record(actor, "study", "Resumed the study.")
         STATE.set(tx, None)
         tx.workers.readmit(*(end.reason for end in HALTS.values()))
 
@@ -58,6 +62,8 @@ def end_pilot(project: Project, *, actor: Actor) -> None:
     """Lift a pilot's limit, if there is one."""
     actor.require()
     with project.write() as tx:
+        if PILOT.get(tx):
+            tx.history.record(actor, "study", "Lifted the limit on workers.")
         PILOT.set(tx, None)
         tx.workers.readmit(PILOT_FULL.reason)
 
@@ -71,4 +77,5 @@ def pilot(project: Project, workers: int, *, actor: Actor) -> None:
         if STATE.get(tx) == "closed":
             raise InputError("The study is closed, so no pilot was started. Resume it first.")
         PILOT.set(tx, Pilot(workers, tx.workers.count_begun()))
+        tx.history.record(actor, "study", f"Limited the study to {workers:,} more workers.")
         tx.workers.readmit(PILOT_FULL.reason)

@@ -12,6 +12,7 @@ from gated.engine.money import money
 from gated.files.markup import markdown
 from gated.files.writing import to_json
 from gated.project import Project
+from gated.services import history
 from gated.services.actors import MANAGER, Actor
 from gated.services.exporting import timestamp
 from gated.services.previewing import preview
@@ -49,3 +50,4 @@ def write_report(project: Project, file: TextIO, *, actor: Actor = MANAGER) -> N
     }
     version = importlib.metadata.version("gated-instruction")
     file.writelines(pages.get_template("report.html").generate(found, version=version))
+    history.note(project, actor, "export", "Exported the report.")

@@ -29,9 +29,11 @@ from gated.web.console import (
     gallery,
     gold,
     handover,
+    history,
     labels,
     overview,
     pay,
+    people,
     platform,
     plugin_pages,
     projects,
@@ -46,6 +48,7 @@ from gated.web.console import (
 )
 
 PAGES: Final = (
+    *(people, history),
     *(session, projects, gallery, editor, overview, corpus, labels, gold, tutorial, reports, settings, rehearsal),
     *(recruiting, platform, workers, adjudication, pay, handover, plugin_pages),
 )

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from typing import Final
 
-from gated.plugins.state import StateValue
 from gated.project import Project
 from gated.services import links
 from gated.services.actors import MANAGER, Actor
+from gated.services.people import OWNERS_GENERATION
 
 LINK_SECONDS: Final = 24 * 3600
 SESSION_SECONDS: Final = 14 * 24 * 3600
-
-_GENERATION: Final = StateValue("console", "generation", int, 0)
 
 
 def sign_in_link(main: Project, owner: Actor = MANAGER) -> str:
@@ -35,7 +33,7 @@ def revoke(main: Project, *, actor: Actor = MANAGER) -> None:
     """End every link and every session of the owner. Personal accounts go on."""
     actor.require()
     with main.write() as tx:
-        _GENERATION.set(tx, _GENERATION.get(tx) + 1)
+        OWNERS_GENERATION.set(tx, OWNERS_GENERATION.get(tx) + 1)
         tx.history.record(actor, "people", "Revoked the links and sessions of the server's owner.")
 
 
@@ -52,4 +50,4 @@ def _holder(main: Project, purpose: str, token: str) -> Actor | None:
 
 def _generation(main: Project) -> int:
     with main.read() as tx:
-        return _GENERATION.get(tx)
+        return OWNERS_GENERATION.get(tx)

@@ -1,4 +1,4 @@
-"""The queue of items that need the manager, one item at a time."""
+"""The queue of items that need a decision, one item at a time."""
 
 from __future__ import annotations
 
@@ -12,24 +12,28 @@ from gated.services.studio_answers import refused
 from gated.web.console import editor, plugin_pages
 from gated.web.console.base import ID, Done, action, actor, found, project, render, section, url
 from gated.web.console.forms import typed
+from gated.web.console.roles import allow
 
 blueprint = section("adjudication")
 
 
+@allow("expert", "viewer")
 @blueprint.get("")
 @blueprint.get(f"/<{ID}:item>")
 def index(item: int | None = None) -> str:
     """Show an item, or else the first of the queue that comes `after` a number."""
     with project().read() as tx:
         known = figures.current(tx)
-        queues = adjudication.queues(tx, known)
+        queues = adjudication.queues(tx, known, actor=actor())
         name = asked if (asked := request.args.get("queue", "")) in queues else "all"
         queue = queues[name]
-        context = {"queues": queues, "queue": name, "recent": adjudication.recent(tx), "refused": refused(tx)}
+        context = {"queues": queues, "queue": name, "recent": adjudication.recent(tx, actor=actor())}
+        is_expert = actor().role == "expert"
+        context["refused"] = {} if is_expert else refused(tx)
         if not (item or queue):
             return render("adjudication", result=None, figures=known, **context)
         item = item or queue[bisect_right(queue, request.args.get("after", 0, type=int)) % len(queue)]
-        result, cast = found(adjudication.result(tx, item)), adjudication.votes_on(tx, item)
+        result, cast = found(adjudication.result(tx, item)), adjudication.votes_on(tx, item, actor=actor())
         question = ItemView(tx.config.template, result.record)
         return render(
             "adjudication",
@@ -38,7 +42,8 @@ def index(item: int | None = None) -> str:
             start=question.decidable and editor.starting_result(question, adjudication.label_of(question, result)),
             votes=cast,
             tally=adjudication.tally(cast),
-            added=plugin_pages.panels(tx, "item_panels", item=item),
+            last=tx.history.last_on(f"item/{item}"),
+            added=[] if is_expert else plugin_pages.panels(tx, "item_panels", item=item),
             figures=known,
             place=queue.index(item) + 1 if item in queue else None,
             before=queue[bisect_left(queue, item) - 1] if queue else None,
@@ -46,6 +51,7 @@ def index(item: int | None = None) -> str:
         )
 
 
+@allow("expert")
 @action(blueprint, f"/<{ID}:item>", index)
 def decide(item: int) -> Done:
     with project().read() as tx:
@@ -57,6 +63,7 @@ def decide(item: int) -> Done:
     return Done(message, url("adjudication.index", queue=request.args.get("queue"), after=item))
 
 
+@allow("expert")
 @action(blueprint, f"/<{ID}:item>/undo", index)
 def undo(item: int) -> Done:
     with project().read() as tx:

@@ -18,6 +18,7 @@ from gated.store.corpus import CorpusQueries
 from gated.store.totals import TotalQueries
 from gated.web.console.base import ID, Done, action, actor, attachment, found, project, render, section, url
 from gated.web.console.forms import Form, read, typed
+from gated.web.console.roles import allow
 
 ITEMS_SHOWN: Final = 20
 COLUMN: Final = "column."
@@ -29,6 +30,7 @@ class UploadForm(Form):
     file = FileField(validators=[FileRequired("Choose a file first.")])
 
 
+@allow("viewer")
 @blueprint.get("")
 def index() -> str:
     after = min(max(0, request.args.get("after", 0, type=int)), 2**60)

@@ -18,6 +18,7 @@ from gated.services.authoring.settings import humanised, titles
 from gated.web import visitors
 from gated.web.console import messages
 from gated.web.console.base import url
+from gated.web.console.roles import may
 
 UNKNOWN: Final = "–"
 UNITS: Final = (("s", 1, 90), ("min", 60, 90), ("h", 3600, 48))
@@ -72,7 +73,11 @@ def advice(message: object) -> Markup:
     named = project.config.derived(titles) if project else {}
     roots = [site.root.resolve(), site.root] if site.main.path else []
     words = messages.plain(str(message), named, [*roots, Path(tempfile.gettempdir())])
-    return messages.linked(words, lambda section: url(f"{section}.index")) if project else escape(words)
+    return messages.linked(words, _section) if project else escape(words)
+
+
+def _section(name: str) -> str | None:
+    return address if may(address := url(f"{name}.index")) else None
 
 
 NUMBERS: Final[dict[str, Callable[[float], str]]] = {

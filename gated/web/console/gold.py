@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from flask import request
+from flask import g, request
 from flask.typing import ResponseReturnValue
 from wtforms import SelectMultipleField
 from wtforms.validators import DataRequired
@@ -12,14 +12,15 @@ from wtforms.validators import DataRequired
 from gated.engine.labels import Result
 from gated.errors import InputError
 from gated.models import Record
-from gated.services import adjudication, figures
+from gated.services import adjudication, blinding, figures
 from gated.services.authoring import gold
 from gated.services.managing import reinstate_worker
 from gated.services.questions import as_gold, mentions
-from gated.store.gold_entries import GoldEntry, GoldEntryQueries
+from gated.store.gold_entries import GoldEntry
 from gated.web.console import examples
 from gated.web.console.base import ID, Done, Paged, action, actor, found, project, render, section, url
 from gated.web.console.forms import Form, read
+from gated.web.console.roles import allow
 
 blueprint = section("gold")
 
@@ -30,11 +31,12 @@ class ReinstateForm(Form):
     )
 
 
+@allow("expert", "viewer")
 @blueprint.get("")
 def index() -> str:
     words = request.args.get("q", "")
     with project().read() as tx:
-        every, known, coverage = GoldEntryQueries(tx).all(), figures.current(tx), gold.coverage(tx)
+        every, known, coverage = blinding.visible_gold(tx, actor()), figures.current(tx), gold.coverage(tx)
         matching = [entry for entry in every if mentions(tx.config.template, entry.record, words)]
         return render(
             "gold",
@@ -47,12 +49,14 @@ def index() -> str:
         )
 
 
+@allow("expert")
 @blueprint.get("/new")
 def new() -> str:
     result = _source()
     return examples.form("gold_form", result and _labelled(result), entry=None)
 
 
+@allow("expert")
 @action(blueprint, "/new", new)
 def add() -> Done | ResponseReturnValue:
     result = _source()
@@ -73,14 +77,18 @@ def promote() -> Done:
     )
 
 
+@allow("expert", "viewer")
 @blueprint.get(f"/<{ID}:number>")
 def edit(number: int) -> str:
     with project().read() as tx:
-        entry = found(GoldEntryQueries(tx).get(number))
-        given = gold.answers(tx, number)
+        entry, given = blinding.gold(tx, number, actor()), gold.answers(tx, number)
+    if entry is None and g.get("refusal"):  # it was removed meanwhile, so what was typed can be saved as a new one
+        return examples.form("gold_form", None, entry=None)
+    entry = found(entry)
     return examples.form("gold_form", entry.record, entry=entry, given=given)
 
 
+@allow("expert")
 @action(blueprint, f"/<{ID}:number>", edit)
 def mend(number: int) -> Done | ResponseReturnValue:
     entry = _entry(number)
@@ -90,15 +98,17 @@ def mend(number: int) -> Done | ResponseReturnValue:
     return _rescored("The gold is saved, and everyone is scored against it.")
 
 
+@allow("expert")
 @action(blueprint, f"/<{ID}:number>/remove", edit)
 def remove(number: int) -> Done:
     gold.remove(project(), _entry(number), actor=actor())
     return _rescored("The gold is removed, and counts against nobody.")
 
 
+@allow("expert")
 @action(blueprint, f"/<{ID}:number>/keep", edit)
 def keep(number: int) -> Done:
-    gold.keep(project(), number, actor=actor())
+    gold.keep(project(), _entry(number).id, actor=actor())
     return Done("The gold is back in use.")
 
 
@@ -129,15 +139,18 @@ def reinstate() -> Done:
 
 
 def _entry(number: int) -> GoldEntry:
+    gold.require_unchanged(project(), number)
     with project().read() as tx:
-        return found(GoldEntryQueries(tx).get(number))
+        return found(blinding.gold(tx, number, actor()))
 
 
 def _source() -> Result | None:
     if not (item := request.values.get("item", type=int)):
         return None
     with project().read() as tx:
-        return found(adjudication.result(tx, min(abs(item), 2**60)))
+        result = found(adjudication.result(tx, min(abs(item), 2**60)))
+        blinding.require_visible(tx, result.item, actor())
+        return result
 
 
 def _labelled(result: Result) -> Record:
@@ -149,4 +162,4 @@ def _rescored(message: str) -> Done:
     with project().read() as tx:
         known = figures.current(tx)
         settled = not (figures.predate_gold(tx, known) or known.wronged)
-    return Done(message, url("gold.index" if settled else "gold.wronged"))
+    return Done(message, url("gold.index" if settled or actor().role == "expert" else "gold.wronged"))

@@ -12,6 +12,7 @@ from gated.services import converting, figures, runs
 from gated.services.authoring.settings import purpose
 from gated.services.exporting import exporters, formats
 from gated.web.console.base import actor, attachment, found, project, render, section
+from gated.web.console.roles import allow
 
 EXTENSIONS: Final = {"tacred": "tacred.json", "label-studio": "label-studio.json", "spacy": "spacy.jsonl"} | {
     name: name + (Path(one.file).suffix or ".zip") for name, one in converting.FORMATS.items()
@@ -20,6 +21,7 @@ EXTENSIONS: Final = {"tacred": "tacred.json", "label-studio": "label-studio.json
 blueprint = section("handover")
 
 
+@allow("viewer")
 @blueprint.get("")
 def index() -> str:
     with project().read() as tx:
@@ -28,6 +30,7 @@ def index() -> str:
     return render("handover", tables=_tables(), about=about, figures=known)
 
 
+@allow("viewer")
 @blueprint.get("/export/<table>")
 def export(table: str) -> ResponseReturnValue:
     name = request.args.get("format", "jsonl")
@@ -35,6 +38,7 @@ def export(table: str) -> ResponseReturnValue:
     return _written(f"{table}.{EXTENSIONS.get(name, name)}", "export", table=table, format_name=name)
 
 
+@allow("viewer")
 @blueprint.get("/report")
 def report() -> ResponseReturnValue:
     return _written("report.html", "report")

@@ -24,6 +24,7 @@ PAGES: Final = {
     "Workers": "workers",
     "Adjudication": "adjudication",
     "Pay": "pay",
+    "People": "people",
     "Hand-over": "handover",
 }
 FILES: Final = {
@@ -64,8 +65,10 @@ def plain(message: str, titles: Mapping[str, str], folders: Iterable[Path]) -> s
     return message[:1].upper() + message[1:] if re.match(r"[a-z]+ ", message) else message
 
 
-def linked(message: str, address: Callable[[str], str]) -> Markup:
-    """Escape a message, and link each page that it names. `address` gives the address of a section."""
-    return Markup(
-        PAGE.sub(lambda found: f'<a href="{escape(address(PAGES[found[1]]))}">{found[0]}</a>', escape(message))
-    )
+def linked(message: str, address: Callable[[str], str | None]) -> Markup:
+    """Escape a message, and link each page that it names. `address` gives a section's address, if the reader has it."""
+
+    def link(found: re.Match[str]) -> str:
+        return f'<a href="{escape(to)}">{found[0]}</a>' if (to := address(PAGES[found[1]])) else found[0]
+
+    return Markup(PAGE.sub(link, escape(message)))

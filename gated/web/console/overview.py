@@ -16,6 +16,7 @@ from gated.store.totals import TotalQueries
 from gated.web.console import plugin_pages
 from gated.web.console.base import Done, action, actor, project, render, section
 from gated.web.console.forms import Form, TextField, read
+from gated.web.console.roles import allow
 
 ORDERS: Final = {"pause": orders.pause, "resume": orders.run, "end_pilot": orders.end_pilot, "close": orders.close}
 
@@ -26,6 +27,7 @@ class StateForm(Form):
     order = TextField(validators=[AnyOf(ORDERS, "Choose to pause, resume or close the study.")])
 
 
+@allow("viewer")
 @blueprint.get("")
 def index() -> str:
     with project().read() as tx:

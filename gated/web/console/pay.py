@@ -24,6 +24,7 @@ from gated.services.platforms.verification import confirm_workers
 from gated.web.console.base import ID, Done, Paged, action, actor, attachment, found, project, render, section
 from gated.web.console.forms import Form, TextField, read
 from gated.web.console.platform_runs import ask, shown_run
+from gated.web.console.roles import allow
 
 blueprint = section("pay")
 
@@ -53,6 +54,7 @@ class ConfirmationForm(Form):
     none = BooleanField()
 
 
+@allow("viewer")
 @blueprint.get("")
 def index() -> str:
     words = request.args.get("q", "").casefold()

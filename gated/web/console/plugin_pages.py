@@ -11,11 +11,13 @@ from gated.config.version import Config
 from gated.engine.transaction import Transaction
 from gated.plugins.console import ConsolePage, Panel
 from gated.web.console.base import found, project, render, section
+from gated.web.console.roles import allow
 
 log = logging.getLogger(__name__)
 blueprint = section("plugins")
 
 
+@allow("viewer")
 @blueprint.get("/<name>")
 def show(name: str) -> str:
     with project().read() as tx:

@@ -8,6 +8,7 @@ from wtforms.validators import InputRequired
 from gated.services import reports
 from gated.web.console.base import Done, Paged, action, actor, project, render, section
 from gated.web.console.forms import Form, read
+from gated.web.console.roles import allow
 
 blueprint = section("reports")
 
@@ -16,6 +17,7 @@ class ReportForm(Form):
     step = IntegerField(validators=[InputRequired("Choose a report.")])
 
 
+@allow("viewer")
 @blueprint.get("")
 def index() -> str:
     with project().read() as tx:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Final
 
 import flask
@@ -132,6 +133,28 @@ def join(token: str) -> ResponseReturnValue:
         session["manages"] = True
     generate_csrf()
     return flask.redirect(url("overview.index", project=project.id))
+
+
+@blueprint.app_template_global()
+def experts_pages() -> str | None:
+    """Give a worker's page the way into the console, if its visitor is an expert."""
+    project, voter = visitors.visitor((request.view_args or {}).get("number"))
+    return f"{ROOT}/{project.id}/" if _is_expert(project, voter) else None
+
+
+@functools.lru_cache(4096)  # a voter's role never changes
+def _is_expert(project: Project, voter: int) -> bool:
+    with project.read() as tx:
+        return bool((found := tx.workers.get(voter)) and found.role == "expert")
+
+
+@roles.allow("expert", "viewer")
+@blueprint.get("/<int:project>/")
+def home() -> ResponseReturnValue:
+    """Go to the first page that is for one's role."""
+    pages = ["overview.index", "pilot.index", "adjudication.index"]
+    known = (url(page) for page in pages if f"console.{page}" in flask.current_app.view_functions)
+    return flask.redirect(next(filter(roles.may, known)))
 
 
 @roles.for_everyone

@@ -15,6 +15,7 @@ from gated.store.activity import ActivityQueries
 from gated.web.console import plugin_pages
 from gated.web.console.base import ID, Done, Paged, action, actor, found, project, render, section
 from gated.web.console.forms import Form, TextField, read, typed
+from gated.web.console.roles import allow
 
 blueprint = section("workers")
 
@@ -28,6 +29,7 @@ class ErasureForm(Form):
     despite_debt = BooleanField()
 
 
+@allow("viewer")
 @blueprint.get("")
 def index() -> str:
     words, standing = request.args.get("q", "").casefold(), request.args.get("standing")
@@ -48,6 +50,7 @@ def index() -> str:
     )
 
 
+@allow("viewer")
 @blueprint.get(f"/<{ID}:number>")
 def show(number: int) -> str:
     with project().read() as tx:
