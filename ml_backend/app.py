@@ -9,20 +9,20 @@ import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Final, NamedTuple
-from xml.etree import ElementTree
+from typing import Any, Final
 
 from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException
 
-from gated import GatedError, Project, Record, spelling
-from ml_backend import live
-from ml_backend.examples import Pair, file_template
+from gated import GatedError, Project, Record
+from ml_backend import live, results
+from ml_backend.examples import Item
 from ml_backend.extractor import Extractor
 from ml_backend.hooks import Prediction
+from ml_backend.kind import Kind
+from ml_backend.kinds import Spans, Texts
+from ml_backend.results import ControlTag
 from ml_backend.settings import USER
-from task_templates.controls import NONE
-from task_templates.shared.label_sets import NO_LABEL
 
 REQUEST_BYTES: Final = 20_000_000
 NO_MODEL: Final = "The project has no model yet. `gated model DIR` says why."
@@ -43,8 +43,8 @@ class ModelFile:
     def current(self) -> tuple[str, Extractor]:
         return self._current
 
-    def item(self, data: Record) -> Record:
-        return file_template().parse(data)
+    def stored(self, data: Record) -> Record | None:
+        return None
 
     def retrain(self) -> None:
         abort(409, "This backend serves a model file. Retrain it with `gated train`, or serve a project.")
@@ -70,50 +70,17 @@ class LiveModel:
                 self._current = version, Extractor.from_bytes(data, "The project's model")
             return self._current
 
-    def item(self, data: Record) -> Record:
-        """Parse a task's data. A task of the project's mirror names its item instead."""
+    def stored(self, data: Record) -> Record | None:
+        """Find the item that a task of the project's mirror names."""
         if "text" not in data and isinstance(data.get("item"), str):
             with self.project.read() as tx:
                 if item := tx.items.find(data["item"]):
                     return tx.items.record(item)
-        return file_template().parse(data)
+        return None
 
     def retrain(self) -> None:
         with self.project.write() as tx:
             live.REQUESTS.set(tx, live.REQUESTS.get(tx) + 1)
-
-
-class ChoicesTag(NamedTuple):
-    """The first Choices tag of a labelling config. `values` maps each choice's spelling to what results call it."""
-
-    name: str
-    to_name: str
-    values: dict[str, str]
-    multiple: bool
-
-    @classmethod
-    def of(cls, config: object) -> ChoicesTag:
-        """Read a labelling config, or end the request."""
-        try:
-            tag = next(ElementTree.fromstring(str(config)).iter("Choices"))
-        except (ElementTree.ParseError, ValueError, StopIteration):
-            abort(400, "The labelling config needs a Choices tag, with a Choice for each relation.")
-        values = {
-            spelling(choice.attrib[key]): choice.get("alias") or choice.attrib[key]
-            for choice in tag.iter("Choice")
-            for key in ("value", "alias")
-            if key in choice.attrib
-        }
-        return cls(tag.get("name", ""), tag.get("toName", ""), values, tag.get("choice") == "multiple")
-
-    def result(self, prediction: Prediction) -> list[Record]:
-        """Write a prediction in the config's own words. Choices that come with each task go by the model's."""
-        names = sorted(prediction.relations, key=lambda name: -prediction.probabilities[name])
-        chosen = names or [NONE]
-        if self.values:
-            chosen = [self.values[key] for key in map(spelling, names or sorted(NO_LABEL)) if key in self.values]
-        value = {"choices": chosen if self.multiple and names else chosen[:1]}
-        return [{"from_name": self.name, "to_name": self.to_name, "type": "choices", "value": value}] if chosen else []
 
 
 def open_source(target: str, encoder: str | None = None) -> ModelFile | LiveModel:
@@ -146,7 +113,7 @@ def create_app(source: ModelFile | LiveModel) -> Flask:
         body = _body()
         if not isinstance(body.get("tasks"), list):
             abort(400, "The request has no list of tasks.")
-        return {"results": _results(source, body["tasks"], ChoicesTag.of(body.get("label_config")))}
+        return {"results": _results(source, body["tasks"], body.get("label_config"))}
 
     @app.post("/webhook")
     def webhook() -> Record:
@@ -172,20 +139,46 @@ def _body() -> Record:
     return body if isinstance(body, dict) else abort(400, "The request is not a JSON object.")
 
 
-def _results(source: ModelFile | LiveModel, tasks: Sequence[Any], control: ChoicesTag) -> list[Record]:
-    """Give one result for each task. A task that is no entity pair gets an empty one, with the reason."""
+def _results(source: ModelFile | LiveModel, tasks: Sequence[Any], config: object) -> list[Record]:
+    """Give one result for each task. A task that the model cannot read gets an empty one, with the reason."""
     version, extractor = source.current()
-    results: list[Record] = [{"model_version": version, "result": [], "score": None} for _ in tasks]
-    pairs: dict[int, Pair] = {}
+    kind = extractor.kind
+    tags = _tags(kind, config)
+    replies: list[Record] = [{"model_version": version, "result": [], "score": None} for _ in tasks]
+    items: dict[int, Item] = {}
     for place, task in enumerate(tasks):
         try:
             if not isinstance(task, dict) or not isinstance(task.get("data"), dict):
                 raise ValueError("it has no `data`")
-            pairs[place] = Pair.of(source.item(task["data"]))
-            pairs[place].text.encode()  # JSON can carry half of a surrogate pair
+            item = kind.item(source.stored(task["data"]) or kind.parse(_renamed(kind, tags[0], task["data"])))
+            item.passage.encode()  # JSON can carry half of a surrogate pair
+            items[place] = item
         except ValueError as error:
-            pairs.pop(place, None)
-            results[place]["detail"] = f"The task cannot be read: {error}."
-    for place, prediction in zip(pairs, extractor.predict(pairs.values()), strict=True):
-        results[place] |= {"result": control.result(prediction), "score": prediction.confidence}
-    return results
+            replies[place]["detail"] = f"The task cannot be read: {error}."
+    for (place, item), prediction in zip(items.items(), extractor.predict(items.values()), strict=True):
+        replies[place] |= {"result": _result(kind, tags, item, prediction), "score": prediction.confidence}
+    return replies
+
+
+def _tags(kind: Kind, config: object) -> list[ControlTag]:
+    """Find the tags of a labelling config that this kind of model can answer, or end the request."""
+    types = (results.SPANS,) if isinstance(kind, Spans) else results.KEYS if isinstance(kind, Texts) else ("choices",)
+    tags = [tag for tag in ControlTag.all_in(config) if tag.type in types]
+    wanted = "a Labels tag, with a Label" if isinstance(kind, Spans) else "a Choices tag, with a Choice"
+    return tags or abort(400, f"The labelling config needs {wanted} for each of the model's {kind.field}.")
+
+
+def _renamed(kind: Kind, tag: ControlTag, data: Record) -> Record:
+    """Let the variable that a tag is about stand for the one text that a model reads, if the task lacks that."""
+    if isinstance(kind, Texts | Spans) and len(kind.fields) == 1 and tag.variable in data:
+        return {kind.fields[0]: data[tag.variable]} | data
+    return data
+
+
+def _result(kind: Kind, tags: Sequence[ControlTag], item: Item, prediction: Prediction) -> list[Record]:
+    """Write a prediction in the config's own words."""
+    if isinstance(kind, Spans):
+        return results.marking(tags, item.text, prediction.answer)
+    names = sorted(prediction.answer, key=lambda name: -prediction.probabilities[name])
+    by_control = isinstance(kind, Texts) and kind.by_control
+    return results.labelling(tags, names, by_control) if names or by_control else tags[0].declining()

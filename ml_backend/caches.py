@@ -1,4 +1,4 @@
-"""Where each pair's vectors and dependency path are kept, so that they are computed once."""
+"""Where each item's vectors and dependency path are kept, so that they are computed once."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
-from gated import InputError, Project, Record, Transaction, fingerprint
+from gated import InputError, Project, Record, Transaction
 from ml_backend.arrays import Array
-from ml_backend.examples import Pair
+from ml_backend.examples import Item
 from ml_backend.tables import VECTORS, chunks
 
 
@@ -57,9 +57,9 @@ class FileCache:
             raise InputError(f"{self.path} cannot serve as a cache: {error.orig}. Name a new file.") from error
 
 
-def stored_vectors(tx: Transaction, key: str, records: Sequence[Record]) -> list[Array | None]:
+def stored_vectors(tx: Transaction, key: str, items: Sequence[Item]) -> list[Array | None]:
     """Read the vector that an encoder has left in the store for each item, or None for one that it has not met."""
-    digests = [fingerprint(Pair.of(record)[:3]) for record in records]
+    digests = [item.digest for item in items]
     found = {row.digest: row.value for chunk in chunks(digests) for row in tx.tables.execute(_select(key, chunk))}
     return [np.frombuffer(found[digest], np.float16) if digest in found else None for digest in digests]
 

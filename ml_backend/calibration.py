@@ -7,11 +7,12 @@ from typing import Final
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import entr, expit
 
 from ml_backend.arrays import Array
 
 MOST_ROWS: Final = 30_000
+MOST_SCORES: Final = 1_500_000
 SHARED_PULL: Final = 0.1
 OWN_PULL: Final = 2.0
 
@@ -33,7 +34,7 @@ class Calibration:
     def fit(cls, scores: Array, labels: Array) -> Calibration:
         """Fit to held-out scores and their labels. A row whose scores are NaN tells only whether answers are single."""
         single, rows = np.array([labels.sum(1).max() <= 1]), np.flatnonzero(~np.isnan(scores[:, 0]))
-        rows = rows[:: 1 + len(rows) // MOST_ROWS]
+        rows = rows[:: 1 + len(rows) // min(MOST_ROWS, MOST_SCORES // labels.shape[1])]
         scores, labels = scores[rows].astype(np.float64), labels[rows]
         centre, spread = scores.mean(), scores.std() + 1e-9
         inputs = _inputs((scores - centre) / spread)
@@ -67,6 +68,19 @@ class Calibration:
         if self.single[0]:
             chosen &= np.arange(chosen.shape[1]) == (probabilities * chosen).argmax(1)[:, None]
         return chosen
+
+    def confidences(self, probabilities: Array, answers: Array) -> Array:
+        """Give the chance that each row's whole answer is right."""
+        chances: Array = np.where(answers, probabilities, 1 - probabilities).prod(1)
+        if self.single[0]:
+            chances = np.where(answers.any(1), (probabilities * answers).sum(1), 1 - probabilities.sum(1))
+        return chances.clip(0)
+
+
+def entropy(probabilities: Array) -> Array:
+    """Sum the entropy of each row's yes-or-no questions, one for each label."""
+    total: Array = (entr(probabilities) + entr(1 - probabilities)).sum(1)
+    return total
 
 
 def _inputs(scores: Array) -> Array:

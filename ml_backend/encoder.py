@@ -1,15 +1,13 @@
-"""Contextual vectors for a pair, from a small transformer run by ONNX Runtime."""
+"""Contextual vectors for a pair, a text or its words, from a small transformer run by ONNX Runtime."""
 
 from __future__ import annotations
 
 import functools
 import hashlib
 import itertools
-import os
 import re
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Final
+from collections.abc import Sequence
+from typing import Final, NamedTuple
 
 import numpy as np
 import onnx
@@ -26,6 +24,11 @@ GRAPHS: Final = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantize
 LAYER: Final = re.compile(r"/layer\.(\d+)/.*_output_0$")
 SIDE_TOKENS: Final = 48
 ENTITY_TOKENS: Final = 24
+WINDOW_TOKENS: Final = 126
+MOST_WINDOWS: Final = 8
+"""Of a text that has more windows than this, so many are read, evenly spaced."""
+WORD_TOKENS: Final = 8
+CONTEXT_TOKENS: Final = 24
 
 
 class Splitter:
@@ -55,19 +58,25 @@ class Splitter:
         ]
 
 
+class States(NamedTuple):
+    """Each token's vector in the `inner` layers, summed, and in the `last` that ran, and each layer's attention."""
+
+    inner: Array
+    last: Array
+    attention: list[Array]
+
+
 class Encoder:
-    """Gives the mean vectors of the subject, the object, the words between and the words that link them.
+    """Gives vectors from two inner layers and, with `whole`, from the last, which only `text` needs.
 
     Sentences run one at a time, each on one core. Batches are no faster for a quantised graph, and
     would make a sentence's vectors depend on its neighbours.
     """
 
-    doing: Final = "Encoding"
-
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, whole: bool) -> None:
         self.name, graph = pinned(name, GRAPHS)
         model = read_graph(self.name, graph)
-        _read_inner_layers(model.graph)
+        self.inner = _read_inner_layers(model.graph, whole)
         data = model.SerializeToString()
         with graph.open("rb") as file:
             self.key = f"vectors {hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
@@ -76,30 +85,54 @@ class Encoder:
         self.session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
         self.inputs = [entry.name for entry in self.session.get_inputs()]
         self.splitter = Splitter(find_file(self.name, [TOKENIZER]).read_text(encoding="utf-8"))
-        self._encode(Pair("a b", (0, 1), (2, 3), ""))  # a graph that is no encoder fails here
+        self._word_ids = functools.lru_cache(maxsize=2**16)(self.splitter.ids)
+        self.width = len(self._run([]).inner[0])  # a graph that is no encoder fails here
 
-    def describe(self, pairs: Sequence[Pair]) -> Iterator[bytes]:
-        """Encode on every core, and give each pair's vectors as 16-bit floats."""
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
-            yield from threads.map(self._encode, pairs)
-
-    def _encode(self, pair: Pair) -> bytes:
+    def pair(self, pair: Pair) -> Array:
+        """Give the mean vectors of the subject, the object, the words between and the words that link them."""
         segments = self.splitter.segments(pair)
-        ids = np.array([list(itertools.chain(*segments))], np.int64)
+        states = self._states(list(itertools.chain(*segments)))
+        weights = _pooling([len(segment) for segment in segments], pair.forward, states.attention)
+        vectors: Array = weights @ states.inner
+        return vectors
+
+    def text(self, text: str) -> Array:
+        """Give a text's mean vector in the last layer, which is its sentence embedding, and in the inner ones."""
+        ids = np.array(self.splitter.ids(text), np.int64)
+        windows = np.array_split(ids, -(-len(ids) // WINDOW_TOKENS) or 1)
+        places = np.unique(np.linspace(0, len(windows) - 1, MOST_WINDOWS).round().astype(int))
+        read = (self._run(windows[place].tolist()) for place in places)
+        means: Array = np.mean([[states.last.mean(0), states.inner.mean(0)] for states in read], axis=0)
+        return means
+
+    def words(self, words: Sequence[str]) -> Array:
+        """Give each word's vector, followed by the mean of its window's. A word comes with any space before it."""
+        pieces = [self._word_ids(word)[:WORD_TOKENS] or self.splitter.closing for word in words]
+        ids, edges = list(itertools.chain(*pieces)), np.cumsum([0, *map(len, pieces)])
+        tokens = np.zeros((len(ids), 2, self.width), np.float32)
+        for start in range(0, len(ids), WINDOW_TOKENS):
+            first, own = max(start - CONTEXT_TOKENS, 0), tokens[start : start + WINDOW_TOKENS]
+            states = self._run(ids[first : start + WINDOW_TOKENS + CONTEXT_TOKENS]).inner
+            own[:, 0], own[:, 1] = states[1 + start - first :][: len(own)], states.mean(0)
+        means: Array = np.add.reduceat(tokens, edges[:-1]) / np.diff(edges)[:, None, None]
+        return means
+
+    def _run(self, ids: Sequence[int]) -> States:
+        return self._states([self.splitter.opening, *ids, *self.splitter.closing])
+
+    def _states(self, tokens: Sequence[int]) -> States:
+        ids = np.array([tokens], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         outputs = self.session.run(None, {name: feed[name] for name in self.inputs})
-        states = sum(output[0] for output in outputs if output.ndim == 3)
-        attention = [output[0] for output in outputs if output.ndim == 4]
-        weights = _pooling([len(segment) for segment in segments], pair.forward, attention)
-        vectors: bytes = (weights @ states).astype(np.float16).tobytes()
-        return vectors
+        layers = [output[0] for output in outputs if output.ndim == 3]
+        return States(sum(layers[: self.inner]), layers[-1], [output[0] for output in outputs if output.ndim == 4])
 
 
 @functools.cache
-def load_encoder(name: str) -> Encoder:
+def load_encoder(name: str, whole: bool = False) -> Encoder:
     """Load an encoder from a folder, from this machine's cache, or else from huggingface.co."""
     try:
-        return Encoder(name)
+        return Encoder(name, whole)
     except Exception as error:  # the hub, ONNX and the tokenizer each have their own family of errors
         how = advice(
             command='`gated train --encoder none` (in a project, model.encoder = "none")',
@@ -111,20 +144,26 @@ def load_encoder(name: str) -> Encoder:
         ) from error
 
 
-def _read_inner_layers(graph: onnx.GraphProto) -> None:
+def _read_inner_layers(graph: onnx.GraphProto, whole: bool) -> int:
     """Make the graph give its attention, its middle layer and its last but one, which suit relations best.
 
     A graph whose nodes are not named by layer gives its first output in place of the two layers.
+
+    :param whole: whether the last layer is to follow them. If not, it is cut off.
+    :return: how many of the first outputs are those inner layers.
     """
     ends = {int(found[1]): n for n, node in enumerate(graph.node) if (found := LAYER.search(node.output[0]))}
     names = [graph.output[0].name]
     if len(ends) > 2:
         middle, late = ends[len(ends) // 2 - 1], ends[len(ends) - 2]
-        names = [graph.node[middle].output[0], graph.node[late].output[0]]
-        del graph.node[late + 1 :]
+        names = [graph.node[middle].output[0], graph.node[late].output[0], *names[:whole]]
+        if not whole:
+            del graph.node[late + 1 :]
+    inner = min(len(names), 2)
     names += [node.output[0] for node in graph.node if node.op_type == "Softmax"]
     del graph.output[:]
     graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    return inner
 
 
 def _pooling(lengths: Sequence[int], forward: bool, attention: Sequence[Array]) -> Array:

@@ -1,4 +1,4 @@
-"""Precision, recall and F1 of predicted relations. The empty answer is not a class of its own."""
+"""Precision, recall and F1 of predicted answers. The empty answer is not a class of its own."""
 
 from __future__ import annotations
 
@@ -7,24 +7,31 @@ from collections.abc import Iterable
 from statistics import fmean
 
 from gated import Record
+from ml_backend.examples import Part
+from ml_backend.kind import Kind
+from ml_backend.kinds import Pairs
 
 
-def evaluate(truths: Iterable[Iterable[str]], answers: Iterable[Iterable[str]]) -> Record:
-    """Score answers against the truth. Macro figures are means over the relations that occur in the truth."""
+def evaluate(truths: Iterable[Iterable[Part]], answers: Iterable[Iterable[Part]], kind: Kind = Pairs()) -> Record:  # noqa: B008
+    """Score answers against the truth, label by label. A span is right if its ends and its label are.
+
+    Macro figures are means over the labels that occur in the truth, and `accuracy` is the share of wholly right answers.
+    """
     true, given, right = Counter[str](), Counter[str](), Counter[str]()
-    items = 0
+    items = whole = 0
     for truth, answer in zip(map(set, truths), map(set, answers), strict=True):
-        true.update(truth)
-        given.update(answer)
-        right.update(truth & answer)
-        items += 1
+        true.update(map(kind.label, truth))
+        given.update(map(kind.label, answer))
+        right.update(map(kind.label, truth & answer))
+        items, whole = items + 1, whole + (truth == answer)
     each = {name: _scores(right[name], given[name], true[name]) for name in sorted(true | given)}
     micro = _scores(right.total(), given.total(), true.total())
     return {
         "items": items,
+        "accuracy": whole / (items or 1),
         **{f"macro_{key}": fmean([each[name][key] for name in true] or [0]) for key in micro},
         **{f"micro_{key}": value for key, value in micro.items()},
-        "relations": {name: scores | {"support": true[name]} for name, scores in each.items()},
+        kind.field: {name: scores | {"support": true[name]} for name, scores in each.items()},
     }
 
 

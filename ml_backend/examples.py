@@ -1,4 +1,4 @@
-"""Entity pairs as learners take them, and the files that they are read from."""
+"""What a model is asked about, a pair of entities or a text, and such an item with its answer."""
 
 from __future__ import annotations
 
@@ -6,19 +6,12 @@ import contextlib
 import functools
 import sys
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from typing import Final, NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import Any, Final, NamedTuple, TypeAlias
 
-import click
-
-from gated import NO_ANSWER, Option, Record, Section, Source, answered, parse_rows, read_documents, tallied
-from ml_backend.progress import track
+from gated import Option, Record, Section, fingerprint
 from task_templates.relations.task import Relations
-from task_templates.shared.label_sets import known_labels, label_list
-
-T = TypeVar("T")
+from task_templates.shared.label_sets import known_labels
 
 PLAIN_MARKS: Final = str.maketrans("_\0‘’ʼ“”‐‒–—−", "  '''\"\"-----")
 
@@ -46,6 +39,16 @@ class Pair(NamedTuple):
         }
 
     @property
+    def digest(self) -> int:
+        """The number by which caches know the pair, whatever its types."""
+        return fingerprint(self[:3])
+
+    @property
+    def passage(self) -> str:
+        """The sentence. Items with the same passage are held out together."""
+        return self.text
+
+    @property
     def forward(self) -> bool:
         """Whether the subject comes first."""
         return self.subject < self.object
@@ -61,11 +64,47 @@ class Pair(NamedTuple):
         return self.text[:a], self.text[a:b], self.text[b:c], self.text[c:d], self.text[d:]
 
 
-class Example(NamedTuple):
-    """A pair and its relations."""
+class Text(NamedTuple):
+    """A text, with the item's further texts, and the pair of terms that is highlighted in it, if there is one."""
 
-    pair: Pair
-    relations: tuple[str, ...]
+    text: str
+    others: tuple[str, ...] = ()
+    pair: Pair | None = None
+
+    @property
+    def digest(self) -> int:
+        """The number by which caches know the item."""
+        return fingerprint([self.text, self.others, self.pair and self.pair[1:3]])
+
+    @property
+    def passage(self) -> str:
+        """All its texts. Items with the same passage are held out together."""
+        return "\n".join((self.text, *self.others))
+
+    @property
+    def names(self) -> str:
+        """What distant labels are bagged by. A text is a bag of its own."""
+        return self.passage
+
+
+class Word(NamedTuple):
+    """A text, and the start and end of one of its words."""
+
+    text: str
+    start: int
+    end: int
+
+
+Item: TypeAlias = Pair | Text
+Part: TypeAlias = Any
+"""One part of an answer: the name of a relation or a label, or a `Span`."""
+
+
+class Example(NamedTuple):
+    """An item and the parts of its answer."""
+
+    item: Item
+    answer: tuple[Part, ...]
 
 
 def plain_name(name: str) -> str:
@@ -89,32 +128,3 @@ def relation_namer(options: tuple[Option, ...]) -> Callable[[str], str | None]:
 def file_template() -> Relations:
     """Give a template to read items with, outside any project."""
     return Relations(Section(), Relations.starter_files(None))
-
-
-def read_items(paths: Iterable[Path], convert: Callable[[Record], T], field: str = "") -> Iterator[T]:
-    """Read items in any form that `gated import` takes, and say on standard error what was left out.
-
-    :param convert: makes the result of an item, or refuses it with ValueError.
-    :param field: the field with the true relations. Items in which the file does not confirm them are left out.
-    """
-    template, left_out = file_template(), Counter[str]()
-    documents = (row for path in paths for row in read_documents(Source(path, template.columns)))
-    rows = template.pair_reader(any_types=True).split(documents)
-    if field != template.answer_field:  # another field owes nothing to annotations, but a row's status still holds
-        rows = (row if row.no_answer in NO_ANSWER.values() else row._replace(no_answer="") for row in rows)
-    kept = track(tallied(answered(rows) if field else rows, left_out), "Reading")
-    yield from parse_rows(kept, lambda fields: convert(template.parse(fields)))
-    if left_out:
-        click.echo(f"In the files, {'; '.join(f'{n:,} {why}' for why, n in left_out.items())}.", err=True)
-
-
-def read_examples(paths: Iterable[Path], field: str) -> list[Example]:
-    """Read items with the relations that `field` gives them."""
-    return list(read_items(paths, functools.partial(example_of, field=field), field))
-
-
-def example_of(record: Record, field: str) -> Example:
-    """Pair an item with the relations in one of its fields, or raise ValueError if it lacks that field."""
-    if record.get(field) is None:
-        raise ValueError(f"it has no `{field}` field; [] means no relation. Its fields are: {', '.join(record)}")
-    return Example(Pair.of(record), tuple(map(sys.intern, label_list(record[field]))))

@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-import itertools
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Final
+from dataclasses import asdict, dataclass, field, replace
+from typing import Final, NamedTuple
 
 import numpy as np
 import safetensors.numpy
 
 from gated import InputError, load
 from ml_backend.arrays import Array
-from ml_backend.calibration import Calibration
-from ml_backend.examples import Example, Pair
+from ml_backend.calibration import Calibration, entropy
+from ml_backend.examples import Example, Item, Pair
 from ml_backend.features import CHUNK, Cache, Features, Featuriser, Space
 from ml_backend.hooks import Prediction
+from ml_backend.kind import Kind
+from ml_backend.kinds import KINDS, Pairs
 from ml_backend.languages import SEVERAL, check_language
 from ml_backend.learning import FEWEST_LABELS, Data, Weights
 from ml_backend.recipes import settled
-from ml_backend.settings import Recipe
+from ml_backend.settings import AUTO, NONE, Recipe
 
 FORMAT: Final = 1
-MOST_RELATIONS: Final = 500
+CHUNK_CHARACTERS: Final = 200_000
 RETRAIN: Final = 'Train one with the language "{code}", or with "mul" to use it across languages.'
 
 
@@ -33,62 +34,90 @@ class TooFewLabelsError(InputError):
 
 @dataclass(frozen=True)
 class Classifier:
-    """A learner's weights with their calibration."""
+    """A learner's weights with their calibration. Fresh from training, it has the training rows' `held_out` scores."""
 
     learner: str
     weights: Weights
     calibration: Calibration
+    held_out: Array = field(default_factory=lambda: np.empty(0))
 
     @classmethod
     def fit(cls, learner: str, data: Data, rng: np.random.Generator) -> Classifier:
         """Train a learner, and calibrate it on labels that it had not seen when it scored them."""
         weights, held_out = load("learners", learner).fit(data, rng)
         trusted = data.trusted
-        return cls(learner, weights, Calibration.fit(held_out[trusted], data.labels[trusted]))
+        return cls(learner, weights, Calibration.fit(held_out[trusted], data.labels[trusted]), held_out)
 
     def probabilities(self, features: Features) -> Array:
-        """Give each row's chance of having each relation."""
+        """Give each row's chance of having each label."""
         return self.calibration.probabilities(load("learners", self.learner).score(self.weights, features))
+
+
+class Assessment(NamedTuple):
+    """Some items' predictions, with the features and probabilities of each one's most doubtful row."""
+
+    predictions: list[Prediction]
+    features: Features
+    probabilities: Array
 
 
 @dataclass(frozen=True)
 class Extractor:
-    """All that it takes to go from a pair to its relations."""
+    """All that it takes to go from an item to its answer."""
 
-    relations: Sequence[str]
+    labels: Sequence[str]
     featuriser: Featuriser
     space: Space
     classifier: Classifier
 
-    def features(self, pairs: Sequence[Pair]) -> Features:
-        """Give the features of one or more pairs."""
-        return self.space(self.featuriser(pairs))
+    @property
+    def kind(self) -> Kind:
+        return self.featuriser.kind
 
-    def predict(self, pairs: Iterable[Pair]) -> Iterator[Prediction]:
-        """Predict for each pair, holding only some thousands at a time. Texts in another language are refused."""
-        pairs = iter(pairs)
-        while chunk := list(itertools.islice(pairs, 5 * CHUNK)):
-            check_language([pair.text for pair in chunk], self.featuriser.recipe.language, RETRAIN)
-            yield from self.decide(self.classifier.probabilities(self.features(chunk)))
+    def features(self, items: Sequence[Item]) -> Features:
+        """Give the features of one or more items."""
+        return self.space(self.featuriser(items))
 
-    def decide(self, probabilities: Array) -> Iterator[Prediction]:
-        """Turn rows of probabilities into predictions."""
-        calibration = self.classifier.calibration
-        answers = calibration.answers(probabilities)
-        if calibration.single[0]:
-            confidences = np.where(answers.any(1), (probabilities * answers).sum(1), 1 - probabilities.sum(1))
-        else:
-            confidences = np.where(answers, probabilities, 1 - probabilities).prod(1)
-        columns = answers, probabilities.round(4), confidences.clip(0).round(4)
-        for chosen, chances, confidence in zip(*(column.tolist() for column in columns), strict=True):
-            named = dict(zip(self.relations, chances, strict=True))
-            yield Prediction(list(itertools.compress(self.relations, chosen)), named, confidence)
+    def predict(self, items: Iterable[Item]) -> Iterator[Prediction]:
+        """Predict for each item, holding only some thousands at a time. Texts in another language are refused."""
+        for chunk in _chunks(items):
+            check_language([item.text for item in chunk], self.featuriser.recipe.language, RETRAIN)
+            yield from self.decide(chunk, self.classifier.probabilities(self.features(chunk)))
+
+    def decide(self, items: Sequence[Item], probabilities: Array) -> Iterator[Prediction]:
+        """Turn the probabilities of these items' rows into predictions."""
+        return self.kind.decide(items, probabilities, self.labels, self.classifier.calibration)
+
+    def assess(self, items: Sequence[Item]) -> Assessment:
+        """Predict for one or more items, and keep what it takes to order them."""
+        predictions, features, chances = list[Prediction](), [], []
+        for chunk in _chunks(items):
+            every = self.features(chunk)
+            probabilities = self.classifier.probabilities(every)
+            predictions += self.decide(chunk, probabilities)
+            owners = np.repeat(np.arange(len(chunk)), [len(self.kind.rows(item)) for item in chunk])
+            rows = np.lexsort([-entropy(probabilities), owners])[np.searchsorted(owners, np.arange(len(chunk)))]
+            features.append(every[rows])
+            chances.append(probabilities[rows].astype(np.float32))
+        return Assessment(predictions, Features.joined(features), np.concatenate(chances))
+
+    def unseen(self, items: Sequence[Item], data: Data) -> Iterator[Prediction]:
+        """Predict for the first items of the training `data`, each by a model that trained on nothing of its text.
+
+        Where the learner holds out only some rows, the kind's usual one stands in for it.
+        """
+        rows, classifier = sum(len(self.kind.rows(item)) for item in items), self.classifier
+        if np.isnan(classifier.held_out[:rows]).any():
+            classifier = Classifier.fit(self.kind.learner, data, np.random.default_rng(0))
+        probabilities = classifier.calibration.probabilities(classifier.held_out[:rows])
+        return self.kind.decide(items, probabilities, self.labels, classifier.calibration)
 
     def to_bytes(self) -> bytes:
         """Write a safetensors file: arrays and some JSON, with no code."""
         about = {
             "format": FORMAT,
-            "relations": list(self.relations),
+            "kind": {"field": self.kind.field} | asdict(self.kind),
+            "relations": list(self.labels),
             "recipe": self.featuriser.recipe.model_dump(),
             "encoder": _encoder_key(self.featuriser),
         }
@@ -115,7 +144,9 @@ class Extractor:
                 raise InputError(f"{name} was made by another version of gated. Train it again.")
             recipe = Recipe(**{"language": SEVERAL} | about["recipe"] | ({"encoder": encoder} if encoder else {}))
             classifier = Classifier(recipe.learner, groups["weights"], Calibration(**groups["calibration"]))
-            extractor = cls(about["relations"], Featuriser(recipe), Space(**groups["space"]), classifier)
+            form = about.get("kind", {"field": Pairs.field})
+            kind = KINDS[form.pop("field")](**form)
+            extractor = cls(about["relations"], Featuriser(kind, recipe), Space(**groups["space"]), classifier)
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{name} is not a model, or is damaged. Make one with `gated train`.") from error
         if _encoder_key(extractor.featuriser) != about["encoder"]:
@@ -124,38 +155,61 @@ class Extractor:
 
 
 def train(
-    labelled: Sequence[Example], distant: Sequence[Example], recipe: Recipe, cache: Cache | None = None, seed: int = 0
+    labelled: Sequence[Example],
+    distant: Sequence[Example],
+    recipe: Recipe,
+    cache: Cache | None = None,
+    seed: int = 0,
+    kind: Kind = Pairs(),  # noqa: B008
 ) -> tuple[Extractor, Data]:
     """Train an extractor, and give it with the rows that it learnt from. A crowd label overrules a distant one.
 
     :raises TooFewLabelsError: if the examples are too few, or all labelled alike.
     """
+    recipe = kind.suited(recipe)
     load("learners", recipe.learner)
-    overruled = {example.pair[:3] for example in labelled}
-    distant = [example for example in distant if example.pair[:3] not in overruled]
+    overruled = {example.item.digest for example in labelled} if distant else set()
+    distant = [example for example in distant if example.item.digest not in overruled]
     examples = [*labelled, *distant]
-    relations = _relations(examples)
-    check_language([example.pair.text for example in examples], settled(recipe).language)
-    featuriser = Featuriser(recipe, cache)
-    features = featuriser([example.pair for example in examples])
-    space = Space.of(features, len(labelled) if len(labelled) >= FEWEST_LABELS else 0)
+    labels = _labels(kind, examples)
+    check_language([example.item.text for example in examples], settled(recipe).language)
+    leading = labelled if len(labelled) >= FEWEST_LABELS else ()
+    featuriser = Featuriser(kind.fitted(leading or examples), recipe, cache)
+    features = featuriser([example.item for example in examples])
+    space = Space.of(features, sum(len(kind.rows(example.item)) for example in leading))
     features = space(features)
-    data = Data.of(features, labelled, distant, relations)
+    asked = {"language": recipe.language} if recipe.encoder in (AUTO, NONE) else {}  # a learner may have an encoder too
+    data = replace(Data.of(kind, features, labelled, distant, labels), recipe=featuriser.recipe.model_copy(update=asked))
     classifier = Classifier.fit(recipe.learner, data, np.random.default_rng(seed))
-    return Extractor(relations, featuriser, space, classifier), data
+    return Extractor(labels, featuriser, space, classifier), data
 
 
-def _relations(examples: Sequence[Example]) -> list[str]:
+def _labels(kind: Kind, examples: Sequence[Example]) -> list[str]:
     if len(examples) < FEWEST_LABELS:
         raise TooFewLabelsError(f"Training needs at least {FEWEST_LABELS} labels, and there are {len(examples)}.")
-    answers = {frozenset(example.relations) for example in examples}
+    answers = {frozenset(example.answer) for example in examples}
+    labels = sorted(set(map(kind.label, frozenset().union(*answers))))
     if len(answers) == 1:
-        only = " and ".join(sorted(answers.pop())) or "no relation"
-        raise TooFewLabelsError(f"All {len(examples):,} labels are the same ({only}). Add pairs with another answer.")
-    relations = sorted(frozenset().union(*answers))
-    if len(relations) > MOST_RELATIONS:
-        raise InputError(f"The labels name {len(relations):,} relations, over {MOST_RELATIONS}. Check the label field.")
-    return relations
+        only = " and ".join(labels) or f"no {kind.field.removesuffix('s')}"
+        raise TooFewLabelsError(f"All {len(examples):,} labels are the same ({only}). Add items with another answer.")
+    if len(labels) > kind.most_labels:
+        raise InputError(
+            f"The answers name {len(labels):,} different {kind.field}, over {kind.most_labels:,}. Check the label field."
+        )
+    return labels
+
+
+def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Give items some thousands at a time, or fewer if their texts are long."""
+    chunk, characters = list[Item](), 0
+    for item in items:
+        chunk.append(item)
+        characters += 0 if isinstance(item, Pair) else len(item.passage)
+        if len(chunk) == 5 * CHUNK or characters > CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
 
 
 def _encoder_key(featuriser: Featuriser) -> str | None:

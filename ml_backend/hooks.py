@@ -5,16 +5,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gated import Project, Record, Transaction, hookspec
 
 
 class Prediction(NamedTuple):
-    """The relations answered, each one's probability, and the chance that the whole answer is right."""
+    """The names or spans answered, the probability of each and of others, and the chance that all of it is right."""
 
-    relations: list[str]
-    probabilities: Mapping[str, float]
+    answer: list[Any]
+    probabilities: Mapping[Any, float]
     confidence: float
 
 
@@ -26,6 +26,11 @@ def model_predictions(tx: Transaction, records: Sequence[Record]) -> list[Predic
 @hookspec(firstresult=True)
 def is_held_out(tx: Transaction, record: Record) -> bool | None:
     """Say whether an item's votes measure the model, so that the model must not sway them."""
+
+
+@hookspec(firstresult=True)
+def orders_queue(tx: Transaction) -> bool | None:
+    """Return True to order the queue yourself, from the stored predictions, so that retraining leaves it alone."""
 
 
 @hookspec

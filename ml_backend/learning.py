@@ -3,23 +3,26 @@
 A learner is a module under the `gated.learners` entry point, with two functions:
 
 - `fit(data: Data, rng: numpy.random.Generator) -> Fitted`
-- `score(weights: Weights, features: Features) -> numpy.ndarray`, with a column for each relation.
+- `score(weights: Weights, features: Features) -> numpy.ndarray`, with a column for each label.
 
+A row is a pair, a text or a word, and a word's labels are its tags. A learner need not know which.
 Scores may be on any scale on which more is likelier. They are calibrated afterwards.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
 
 from gated import fingerprint
 from ml_backend.arrays import Array
-from ml_backend.examples import Example
+from ml_backend.examples import Example, Pair
 from ml_backend.features import Features
+from ml_backend.kind import Kind
+from ml_backend.settings import Recipe
 
 Weights: TypeAlias = dict[str, Array]
 
@@ -35,10 +38,11 @@ class Fitted(NamedTuple):
 
 @dataclass(frozen=True)
 class Data:
-    """Training rows. `labels` has a true or false for each relation, and `crowd` marks those that people gave.
+    """Training rows. `labels` has a true or false for each label, and `crowd` marks those that people gave.
 
-    Distant rows in one bag are about the same two entities; a crowd row is a bag by itself. `groups` numbers, in
-    no meaningful order, the rows that must share a fold: a distant bag, or the crowd's pairs of one sentence.
+    Distant pairs in one bag are about the same two entities; any other row is a bag by itself. `groups` numbers, in
+    no meaningful order, the rows that must share a fold: a distant bag, or the rows of one text.
+    `recipe` has the settings of this training.
     """
 
     features: Features
@@ -46,28 +50,38 @@ class Data:
     crowd: Array
     bags: Array
     groups: Array
+    recipe: Recipe = field(default_factory=Recipe)
 
     @classmethod
     def of(
-        cls, features: Features, labelled: Sequence[Example], distant: Sequence[Example], relations: Sequence[str]
+        cls,
+        kind: Kind,
+        features: Features,
+        labelled: Sequence[Example],
+        distant: Sequence[Example],
+        names: Sequence[str],
     ) -> Data:
         """Lay out examples, whose features are the labelled ones' followed by the distant ones'."""
-        labels = np.zeros((len(features), len(relations)), bool)
-        columns = {name: column for column, name in enumerate(relations)}
-        for row, example in enumerate((*labelled, *distant)):
-            for name in example.relations:
-                labels[row, columns[name]] = True
-        sentences = [fingerprint(example.pair.text) for example in labelled]
-        groups = np.array(sentences + [fingerprint(example.pair.names) for example in distant])
+        columns = {name: column for column, name in enumerate(kind.columns(names))}
+        labels, sizes, row = np.zeros((len(features), len(columns)), bool), [], 0
+        for example in (*labelled, *distant):
+            sizes.append(len(targets := kind.targets(example)))
+            for own in targets:
+                labels[row, [columns[name] for name in own]] = True
+                row += 1
+        passages = [fingerprint(example.item.passage) for example in labelled]
+        groups = np.repeat(passages + [fingerprint(example.item.names) for example in distant], sizes)
         rows = np.arange(len(features))
-        crowd = rows < len(labelled)
-        return cls(features, labels, crowd, np.where(crowd, rows, groups), groups)
+        crowd = rows < sum(sizes[: len(labelled)])
+        is_bagged = ~crowd & np.array([isinstance(item, Pair) for item in features.items])
+        return cls(features, labels, crowd, np.where(is_bagged, groups, rows), groups)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, rows: Array) -> Data:
-        return Data(self.features[rows], self.labels[rows], self.crowd[rows], self.bags[rows], self.groups[rows])
+        arrays = self.labels[rows], self.crowd[rows], self.bags[rows], self.groups[rows]
+        return Data(self.features[rows], *arrays, self.recipe)
 
     @property
     def trusted(self) -> Array:

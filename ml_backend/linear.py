@@ -64,9 +64,20 @@ def epochs(rows: int) -> int:
     return min(MOST_EPOCHS, max(FEWEST_EPOCHS, STEPS // max(rows, 1)))
 
 
-def descend(features: Features, targets: Array, rows: Array, rng: np.random.Generator, *, softmax: bool) -> Weights:
-    """Fit logistic regression to some rows: one for each column of targets, or with `softmax` one for all."""
-    weights = zeros(features, targets.shape[1])
+def descend(
+    features: Features,
+    targets: Array,
+    rows: Array,
+    rng: np.random.Generator,
+    *,
+    softmax: bool,
+    start: Weights | None = None,
+) -> Weights:
+    """Fit logistic regression to some rows: one for each column of targets, or with `softmax` one for all.
+
+    :param start: the weights to go on from, which are left as they are.
+    """
+    weights = {name: part.copy() for name, part in start.items()} if start else zeros(features, targets.shape[1])
     order = np.concatenate([rng.permutation(rows) for _ in range(epochs(len(rows)))])
     _descend(arrays(features), parts(weights), targets.astype(np.float32, copy=False), order, softmax)
     return weights

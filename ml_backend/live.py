@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Final
@@ -12,6 +13,10 @@ import sqlalchemy as sa
 from gated import Project, Record, StateBlob, StateValue, Transaction, fingerprint
 from ml_backend.hooks import Prediction
 from ml_backend.tables import PREDICTIONS, ROWS_PER_WRITE, chunks
+from task_templates.controls.spans import Span
+
+MOST_STORED: Final = 50
+"""Of an item's probabilities, so many of the highest are stored, besides those of its answer."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ def predictions(tx: Transaction, records: Sequence[Record]) -> list[Prediction |
     """Read the live model's prediction for each item or gold, or None for one that it has not scored."""
     digests, version = [digest(tx, record) for record in records], VERSION.get(tx)
     found = {
-        row.digest: Prediction(**orjson.loads(row.answers), confidence=row.confidence)
+        row.digest: _prediction(orjson.loads(row.answers), row.confidence)
         for chunk in chunks(digests if version else ())
         for row in tx.tables.execute(_READ, {"version": version, "digests": chunk})
     }
@@ -82,5 +87,17 @@ def publish(project: Project, model: bytes | None, scored: Mapping[int, Predicti
 
 
 def _row(version: int, key: int, prediction: Prediction) -> Record:
-    answers = orjson.dumps({"relations": prediction.relations, "probabilities": prediction.probabilities}).decode()
-    return {"version": version, "digest": key, "answers": answers, "confidence": prediction.confidence}
+    answer, chances, confidence = prediction
+    kept = {*answer, *heapq.nlargest(MOST_STORED, chances, chances.__getitem__)}
+    chances = {part: chance for part, chance in chances.items() if part in kept}
+    stored: Record = {"relations": answer, "probabilities": chances}
+    if any(isinstance(part, Span) for part in kept):
+        stored = {"spans": [*map(list, answer)], "probabilities": [[*span, chance] for span, chance in chances.items()]}
+    return {"version": version, "digest": key, "answers": orjson.dumps(stored).decode(), "confidence": confidence}
+
+
+def _prediction(stored: Record, confidence: float) -> Prediction:
+    if "spans" not in stored:
+        return Prediction(stored["relations"], stored["probabilities"], confidence)
+    chances = {Span(*span): chance for *span, chance in stored["probabilities"]}
+    return Prediction([Span(*span) for span in stored["spans"]], chances, confidence)

@@ -14,15 +14,14 @@ from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
-from scipy.special import entr
 
 from gated import load
 from ml_backend.arrays import Array
-from ml_backend.examples import Pair
+from ml_backend.examples import Item, Pair
 from ml_backend.extractor import Classifier
 from ml_backend.features import Features
 from ml_backend.learning import Data
-from ml_backend.lexical import words
+from ml_backend.lexical import REACH, TOKEN, words
 
 MEMBERS: Final = 7
 MEMBER_ROWS: Final = 3_000
@@ -32,7 +31,10 @@ HASHES_PER_BAND: Final = 4
 
 @dataclass(frozen=True)
 class Pool:
-    """The items to order. `committee()` gives their probabilities from several models, at the cost of training them."""
+    """The items to order. `committee()` gives their probabilities from several models, at the cost of training them.
+
+    Where spans are marked, a text's probabilities are those of its most doubtful word.
+    """
 
     probabilities: Array
     committee: Callable[[], Iterator[Array]]
@@ -65,23 +67,25 @@ def committee(learner: str, data: Data, features: Features, rng: np.random.Gener
         yield Classifier.fit(learner, data[np.concatenate(halves)], rng).probabilities(features)
 
 
-def entropy(probabilities: Array) -> Array:
-    """Sum the entropy of each row's yes-or-no questions, one for each relation."""
-    total: Array = (entr(probabilities) + entr(1 - probabilities)).sum(1)
-    return total
-
-
-def copy_keys(pairs: Sequence[Pair]) -> Array:
-    """Give each pair some keys, of which near-copies share at least one: MinHash on word pairs, names left out."""
+def copy_keys(items: Sequence[Item]) -> Array:
+    """Give each item some keys, of which near-copies share at least one: MinHash on word pairs, names left out."""
     factors = np.random.default_rng(0).integers(2**63, size=(BANDS * HASHES_PER_BAND, 1), dtype=np.uint64) * 2 + 1
-    keys = np.zeros((len(pairs), BANDS), np.uint64)
-    for row, pair in enumerate(pairs):
-        before, _, between, _, after = words(pair)
-        first, second = ("<s>", "<o>") if pair.forward else ("<o>", "<s>")
-        shingles = itertools.pairwise([*before, first, *between, second, *after])
+    keys = np.zeros((len(items), BANDS), np.uint64)
+    for row, item in enumerate(items):
+        shingles = itertools.pairwise(_outline(item))
         hashes = np.array([zlib.crc32(f"{one} {other}".encode()) for one, other in shingles], np.uint64)
         keys[row] = (factors * hashes).min(1).reshape(BANDS, -1).sum(1)
     return keys
+
+
+def _outline(item: Item) -> list[str]:
+    """List the words by which near-copies are told: those around a pair's names, or the first of each text."""
+    if not isinstance(item, Pair):
+        texts = (item.text, *item.others)
+        return ["^", *(word for text in texts for word in TOKEN.findall(text[: 10 * REACH].lower())), "$"]
+    before, _, between, _, after = words(item)
+    first, second = ("<s>", "<o>") if item.forward else ("<o>", "<s>")
+    return [*before, first, *between, second, *after]
 
 
 def _earlier(keys: Array) -> Array:

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final, cast
+from typing import Final
 
 import httpx
 import numpy as np
 
-from gated import AnswerError, GatedError, Option, Project, Record, Template
+from gated import AnswerError, GatedError, Project, Record
 from ml_backend.arrays import Array
+from ml_backend.bindings import Binding, binding_of
 from ml_backend.examples import Pair
 from ml_backend.hooks import Prediction
 from ml_backend.progress import track
 from ml_backend.settings import USER
-from task_templates.relations.task import Relations
-from task_templates.shared.label_sets import known_labels
 
 TASKS_PER_CALL: Final = 100
 SECONDS: Final = 100
@@ -49,20 +48,19 @@ def connect(url: str, password: str | None) -> httpx.Client:
     return httpx.Client(base_url=url, auth=(USER, password) if password else None, timeout=SECONDS)
 
 
-def predict(project: Project, url: str, pairs: Sequence[Pair]) -> tuple[list[Prediction | None], Array]:
-    """Give each pair's prediction, if it gets one, and its doubt: more for a lower score, and 0 without a score."""
-    template = project.config.template
-    options = cast(Relations, template).options
+def predict(project: Project, url: str, records: Sequence[Record]) -> tuple[list[Prediction | None], Array]:
+    """Give each item's prediction, if it gets one, and its doubt: more for a lower score, and 0 without a score."""
+    binding = binding_of(project.config)
     entries: list[Record] = []
     try:
         with connect(url, project.deployment.ml_password) as client:
-            backend = Backend(client, project, template.stages[0].shape.labelling_config)
+            backend = Backend(client, project, binding.template.stages[0].shape.labelling_config)
             backend.set_up()
-            for start in track(range(0, len(pairs), TASKS_PER_CALL), "Scoring"):
-                chunk = enumerate(pairs[start : start + TASKS_PER_CALL], start + 1)
-                entries += backend.ask([{"id": n, "data": _task_data(template, options, pair)} for n, pair in chunk])
+            for start in track(range(0, len(records), TASKS_PER_CALL), "Scoring"):
+                chunk = enumerate(records[start : start + TASKS_PER_CALL], start + 1)
+                entries += backend.ask([{"id": n, "data": _task_data(binding, record)} for n, record in chunk])
         scores = np.array([entry.get("score") for entry in entries], float)
-        predictions = [_prediction(template, options, entry) for entry in entries]
+        predictions = [_prediction(binding, *both) for both in zip(records, entries, strict=True)]
     except FAILURES as error:
         raise GatedError(
             f"The ML backend at {url} failed: {str(error).partition(chr(10))[0] or repr(error)}. "
@@ -71,14 +69,18 @@ def predict(project: Project, url: str, pairs: Sequence[Pair]) -> tuple[list[Pre
     return predictions, np.nan_to_num(np.nanmax(scores, initial=1) + 1e-9 - scores)
 
 
-def _task_data(template: Template, options: tuple[Option, ...], pair: Pair) -> Record:
-    record = pair.record()
-    return template.stages[0].shape.task_data(template.content(record), options) | record
+def _task_data(binding: Binding, record: Record) -> Record:
+    """Give what a worker sees and, of a pair, its types."""
+    template, item = binding.template, binding.item(record)
+    shown = template.content(record)
+    data = template.question(record).shape.task_data(shown, binding.options)
+    return shown | data | (item.record() if isinstance(item, Pair) else {})
 
 
-def _prediction(template: Template, options: tuple[Option, ...], entry: Record) -> Prediction | None:
+def _prediction(binding: Binding, record: Record, entry: Record) -> Prediction | None:
+    shape = binding.template.question(record).shape
     try:
-        chosen = template.stages[0].shape.from_result(entry.get("result") or [])
+        parts = binding.read(shape.from_result(entry.get("result") or []))
     except AnswerError:
         return None
-    return Prediction(known_labels(chosen, options), {}, float(entry.get("score") or 0))
+    return Prediction(list(parts), {}, float(entry.get("score") or 0))

@@ -16,7 +16,10 @@ USER: Final = "gated"
 class Recipe(Section):
     """A learner and the features that it reads."""
 
-    learner: str = setting("kernel", "kernel, finetuned, logistic, multir, miml or an installed one.")
+    learner: str = setting(
+        AUTO,
+        'kernel, staged, finetuned, logistic, multir, miml or an installed one. "auto" is kernel, and staged for spans.',
+    )
     language: str = setting(
         AUTO,
         'The language of the texts, or "mul" for several. "auto" is the project\'s, and English outside one.',
@@ -31,6 +34,12 @@ class Recipe(Section):
     parser: str = setting(
         AUTO,
         'A spaCy pipeline for dependency paths, or "none". "auto" is the language\'s small one, if it is installed.',
+        min_length=1,
+    )
+    checkpoint: str = setting(
+        AUTO,
+        'The encoder that `finetuned` trains: a name on huggingface.co or a folder. "auto" is RoBERTa base, or '
+        "XLM-RoBERTa base for a language but English.",
         min_length=1,
     )
 

@@ -16,7 +16,7 @@ NEW = click.Path(dir_okay=False, path_type=Path)
 model = click.argument("model", type=EXISTING)
 items = click.argument("path", metavar="FILE", type=EXISTING)
 label_field = click.option(
-    "--label-field", metavar="NAME", default="relations", show_default=True, help="The field with the true relations."
+    "--label-field", metavar="NAME", help="The field with the true answer. By default relations, labels or spans."
 )
 moved_encoder = click.option("--encoder", metavar="DIR", help="Where the model's encoder is, if it has moved.")
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ml_backend.arrays import Array
-from ml_backend.ordering import Pool, entropy
+from ml_backend.calibration import entropy
+from ml_backend.ordering import Pool
 
 DRAWN = False
 SPREAD = True

@@ -8,7 +8,8 @@ from __future__ import annotations
 import numpy as np
 
 from ml_backend.arrays import Array
-from ml_backend.ordering import Pool, entropy
+from ml_backend.calibration import entropy
+from ml_backend.ordering import Pool
 
 DRAWN = True
 SPREAD = True

@@ -15,6 +15,7 @@ from gated import (
     LineChart,
     Panel,
     PluginSettings,
+    Problem,
     Project,
     Record,
     Service,
@@ -24,16 +25,18 @@ from gated import (
     hookimpl,
     installed,
 )
+from gi_plugins.voters.casting import MODELS
 from ml_backend import hooks, live
+from ml_backend.bindings import binding_of, can_learn
 from ml_backend.caches import stored_vectors
+from ml_backend.languages import SAMPLED, check_language
 from ml_backend.settings import Retraining
-from task_templates.relations.task import Relations
 
 HOOKSPECS = (hooks,)
 SETTINGS_CARD = SettingsCard(
     offer="Train a model on the labels as they come in",
     about="It puts first the items that it is least sure of.",
-    suits=lambda config: isinstance(config.template, Relations),
+    suits=can_learn,
 )
 
 CHECK_SECONDS = 10
@@ -47,11 +50,15 @@ class Settings(PluginSettings, Retraining):
 
 @dataclass(frozen=True)
 class LastRun:
-    """The last retraining: the versions of its inputs, the labels that there were, and what came of it in words."""
+    """The last retraining: the versions of its inputs, the labels that there were, and what came of it in words.
+
+    `answer` is the id of the newest answer at the time.
+    """
 
     inputs: list[int | None]
     labels: int
     outcome: str
+    answer: int = 0
 
 
 @dataclass(frozen=True)
@@ -70,12 +77,23 @@ FAILURE = StateValue[Failure | None]("model", "failed", Failure, None)
 
 @hookimpl
 def check_config(config: Config) -> None:
-    if not isinstance(config.template, Relations):
-        raise InputError("The model learns relations, and this project has none. Set model.enabled = false.")
     settings = config.settings(Settings)
-    for key, name in (("learner", settings.learner), ("ordering", settings.ordering)):
+    for key, name in (("learner", binding_of(config).kind.suited(settings).learner), ("ordering", settings.ordering)):
         if name.replace("_", "-") not in (names := installed(f"{key}s")):
             raise InputError(f"model.{key} is {name!r}, which is not installed. Choose from: {', '.join(names)}.")
+
+
+@hookimpl
+def check_project(tx: Transaction) -> Iterator[Problem]:
+    from ml_backend.recipes import settled
+
+    binding, settings = binding_of(tx.config), tx.config.settings(Settings).within(tx.config)
+    texts = [binding.item(record).text for record in filter(binding.covers, History(tx).sample_items(SAMPLED))]
+    try:
+        if not settings.backend_url:
+            check_language(texts, settled(binding.kind.suited(settings)).language)
+    except InputError as error:
+        yield Problem(f"The model cannot be trained. {error}", fatal=False)
 
 
 @hookimpl
@@ -98,12 +116,16 @@ def model_predictions(tx: Transaction, records: Sequence[Record]) -> list[hooks.
 
 @hookimpl(optionalhook=True)
 def item_vectors(tx: Transaction, records: Sequence[Record]) -> Sequence[object] | None:
-    return stored_vectors(tx, key, records) if (key := live.ENCODER.get(tx)) else None
+    binding, key = binding_of(tx.config), live.ENCODER.get(tx)
+    if not key or not all(map(binding.covers, records)):
+        return None
+    return stored_vectors(tx, key, [binding.item(record) for record in records])
 
 
 @hookimpl
 def is_held_out(tx: Transaction, record: Record) -> bool:
-    return tx.config.settings(Settings).holds_out(record["text"])
+    binding = binding_of(tx.config)
+    return binding.covers(record) and tx.config.settings(Settings).holds_out(binding.item(record).passage)
 
 
 @hookimpl
@@ -120,7 +142,7 @@ def overview_panels(tx: Transaction) -> Iterator[Panel]:
 
 
 def retrain_when_due(project: Project, force: bool = False) -> None:
-    """Retrain after enough new labels, after a change of items, facts, gold or settings, or when asked to.
+    """Retrain after enough new labels or model voters' answers, a change of items, facts, gold or settings, or on request.
 
     After a failure it waits, twice as long each time, unless it is asked or one of those changes comes.
     """
@@ -128,7 +150,9 @@ def retrain_when_due(project: Project, force: bool = False) -> None:
         labels = History(tx).count_tasks("settled") + History(tx).count_adjudicated()
         inputs = [tx.versions["config"], tx.items.edition(), *tx.hook.distant_version(tx=tx), live.REQUESTS.get(tx)]
         last, failure, every = LAST_RUN.get(tx), FAILURE.get(tx), tx.config.settings(Settings).retrain_every
-    if not force and last and last.inputs == inputs and abs(labels - last.labels) < every:
+        newest, since = History(tx).last_answer(), last.answer if last else 0
+        voted = sum(len(History(tx).answers(model, since, every)) for model in MODELS.get(tx))
+    if not force and last and last.inputs == inputs and max(abs(labels - last.labels), voted) < every:
         return
     wait = FIRST_WAIT_SECONDS
     if failure and failure.inputs == inputs and not force:
@@ -146,4 +170,4 @@ def retrain_when_due(project: Project, force: bool = False) -> None:
         raise
     with project.write() as tx:
         FAILURE.set(tx, None)
-        LAST_RUN.set(tx, LastRun(inputs, labels, outcome))
+        LAST_RUN.set(tx, LastRun(inputs, labels, outcome, newest))

@@ -29,6 +29,8 @@ from gated import (
     setting,
 )
 from ml_backend import hooks
+from ml_backend.bindings import Binding, SpanBinding, binding_of
+from ml_backend.examples import Part
 from ml_backend.hooks import Prediction
 
 HOOKSPECS = (hooks,)
@@ -57,7 +59,7 @@ class Shown(WorkerState, name="suggestions"):
 
 @hookimpl
 def suggest_answer(turn: Turn, offer: Offer) -> Answer:
-    if offer.role not in ("work", "gold") or not offer.record:
+    if offer.role not in ("work", "gold") or not offer.record or not (binding := _binding(turn)).covers(offer.record):
         return None
     options, shown = offer.options or turn.stage.names, Shown.of(turn.worker)
     if offer.task:
@@ -69,25 +71,28 @@ def suggest_answer(turn: Turn, offer: Offer) -> Answer:
 
     # A settled item that is asked again as a check is like gold. One that came after the model has no prediction.
     expected = offer.gold.expected if offer.gold else offer.note["expected"]
-    answers = _answers(turn, _prediction(turn, offer.record) or Prediction(expected, {}, 1), options)
+    prediction = _prediction(turn, offer.record) or Prediction(list(binding.parts(expected)), {}, 1)
     due = _mistake_due(turn)
-    suggestion = next((answer for answer in answers if not due or set(answer) != set(expected)), None)
-    if suggestion is not None:
-        shown.checks += 1
-        shown.wrong += set(suggestion) != set(expected)
-    return suggestion
+    for answer in _answers(turn, prediction, options, offer.record):
+        is_wrong = not binding.is_right(answer, expected, turn.stage, options)
+        if is_wrong or not due:
+            shown.checks += 1
+            shown.wrong += is_wrong
+            return answer
+    return None
 
 
 @hookimpl
 def prefer_gold(turn: Turn, gold: Sequence[Gold]) -> Sequence[Gold] | None:
     if not any(Shown.of(turn.worker).recent):
         return None
+    binding, names = _binding(turn), turn.stage.names
     tried, due = turn.tx.rng.sample(gold, min(len(gold), GOLD_TRIED)), _mistake_due(turn)
     predictions = turn.tx.hook.model_predictions(tx=turn.tx, records=[one.record for one in tried])
     return [
         one
         for one, prediction in zip(tried, predictions, strict=True)
-        if prediction and (set(prediction.relations).intersection(turn.stage.names) != one.labels) == due
+        if prediction and (set(binding.offered(prediction.answer, names)) != set(binding.parts(one.expected))) == due
     ]
 
 
@@ -95,12 +100,13 @@ def prefer_gold(turn: Turn, gold: Sequence[Gold]) -> Sequence[Gold] | None:
 def check_config(config: Config) -> None:
     if not config.hook.model_predictions.get_hookimpls():
         raise InputError("suggestions need a model. Set model.enabled = true, or suggestions.enabled = false.")
+    binding_of(config)
 
 
 def _for_work(turn: Turn, task: Task, record: Record, options: Sequence[str]) -> Answer:
     if turn.tx.hook.is_held_out(tx=turn.tx, record=record) or not (prediction := _prediction(turn, record)):
         return None
-    return None if History(turn.tx).was_suggested(task.id) else next(_answers(turn, prediction, options), None)
+    return None if History(turn.tx).was_suggested(task.id) else next(_answers(turn, prediction, options, record), None)
 
 
 def _suggested_lately(turn: Turn) -> bool:
@@ -121,13 +127,32 @@ def _prediction(turn: Turn, record: Record) -> Prediction | None:
     return found
 
 
-def _answers(turn: Turn, prediction: Prediction, options: Sequence[str]) -> Iterator[Answer]:
-    """Give the answers that the stage allows, likeliest first: the model's, then that with one relation changed."""
-    chances = prediction.probabilities
-    best = sorted(set(prediction.relations).intersection(options), key=lambda name: -chances.get(name, 0))
-    if prediction.relations and not best:  # the model's answer belongs to another stage
-        return
-    changes = sorted(options, key=lambda name: abs(chances.get(name, 0.9 * (name in best)) - 0.5))
-    for names in (best, *([best[:1]] if len(best) > 1 else []), *(set(best) ^ {name} for name in changes)):
+def _binding(turn: Turn) -> Binding:
+    return binding_of(turn.tx.config)
+
+
+def _answers(turn: Turn, prediction: Prediction, options: Sequence[str], record: Record) -> Iterator[Answer]:
+    """Give the answers that the stage allows, likeliest first."""
+    binding = _binding(turn)
+    for parts in _near(binding, prediction, options, record):
         with contextlib.suppress(AnswerError):
-            yield turn.stage.shape.clean(names, options, {})
+            yield binding.answer(parts, turn.stage, options, record)
+
+
+def _near(binding: Binding, prediction: Prediction, options: Sequence[str], record: Record) -> Iterator[list[Part]]:
+    """Give the model's answer, then that with one part left out, put in another's place or added, and at last none."""
+    chances = prediction.probabilities
+    best = sorted(binding.offered(prediction.answer, options), key=lambda part: -chances.get(part, 0))
+    if prediction.answer and not best and not isinstance(binding, SpanBinding):  # it belongs to another stage
+        return
+    yield best
+    if len(best) > 1 and not isinstance(binding, SpanBinding):
+        yield best[:1]
+    parts = dict.fromkeys([*best, *binding.offered(chances, options), *binding.other_parts(best, options, record)])
+    for part in sorted(parts, key=lambda part: abs(chances.get(part, 0.9 * (part in best)) - 0.5)):
+        if part in best:
+            yield [other for other in best if other != part]
+        else:
+            added, swapped = [part, *best], [part, *(other for other in best if not binding.clash(part, other))]
+            yield from [swapped] if isinstance(binding, SpanBinding) else [added, swapped]
+    yield []

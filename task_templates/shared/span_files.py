@@ -34,7 +34,7 @@ def read_texts(path: Path, known: Sequence[str], columns: Mapping[str, str], any
 
     :param any_span: where no spans are agreed, give all that anyone marked.
     """
-    for row in read_documents(Source(path, known, columns), _lines_or_table):
+    for row in read_documents(Source(path, known, columns), lines_or_table):
         yield tagged(row, any_span) if isinstance(row.fields, Document) else row
 
 
@@ -63,7 +63,8 @@ def _places(annotation: Annotation) -> frozenset[tuple[int, int, str]] | None:
     return None if annotation.spans is None else frozenset(map(_place, annotation.spans))
 
 
-def _lines_or_table(source: Source) -> Iterator[Row]:
+def lines_or_table(source: Source) -> Iterator[Row]:
+    """Read a `.txt` file that is neither JSON nor a table as one text a line, and any other file as rows."""
     start = [line.strip() for line in source.head if line.strip()][:LINES_LOOKED_AT]
     if source.suffix != ".txt" or source.columns or not start or _is_structured(start, source.known):
         yield from read_rows(source.path, source.known, source.columns)
