@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.ml_sets import SETS, Bench, Corpus, macro_f1, matrix_f1, show, with_mean
 from ml_backend.extractor import Extractor
+from ml_backend.kinds import Pairs
 from ml_backend.learning import Data
 
 LEARNERS = ("kernel", "logistic", "multir", "miml")
@@ -76,7 +77,7 @@ def paper(bench: Bench) -> None:
 
 
 def _laid_out(extractor: Extractor, examples: list) -> Data:
-    return Data.of(extractor.features([example.pair for example in examples]), examples, [], extractor.relations)
+    return Data.of(Pairs(), extractor.features([example.item for example in examples]), examples, [], extractor.labels)
 
 
 def _peer(extractor: Extractor, corpus: Corpus) -> float:

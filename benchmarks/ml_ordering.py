@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.ml_sets import SETS, Bench, Corpus, matrix_f1, show, with_mean
 from ml_backend.extractor import Classifier
+from ml_backend.kinds import Pairs
 from ml_backend.learning import Data
 from ml_backend.ordering import Pool, committee, copy_keys, order
 
@@ -32,10 +33,10 @@ class Trial:
     def of(cls, bench: Bench, corpus: Corpus) -> Trial:
         model = bench.train(corpus.labelled, learner="logistic")
         pool, test = (
-            Data.of(model.features([example.pair for example in examples]), examples, [], model.relations)
+            Data.of(Pairs(), model.features([example.item for example in examples]), examples, [], model.labels)
             for examples in (corpus.labelled, corpus.test)
         )
-        return cls(pool, test, copy_keys([example.pair for example in corpus.labelled]))
+        return cls(pool, test, copy_keys([example.item for example in corpus.labelled]))
 
     def curve(self, learner: str, ordering: str, sizes: Sequence[int], seed: int) -> list[float]:
         """Start at random, retrain and reorder at each size, and give the F1 there."""

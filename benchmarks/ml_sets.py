@@ -12,8 +12,10 @@ from matplotlib.figure import Figure
 from gated import Record, fingerprint
 from ml_backend.caches import FileCache
 from ml_backend.evaluation import evaluate
-from ml_backend.examples import Example, example_of, read_items
+from ml_backend.examples import Example
 from ml_backend.extractor import Extractor, train
+from ml_backend.kinds import Pairs
+from ml_backend.reading import example_of, read_items
 from ml_backend.settings import Recipe
 
 # Each set's folder, the field of its training labels, and the file with its distant labels.
@@ -50,21 +52,21 @@ class Bench:
         folder, field, distant_file = SETS[name]
 
         def read(file: str) -> list[Record]:
-            records = read_items([self.data / "relations" / folder / file], dict)
+            records = read_items(Pairs(), [self.data / "relations" / folder / file], dict)
             return [record for record in records if not record.get("shares_test_sentence")]
 
         records = read("train.jsonl")
         if self.tuning:
-            test = [example_of(record, field) for record in records if fingerprint(record["text"]) % 4 == 0]
+            test = [example_of(Pairs(), record, field) for record in records if fingerprint(record["text"]) % 4 == 0]
         else:
-            test = [example_of(record, "relations") for record in read("test.jsonl")]
-        tested = {example.pair.text for example in test}
+            test = [example_of(Pairs(), record, "relations") for record in read("test.jsonl")]
+        tested = {example.item.text for example in test}
         records = [record for record in records if record["text"] not in tested]
-        distant = [example_of(record, "distant") for record in read(distant_file)] if distant_file else []
+        distant = [example_of(Pairs(), record, "distant") for record in read(distant_file)] if distant_file else []
         return Corpus(
             [record["id"] for record in records],
-            [example_of(record, field) for record in records],
-            [example for example in distant if example.pair.text not in tested],
+            [example_of(Pairs(), record, field) for record in records],
+            [example for example in distant if example.item.text not in tested],
             test,
         )
 
@@ -86,8 +88,8 @@ class Bench:
 
 
 def macro_f1(extractor: Extractor, test: Sequence[Example]) -> float:
-    predictions = extractor.predict(example.pair for example in test)
-    return evaluate((example.relations for example in test), (each.relations for each in predictions))["macro_f1"]
+    predictions = extractor.predict(example.item for example in test)
+    return evaluate((example.answer for example in test), (each.answer for each in predictions))["macro_f1"]
 
 
 def matrix_f1(truth: np.ndarray, answers: np.ndarray) -> float:

@@ -16,10 +16,12 @@ from sklearn.multiclass import OneVsRestClassifier
 from benchmarks.ml_sets import SETS, Bench, show
 from benchmarks.ml_speed import generated
 from ml_backend import linear
-from ml_backend.examples import Example, example_of, file_template
+from ml_backend.examples import Example, file_template
 from ml_backend.extractor import train
 from ml_backend.features import Features
+from ml_backend.kinds import Pairs
 from ml_backend.learning import Data
+from ml_backend.reading import example_of
 from ml_backend.settings import Recipe
 
 GENERATED = 70_000
@@ -41,7 +43,7 @@ def solvers(bench: Bench) -> None:
     rows = []
     for name, labelled, test, encoder in _sets(bench):
         extractor, data = train(labelled, [], Recipe(learner="logistic", encoder=encoder, parser="none"), bench.cache)
-        unseen = Data.of(extractor.features([example.pair for example in test]), test, [], extractor.relations)
+        unseen = Data.of(Pairs(), extractor.features([example.item for example in test]), test, [], extractor.labels)
         for label, solve in tried.items():
             tracemalloc.start()
             start = time.process_time()
@@ -56,7 +58,9 @@ def _sets(bench: Bench) -> Iterator[tuple[str, list[Example], list[Example], str
     for name in SETS:
         corpus = bench.corpus(name)
         yield name, corpus.labelled, corpus.test, Recipe().encoder
-    made = [example_of(file_template().parse(record), "relations") for record in generated(GENERATED + 2_000, 0)]
+    made = [
+        example_of(Pairs(), file_template().parse(record), "relations") for record in generated(GENERATED + 2_000, 0)
+    ]
     yield "generated, no encoder", made[:GENERATED], made[GENERATED:], "none"
 
 

@@ -18,7 +18,10 @@ import onnxruntime
 from benchmarks.ml_sets import SETS, Bench, show
 from gated import Record, write_jsonl
 from ml_backend.encoder import GRAPHS, load_encoder
+from ml_backend.features import Featuriser
+from ml_backend.kinds import Pairs
 from ml_backend.pretrained import ENGLISH_ENCODER, find_file
+from ml_backend.settings import Recipe
 
 RELATIONS = 5
 VOCABULARY = 50_000
@@ -37,9 +40,9 @@ def encoding(bench: Bench) -> None:
 
     rows = []
     for key in SETS:
-        pairs = list({example.pair.text: example.pair for example in bench.corpus(key).labelled}.values())[:900]
+        pairs = list({example.item.text: example.item for example in bench.corpus(key).labelled}.values())[:900]
         rates = []
-        for run in (one_core, lambda pairs: list(encoder.describe(pairs))):
+        for run in (one_core, lambda pairs: list(Featuriser(Pairs(), Recipe(parser="none"))._encode(pairs))):
             wall, cpu = time.perf_counter(), time.process_time()
             run(pairs)
             rates += [len(pairs) / (time.perf_counter() - wall), len(pairs) / (time.process_time() - cpu)]

@@ -114,7 +114,9 @@ class _ConfigBinding(Binding):
     def checked(self, entries: Sequence[Record], record: Record) -> Answer:
         """Clean the learnt controls' entries. The others are left to the worker, even if they are required."""
         data, fields = self.template.content(record), zip(self.shape.fields, self.shape.split(entries), strict=True)
-        values = self.shape.visible([field.control.clean(own, field.names, data) if own else [] for field, own in fields])
+        values = self.shape.visible(
+            [field.control.clean(own, field.names, data) if own else [] for field, own in fields]
+        )
         if not any(values) and not all(control.allow_none for control in self.controls):
             raise AnswerError("Nothing is answered.")
         return [entry for value in values for entry in value]
@@ -195,7 +197,8 @@ def _bind_config(template: ConfigTemplate) -> Binding:
     """Learn the spans if a text has any to mark, and otherwise every scored control that labels the whole item."""
     shape = template.shape
     shown = sorted((tag for tag in shape.root.walk() if tag.kind in READ), key=lambda tag: READ.index(tag.kind))
-    if template.media or not (fields := list(dict.fromkeys(name for tag in shown for name in _variables(tag)))):
+    has_media = any(medium != "markup" for _, medium in template.media.fields)
+    if has_media or not (fields := list(dict.fromkeys(name for tag in shown for name in _variables(tag)))):
         raise InputError(f"The model reads only texts, and this config shows media or no text. {MEND}")
     scored = [shape.controls[place] for place in shape.scored]
     if scored and scored[0].has_regions:

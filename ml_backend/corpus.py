@@ -54,16 +54,17 @@ class Corpus:
 def gather(tx: Transaction, settings: Retraining) -> Corpus:
     """Read a project's corpus. Where there are too many of something, the same random ones are kept each time."""
     binding, answer_field = binding_of(tx.config), tx.config.template.answer_field
-    corpus, voted = Corpus(binding), _model_answers(tx, binding)
+    corpus, voted = Corpus(binding), _model_answers(tx, binding) if settings.start else {}
 
     def unscored(record: Record, number: int | None = None, begun: bool = False) -> Unscored:
         kept = record if settings.backend_url else None
         return Unscored(live.digest(tx, record), binding.item(record), kept, number, begun)
 
     corpus.gold = [unscored(record) for record in filter(binding.covers, History(tx).gold_records())]
-    gold = {question.item.digest for question in corpus.gold}
     gold_texts = {question.item.passage for question in corpus.gold}
-    known = {one.item.digest: one for one in _known(tx, binding) if not settings.holds_out(one.item.passage)}
+    given = _known(tx, binding) if settings.start else ()
+    known = {one.item.digest: one for one in given if not settings.holds_out(one.item.passage)}
+    unlearnt = {question.item.passage for question in corpus.gold if question.item.digest not in known}
     corpus.known = list(known.values())
 
     for number, record, status, fields in results(tx):
@@ -76,7 +77,7 @@ def gather(tx: Transaction, settings: Retraining) -> Corpus:
         if status == "settled" and held_out:
             corpus.tests.append(unscored(record))
             corpus.truths.append(binding.parts(fields[answer_field]))
-        elif status == "settled" and item.digest not in gold and item.digest not in known:
+        elif status == "settled" and item.digest not in known and item.passage not in unlearnt:
             corpus.labelled.append(Example(item, binding.parts(fields[answer_field])))
         elif status != "settled" and not held_out and item.passage not in gold_texts:
             if number in voted:
@@ -101,7 +102,9 @@ def _known(tx: Transaction, binding: Binding) -> Iterator[Example]:
     for lesson in practice:
         if lesson.record and (not isinstance(binding, SpanBinding) or offered[fingerprint(lesson.record)] >= labels):
             records.append(lesson.record)
-    records += {number: one.record for stage in tx.config.stages for number, one in tx.gold.pool(stage).items()}.values()
+    records += {
+        number: one.record for stage in tx.config.stages for number, one in tx.gold.pool(stage).items()
+    }.values()
     for record in filter(binding.covers, records):
         if verdict := template.verdict(record):
             yield Example(binding.item(record), binding.parts(verdict[template.answer_field]))
@@ -121,7 +124,9 @@ def _model_answers(tx: Transaction, binding: Binding) -> dict[int, tuple[Part, .
     for item, by_model in votes.items():
         if (record := tx.items.record(item)) and binding.covers(record):
             whole = (own for own in by_model.values() if own.keys() >= set(template.place(record)))
-            counts = Counter(tuple(sorted({part for one in own.values() for part in binding.parts(one)})) for own in whole)
+            counts = Counter(
+                tuple(sorted({part for one in own.values() for part in binding.parts(one)})) for own in whole
+            )
             for parts, _ in counts.most_common(1):
                 if binding.is_label(parts):
                     answers[item] = parts

@@ -15,7 +15,7 @@ from ml_backend.kinds import Pairs
 def evaluate(truths: Iterable[Iterable[Part]], answers: Iterable[Iterable[Part]], kind: Kind = Pairs()) -> Record:  # noqa: B008
     """Score answers against the truth, label by label. A span is right if its ends and its label are.
 
-    Macro figures are means over the labels that occur in the truth, and `accuracy` is the share of wholly right answers.
+    Macro figures are means over the labels in the truth, and `accuracy` is the share of wholly right answers.
     """
     true, given, right = Counter[str](), Counter[str](), Counter[str]()
     items = whole = 0

@@ -179,7 +179,9 @@ def train(
     space = Space.of(features, sum(len(kind.rows(example.item)) for example in leading))
     features = space(features)
     asked = {"language": recipe.language} if recipe.encoder in (AUTO, NONE) else {}  # a learner may have an encoder too
-    data = replace(Data.of(kind, features, labelled, distant, labels), recipe=featuriser.recipe.model_copy(update=asked))
+    data = replace(
+        Data.of(kind, features, labelled, distant, labels), recipe=featuriser.recipe.model_copy(update=asked)
+    )
     classifier = Classifier.fit(recipe.learner, data, np.random.default_rng(seed))
     return Extractor(labels, featuriser, space, classifier), data
 
@@ -193,9 +195,7 @@ def _labels(kind: Kind, examples: Sequence[Example]) -> list[str]:
         only = " and ".join(labels) or f"no {kind.field.removesuffix('s')}"
         raise TooFewLabelsError(f"All {len(examples):,} labels are the same ({only}). Add items with another answer.")
     if len(labels) > kind.most_labels:
-        raise InputError(
-            f"The answers name {len(labels):,} different {kind.field}, over {kind.most_labels:,}. Check the label field."
-        )
+        raise InputError(f"The answers name {len(labels):,} labels, over {kind.most_labels:,}. Check the label field.")
     return labels
 
 

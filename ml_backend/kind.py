@@ -10,14 +10,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from gated import Record, Result, Row, exported
 from ml_backend.arrays import Array
-from ml_backend.calibration import Calibration
 from ml_backend.examples import Example, Item, Part, file_template
 from ml_backend.hooks import Prediction
 from ml_backend.settings import AUTO, NONE, Recipe
+
+if TYPE_CHECKING:  # every process loads the kinds, and few need SciPy
+    from ml_backend.calibration import Calibration
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,13 @@ def publish(project: Project, model: bytes | None, scored: Mapping[int, Predicti
             cleared = tx.tables.execute(PREDICTIONS.delete().where(sa.tuple_(*key).in_(old))).rowcount
 
 
+def withdraw(tx: Transaction) -> None:
+    """Take the live model, its predictions and its learning curve out of use."""
+    MODEL_FILE.set(tx, None)
+    VERSION.set(tx, 0)
+    CURVE.set(tx, [])
+
+
 def _row(version: int, key: int, prediction: Prediction) -> Record:
     answer, chances, confidence = prediction
     kept = {*answer, *heapq.nlargest(MOST_STORED, chances, chances.__getitem__)}

@@ -119,7 +119,9 @@ class ControlTag(NamedTuple):
     @property
     def usual(self) -> list[str]:
         """Name some answers that the tag allows."""
-        return {"rating": ["1", "2", "3", "4", "5"], "pairwise": ["left", "right"]}.get(self.type) or sorted(set(self.values.values()))
+        return {"rating": ["1", "2", "3", "4", "5"], "pairwise": ["left", "right"]}.get(self.type) or sorted(
+            set(self.values.values())
+        )
 
     def choosing(self, labels: Sequence[str]) -> list[Record]:
         """Write labels, likeliest first, in the config's own words. With none, choose its "None" if it has one."""

@@ -18,7 +18,7 @@ class Recipe(Section):
 
     learner: str = setting(
         AUTO,
-        'kernel, staged, finetuned, logistic, multir, miml or an installed one. "auto" is kernel, and staged for spans.',
+        'kernel, staged, finetuned, logistic, multir, miml or an installed one. "auto" is kernel, or staged for spans.',
     )
     language: str = setting(
         AUTO,
@@ -53,6 +53,9 @@ class Retraining(Recipe):
     """When a project trains its model, on what, and how the model orders its items."""
 
     ordering: str = setting("entropy", "Which items go first: entropy, sample-js, random or an installed ordering.")
+    start: bool = setting(
+        True, "Also learn from the gold, the tutorial's practice, the definitions and model voters' answers."
+    )
     retrain_every: int = setting(100, "Train and score again after this many new labels.", ge=1)
     held_out: float = setting(
         0.05,

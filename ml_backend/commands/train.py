@@ -11,7 +11,9 @@ from ml_backend.commands._shared import EXISTING, NEW, label_field
 @click.option("--labelled", metavar="FILE", type=EXISTING, multiple=True, help="Items that people labelled.")
 @click.option("--distant", metavar="FILE", type=EXISTING, multiple=True, help="Items with a `distant` field.")
 @click.option("-o", "--output", metavar="MODEL", type=NEW, required=True, help="The model file to write.")
-@click.option("--learner", metavar="NAME", help="By default kernel, or staged for spans. Also finetuned, logistic and more.")
+@click.option(
+    "--learner", metavar="NAME", help="By default kernel, or staged for spans. Also finetuned, logistic and more."
+)
 @label_field
 @click.option("--text-field", "texts", metavar="NAME", multiple=True, help="Each field with a text. By default text.")
 @click.option("--language", metavar="CODE", help="The texts' language, such as de, or mul for several. By default en.")

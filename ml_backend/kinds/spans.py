@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from gated import Record, Row
 from ml_backend import results
 from ml_backend.arrays import Array
-from ml_backend.calibration import Calibration
 from ml_backend.chains import Chain
 from ml_backend.examples import Example, Text, Word
 from ml_backend.hooks import Prediction
@@ -22,6 +21,7 @@ from task_templates.shared import span_fields
 from task_templates.shared.span_files import read_texts
 
 if TYPE_CHECKING:
+    from ml_backend.calibration import Calibration
     from ml_backend.encoder import Encoder
 
 
@@ -73,7 +73,9 @@ class Spans(Kind):
 
     def vectors(self, encoder: Encoder, item: Text) -> Array:
         text = item.text
-        return encoder.words([" " * (not text[start - 1 : start].strip()) + text[start:end] for _, start, end in self.rows(item)])
+        return encoder.words(
+            [" " * (not text[start - 1 : start].strip()) + text[start:end] for _, start, end in self.rows(item)]
+        )
 
     def cache_key(self, encoder: str) -> str:
         return ""  # a vector for every word would be hundreds of times the size of the corpus

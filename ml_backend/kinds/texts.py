@@ -13,7 +13,6 @@ import numpy as np
 from gated import TEXT_CHARACTERS, Document, Record, Row, Source, read_documents
 from ml_backend import results
 from ml_backend.arrays import Array
-from ml_backend.calibration import Calibration
 from ml_backend.examples import Example, Pair, Text
 from ml_backend.hooks import Prediction
 from ml_backend.kind import Kind, by_name
@@ -24,6 +23,7 @@ from task_templates.shared.label_sets import label_list
 from task_templates.shared.span_files import lines_or_table
 
 if TYPE_CHECKING:
+    from ml_backend.calibration import Calibration
     from ml_backend.encoder import Encoder
 
 ANSWER_FIELDS: Final = ("labels", "label", results.FIELD)
@@ -131,8 +131,6 @@ class Texts(Kind):
 
 def names_a_pair(fields: Record) -> bool:
     """Say whether a row marks two terms in its text. An e-mail's `subject` alone does not."""
-    has_both = all(
-        any(fields.get(name) not in (None, "") for name in (role, f"{role}_start")) for role in pairs.ROLES
-    )
+    has_both = all(any(fields.get(name) not in (None, "") for name in (role, f"{role}_start")) for role in pairs.ROLES)
     text = fields.get("text", fields.get("sentence"))
     return has_both or bool(isinstance(text, str) and pairs.MARK.search(text))

@@ -97,6 +97,11 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
 
 
 @hookimpl
+def labels_changed(tx: Transaction) -> None:
+    live.withdraw(tx)  # its predictions have the old names, and a new version of the files brings a retraining
+
+
+@hookimpl
 def jobs() -> list[Job]:
     return [Job("model", retrain_when_due, CHECK_SECONDS)]
 
@@ -142,7 +147,7 @@ def overview_panels(tx: Transaction) -> Iterator[Panel]:
 
 
 def retrain_when_due(project: Project, force: bool = False) -> None:
-    """Retrain after enough new labels or model voters' answers, a change of items, facts, gold or settings, or on request.
+    """Retrain after enough new labels or models' votes, a change of items, facts, gold or settings, or on request.
 
     After a failure it waits, twice as long each time, unless it is asked or one of those changes comes.
     """

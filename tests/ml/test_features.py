@@ -15,6 +15,7 @@ from ml_backend.encoder import GRAPHS, load_encoder
 from ml_backend.examples import Example, Pair, file_template
 from ml_backend.extractor import Extractor, train
 from ml_backend.features import Featuriser
+from ml_backend.kinds import Pairs
 from ml_backend.lexical import lexical_features
 from ml_backend.plugins.model import item_vectors
 from ml_backend.pretrained import ENGLISH_ENCODER, TOKENIZER, find_file
@@ -31,7 +32,7 @@ def marked(text):
 @pytest.fixture(scope="module")
 def encoder():
     try:
-        return load_encoder(ENGLISH_ENCODER)
+        return load_encoder(ENGLISH_ENCODER, False)
     except InputError as error:
         pytest.skip(str(error))
 
@@ -61,7 +62,7 @@ def test_the_encoder_carries_over_to_words_that_training_never_had(encoder):
     known += made(["flew to", "drove to", "sailed to"], "travel", 3)
     new = made(["perished near"], "death", 1) + made(["travelled towards"], "travel", 1)
     extractor = Extractor.from_bytes(train(known, [], RECIPE)[0].to_bytes(), "file")
-    assert [each.relations for each in extractor.predict(e.pair for e in new)] == [["death"], ["travel"]]
+    assert [each.answer for each in extractor.predict(e.item for e in new)] == [["death"], ["travel"]]
 
 
 @settings(max_examples=25)
@@ -69,18 +70,20 @@ def test_the_encoder_carries_over_to_words_that_training_never_had(encoder):
 def test_any_text_gets_finite_vectors_that_do_not_depend_on_its_neighbours(encoder, pieces, repeats):
     a, b, c, d, _ = np.cumsum([len(piece) * repeats for piece in pieces]).tolist()
     pair = Pair("".join(piece * repeats for piece in pieces), (c, d), (a, b), "")
-    (alone,), (_, second) = encoder.describe([pair]), encoder.describe([marked("<e1>A</e1> b <e2>C</e2>"), pair])
-    assert alone == second
-    assert np.isfinite(np.frombuffer(alone, np.float16)).all()
+    (alone,), (_, second) = (
+        Featuriser(Pairs(), RECIPE)(pairs).vectors for pairs in ([pair], [marked("<e1>A</e1> b <e2>C</e2>"), pair])
+    )
+    assert (alone == second).all()
+    assert np.isfinite(alone).all()
 
 
 @pytest.mark.parametrize("place", ["file", "store"])
 def test_an_item_is_encoded_once(encoder, monkeypatch, make_project, tmp_path, place):
     cache = FileCache(tmp_path / "cache") if place == "file" else StoreCache(make_project(0))
-    pairs = [example.pair for example in examples(labelled(range(6)))]
-    first, encoded, encode = Featuriser(RECIPE, cache)(pairs[:5]), [], encoder._encode
-    monkeypatch.setattr(encoder, "_encode", lambda pair: encoded.append(pair) or encode(pair))
-    assert (Featuriser(RECIPE, cache)(pairs).vectors[:5] == first.vectors).all()
+    pairs = [example.item for example in examples(labelled(range(6)))]
+    first, encoded, encode = Featuriser(Pairs(), RECIPE, cache)(pairs[:5]), [], encoder.pair
+    monkeypatch.setattr(encoder, "pair", lambda pair: encoded.append(pair) or encode(pair))
+    assert (Featuriser(Pairs(), RECIPE, cache)(pairs).vectors[:5] == first.vectors).all()
     assert encoded == pairs[5:]
 
 
@@ -95,7 +98,7 @@ def test_an_encoder_in_a_folder_stands_in_only_for_the_same_one(encoder, tmp_pat
 
 def test_a_projects_stored_vectors_reach_the_model_of_quality(encoder, make_project):
     project, records = make_project(0, model__parser="none"), labelled(range(3))
-    vectors = Featuriser(RECIPE, StoreCache(project))([Pair.of(record) for record in records[:2]]).vectors
+    vectors = Featuriser(Pairs(), RECIPE, StoreCache(project))([Pair.of(record) for record in records[:2]]).vectors
     with project.write() as tx:
         assert item_vectors(tx, records) is None
         live.ENCODER.set(tx, encoder.key)

@@ -66,7 +66,7 @@ def test_it_trains_evaluates_and_predicts_from_its_file_alone(network, gated, tm
 def test_few_labels_give_the_default_model_and_say_so(network, caplog):
     crowd = examples(labelled(range(50)))
     tuned, plain = (train(crowd, [], lexical(learner))[0] for learner in ("finetuned", "kernel"))
-    pairs = [example.pair for example in crowd]
+    pairs = [example.item for example in crowd]
     assert list(tuned.predict(pairs)) == list(plain.predict(pairs))
     assert "needs 1,000 labels" in caplog.text
 

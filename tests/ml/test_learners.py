@@ -20,12 +20,12 @@ every_learner = pytest.mark.parametrize("learner", sorted({*installed("learners"
 
 
 def f1(extractor, test=TEST):
-    answers = (each.relations for each in extractor.predict(example.pair for example in test))
-    return evaluate((example.relations for example in test), answers)["macro_f1"]
+    answers = (each.answer for each in extractor.predict(example.item for example in test))
+    return evaluate((example.answer for example in test), answers)["macro_f1"]
 
 
 def chances(extractor):
-    return np.array([list(each.probabilities.values()) for each in extractor.predict(e.pair for e in TEST)])
+    return np.array([list(each.probabilities.values()) for each in extractor.predict(e.item for e in TEST)])
 
 
 def noisy_bags(count):
@@ -60,7 +60,7 @@ def test_the_same_seed_gives_the_same_file(learner):
 @every_learner
 @pytest.mark.parametrize("answers", [[("a",)] + [()] * 9, [("a",)] * 9 + [("a", "b")], [("a",), ("b",)] * 5])
 def test_the_least_data_gives_sound_probabilities(learner, answers):
-    found = chances(train([Example(TEST[0].pair, answer) for answer in answers], [], lexical(learner))[0])
+    found = chances(train([Example(TEST[0].item, answer) for answer in answers], [], lexical(learner))[0])
     assert ((found >= 0) & (found <= 1)).all()
 
 
@@ -171,17 +171,17 @@ def test_probabilities_match_frequencies():
 def test_one_relation_at_most_is_answered_unless_training_had_several():
     records = labelled(range(300))
     assert all(
-        len(each.relations) <= 1 for each in train(examples(records), [], lexical())[0].predict(e.pair for e in TEST)
+        len(each.answer) <= 1 for each in train(examples(records), [], lexical())[0].predict(e.item for e in TEST)
     )
     for record in records:
         record["relations"] = record["relations"] + ["lived_in"] * ("born" in record["text"])
     born = Pair.of(sentence(5_000, "was born in"))
-    assert next(train(examples(records), [], lexical())[0].predict([born])).relations == ["lived_in", "place_of_birth"]
+    assert next(train(examples(records), [], lexical())[0].predict([born])).answer == ["lived_in", "place_of_birth"]
 
 
 @pytest.mark.parametrize(
     ("crowd", "message"),
-    [(TEST[:9], "at least 10 labels, and there are 9"), ([Example(e.pair, ()) for e in TEST], "same .no relation.")],
+    [(TEST[:9], "at least 10 labels, and there are 9"), ([Example(e.item, ()) for e in TEST], "same .no relation.")],
 )
 def test_nothing_to_learn_from_is_said_plainly(crowd, message):
     with pytest.raises(TooFewLabelsError, match=message):

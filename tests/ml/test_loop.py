@@ -14,6 +14,8 @@ from ml_backend.app import LiveModel, create_app
 from ml_backend.plugins.model import Settings, retrain_when_due
 from ml_backend.tables import PREDICTIONS
 
+ALONE = MODEL | {"model__start": False}
+
 
 def served(project, count, worker="w"):
     annotator = Annotator(project, worker)
@@ -84,7 +86,7 @@ def test_one_project_can_be_scored_by_the_backend_of_another_with_its_password(m
 def test_the_crowd_gets_what_the_model_doubts(make_project, ordering):
     odd = [sentence(number, "visited, died in, lives in") for number in range(900, 910)]
     records = [*map(sentence, range(400)), *odd]
-    project = make_project(records, "base", votes=1, model__ordering=ordering, model__held_out=0, **MODEL)
+    project = make_project(records, "base", votes=1, model__ordering=ordering, model__held_out=0, **ALONE)
     settle(project, 300)
     retrain_when_due(project)
     assert sum("visited, died" in text for text in served(project, 20)) >= 6
@@ -107,7 +109,7 @@ def test_an_item_with_one_of_its_votes_stays_in_front(make_project):
 
 
 def test_training_waits_for_enough_new_labels(make_project):
-    project = trained(make_project, labels=5, model__retrain_every=50)
+    project = trained(make_project, labels=5, model__retrain_every=50, model__start=False)
     assert "at least 10 labels" in notes(project)["last"]["outcome"]
     versions = []
     for labels in (54, 55, 104, 105, 105):
@@ -135,7 +137,7 @@ def test_neither_gold_nor_the_held_out_share_is_trained_on(make_project):
     with project.write() as tx:
         tx.gold.promote(tx.items.find("s30"), {"relations": []})
         material = retraining.gather(tx, settings := tx.config.settings(Settings))
-    learnt = {example.pair.text for example in material.labelled + material.distant}
+    learnt = {example.item.text for example in material.labelled + material.distant}
     held_out = {record["text"] for record in map(sentence, range(600)) if settings.holds_out(record["text"])}
     assert 90 < len(held_out) < 150
     assert len(learnt | held_out | {record["text"] for record in [*gold, sentence(30)]}) == 600
@@ -228,7 +230,7 @@ def test_the_model_command_trains_reports_and_writes_the_model(make_project, gat
         ({"model__ordering": "best"}, "entropy, random, sample-js"),
         ({"model__learner": "svm"}, "model.learner"),
         ({"suggestions__enabled": True}, "model.enabled = true"),
-        ({"model__enabled": True, "template": "entities"}, "learns relations"),
+        ({"model__enabled": True, "template": "elicitation"}, "learns relations, labels or spans"),
         ({"model__backend_url": "http://user:secret@127.0.0.1"}, "backend_url"),
     ],
 )

@@ -21,20 +21,20 @@ EXPECTED = json.loads((RELEASE / "expected.json").read_text())
 @pytest.mark.parametrize("learner", ["kernel", "miml"])
 def test_a_model_file_predicts_as_it_did(learner):
     extractor = Extractor.from_bytes((RELEASE / f"{learner}.model").read_bytes(), learner)
-    found = extractor.predict(example.pair for example in examples(labelled(range(9000, 9003))))
+    found = extractor.predict(example.item for example in examples(labelled(range(9000, 9003))))
     for now, then in zip(found, EXPECTED[learner], strict=True):
-        assert now.relations == then["relations"]
+        assert now.answer == then["relations"]
         assert now.probabilities == pytest.approx(then["probabilities"], abs=1e-3)
 
 
 def test_a_project_keeps_its_model_facts_and_predictions_and_goes_on(gated, tmp_path):
     gated("restore", RELEASE / "project.zip", tmp_path / "study")
     assert "20 labels: macro F1 1.000 on 16" in gated("model", tmp_path / "study", "-o", tmp_path / "model").stdout
-    assert Extractor.from_bytes((tmp_path / "model").read_bytes(), "model").relations
+    assert Extractor.from_bytes((tmp_path / "model").read_bytes(), "model").labels
     with Project.open(tmp_path / "study") as project:
         with project.read() as tx:
             found = live.predictions(tx, [sentence(number) for number in range(50)])
-            assert {f"s{n}": one.relations for n, one in enumerate(found) if one} == EXPECTED["suggestions"]
+            assert {f"s{n}": one.answer for n, one in enumerate(found) if one} == EXPECTED["suggestions"]
             assert ("ada", "london", "lived_in") in tx.tables.execute(FACTS.select()).all()
             assert Shown.of(tx.workers.find("w")).recent == [True, False, True]
         assert sorted(row["distant"] for row in table(project, "distant")) == [[], ["travel"]]

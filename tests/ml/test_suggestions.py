@@ -51,7 +51,7 @@ def test_gold_brings_the_models_own_mistakes_first(make_project):
     worker.work(80)
     gold = [step for step in worker.batch_steps if worker.is_known(step)]
     with project.read() as tx:
-        own = [found.relations for found in live.predictions(tx, [step.data for step in gold])]
+        own = [found.answer for found in live.predictions(tx, [step.data for step in gold])]
     assert sum(step.suggestion != worker.right(step) for step in gold) >= len(gold) / 2 == 5
     assert sum(set(step.suggestion) == set(answer) for step, answer in zip(gold, own, strict=True)) >= 8
 

@@ -7,7 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from gated import InputError, read_rows
-from ml_backend.examples import read_examples
+from ml_backend.kinds import Pairs
+from ml_backend.reading import read_examples
 
 WORDS = ["In", "Bath", ",", "Ada", "Byron", "was", "born", "."]
 TEXT, BORN = " ".join(WORDS), "place_of_birth"
@@ -76,7 +77,7 @@ FILES = {
 
 
 def examples(path):
-    found = read_examples([path], "relations")
+    found = read_examples(Pairs(), [path], "relations")
     return [(pair.text[slice(*pair.subject)], pair.text[slice(*pair.object)], [*names]) for pair, names in found]
 
 
@@ -158,4 +159,4 @@ def test_a_status_column_holds_in_any_format(save):
 
 def test_training_on_another_field_needs_no_annotation(save):
     data = {"text": TEXT, "subject": ADA, "object": BATH, "distant": [BORN]}
-    assert [names for _, names in read_examples([save("a.json", [{"data": data}])], "distant")] == [(BORN,)]
+    assert [names for _, names in read_examples(Pairs(), [save("a.json", [{"data": data}])], "distant")] == [(BORN,)]
