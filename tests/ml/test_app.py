@@ -98,7 +98,7 @@ def test_a_password_guards_all_but_health(model, monkeypatch):
 
 
 def test_a_project_is_served_by_whichever_model_is_live(make_project):
-    project = trained(make_project, labels=0, model__retrain_every=1_000)
+    project = trained(make_project, labels=0, model__retrain_every=1_000, model__start=False)
     client = create_app(LiveModel(project)).test_client()
     assert predict(client, BORN).status_code == 503
     for version in ("gated-1", "gated-2"):
