@@ -194,6 +194,11 @@ def take_expert_answer(turn: Turn, step: Assignment, value: Answer) -> Reply | N
 
 
 @hookspec(firstresult=True)
+def draft_explanations(project: Project, examples: Sequence[Record]) -> Iterable[str | None] | None:
+    """Have a model say why each gold has its answer, lazily and in order. Give None if no model is configured."""
+
+
+@hookspec(firstresult=True)
 def calibration(tx: Transaction) -> Callable[[float], float] | None:
     """Give a function from the confidence that votes give a label to the one that is shown and exported."""
 
