@@ -16,6 +16,7 @@ from gated.project import Project
 from gated.services import figures, importing, webhooks
 from gated.services.actors import Actor
 from gated.services.exporting import export
+from gated.services.pilot import explaining
 from gated.services.report.page import write_report
 from gated.studio.address import Studio
 
@@ -73,6 +74,7 @@ ON_REQUEST: Final = (
     Job("report", export_report),
     Job("simulate", simulate),
     Job("platform", carry_out),
+    Job("drafts", explaining.draft),
 )
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from gated.models import Record
+from gated.models import Answer, Record
 from gated.store import configs
 from gated.store.database import parse
 from gated.store.queries import Queries
+from gated.store.votes import OF_VOTE, VOTE, votes_from
 
 
 class Lookups(Queries):
@@ -27,6 +28,16 @@ class Lookups(Queries):
         """List the items that a worker wrote and that have become gold."""
         sql = "SELECT item FROM gold CROSS JOIN items WHERE items.id = gold.item AND author = :worker"
         return [item for (item,) in self._db.all(sql, worker=worker)]
+
+    def model_answers(self, items: Sequence[int]) -> Iterator[tuple[int, str, Answer]]:
+        """Give the votes of models on some items, each with its item and its stage."""
+        rows = self._db.among(
+            f"""{VOTE}, tasks.item FROM tasks JOIN votes ON votes.task = tasks.id {OF_VOTE}
+                JOIN workers ON workers.id = votes.worker
+                WHERE tasks.item IN (:values) AND votes.status = 'counted' AND workers.role = 'model'""",
+            items,
+        )
+        return ((row[-1], row[5], vote.value) for row, vote in zip(rows, votes_from(self._tx, rows), strict=True))
 
     def secret(self) -> str:
         """Give the project's secret, to sign with. Add a word of your own to it, and never show it."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -132,6 +133,14 @@ class Shape(ABC):
     @abstractmethod
     def consensus(self, answers: Sequence[Answer], needed: int) -> Consensus:
         """Find what at least `needed` of the answers agree on."""
+
+    def unanimous(self, answers: Sequence[Answer]) -> Answer:
+        """Give the one answer of several voters, or None unless every two of them agree and no part is in doubt."""
+        if all(answer == answers[0] for answer in answers):
+            return answers[0]
+        found = self.consensus(answers, len(answers))
+        is_split = found.open or not all(self.agree(*pair) for pair in itertools.combinations(answers, 2))
+        return None if is_split else found.label
 
     def merge(self, answers: Sequence[Answer], weights: Sequence[float]) -> Answer:
         """Make one answer of several, given a positive weight for each. By default, take the nearest to them all."""

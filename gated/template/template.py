@@ -69,6 +69,9 @@ class Template(ABC):
     starting_settings: ClassVar[Mapping[str, Any]] = {}
     """Settings, by dotted name, that are written into a new project for which no preset is chosen."""
 
+    plain_set: ClassVar[str | None] = None
+    """The installed set whose form of question suits labels that are given by name alone, if not the default."""
+
     answer_field: ClassVar[str]
     """The field that holds the answer in gold, practice items and labels."""
 

@@ -36,6 +36,7 @@ class ChoiceTask(LabelSetTemplate[ChoiceSet]):
     columns = ("id", "text", "labels", "label", "explanation")
     defaults: ClassVar[Mapping[str, Any]] = {"aggregation": {"method": "crowdtruth"}, "soft_labels": {}}
     default_set = Path(__file__).with_name("sets") / "medical.toml"
+    plain_set = "classify-a-text"
     set_model = ChoiceSet
     can_relabel = True
 

@@ -1,0 +1,187 @@
+"""Finishes a pilot: what the experts agreed on becomes gold, and what they argued over becomes the tutorial."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Final, NamedTuple
+
+from gated.config import starters
+from gated.config.starters import TUTORIAL_FILE
+from gated.config.version import Config
+from gated.errors import InputError, advice
+from gated.language import gettext, speaking, translatable
+from gated.models import Record
+from gated.project import Project
+from gated.services import figures
+from gated.services.actors import Actor
+from gated.services.authoring import tutorial
+from gated.services.editing import Draft, editing
+from gated.services.pilot.deciding import KIND
+from gated.services.pilot.records import QUORUM, Case, PilotRecords
+from gated.services.questions import ItemView
+from gated.store.corpus import CorpusQueries
+
+WELCOME: Final = (
+    translatable("Before you begin"),
+    translatable(
+        "You will read what the task is, and then practise on examples that our experts have answered. "
+        "A wrong answer costs you nothing here: you see the right one, and try again."
+    ),
+)
+CLEAR: Final = translatable("Clear cases"), translatable("Our experts agreed on each of these.")
+HARD: Final = (
+    translatable("Harder cases"),
+    translatable("Our experts had to discuss these. If you answer otherwise, read their reason."),
+)
+MISREAD: Final = (
+    translatable("Common mistakes"),
+    translatable("Many people get these wrong at first. Read them closely."),
+)
+SPARE: Final = 3
+"""A label gives up an agreed item for practice only if it has at least this many, so that gold still covers it."""
+
+
+class Made(NamedTuple):
+    """How much `gold` and `practice` finishing made, and how many `starters` it removed from the gold."""
+
+    gold: int
+    practice: int
+    starters: int
+
+    def describe(self) -> str:
+        """Tell the manager."""
+        removed = f" Removed {self.starters:,} starter gold." if self.starters else ""
+        return f"Made {self.gold:,} gold, and {self.practice:,} practice questions in the tutorial.{removed}"
+
+
+def unfinished(pilot: PilotRecords, cases: Sequence[Case]) -> list[str]:
+    """Name the experts who have more to answer."""
+    return [
+        expert.shown_name
+        for expert in (pilot.experts if pilot.phase.name != "finished" else ())
+        if not pilot.phase.complete or any(case.awaits(expert.id) for case in cases)
+    ]
+
+
+def finish(project: Project, *, early: bool = False, actor: Actor) -> Made:
+    """Make gold and a tutorial of the pilot's items, in the place of any starter's, and ask the experts no more.
+
+    :param early: do so although some expert has more to answer. An item still takes two experts, if two took part.
+    :raises InputError: while any split is undecided.
+    """
+    actor.require()
+    with project.write() as tx:  # from here on no answer or decision changes
+        before, cases = (pilot := PilotRecords(tx)).phase, pilot.cases()
+        _require_ready(pilot, cases, early)
+        pilot.advance(name="finished", quorum=min(QUORUM, len({expert for case in cases for expert in case.answers})))
+        new = [case for case in pilot.cases() if not case.entry.used and case.answer is not None]
+        if not new:
+            raise InputError("The pilot has no new item that the experts agree on or decided, so nothing was made.")
+    try:
+        with editing(project, actor=actor) as files:
+            gold, practice, removed = _write(files, project.config, new)
+    except BaseException:
+        with project.write() as tx:
+            PilotRecords(tx).advance(name=before.name, quorum=before.quorum)
+        raise
+    with project.write() as tx:
+        pilot = PilotRecords(tx)
+        for case in filter(None, (pilot.case(one.item) for one in new)):
+            pilot.save(case)
+            case.entry.used = "gold" if case.item in gold else "practice" if case.item in practice else "label"
+            pilot.save(case)
+            for item in CorpusQueries(tx).duplicates(case.item) if case.item in gold else ():
+                tx.items.adjudicate(item, tx.config.template.verdict(example(case)), "gold")  # so it follows an edit
+        figures.note_adjudication(tx)
+        made = Made(len(gold), len(practice), removed)
+        tx.history.record(actor, KIND, f"Finished the pilot. {made.describe()}")
+    return made
+
+
+def example(case: Case) -> Record:
+    """Give a case as a gold or a practice question. A draft is no explanation, and is left out."""
+    record = {name: value for name, value in case.answered(case.answer).items() if name != "explanation"}
+    return record | ({"explanation": case.entry.explanation} if case.entry.explanation else {})
+
+
+def add_practice(config: Config, pages: list[Record], words: tuple[str, str], records: Iterable[Record]) -> None:
+    """Add practice questions to the page with this title and text, which is made if there is none."""
+    if questions := list(records):
+        title, text = _translated(config, words)
+        if not (page := next((page for page in pages if page.get("title") == title), None)):
+            pages.append(page := {"title": title, "text": text})
+        page["practice"] = [*page.get("practice", []), *questions]
+
+
+def practice_in(files: Draft, config: Config, pages: Sequence[Record]) -> dict[int, Record]:
+    """Give the pages' practice questions as they stand there, by the fingerprint of each one's question."""
+    listed = (fields for page in pages for fields in page.get("practice", []))
+    return {next(iter(files.by_question([config.template.parse_gold(fields)]))): fields for fields in listed}
+
+
+def _require_ready(pilot: PilotRecords, cases: Sequence[Case], early: bool) -> None:
+    if not any(case.answers for case in cases):
+        raise InputError("No expert has answered anything yet.")
+    if splits := [str(case.question.record["id"]) for case in cases if case.status == "split"]:
+        how = advice(command="`gated pilot review DIR` shows them.", console="They are under Disagreements.")
+        raise InputError(f"The experts differ on {len(splits):,} items that nobody has decided. {how}")
+    if (waited := unfinished(pilot, cases)) and not early:
+        how = advice(command="add --early", console="tick “Go on without them”")
+        raise InputError(f"These experts have more to answer: {', '.join(waited)}. Wait for them, or {how}.")
+
+
+def _write(files: Draft, config: Config, cases: Sequence[Case]) -> tuple[set[int], set[int], int]:
+    """Write the gold file and the tutorial. Give the items that became gold and practice, and count the starters."""
+    old, pages = files.gold(), _own_pages(config)
+    own = {digest: record for digest, record in old.items() if not record.get("starter")}
+    taken = own.keys() | practice_in(files, config, pages).keys()
+    fit = [case for case in cases if case.teaches and case.entry.digest not in taken]
+    agreed, hard = ([case for case in fit if case.status == status] for status in ("agreed", "decided"))
+    clear = _clear_cases(agreed, _practised_labels(config, pages))
+    gold = [case for case in agreed if case not in clear]
+    if not pages:
+        pages.append(dict(zip(("title", "text"), _translated(config, WELCOME), strict=True)))
+    add_practice(config, pages, CLEAR, map(example, clear))
+    add_practice(config, pages, HARD, map(example, hard))
+    files.set_gold([*own.values(), *map(example, gold)])
+    files[TUTORIAL_FILE] = tutorial.written(files[TUTORIAL_FILE], pages)
+    return {case.item for case in gold}, {case.item for case in (*clear, *hard)}, len(old) - len(own)
+
+
+def _own_pages(config: Config) -> list[Record]:
+    """Leave out the pages that are still a starter's, but not the practice that the manager has added to them."""
+    shipped = starters.nearest(config).pages
+    words = {(page.get("title"), page.get("text", "").strip()) for page in shipped}
+    known = [fields.get("text") for page in shipped for fields in page.get("practice", [])]
+    kept = []
+    for page in tutorial.pages(config):
+        if (page.get("title"), page.get("text", "").strip()) not in words:
+            kept.append(page)
+        elif own := [fields for fields in page.get("practice", []) if fields.get("text") not in known]:
+            kept.append(page | {"practice": own})
+    return kept
+
+
+def _practised_labels(config: Config, pages: Sequence[Record]) -> set[str | None]:
+    records = (config.template.parse_gold(fields) for page in pages for fields in page.get("practice", []))
+    views = (ItemView(config.template, record) for record in records)
+    return {name for view in views if view.known is not None for name in view.stage.shape.labels(view.known) or [None]}
+
+
+def _clear_cases(agreed: Sequence[Case], practised: set[str | None]) -> list[Case]:
+    """Pick an agreed case for each label that has no practice, and one with no label. Explained ones go first."""
+    left = Counter[str | None](name for case in agreed for name in case.labels or [None])
+    picked = []
+    for case in sorted(agreed, key=lambda case: (not case.entry.explanation, len(case.labels))):
+        names: set[str | None] = {*case.labels} or {None}
+        if names - practised and all(left[name] >= SPARE for name in names):
+            picked.append(case)
+            practised |= names
+            left.subtract(names)
+    return picked
+
+
+def _translated(config: Config, words: tuple[str, str]) -> tuple[str, str]:
+    with speaking(config.language):
+        return gettext(words[0]), gettext(words[1])
