@@ -18,7 +18,7 @@ from gated.services import figures, people
 from gated.services.actors import Actor
 from gated.services.authoring import definitions, tutorial
 from gated.services.editing import editing
-from gated.services.pilot.records import Case, Comment, Decision, PilotRecords
+from gated.services.pilot.records import Comment, Decision, PilotCase, PilotRecords
 from gated.services.questions import ItemView
 
 KIND: Final = "pilot"
@@ -61,7 +61,7 @@ def extend(project: Project, count: int, *, actor: Actor) -> None:
         tx.history.record(actor, KIND, f"Asked the experts for {count:,} more items.")
 
 
-def visible(tx: Transaction, actor: Actor) -> list[Case]:
+def visible(tx: Transaction, actor: Actor) -> list[PilotCase]:
     """List the cases that someone may see. Until the pilot is finished, an expert sees only those they answered."""
     actor.require("expert", "viewer")
     pilot, signed = PilotRecords(tx), signature(tx, actor)
@@ -75,7 +75,7 @@ def signature(tx: Transaction, actor: Actor) -> str | int:
     return voter.id if voter else actor.name
 
 
-def picked(cases: Sequence[Case], item: int) -> Case:
+def picked(cases: Sequence[PilotCase], item: int) -> PilotCase:
     """Find an item's case, or raise InputError."""
     for case in cases:
         if case.item == item:
@@ -135,7 +135,7 @@ def checked(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode().strip()
 
 
-def _decide(pilot: PilotRecords, case: Case, one: Remark, by: str | int) -> None:
+def _decide(pilot: PilotRecords, case: PilotCase, one: Remark, by: str | int) -> None:
     entry = case.entry
     if entry.used or pilot.phase.name == "finished":
         where = advice(command="in gold.jsonl or tutorial.toml", console="on the Teaching page")
@@ -145,6 +145,6 @@ def _decide(pilot: PilotRecords, case: Case, one: Remark, by: str | int) -> None
     entry.explanation = reasons(case) if one.reason is None else checked(one.reason)
 
 
-def reasons(case: Case) -> str:
+def reasons(case: PilotCase) -> str:
     """Join what the experts said of an item, as a start for its explanation."""
     return " ".join(comment.text for comment in case.entry.comments)[: limits.NOTE_CHARACTERS]

@@ -11,7 +11,7 @@ from gated.services.actors import Actor
 from gated.services.authoring import tutorial
 from gated.services.editing import editing
 from gated.services.pilot import deciding, teaching
-from gated.services.pilot.records import Case, PilotRecords
+from gated.services.pilot.records import PilotCase, PilotRecords
 
 
 def explain(project: Project, typed: Mapping[int, str | None], *, actor: Actor) -> None:
@@ -47,7 +47,7 @@ def can_draft(project: Project) -> bool:
     return project.config.hook.draft_explanations(project=project, examples=[]) is not None
 
 
-def unexplained(cases: Sequence[Case]) -> list[Case]:
+def unexplained(cases: Sequence[PilotCase]) -> list[PilotCase]:
     """Keep the cases that are or will be gold or practice, and have no explanation."""
     return [case for case in cases if case.teaches and not case.entry.explanation]
 

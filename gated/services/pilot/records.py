@@ -88,7 +88,7 @@ ENTRIES: Final = StateMap("pilot/items", Entry)
 
 
 @dataclass
-class Case:
+class PilotCase:
     """An item of the sample, under today's labels.
 
     :param answers: by each expert's number. One that a change of labels has outdated is left out, to be asked again.
@@ -197,11 +197,11 @@ class PilotRecords:
         """Read those of some items that are still in the corpus."""
         return PilotQueries(self._tx).items(numbers)
 
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[PilotCase]:
         """Read the sample, in the order in which it is asked."""
         return self._cases({int(item): entry for item, entry in ENTRIES.all(self._tx).items()})
 
-    def case(self, item: int) -> Case | None:
+    def case(self, item: int) -> PilotCase | None:
         """Read one item of the sample."""
         entry = ENTRIES.get(self._tx, item)
         return next(iter(self._cases({item: entry})), None) if entry else None
@@ -210,7 +210,7 @@ class PilotRecords:
         """Take an item into the sample."""
         ENTRIES.set(self._tx, item.item, Entry(item.digest, place))
 
-    def answer(self, case: Case, expert: int, value: Answer) -> None:
+    def answer(self, case: PilotCase, expert: int, value: Answer) -> None:
         """Keep an expert's answer, or raise InputError if it is no label. The first one opens the pilot."""
         case.answered(value)
         case.entry.answers[expert] = self.given(value)
@@ -223,7 +223,7 @@ class PilotRecords:
         """Mark an answer as given under today's labels."""
         return Given(value, self._tx.versions["config"])
 
-    def save(self, case: Case) -> None:
+    def save(self, case: PilotCase) -> None:
         """Store a case's entry. The item and its copies get the answer that stands as their label, or lose ours."""
         tx, corpus = self._tx, CorpusQueries(self._tx)
         ENTRIES.set(tx, case.item, case.entry)
@@ -242,7 +242,7 @@ class PilotRecords:
         voter = self._tx.workers.get(by) if isinstance(by, int) else None
         return voter.shown_name if voter else str(by)
 
-    def _cases(self, entries: dict[int, Entry]) -> list[Case]:
+    def _cases(self, entries: dict[int, Entry]) -> list[PilotCase]:
         if not entries:
             return []
         quorum = self.phase.quorum or max(1, min(QUORUM, len(self.experts)))
@@ -250,7 +250,7 @@ class PilotRecords:
         cases = (self._case(one, entries[one.item], quorum) for one in stored)
         return sorted(cases, key=lambda case: case.entry.place)
 
-    def _case(self, stored: StoredItem, entry: Entry, quorum: int) -> Case:
+    def _case(self, stored: StoredItem, entry: Entry, quorum: int) -> PilotCase:
         question, history = ItemView(self._tx.config.template, stored.record), LabelHistory(self._tx)
         read = history.read if entry.used else history.carried  # gold and practice follow the labels by themselves
 
@@ -259,4 +259,4 @@ class PilotRecords:
 
         answers = {expert: value for expert, given in entry.answers.items() if (value := today(given)) is not None}
         decided = today(entry.decision.answer) if entry.decision else None
-        return Case(stored.item, question, entry, answers, decided, 1 if entry.used else quorum)
+        return PilotCase(stored.item, question, entry, answers, decided, 1 if entry.used else quorum)

@@ -18,7 +18,7 @@ from gated.services.actors import Actor
 from gated.services.authoring import tutorial
 from gated.services.editing import Draft, editing
 from gated.services.pilot.deciding import KIND
-from gated.services.pilot.records import QUORUM, Case, PilotRecords
+from gated.services.pilot.records import QUORUM, PilotCase, PilotRecords
 from gated.services.questions import ItemView
 from gated.store.corpus import CorpusQueries
 
@@ -55,7 +55,7 @@ class Made(NamedTuple):
         return f"Made {self.gold:,} gold, and {self.practice:,} practice questions in the tutorial.{removed}"
 
 
-def unfinished(pilot: PilotRecords, cases: Sequence[Case]) -> list[str]:
+def unfinished(pilot: PilotRecords, cases: Sequence[PilotCase]) -> list[str]:
     """Name the experts who have more to answer."""
     return [
         expert.shown_name
@@ -99,7 +99,7 @@ def finish(project: Project, *, early: bool = False, actor: Actor) -> Made:
     return made
 
 
-def example(case: Case) -> Record:
+def example(case: PilotCase) -> Record:
     """Give a case as a gold or a practice question. A draft is no explanation, and is left out."""
     record = {name: value for name, value in case.answered(case.answer).items() if name != "explanation"}
     return record | ({"explanation": case.entry.explanation} if case.entry.explanation else {})
@@ -120,7 +120,7 @@ def practice_in(files: Draft, config: Config, pages: Sequence[Record]) -> dict[i
     return {next(iter(files.by_question([config.template.parse_gold(fields)]))): fields for fields in listed}
 
 
-def _require_ready(pilot: PilotRecords, cases: Sequence[Case], early: bool) -> None:
+def _require_ready(pilot: PilotRecords, cases: Sequence[PilotCase], early: bool) -> None:
     if not any(case.answers for case in cases):
         raise InputError("No expert has answered anything yet.")
     if splits := [str(case.question.record["id"]) for case in cases if case.status == "split"]:
@@ -131,7 +131,7 @@ def _require_ready(pilot: PilotRecords, cases: Sequence[Case], early: bool) -> N
         raise InputError(f"These experts have more to answer: {', '.join(waited)}. Wait for them, or {how}.")
 
 
-def _write(files: Draft, config: Config, cases: Sequence[Case]) -> tuple[set[int], set[int], int]:
+def _write(files: Draft, config: Config, cases: Sequence[PilotCase]) -> tuple[set[int], set[int], int]:
     """Write the gold file and the tutorial. Give the items that became gold and practice, and count the starters."""
     old, pages = files.gold(), _own_pages(config)
     own = {digest: record for digest, record in old.items() if not record.get("starter")}
@@ -169,7 +169,7 @@ def _practised_labels(config: Config, pages: Sequence[Record]) -> set[str | None
     return {name for view in views if view.known is not None for name in view.stage.shape.labels(view.known) or [None]}
 
 
-def _clear_cases(agreed: Sequence[Case], practised: set[str | None]) -> list[Case]:
+def _clear_cases(agreed: Sequence[PilotCase], practised: set[str | None]) -> list[PilotCase]:
     """Pick an agreed case for each label that has no practice, and one with no label. Explained ones go first."""
     left = Counter[str | None](name for case in agreed for name in case.labels or [None])
     picked = []
