@@ -20,8 +20,8 @@ WORKER_STOPPED: Final = "worker.stopped"
 OWN_EVENTS: Final = {
     LABELS_SETTLED: "Items got a label, or another one. `labels` has their rows of the labels export.",
     LABELS_WITHDRAWN: "Items lost their label. `ids` names them.",
-    WORKER_STOPPED: "A `worker` was stopped or screened out, as `kind` says, `by` a gate or a person, for a `reason`. "
-    "`stage` is the one that they failed, if they may go on in others.",
+    WORKER_STOPPED: "A worker was stopped or screened out. It has the `worker`, the `kind` of stop, `by` whom or what, "
+    "the `reason`, and the `stage` that they failed if they may go on in others.",
 }
 
 

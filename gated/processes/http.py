@@ -19,6 +19,7 @@ from wsgiref.types import WSGIApplication
 import waitress
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
+from waitress.task import ErrorTask
 
 from gated.processes.children import listen
 
@@ -30,6 +31,9 @@ FILES_PER_CONNECTION: Final = 4  # its socket, a spooled body, and two replies
 
 BodyLimit = Callable[[Mapping[str, str]], int]
 """Gives the most bytes to take in for a request, from its headers. Their names are written as `CONTENT_TYPE`."""
+
+Wording = Callable[[str, int, str], bytes | None]
+"""Writes JSON for a request that is refused unread, from its path, the status and the cause. None is plain text."""
 
 
 def serve_app(application: WSGIApplication, host: str, port: int, limit: int, ready: Callable[[str], None]) -> None:
@@ -45,7 +49,13 @@ def serve_app(application: WSGIApplication, host: str, port: int, limit: int, re
     serve_http(application, listener, THREADS, lambda _: limit)
 
 
-def serve_http(application: WSGIApplication, listener: socket.socket, threads: int, body_limit: BodyLimit) -> None:
+def serve_http(
+    application: WSGIApplication,
+    listener: socket.socket,
+    threads: int,
+    body_limit: BodyLimit,
+    wording: Wording | None = None,
+) -> None:
     """Answer requests on a listening socket until SIGTERM or Ctrl-C, then finish those that are running.
 
     :param body_limit: a larger body gets 413 unread. It runs on the thread that serves every socket, so it must
@@ -68,12 +78,26 @@ def serve_http(application: WSGIApplication, listener: socket.socket, threads: i
         log_socket_errors=False,
         ident="gated",
     )
-    server.channel_class, server.body_limit = _Connection, body_limit
+    server.channel_class, server.body_limit, server.wording = _Connection, body_limit, wording
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     server.run()
 
 
+class _Refusal(ErrorTask):  # type: ignore[misc]
+    def execute(self) -> None:
+        error, wording = self.request.error, self.channel.server.wording
+        if not (body := wording and wording(getattr(self.request, "path", None) or "", error.code, error.body)):
+            super().execute()
+            return
+        self.status, self.content_length = f"{error.code} {error.reason}", len(body)
+        self.response_headers.append(("Content-Type", "application/json"))
+        self.set_close_on_finish()
+        self.write(body)
+
+
 class _Connection(HTTPChannel):  # type: ignore[misc]
+    error_task_class = _Refusal
+
     def parser_class(self, _: object) -> _Request:
         return _Request(self)
 

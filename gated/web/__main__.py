@@ -18,6 +18,8 @@ from gated.processes.http import serve_http
 from gated.services.site import Site
 from gated.studio.address import Studio
 from gated.studio.editor import Editor
+from gated.web import api
+from gated.web.api import helpers
 from gated.web.app import create_app
 from gated.web.console import session
 
@@ -34,11 +36,13 @@ def main() -> None:
     if studio is None:
         raise InputError("The gateway needs GATED_STUDIO_URL and GATED_STUDIO_TOKEN. Start it with `gated serve`.")
     app, listener = create_app(site, Editor(site.state, studio)), socket.socket(fileno=int(sys.argv[1]))
-    serve_http(app, listener, THREADS, functools.partial(body_limit, app))
+    serve_http(app, listener, THREADS + helpers.AT_ONCE, functools.partial(body_limit, app), api.word_refusal)
 
 
 def body_limit(app: Flask, headers: Mapping[str, str]) -> int:
-    """Give room for an upload only to a browser that has signed in to the console, so strangers cannot fill a disk."""
+    """Give room for an upload only to those who have signed in or have a token, so strangers cannot fill a disk."""
+    if api.has_token(app.extensions["site"], headers):
+        return limits.API_BYTES + MARGIN_BYTES
     manager = session.has_signed_in(app, headers.get("COOKIE", ""))
     return (limits.UPLOAD_BYTES if manager else limits.ANSWER_BYTES) + MARGIN_BYTES
 

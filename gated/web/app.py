@@ -17,7 +17,8 @@ from gated.files.markup import directed_markdown
 from gated.language import ENGLISH, current_language, gettext
 from gated.services.site import Site
 from gated.studio.editor import Editor
-from gated.web import console, monitoring, rates, visitors
+from gated.web import api, console, monitoring, rates, visitors
+from gated.web.api import errors as api_errors
 from gated.web.policy import CONTENT_POLICY
 from gated.web.worker import arrival, assets, language, media, pages, stream
 
@@ -45,6 +46,7 @@ def create_app(site: Site, editor: Editor) -> Flask:
     for module in (stream, pages, arrival, assets, media):
         app.register_blueprint(module.blueprint)
     console.install(app, site.main)
+    api.install(app, site)
     app.add_url_rule("/healthz", view_func=_health)
     app.before_request(visitors.refuse_other_origins)
     app.after_request(_protect)
@@ -75,6 +77,8 @@ def _described(error: HTTPException) -> str | None:
 
 
 def _failed(error: Exception) -> ResponseReturnValue:
+    if api.owns(request.path):
+        return api_errors.failed(error)
     if isinstance(error, HTTPException):
         status, text = error.code or 500, _described(error)
     elif isinstance(error, UnknownWorkerError | UnknownStepError):

@@ -30,7 +30,7 @@ def as_request(
         the server's files.
     """
     with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "sent.jsonl")
+        path = Path(scratch, "api-request.jsonl")
         try:
             path.write_bytes(b"\n".join(map(exact_json.dumps, rows)))
         except orjson.JSONEncodeError as error:

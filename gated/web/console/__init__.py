@@ -21,6 +21,7 @@ from gated.services.adjudication import label_of
 from gated.services.questions import ItemView
 from gated.web.console import (
     adjudication,
+    api,
     base,
     charts,
     corpus,
@@ -50,7 +51,7 @@ from gated.web.console import (
 PAGES: Final = (
     *(people, history),
     *(session, projects, gallery, editor, overview, corpus, labels, gold, tutorial, reports, settings, rehearsal),
-    *(recruiting, platform, workers, adjudication, pay, handover, plugin_pages),
+    *(recruiting, platform, workers, adjudication, pay, handover, api, plugin_pages),
 )
 
 log = logging.getLogger(__name__)
