@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from typing import Final, TypeAlias, cast
 
 from gated import (
+    History,
     ImportRequest,
     InputError,
     Project,
@@ -31,7 +32,7 @@ VERSION: Final = StateValue("facts", "version", int, 0)
 """Rises whenever facts are imported."""
 _Inputs: TypeAlias = tuple[int, float, int | None]
 _LABELLED: Final = StateValue[_Inputs | None]("facts", "labelled", _Inputs, None)
-"""The version of the facts, the share of negatives and the edition of the items when they were last labelled."""
+"""The version of the facts, the share of negatives and a digest of the items' edition when they were last labelled."""
 
 
 def import_facts(project: Project, request: ImportRequest) -> str:
@@ -67,7 +68,8 @@ def label_items(project: Project, negatives: float) -> str:
     :param negatives: how many bags with no fact are labelled as unrelated, for each bag with one.
     """
     with project.read() as tx:
-        inputs = VERSION.get(tx), negatives, tx.items.edition()
+        newest = [record["id"] for record in History(tx).newest_items(1)]  # a label may add items
+        inputs = VERSION.get(tx), negatives, fingerprint([tx.items.edition(), newest])
         if not inputs[0] or inputs == _LABELLED.get(tx):
             return ""
         changes, summary = _changes(tx, negatives)
@@ -96,6 +98,8 @@ def _changes(tx: Transaction, negatives: float) -> tuple[list[tuple[int, list[st
     bags: dict[tuple[str, str], list[tuple[int, list[str] | None]]] = defaultdict(list)
     own = 0
     for item, record in tx.items.all():
+        if "object" not in record:  # a sentence whose entities are to be marked
+            continue
         if record.get("distant") is None or record.get(SOURCE) == OURS:
             bags[Pair.of(record).names].append((item, record.get("distant")))
         else:

@@ -7,13 +7,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, Final, cast
 
-from gated import ImportRequest, InputError, Project, Record, Row, add_items, advice
+from gated import ImportRequest, InputError, Project, Record, Row, add_items, fingerprint
 from ml_backend import progress
 from ml_backend.languages import pipeline_for
 from ml_backend.passages import Passage, read_passages
 from ml_backend.ranking.settings import Candidates
 from ml_backend.settings import AUTO
 from ml_backend.tagging import UNNAMED, Tagger
+from task_templates.entities_relations.task import EntitiesRelations
 from task_templates.relations.candidate_ids import candidate_id
 from task_templates.relations.task import Relations
 
@@ -21,9 +22,11 @@ OTHER_LANGUAGE: Final = 'Set language = "{code}", or candidates.language if work
 
 
 def import_text(project: Project, request: ImportRequest, settings: Candidates) -> str:
-    """Add an item for each pair, and say what was added and what was left out."""
+    """Add an item for each pair, or each sentence if workers mark the entities, and say what that did."""
     config = project.config
     language = config.project.language if settings.language == AUTO else settings.language
+    if isinstance(config.template, EntitiesRelations):
+        return add_items(project, _sentences(request, language), request.replace)
     splitter = _Splitter(settings, cast(Relations, config.template), language)
     if settings.pipeline != AUTO and settings.language == AUTO:
         language = splitter.tagger.language
@@ -33,6 +36,15 @@ def import_text(project: Project, request: ImportRequest, settings: Candidates) 
         summary = add_items(project, splitter.rows(passages), request.replace)
     crowded = f"{splitter.crowded:,} sentences have too many entities, and were left out." if splitter.crowded else ""
     return " ".join(filter(None, [summary, crowded]))
+
+
+def _sentences(request: ImportRequest, language: str) -> Iterator[Row]:
+    """Give a row for each sentence, named by its text so that a repeated one is marked once."""
+    for passage in read_passages(request.paths, request.columns, language, f"{OTHER_LANGUAGE}."):
+        for start, end in passage.sentences(language):
+            if any(map(str.isalpha, text := passage.text[start:end])):
+                key = f"s{fingerprint(text) % 2**64:016x}"
+                yield passage.row._replace(fields={"id": key, "text": text} | passage.row.fields)
 
 
 class _Splitter:

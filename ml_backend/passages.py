@@ -16,6 +16,8 @@ from gated import TEXT_CHARACTERS, InputError, Row, open_text, parse_rows, read_
 from ml_backend.languages import SAMPLED, check_language, primary
 
 TABLES: Final = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
+NOT_KEPT: Final = ("relations", "distant", "spans", "subject", "object")
+"""A document's fields that would be misread in an item made from it."""
 WORD: Final = re.compile(r"\S+")
 SENTENCE_END: Final = re.compile(r"(([\w)]{5}|\s)[.!?]|[。！？])[\"”’)]*\s*$")
 """A full stop after a space, or after a word too long for an abbreviation such as Prof."""
@@ -95,7 +97,7 @@ def _of_table(path: Path, columns: Mapping[str, str], language: str) -> Iterator
 
 
 def _document(row: Row) -> tuple[Row, str]:
-    fields = {name: value for name, value in row.fields.items() if name not in ("relations", "distant", "spans")}
+    fields = {name: value for name, value in row.fields.items() if name not in NOT_KEPT}
     if not isinstance(fields.get("text"), str):
         raise ValueError(f"it has no `text`. Its fields are: {', '.join(fields)}")
     text, key = fields.pop("text"), fields.pop("id", None)

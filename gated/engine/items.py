@@ -45,12 +45,15 @@ class Items(ItemQueries):
     def add(self, items: Sequence[NewItem]) -> int:
         """Store the items whose ids are new, start their tasks, and count them."""
         if added := self._add(items):
+            self._tx.gold.link_items()
             self._changed()
         return len(added)
 
     def spawn(self, records: Sequence[Record]) -> list[int]:
         """Add parsed items that follow from a label, and give the numbers of those whose ids are new."""
-        return self._add([NewItem.of(record, self._tx.config.template) for record in records])
+        if added := self._add([NewItem.of(record, self._tx.config.template) for record in records]):
+            self._tx.gold.link_items(among=set(added))
+        return added
 
     def derive(self, record: Record, author: int) -> int | None:
         """Add an item that a worker wrote, ahead of unstarted ones. Give its number, or None if it is there."""
@@ -111,7 +114,6 @@ class Items(ItemQueries):
         numbers = self._insert([item[:3] for item in new.values()])
         added = zip(numbers, new.values(), strict=True)
         self._tx.tasks.start([(number, stage) for number, item in added for stage in item.stages])
-        self._tx.gold.link_items()
         return numbers
 
     def _after_deleting(self, count: int) -> int:

@@ -42,6 +42,10 @@ class Tasks(TaskQueries):
         self._set_ranks((item, UNRANKED - 1 - priority) for item, priority in priorities)
         self._tx.bump("queue")
 
+    def priority(self, task: int) -> float | None:
+        """Give the priority of a task's item, or None if it has none."""
+        return UNRANKED - 1 - rank if (rank := self._rank(task)) < UNRANKED else None
+
     def decide(self, task: Task) -> None:
         """Ask what a task's votes come to now, and act on it."""
         votes = self._tx.votes.of_task(task.id)

@@ -94,6 +94,10 @@ class TaskQueries(Queries):
         self._tx._ahead.items[task.item] = data
         return task, place
 
+    def _rank(self, task: int) -> float:
+        rank: float = self._db.value("SELECT rank FROM tasks WHERE id = :task", task=task)
+        return rank
+
     def _voted_on(self) -> list[int]:
         return [task for (task,) in self._db.all("SELECT id FROM tasks WHERE votes > 0 AND state <> 'closed'")]
 

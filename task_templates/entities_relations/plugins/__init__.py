@@ -1,0 +1,1 @@
+"""The plugins that only the `entities-relations` template needs."""

@@ -1,0 +1,167 @@
+"""Joins the templates `entities` and `relations`: each item is a sentence or a pair, and goes to its own template."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Final, TextIO
+
+import tomlkit
+
+from gated import (
+    Answer,
+    Document,
+    Record,
+    Row,
+    Source,
+    Stage,
+    Task,
+    Writer,
+    parse_toml,
+    read_documents,
+    validate,
+)
+from task_templates.entities import task as entities
+from task_templates.entities.tag_set import TagSet
+from task_templates.entities_relations import hooks
+from task_templates.relations import pairs
+from task_templates.relations.candidate_ids import candidate_id
+from task_templates.relations.task import Relations
+from task_templates.shared import label_sets, span_pairs
+from task_templates.shared.label_sets import LABELS_FILE
+from task_templates.shared.span_fields import entity_type
+from task_templates.shared.span_files import tagged
+
+ENTITIES: Final = "entities"
+ENTITIES_FILE: Final = "entities.toml"
+STARTER: Final = Path(__file__).with_name(ENTITIES_FILE)
+STARTER_TYPES: Final = frozenset({"PERSON", "LOCATION", "ORGANIZATION"})
+FARTHEST: Final = 20
+"""Entities that stand this many apart in a sentence, as in a list, make no pair."""
+
+
+class EntitiesRelations(Relations):
+    """Relations from raw text, in which workers mark the entities first.
+
+    The stage `entities` asks for the types that the relations take, in the words of entities.toml.
+    """
+
+    defaults: ClassVar[Mapping[str, Any]] = {**Relations.defaults, "pairing": {}}
+    hookspecs = (hooks,)
+    columns = (*Relations.columns, "marked")
+
+    def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
+        super().__init__(settings, files)
+        ends = [types for one in self.set.relations for types in (one.subject_types, one.object_types)]
+        self._types = {entity_type(name): name for types in ends for name in types}
+        own = validate(TagSet, parse_toml(files.get(ENTITIES_FILE, ""), ENTITIES_FILE), ENTITIES_FILE)
+        defined = {entity_type(label.name) for label in own.labels}
+        labels = [label.model_dump() for label in own.labels]
+        labels += [{"name": name} for kind, name in self._types.items() if kind not in defined]
+        asked = [label["name"] for label in labels if not all(ends) or entity_type(label["name"]) in self._types]
+        subset = {"name": ENTITIES, "title": own.title, "labels": asked}
+        table = {"guidance": own.guidance, "labels": labels, "subsets": [subset]}
+        self.entities = entities.Entities(entities.Settings(), {LABELS_FILE: tomlkit.dumps(table)})
+        self.tagging = self.entities.stages[0]
+        self.stages = [*self.stages, self.tagging]
+
+    @classmethod
+    def starter_files(cls, label_set: str | None) -> dict[str, str]:
+        files, added = super().starter_files(label_set), label_sets.starter_files(STARTER, shipped=True)
+        own, tagging = (parse_toml(one["tutorial.toml"], "tutorial.toml").get("pages", []) for one in (files, added))
+        pages = [*tagging, *({"stages": ["relations"]} | page for page in own)]
+        return files | {
+            ENTITIES_FILE: added[LABELS_FILE],
+            "tutorial.toml": tomlkit.dumps({"pages": pages}),
+            "gold.jsonl": files["gold.jsonl"] + added["gold.jsonl"].replace('{"id":"gold-', '{"id":"entities-gold-'),
+        }
+
+    @classmethod
+    def sample(cls, label_set: str | None) -> Iterator[Record]:
+        """Give the sentences of the set's sample, with the entities of their pairs."""
+        found: dict[str, dict[int, Record]] = {}
+        for pair in map(pairs.parse_pair, super().sample(label_set)):
+            for one in (pair[role] for role in pairs.ROLES if pair[role]["type"]):
+                span = {"start": one["start"], "end": one["end"], "label": one["type"]}
+                found.setdefault(pair["text"], {})[one["start"]] = span
+        for number, (text, spans) in enumerate(found.items(), 1):
+            yield {"id": f"sample-{number}", "text": text, "spans": list(spans.values())}
+
+    def pairs_of(self, sentence: Record, spans: Sequence[Record]) -> Iterator[Record]:
+        """Give an item for each ordered pair of a sentence's spans whose types fit a relation."""
+        rest = {name: value for name, value in sentence.items() if name not in ("id", "spans", "relations")}
+        marked = [(entity_type(span["label"]), span) for span in sorted(spans, key=lambda span: span["start"])]
+        for place, first in enumerate(marked):
+            for second in (one for one in marked[place + 1 : place + FARTHEST] if first[1]["end"] <= one[1]["start"]):
+                for ends in itertools.permutations((first, second)):
+                    if span_pairs.fits(ends[0][0], ends[1][0], self.set.relations):
+                        pair = rest | {role: self._entity(*end) for role, end in zip(pairs.ROLES, ends, strict=True)}
+                        yield {"id": candidate_id(self.content(pair))} | pair
+
+    def answer_field_of(self, record: Record) -> str:
+        return self.answer_field if is_pair(record) else self.entities.answer_field
+
+    def question(self, record: Record) -> Stage:
+        return self.stages[0] if is_pair(record) else self.tagging
+
+    def place(self, record: Record) -> Sequence[str]:
+        return (self.question(record).name,)
+
+    def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
+        """Read tagged text as sentences, unless it has arrows."""
+        if path.suffix.lower() == ".txt":
+            yield from self.entities.read(path, columns)
+            return
+        for row in read_documents(Source(path, self.columns, columns, self.spellings)):
+            if not isinstance(document := row.fields, Document):
+                yield row
+            elif is_pair(document.data) or any(one.relations for one in document.annotations):
+                yield from self.pair_reader().split([row])
+            else:
+                yield tagged(row)
+
+    def parse(self, fields: Record) -> Record:
+        return super().parse(fields) if is_pair(fields) else self.entities.parse(fields)
+
+    def parse_gold(self, fields: Record) -> Record:
+        return super().parse_gold(fields) if is_pair(fields) else self.entities.parse_gold(fields)
+
+    def content(self, record: Record) -> Record:
+        return super().content(record) if is_pair(record) else self.entities.content(record)
+
+    def flatten(self, record: Record) -> Record:
+        return super().flatten(record) if is_pair(record) else record
+
+    def expected(self, record: Record, stage: Stage) -> Answer:
+        """The starter's sentences say nothing of types that it lacks, so they are not asked beside such types."""
+        if stage.name != self.question(record).name:
+            return None
+        if not is_pair(record) and record.get("starter") and not {*map(entity_type, stage.names)} <= STARTER_TYPES:
+            return None
+        return super().expected(record, stage)
+
+    def detail(self, tasks: Sequence[Task]) -> Record:
+        return self.entities.detail(tasks) if any(task.stage == ENTITIES for task in tasks) else super().detail(tasks)
+
+    def keeps(self, labelled: Record) -> bool:
+        return is_pair(labelled)
+
+    def writers(self) -> Mapping[str, Writer]:
+        return {name: functools.partial(_write_pairs, write) for name, write in super().writers().items()}
+
+    def _entity(self, kind: str, span: Record) -> Record:
+        return {"start": span["start"], "end": span["end"], "type": self._types.get(kind, span["label"])}
+
+
+def is_pair(fields: Record) -> bool:
+    """Tell a row or an item that names a subject and an object from a sentence."""
+    if isinstance(fields.get("subject"), dict) or fields.get("subject_start") not in (None, ""):
+        return True
+    text = fields.get("text") or fields.get("sentence")
+    return bool(all(map(fields.get, pairs.ROLES)) or (isinstance(text, str) and pairs.MARK.search(text)))
+
+
+def _write_pairs(write: Writer, records: Iterable[Record], file: TextIO) -> None:
+    write(filter(is_pair, records), file)
