@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, Final
 
 from gated.config.version import Config
@@ -75,10 +75,14 @@ class GoldSet(GoldQueries):
         self._retire(gold)
         self.changed()
 
-    def link_items(self, every: bool = False) -> None:
-        """Label the items that are also in the gold file with the gold's answer, so nobody is paid for them."""
+    def link_items(self, every: bool = False, among: Container[int] | None = None) -> None:
+        """Label the items that are also in the gold file with the gold's answer, so nobody is paid for them.
+
+        :param among: look only at the items with these numbers.
+        """
         label_fields = self._tx.config.template.verdict
-        due = [twin for twin in self._twins() if every or (twin.adjudicator is None and not twin.retired)]
+        twins = (twin for twin in self._twins() if among is None or twin.item in among)
+        due = [twin for twin in twins if every or (twin.adjudicator is None and not twin.retired)]
         for gold, data, retired, item, adjudicator in due:
             self._set_item(gold, item)
             if adjudicator in (None, "gold"):

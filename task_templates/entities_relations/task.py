@@ -50,6 +50,7 @@ class EntitiesRelations(Relations):
 
     defaults: ClassVar[Mapping[str, Any]] = {**Relations.defaults, "pairing": {}}
     hookspecs = (hooks,)
+    can_relabel = False
     columns = (*Relations.columns, "marked")
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
@@ -80,12 +81,13 @@ class EntitiesRelations(Relations):
 
     @classmethod
     def sample(cls, label_set: str | None) -> Iterator[Record]:
-        """Give the sentences of the set's sample, with the entities of their pairs."""
+        """Give the sentences of the set's sample, with the entities of their pairs, typed as the first relation's."""
+        first = label_sets.labels_table(Relations.starter_files(label_set))["relations"][0]
         found: dict[str, dict[int, Record]] = {}
         for pair in map(pairs.parse_pair, super().sample(label_set)):
-            for one in (pair[role] for role in pairs.ROLES if pair[role]["type"]):
-                span = {"start": one["start"], "end": one["end"], "label": one["type"]}
-                found.setdefault(pair["text"], {})[one["start"]] = span
+            for role in pairs.ROLES:
+                start, label = pair[role]["start"], pair[role]["type"] or [*first.get(f"{role}_types", ()), "PERSON"][0]
+                found.setdefault(pair["text"], {})[start] = {"start": start, "end": pair[role]["end"], "label": label}
         for number, (text, spans) in enumerate(found.items(), 1):
             yield {"id": f"sample-{number}", "text": text, "spans": list(spans.values())}
 

@@ -79,7 +79,7 @@ def test_entities_that_workers_agree_on_go_ahead_while_the_rest_waits(imported):
 
 def test_likely_pairs_go_before_more_sentences_and_unlikely_ones_last(imported):
     far = "London is a long way off, and nobody here has ever been known to mention it to Eve."
-    project = imported(f"{far} Bo saw Rome. Di saw Rome.", shuffle=False, pairing__stay=1)
+    project = imported(f"{far} Bo saw Rome. Di saw Rome.", shuffle=False, pairing__stay=1, pairing__likely=0.5)
     asked = [(step.stage[0], step.text[:2]) for step in ask(project, answer, 9)]
     assert asked == [("e", "Lo"), ("e", "Bo"), ("r", "Bo"), ("e", "Di"), ("r", "Di"), ("r", "Lo")]
 
