@@ -20,6 +20,7 @@ from gated import (
 )
 from ml_backend.examples import Pair, plain_name, relation_namer
 from ml_backend.tables import FACTS, ROWS_PER_WRITE, chunks
+from task_templates.relations.pairs import is_pair
 from task_templates.relations.task import Relations
 
 OURS: Final = "facts"
@@ -98,7 +99,7 @@ def _changes(tx: Transaction, negatives: float) -> tuple[list[tuple[int, list[st
     bags: dict[tuple[str, str], list[tuple[int, list[str] | None]]] = defaultdict(list)
     own = 0
     for item, record in tx.items.all():
-        if "object" not in record:  # a sentence whose entities are to be marked
+        if not is_pair(record):  # a sentence whose entities are to be marked
             continue
         if record.get("distant") is None or record.get(SOURCE) == OURS:
             bags[Pair.of(record).names].append((item, record.get("distant")))

@@ -63,7 +63,7 @@ def jobs() -> list[Job]:
     return [Job("candidates", rank_when_due, CHECK_SECONDS)]
 
 
-@hookimpl(optionalhook=True)
+@hookimpl
 def orders_queue(tx: Transaction) -> bool:
     return tx.config.settings(Settings).rank and HAS_ANY.get(tx)
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from gated import Lookups, Record, StateValue, Transaction, fingerprint, results
-from task_templates.relations.pairs import ROLES
+from task_templates.relations.pairs import is_pair
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def candidates(tx: Transaction) -> list[Candidate]:
     """Read every pair of the project."""
     secret, draws, found = Lookups(tx).secret(), DRAWS.get(tx), []
     for item, record, status, fields in results(tx):
-        if record.keys() >= ROLES.keys():
+        if is_pair(record):
             is_open, related = status == "open", bool(fields["relations"]) if status == "settled" else None
             asked, lot = not is_open or fields["votes"] > 0, fingerprint([secret, "lot", item])
             found.append(Candidate(item, record, lot, is_open, asked, related, reached=asked))

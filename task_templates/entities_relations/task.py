@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Final, TextIO
@@ -23,11 +22,13 @@ from gated import (
     read_documents,
     validate,
 )
+from task_templates.controls.spans import Span
 from task_templates.entities import task as entities
 from task_templates.entities.tag_set import TagSet
 from task_templates.entities_relations import hooks
 from task_templates.relations import pairs
 from task_templates.relations.candidate_ids import candidate_id
+from task_templates.relations.pairs import is_pair
 from task_templates.relations.task import Relations
 from task_templates.shared import label_sets, span_pairs
 from task_templates.shared.label_sets import LABELS_FILE
@@ -38,8 +39,6 @@ ENTITIES: Final = "entities"
 ENTITIES_FILE: Final = "entities.toml"
 STARTER: Final = Path(__file__).with_name(ENTITIES_FILE)
 STARTER_TYPES: Final = frozenset({"PERSON", "LOCATION", "ORGANIZATION"})
-FARTHEST: Final = 20
-"""Entities that stand this many apart in a sentence, as in a list, make no pair."""
 
 
 class EntitiesRelations(Relations):
@@ -94,13 +93,10 @@ class EntitiesRelations(Relations):
     def pairs_of(self, sentence: Record, spans: Sequence[Record]) -> Iterator[Record]:
         """Give an item for each ordered pair of a sentence's spans whose types fit a relation."""
         rest = {name: value for name, value in sentence.items() if name not in ("id", "spans", "relations")}
-        marked = [(entity_type(span["label"]), span) for span in sorted(spans, key=lambda span: span["start"])]
-        for place, first in enumerate(marked):
-            for second in (one for one in marked[place + 1 : place + FARTHEST] if first[1]["end"] <= one[1]["start"]):
-                for ends in itertools.permutations((first, second)):
-                    if span_pairs.fits(ends[0][0], ends[1][0], self.set.relations):
-                        pair = rest | {role: self._entity(*end) for role, end in zip(pairs.ROLES, ends, strict=True)}
-                        yield {"id": candidate_id(self.content(pair))} | pair
+        for ends in span_pairs.near_pairs(sorted(map(Span.of, spans))):
+            if span_pairs.fits(entity_type(ends[0].label), entity_type(ends[1].label), self.set.relations):
+                pair = rest | dict(zip(pairs.ROLES, map(self._entity, ends), strict=True))
+                yield {"id": candidate_id(self.content(pair))} | pair
 
     def answer_field_of(self, record: Record) -> str:
         return self.answer_field if is_pair(record) else self.entities.answer_field
@@ -153,16 +149,8 @@ class EntitiesRelations(Relations):
     def writers(self) -> Mapping[str, Writer]:
         return {name: functools.partial(_write_pairs, write) for name, write in super().writers().items()}
 
-    def _entity(self, kind: str, span: Record) -> Record:
-        return {"start": span["start"], "end": span["end"], "type": self._types.get(kind, span["label"])}
-
-
-def is_pair(fields: Record) -> bool:
-    """Tell a row or an item that names a subject and an object from a sentence."""
-    if isinstance(fields.get("subject"), dict) or fields.get("subject_start") not in (None, ""):
-        return True
-    text = fields.get("text") or fields.get("sentence")
-    return bool(all(map(fields.get, pairs.ROLES)) or (isinstance(text, str) and pairs.MARK.search(text)))
+    def _entity(self, span: Span) -> Record:
+        return {"start": span.start, "end": span.end, "type": self._types.get(entity_type(span.label), span.label)}
 
 
 def _write_pairs(write: Writer, records: Iterable[Record], file: TextIO) -> None:

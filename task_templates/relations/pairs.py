@@ -42,6 +42,14 @@ def parse_pair(fields: Record) -> Record:
     return record
 
 
+def is_pair(fields: Record) -> bool:
+    """Tell a row or an item that names a subject and an object from a sentence."""
+    if isinstance(fields.get("subject"), dict) or fields.get("subject_start") not in (None, ""):
+        return True
+    text = fields.get("text") or fields.get("sentence")
+    return bool(all(map(fields.get, ROLES)) or (isinstance(text, str) and MARK.search(text)))
+
+
 def visible(record: Record) -> Record:
     """Keep the sentence and the two entities. Types are left out: gold's might differ from the corpus's."""
     text = record["text"]

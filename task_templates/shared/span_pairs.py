@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Final, Protocol
+from typing import Any, Final, Protocol, TypeVar
 
 from gated import Record, Row, spelling
 from task_templates.shared.rows import expanded
 from task_templates.shared.span_fields import entity_type, parse_tagged, tag_field
 
+S = TypeVar("S", bound=tuple[Any, ...])
+
 MOST_SPANS: Final = 100
+FARTHEST: Final = 20
 NO_PAIR: Final = "rows have no two spans whose types fit a relation"
 OWN_FIELDS: Final = ("spans", "confidence", "votes", "settled_by", "overruled")
 
@@ -47,6 +50,14 @@ def _pairs(record: Record, relations: Sequence[Typed]) -> Iterator[Record]:
         if apart and fits(subject["type"], target["type"], relations):
             key = None if record.get("id") in (None, "") else f"{record['id']}-{first}-{second}"
             yield rest | {"id": key, "subject": dict(subject), "object": dict(target)}
+
+
+def near_pairs(spans: Sequence[S]) -> Iterator[tuple[S, S]]:
+    """Give each ordered pair of sorted spans that do not overlap, and are not FARTHEST or more apart, as in a list."""
+    for place, first in enumerate(spans):
+        for second in spans[place + 1 : place + FARTHEST]:
+            if first[1] <= second[0]:
+                yield from ((first, second), (second, first))
 
 
 def fits(subject: str, target: str, relations: Sequence[Typed]) -> bool:

@@ -30,8 +30,8 @@ from gated import (
     setting,
     up_to_date,
 )
-from task_templates.entities_relations.task import ENTITIES, EntitiesRelations, is_pair
-from task_templates.relations.pairs import ROLES
+from task_templates.entities_relations.task import ENTITIES, EntitiesRelations
+from task_templates.relations.pairs import ROLES, is_pair
 
 PAIRS: Final = StateMap("pairing/pairs", list[str])
 """The ids of each sentence's pairs, by the sentence's id."""
