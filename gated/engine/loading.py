@@ -27,8 +27,7 @@ def read_gold(template: Template, rows: Iterable[Row]) -> list[Record]:
     def parse_row(fields: Record) -> None:
         record = template.parse_gold(fields)
         earlier = found.setdefault(fingerprint(template.content(record)), record)
-        field = template.answer_field_of(record)
-        if earlier[field] != record[field]:
+        if earlier[template.answer_field] != record[template.answer_field]:
             raise ValueError("an earlier row gives the same question another answer")
 
     for _ in parse_rows(rows, parse_row):
