@@ -173,6 +173,7 @@ from .files.rows import answered as answered
 from .files.rows import parse_rows as parse_rows
 from .files.rows import read_rows as read_rows
 from .files.rows import tallied as tallied
+from .files.statuses import MERGED_SPLIT as MERGED_SPLIT
 from .files.statuses import NO_ANSWER as NO_ANSWER
 from .files.statuses import status_words as status_words
 from .files.tables import find_header as find_header
