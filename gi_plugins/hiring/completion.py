@@ -21,6 +21,7 @@ from gated import (
     Transaction,
     Turn,
     change_settings,
+    gettext,
     hookimpl,
     platform_of,
     setting,
@@ -40,9 +41,7 @@ SETTINGS_CARD = SettingsCard(
     "recruiting",
     editable=(*CODES.values(), "url"),
 )
-BUTTON: Final = Markup(
-    '<a class="gi-button{}" style="display: inline-block; text-decoration: none" href="{}">Submit this code</a>'
-)
+BUTTON: Final = Markup('<a class="gi-button{}" style="display: inline-block; text-decoration: none" href="{}">{}</a>')
 
 
 def _code(description: str) -> Any:
@@ -84,7 +83,11 @@ def summary_lines(turn: Turn, end: End | None) -> Iterator[str]:
     if contact := turn.config.recruiting.contact_line:
         yield contact
     if code := turn.settings(Settings).code(end.meaning):
-        yield f"{'If you cannot wait, your' if end.kind == 'wait' else 'Your'} completion code is **`{code}`**"
+        shown = f"**`{code}`**"
+        if end.kind == "wait":
+            yield gettext("If you cannot wait, your completion code is {code}", code=shown)
+        else:
+            yield gettext("Your completion code is {code}", code=shown)
 
 
 @hookimpl
@@ -93,7 +96,9 @@ def page_widget(config: Config, step: Step) -> Markup | None:
     url = platform_of(config).return_url if settings.url == "platform" else settings.url
     if not (step.meaning and url and (code := settings.code(step.meaning))):
         return None
-    return BUTTON.format(" gi-plain" if step.kind == "wait" else "", url.replace("{code}", code))
+    return BUTTON.format(
+        " gi-plain" if step.kind == "wait" else "", url.replace("{code}", code), gettext("Submit this code")
+    )
 
 
 @hookimpl

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
-from typing import Any, ClassVar, Final, Literal
+from typing import Any, ClassVar, Final, Literal, get_args
 
 from pydantic import Field
 
@@ -19,6 +19,7 @@ from gated import (
     Section,
     Stage,
     Task,
+    current_language,
     gettext,
     setting,
     translatable,
@@ -40,8 +41,10 @@ PLUGINS: Final = ("variants", "own_text", "repeats", "paste", "captcha", "spelli
 class Settings(Section):
     variants: int = setting(5, "How many variants are written for a scenario, each by another worker.", ge=1, le=100)
     max_characters: int = setting(300, "The longest variant that is taken.", ge=1, le=5_000)
-    language: dictionary.Language | Literal["none"] = setting(
-        "en", 'The dictionary that finds suspected misspellings. With "none", spelling is not checked.'
+    language: dictionary.Language | Literal["project", "none"] = setting(
+        "project",
+        'The dictionary that finds suspected misspellings. "project" is that of the project\'s language, if there is '
+        'one. With "none", spelling is not checked.',
     )
     known_words: list[str] = setting([], "Words that are never suspected, such as the names of your products.")
 
@@ -73,6 +76,8 @@ class Elicitation(LabelSetTemplate[Wording]):
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         super().__init__(settings, files)
+        own = current_language().code.partition("-")[0] if settings.language == "project" else settings.language
+        self._dictionary = next((code for code in get_args(dictionary.Language) if code == own), None)
         self._known = dictionary.words(" ".join(settings.known_words))
         guidance: Mapping[Any, str] = self.set.guidance
         reworded = {label.option.name: label.option for label in self.set.labels}
@@ -85,7 +90,7 @@ class Elicitation(LabelSetTemplate[Wording]):
             Stage(WRITE, "Writing", written, (), guidance.get(WRITE, ""), checked=False, votes=settings.variants),
             Stage(VALIDATE, "Checking the meaning", either, options[VALIDATE], guidance.get(VALIDATE, "")),
         ]
-        if settings.language != "none":
+        if self._dictionary:
             self.stages.append(
                 Stage(SPELLING, "Checking the spelling", either, options[SPELLING], guidance.get(SPELLING, ""))
             )
@@ -141,10 +146,10 @@ class Elicitation(LabelSetTemplate[Wording]):
 
     def suspects(self, variant: Record) -> list[list[int]]:
         """Find the words of a variant that may be misspelt. The scenario's own words are not."""
-        if self.settings.language == "none":
+        if not self._dictionary:
             return []
         allowed = self._known | dictionary.words(variant["scenario"])
-        return dictionary.suspects(variant["text"], self.settings.language, allowed)
+        return dictionary.suspects(variant["text"], self._dictionary, allowed)
 
     def _render_scenario(self, data: Record) -> str:
         question = gettext(ASK) if self.set.ask == ASK else self.set.ask

@@ -13,6 +13,7 @@
       return direction === "rtl" && /["“”„«»‘’]/.test(text[at - 1] ?? "") ? `\u2068${values[name]}\u2069` : values[name];
     });
 
+  window.translatable = (text) => text;
   window.gettext = (text, values = {}) => fill(translations.get(text)?.other ?? text, values);
   window.ngettext = (one, several, count, values = {}) => {
     const forms = translations.get(one);
