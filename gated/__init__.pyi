@@ -99,6 +99,7 @@ from .services.exporting import timestamp as timestamp
 from .services.media import read_media as read_media
 from .services.payouts.accounts import accounts as accounts
 from .services.payouts.accounts import submission_times as submission_times
+from .services.pilot.records import PilotCase as PilotCase
 from .services.pilot.records import PilotRecords as PilotRecords
 from .services.platform_api.syncing import platform_jobs as platform_jobs
 from .services.platforms.records import Commitments as Commitments
