@@ -7,6 +7,7 @@ labels again and again, and alone. Each loaded rate is set against the mean of t
 from __future__ import annotations
 
 import itertools
+import re
 import sys
 import tempfile
 import threading
@@ -113,7 +114,7 @@ def _beside_annotators(project: Project, records: list[Record], pipeline: Pipeli
 
     def answer(task: Record) -> list[Record]:
         """Answer an item that the pipeline sent as the one that it is a copy of."""
-        data = {k: v.rpartition(" batch")[0] or v if isinstance(v, str) else v for k, v in task["data"].items()}
+        data = {k: re.sub(r" batch\d+", "", v) if isinstance(v, str) else v for k, v in task["data"].items()}
         return known(task | {"data": data})
 
     links = iter(invite(project, *(f"w{n}" for n in range(2000))))

@@ -14,6 +14,10 @@ from gated.store.imports import ImportQueries
 SHARE: Final = 0.15
 """The most of the time for which bulk work holds the write lock while workers want it."""
 BUSY_SECONDS: Final = 1
+CREDIT_SECONDS: Final = 0.25
+"""How much of the time before a write, such as that spent on reading its rows, counts as rest."""
+
+_rested_at: Final[dict[int, float]] = {}  # by project
 
 
 @contextmanager
@@ -23,4 +27,6 @@ def giving_way(project: Project, *, keeps_labels: bool = False) -> Iterator[Tran
         began, is_wanted = time.monotonic(), ImportQueries(tx).anyone_seen_since(tx.now - BUSY_SECONDS)
         yield tx
     if is_wanted:
-        time.sleep((time.monotonic() - began) * (1 / SHARE - 1))
+        ended = time.monotonic()
+        _rested_at[project.id] = max(_rested_at.get(project.id, 0), began - CREDIT_SECONDS) + (ended - began) / SHARE
+        time.sleep(max(0, _rested_at[project.id] - ended))

@@ -27,7 +27,8 @@ from gated.services.site import Site
 PROCESSES: Final = 2
 AT_ONCE: Final = 8
 """How many of the gateway's threads may be waiting for a helper. It has that many more, for annotators."""
-NICENESS: Final = 10
+NICENESS: Final = 5
+"""Milder than a job's, since a helper that is starved while it holds the write lock keeps annotators waiting."""
 
 P = ParamSpec("P")
 T = TypeVar("T")
