@@ -78,11 +78,12 @@ def test_no_refused_form_does(manager, project):
         *(("labels/file", labels | {"source": text}) for text in ("[", "colour = 1", "relations = []")),
         *(("gold/new", gold | {"field.subject": subject}) for subject in ("Ada", "Bo", "")),
         ("gold/new", {}),
-        ("tutorial/0", {"title": "A", "edition": "old"}),
+        ("tutorial/0", {"title": "A", "seen": "0"}),
         *(("settings", {name: "?"}) for name in ("public_url", "pay.currency", "budget.cents", "votes")),
         ("recruiting/settings", {"completion.finished": "a b"}),
         ("recruiting/open", {}),
     ]
+    manager.post("tutorial/move", up=1)
     found = {slip for page, fields in forms for slip in foreign(manager, manager.post(page, fields, 422))}
     manager.post("recruiting/settings", {"recruiting.contact": "lab@example.org", "consent.text": "I agree."})
     found |= foreign(manager, manager.post("recruiting/open", status=422))

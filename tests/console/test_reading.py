@@ -15,12 +15,16 @@ from gi_plugins.checking import doubted_votes
 
 
 def dump(project):
-    """Read every value but the token by which caches expire, which a download's passing job renews."""
+    """Read every value but the token by which caches expire, which a download's passing job renews.
+
+    The history's note of each export is left out too.
+    """
     schema, found = sqlalchemy.inspect(project.database.engine), {}
     with project.read() as tx:
         for name in schema.get_table_names():
             columns = [f'"{c["name"]}"' for c in schema.get_columns(name) if (name, c["name"]) != ("project", "stamp")]
-            found[name] = sorted(map(repr, tx._db.all(f'SELECT {", ".join(columns)} FROM "{name}"')))
+            where = " WHERE kind != 'export'" if name == "actions" else ""
+            found[name] = sorted(map(repr, tx._db.all(f'SELECT {", ".join(columns)} FROM "{name}"{where}')))
     return found
 
 

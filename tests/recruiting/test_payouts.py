@@ -57,7 +57,9 @@ def test_looking_at_payments_changes_nothing(make_project, gated):
 
     def everything():
         with project.read() as tx:
-            return [tx._db.all(f"SELECT * FROM {name}") for name in inspect(project.database.engine).get_table_names()]
+            names = sorted({*inspect(project.database.engine).get_table_names()} - {"actions"})
+            done = [action for action in tx.history.since() if action.kind != "export"]
+            return [done, *(tx._db.all(f"SELECT * FROM {name}") for name in names)]
 
     before = everything()
     assert "part batch 2" in gated("pay", "show", project.path, "w").output

@@ -1,7 +1,7 @@
 // Joins a page to the editor in its frame: the form gets the editor's result, and votes can be looked at or started from.
 (() => {
   const frame = document.querySelector("iframe[data-task]");
-  const form = frame.closest("form");
+  const form = frame.closest("form, .read-only");
   const field = form.elements.result;
   const studio = () => frame.contentWindow.giStudio;
   const waiting = () => all("[data-needs-editor]");
