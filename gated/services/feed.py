@@ -33,6 +33,8 @@ LABELS_PER_MESSAGE: Final = 100
 PAGE_CHARACTERS: Final = 16_000_000
 REST_TIMES: Final = 9
 """For webhooks, the feed rests this many times as long as it took to compare, so it keeps no core busy."""
+REST_PER_ITEM: Final = 0.001
+"""The most seconds of that rest, so that a small project does not pay for the time that loading libraries took."""
 
 _RESTS_UNTIL: Final = StateValue("feed", "rests until", float, 0.0)
 
@@ -91,13 +93,11 @@ def publish(project: Project) -> None:
             if FRESHNESS.get(tx) == "current":
                 return
             FRESHNESS.set(tx, "comparing")
-        started = time.monotonic()
         for changed in _differences(project):
             with giving_way(project, keeps_labels=True) as tx:
                 _announce(tx, changed)
                 FeedQueries(tx).append(changed)
         with project.write(keeps_labels=True) as tx:
-            _RESTS_UNTIL.set(tx, tx.now + REST_TIMES * (time.monotonic() - started))
             if FRESHNESS.get(tx) == "comparing":
                 FRESHNESS.set(tx, "current")
 
@@ -108,7 +108,12 @@ def publish_for_webhooks(project: Project) -> None:
         is_due = FRESHNESS.get(tx) != "current" and tx.now >= _RESTS_UNTIL.get(tx)
         if not (is_due and listeners(tx, LABELS_SETTLED, LABELS_WITHDRAWN)):
             return
-    publish(project)
+        started, longest = time.monotonic(), REST_PER_ITEM * ActivityQueries(tx).last_ids().items
+    try:
+        publish(project)
+    finally:
+        with project.write(keeps_labels=True) as tx:
+            _RESTS_UNTIL.set(tx, tx.now + min(longest, REST_TIMES * (time.monotonic() - started)))
 
 
 def _fresh_page(project: Project, cursor: Cursor, most: int, catch_up: Callable[[Project], object]) -> Page:

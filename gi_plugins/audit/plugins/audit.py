@@ -100,8 +100,8 @@ def jobs() -> Iterator[Job]:
 @hookimpl
 def event_types() -> Mapping[str, str]:
     return {
-        EVENT: "The labels are certified to reach the `target` accuracy, at this `risk`. "
-        "It has the `estimate`, `low` and `high` of their accuracy, and how many were `audited`."
+        EVENT: "The labels are certified to reach the target accuracy. It has the `target` and its `risk`, "
+        "the `estimate`, `low` and `high` of their accuracy, and how many were `audited`."
     }
 
 
