@@ -118,9 +118,11 @@ class Composite(Merging):
                 try:
                     value: Any = control.from_value(cell, data)
                 except ValueError as error:
-                    raise AnswerError(f"Its `{control.name}` cannot be read: {error}") from error
+                    raise AnswerError(
+                        gettext("Its `{name}` cannot be read: {cause}", name=control.name, cause=error)
+                    ) from error
                 if not isinstance(value, list):
-                    raise AnswerError(f"Its `{control.name}` is not a Label Studio result.")
+                    raise AnswerError(gettext("Its `{name}` is not a Label Studio result.", name=control.name))
                 entries += value
         return entries
 

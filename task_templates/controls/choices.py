@@ -19,7 +19,7 @@ from gated import (
     translatable,
 )
 from task_templates.controls._lists import ListControl, f1
-from task_templates.shared.words import joined, quoted
+from task_templates.words import joined, quoted
 
 NONE: Final = "none"
 NONE_TITLE: Final = translatable("None of these")

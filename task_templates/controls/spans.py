@@ -21,7 +21,7 @@ from gated import (
     ngettext,
 )
 from task_templates.controls._lists import ListControl, f1, static
-from task_templates.shared.words import quoted
+from task_templates.words import quoted
 
 COLOURS: Final = ("#1f6fd0", "#c2610a", "#23845a", "#9c3fbf", "#c0304f", "#0c7f8c", "#7a6a00", "#5b6272")
 CONFIG: Final = """<View className="gi-tagging">

@@ -19,7 +19,7 @@ from gated import (
     ngettext,
 )
 from task_templates.controls._lists import f1, static
-from task_templates.shared.words import quoted
+from task_templates.words import quoted
 
 CONFIG: Final = """<View className="gi-writing">
   <HyperText name="shown" value="$html" inline="true" selectionEnabled="false"/>

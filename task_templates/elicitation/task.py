@@ -32,7 +32,7 @@ from task_templates.shared import label_sets
 from task_templates.shared.highlights import paragraph
 from task_templates.shared.soft_labels import joined_soft_label
 from task_templates.shared.span_files import read_texts
-from task_templates.shared.words import translated
+from task_templates.words import translated
 
 ASK: Final = translatable("What would you say?")
 PLUGINS: Final = ("variants", "own_text", "repeats", "paste", "captcha", "spelling", "writer_gate", "spread_workers")

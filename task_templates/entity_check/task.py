@@ -32,7 +32,7 @@ from task_templates.shared.highlights import paragraph
 from task_templates.shared.rows import expanded
 from task_templates.shared.span_fields import entity_type
 from task_templates.shared.span_files import read_texts
-from task_templates.shared.words import translated
+from task_templates.words import translated
 
 NEITHER: Final = "neither"
 DONT_KNOW: Final = Option(

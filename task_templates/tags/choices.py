@@ -19,9 +19,9 @@ from gated import (
     gettext,
 )
 from task_templates.controls import MultipleChoice, SingleChoice
-from task_templates.shared.words import joined, quoted
 from task_templates.tags._listed import is_dynamic, listed
 from task_templates.tags._value import ValueControl
+from task_templates.words import joined, quoted
 
 PATH: Final = "\x1f"
 """Joins the names in a nested choice's path, so that it can be voted on as one label."""

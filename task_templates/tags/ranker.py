@@ -11,9 +11,9 @@ from typing import Any, Final, TypeAlias
 import orjson
 
 from gated import AnswerError, Record, Tag, gettext
-from task_templates.shared.words import quoted
 from task_templates.tags._scale import ROUNDING
 from task_templates.tags._value import ValueControl
+from task_templates.words import quoted
 
 Columns: TypeAlias = Mapping[str, Sequence[str]]
 

@@ -11,9 +11,9 @@ import orjson
 
 from gated import AnswerError, Record, Tag, gettext
 from task_templates.controls._lists import f1
-from task_templates.shared.words import joined, quoted
 from task_templates.tags._listed import Listed, is_dynamic, listed
 from task_templates.tags._value import ValueControl
+from task_templates.words import joined, quoted
 
 Paths: TypeAlias = Sequence[Sequence[str]]
 

@@ -22,9 +22,9 @@ from gated import (
 )
 from task_templates.controls import transcripts
 from task_templates.controls.written import EVERYDAY_WORDS
-from task_templates.shared.words import quoted
 from task_templates.tags._scale import ROUNDING
 from task_templates.tags._value import ValueControl
+from task_templates.words import quoted
 
 TRANSCRIPT: Final = re.compile(r"transcri|(?<![a-z])(ocr|asr)(?![a-z])")
 FREE: Final = re.compile(

@@ -40,7 +40,7 @@ class Walker:
     def __init__(self, folder, studio, url, api, page):
         self.folder, self.studio, self.url, self.api, self.page = folder, studio, url, api, page
         self.helper = api.post("/api/projects/", json={"title": "Samples"}).json()["id"]
-        self.faults = []
+        self.faults, self.settings = [], {}
         page.on("pageerror", lambda error: self.faults.append(f"the page raised {error}"))
         page.on("response", self._note_failure)
         page.on(
@@ -58,7 +58,7 @@ class Walker:
         The item is Label Studio's sample unless one is given. The wrong answer is None if no answer is wrong.
         """
         (config := self.folder / f"{name}.xml").write_text(xml)
-        settings = {"public_url": self.url, "tutorial.enabled": True}
+        settings = {"public_url": self.url, "tutorial.enabled": True} | self.settings
         create_project(self.folder / name, "config", "base", str(config), settings)
         with Project.open(self.folder / name) as project:
             template, stage = project.config.template, project.config.template.stages[0]

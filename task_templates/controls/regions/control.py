@@ -29,7 +29,7 @@ from task_templates.controls.regions.matching import match
 from task_templates.controls.regions.merging import Ballot, heaviest, link_name
 from task_templates.controls.regions.simulating import Hand
 from task_templates.controls.regions.tools import Tool
-from task_templates.shared.words import joined
+from task_templates.words import joined
 
 FORGIVEN: Final = 5
 """In an answer with many parts, one in this many may be wrong: nobody finds every object in a crowded picture."""

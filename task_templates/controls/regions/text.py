@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Final
 
 from gated import Record, gettext, translatable
+from task_templates import words
 from task_templates.controls.regions.geometry import Place
 from task_templates.controls.regions.interval import Interval
-from task_templates.shared import words
 
 MOST_CHARACTERS: Final = 10_000_000
 
