@@ -7,7 +7,7 @@ import os
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final, Self
@@ -21,6 +21,8 @@ from gated.engine.access import access_of
 from gated.engine.history import Acting
 from gated.engine.line import DEADLINES
 from gated.engine.media import take_in_own_media
+from gated.engine.relabelling.applying import Relabelling
+from gated.engine.relabelling.edits import may_change_labels, read_edit
 from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
 from gated.engine.workers import check_name
@@ -262,23 +264,29 @@ class Project:
         if not news:
             yield
             return
-        config = Config(folder.files)
+        relabelling = self._relabelling(folder)
+        folder = relabelling.edit.folder if relabelling else folder
+        config = relabelling.edit.new if relabelling else Config(folder.files)
         config.hook.check_config(config=config)
         gold = loading.folder_gold(folder, config)
         if not dry_run:
             self._take_in_media(folder, config, gold)
-        with suppress(_DryRunError):
+        with suppress(_DryRunError), relabelling or nullcontext():
             with self._transaction(self.database.write(), config, changing=True) as tx:
                 if news := folder.is_news(tx._db):  # another machine may have been first
                     with edits.recording(tx, actor):
-                        loading.load(tx, folder, gold)
+                        loading.load(tx, folder, gold, relabelling.apply if relabelling else None)
                 yield
                 if dry_run:
                     raise _DryRunError
                 if news:
                     folder.taken_in(tx._db)
+                    if relabelling:
+                        relabelling.write_files()
             if news:
                 self._loaded = tx.versions["config"], config, {}
+                if relabelling and relabelling.outcome and actor is edits.BY_HAND:
+                    log.warning("The labels were edited by hand. %s", " ".join(relabelling.outcome.sentences()))
 
     def close(self) -> None:
         """Close the store."""
@@ -317,6 +325,18 @@ class Project:
                 if not ours and (blamed := config.blame(error)):
                     raise blamed from error
                 raise
+
+    def _relabelling(self, folder: Folder) -> Relabelling | None:
+        """Find what a folder does to the labels in force, if it changes them."""
+        with ExitStack() as stack:
+            with self.database.read() as db:
+                if not may_change_labels(configs.files(db, configs.header(db).versions["config"]), folder):
+                    return None
+            try:
+                tx = stack.enter_context(self._transaction(self.database.read()))
+            except GatedError:  # the version in force no longer loads, which the folder may be mending
+                return None
+            return Relabelling(edit) if (edit := read_edit(tx, folder)) else None
 
     def _take_in_media(self, folder: Folder, config: Config, gold: list[Record]) -> None:
         take_in_own_media(self.database, folder, config, gold)

@@ -14,7 +14,9 @@ import orjson
 import sqlalchemy
 import tomlkit
 
+from gated.config.label_intent import split_intent
 from gated.config.settings import Deployment
+from gated.config.starters import LABELS_FILE
 from gated.config.version import PROJECT_FILE
 from gated.errors import InputError, StoreError, advice
 from gated.files.text import read_text, replacing
@@ -26,6 +28,7 @@ from gated.store.link import STORE_FOLDER as STORE_FOLDER
 from gated.store.locks import folder_lock
 from gated.store.session import Session
 from gated.store.versions import upgrade
+from gated.template import LabelIntent
 
 GOLD_FILE: Final = "gold.jsonl"
 CONFIG_FILE: Final = "config.xml"
@@ -34,7 +37,10 @@ DEPLOYMENT_FILE: Final = Path(STORE_FOLDER, "deployment.json")
 
 @dataclass(frozen=True)
 class Folder:
-    """The folder as it was when it was read. `files` lacks `table`, which is `[deployment]` and may hold secrets."""
+    """The folder as it was when it was read. `files` lacks `table`, which is `[deployment]` and may hold secrets.
+
+    They also lack `intent`, the `[changes]` table of labels.toml, which holds for one edit only.
+    """
 
     path: Path
     files: dict[str, str]
@@ -42,6 +48,7 @@ class Folder:
     table: dict[str, Any]
     deployment: Deployment
     link: Link | None
+    intent: LabelIntent | None = None
 
     @classmethod
     def read(cls, path: Path, changes: Mapping[str, str] | None = None) -> Folder:
@@ -58,7 +65,10 @@ class Folder:
             raise InputError(f"{path / PROJECT_FILE} is empty. It must at least name its template.")
         table = values.pop("deployment", {})
         files[PROJECT_FILE] = tomlkit.dumps(values)
-        return cls(path, files, gold, table, read_deployment(table), link)
+        intent = None
+        if LABELS_FILE in files:
+            files[LABELS_FILE], intent = split_intent(files[LABELS_FILE])
+        return cls(path, files, gold, table, read_deployment(table), link, intent)
 
     @property
     def digest(self) -> str:

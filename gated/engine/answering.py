@@ -8,6 +8,7 @@ from gated import limits
 from gated.config import wording
 from gated.engine import ahead, experts
 from gated.engine.line import DEADLINES, Line, Provisional
+from gated.engine.relabelling import late
 from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
 from gated.errors import AnswerError, UnknownStepError
@@ -55,7 +56,7 @@ def answer(turn: Turn, token: object, value: object, delivery: Delivery, defer: 
     elif not again:
         confirm(turn, defer=True)
     step = _find(turn, token)
-    if tx.assignments.is_held(step):
+    if tx.assignments.is_held(step) or late.is_over(tx, step):
         return OVER
     try:
         value = _clean(turn, step, value)
@@ -73,7 +74,7 @@ def answer(turn: Turn, token: object, value: object, delivery: Delivery, defer: 
     if (last := step.detail.get("refused")) and _is_resend(turn, delivery, last):
         return Reply(False, last["explanation"], last["expected"])
 
-    review: Review = tx.hook.review_answer(turn=turn, step=step, value=value) or ACCEPTED
+    review: Review = tx.hook.review_answer(turn=turn, step=step, value=late.today(tx, step, value)) or ACCEPTED
     reply, seconds = review.reply, tx.now - step.issued
     if not review.kept or (not reply.accepted and step.attempts >= limits.ATTEMPTS_PER_STEP):
         return reply
@@ -121,7 +122,7 @@ def take_back(turn: Turn, token: object) -> None:
     """
     tx, worker, line = turn.tx, turn.worker, Line.of(turn.worker)
     step = _find(turn, token)
-    in_time = tx.now < DEADLINES.get(tx, worker.id, tx.now)
+    in_time = tx.now < DEADLINES.get(tx, worker.id, tx.now) and late.earlier_version(tx, step) is None
     if line.provisional and line.provisional.token == step.token and in_time and worker.status == "active":
         ahead.put_back(turn, worker.answered + 2)
         line.provisional, worker.step = None, step.id
@@ -248,8 +249,9 @@ def _clean(turn: Turn, step: Assignment, value: object) -> Answer:
         if value is None or (isinstance(value, dict) and all(isinstance(text, str) for text in value.values())):
             return value or None
         raise AnswerError(wording.PAGE_ANSWERED)
-    data = turn.config.template.view(turn.tx.assignments.record(step), turn.stage)
-    return turn.stage.shape.clean(value(turn.stage) if callable(value) else value, step.options, data)
+    stage = late.stage_shown(turn.tx, step, turn.stage)
+    data = turn.config.template.view(turn.tx.assignments.record(step), stage)
+    return stage.shape.clean(value(stage) if callable(value) else value, step.options, data)
 
 
 def _store(turn: Turn, step: Assignment, value: Answer, review: Review) -> Task | None:
@@ -269,7 +271,7 @@ def _store(turn: Turn, step: Assignment, value: Answer, review: Review) -> Task 
             room = task.state == "open" and task.votes < task.wanted if leased else task.room > 0
             task.leases -= leased
             welcome = worker.status == "active" and step.stage not in turn.barred
-            tx.votes.cast(task, worker.id, stored, counted=room and welcome)
+            tx.votes.cast(task, worker.id, stored, counted=late.take_vote(tx, step, value) and room and welcome)
         step.state = "answered"
         if worker.step == step.id:
             worker.step = None
@@ -281,7 +283,7 @@ def _follow_up(turn: Turn, step: Assignment, task: Task | None, value: Answer, a
     if task:
         turn.tx.tasks.decide(task)
     if accepted:
-        turn.tx.hook.answer_accepted(turn=turn, step=step, value=value)
+        turn.tx.hook.answer_accepted(turn=turn, step=step, value=late.today(turn.tx, step, value))
     if not step.is_page:
         turn.judge()
     if accepted:

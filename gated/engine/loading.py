@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,8 @@ def read_gold(template: Template, rows: Iterable[Row]) -> list[Record]:
     def parse_row(fields: Record) -> None:
         record = template.parse_gold(fields)
         earlier = found.setdefault(fingerprint(template.content(record)), record)
-        if earlier[template.answer_field] != record[template.answer_field]:
+        field = template.answer_field_of(record)
+        if earlier[field] != record[field]:
             raise ValueError("an earlier row gives the same question another answer")
 
     for _ in parse_rows(rows, parse_row):
@@ -42,28 +44,45 @@ def folder_gold(folder: Folder, config: Config) -> list[Record]:
 
 def parse_gold_file(template: Template, text: str, folder: Path) -> list[Record]:
     """Parse a text for a folder's gold file, which need not be on disk."""
+    with saved_gold_rows(template, text, folder) as rows:
+        return read_gold(template, rows)
+
+
+@contextmanager
+def saved_gold_rows(template: Template, text: str, folder: Path) -> Iterator[Iterable[Row]]:
+    """Split a text for a folder's gold file into rows. An error in the block names that file."""
     if not text.strip():
-        return []
+        yield ()
+        return
     with tempfile.TemporaryDirectory(prefix="gated-gold-") as scratch:  # templates read files
         (copy := Path(scratch, GOLD_FILE)).write_text(text, "utf-8")
         try:
-            return read_gold(template, template.read_saved(copy))
+            yield template.read_saved(copy)
         except InputError as error:
             raise InputError(str(error).replace(str(copy), str(folder / GOLD_FILE))) from error
 
 
-def load(tx: Transaction, folder: Folder, gold: list[Record]) -> None:
-    """Store the version that `tx.config` was built from, and bring gold and tasks into line with it."""
+def load(
+    tx: Transaction, folder: Folder, gold: list[Record], relabel: Callable[[Transaction], bool] | None = None
+) -> None:
+    """Store the version that `tx.config` was built from, and bring gold and tasks into line with it.
+
+    :param relabel: brings the store into line with any new labels once the version is in force, and says if it did.
+    """
     settings = tx.config.values() | {LAYOUT: {name: sorted(stage.names) for name, stage in tx.config.stages.items()}}
     settings[PLACING] = parse(dump(tx.config.template.placing))
     before = configs.settings(tx._db, tx.versions["config"])
-    if before and tx.assignments.any_question():
-        _refuse_unsafe(tx.config, before, settings)
+    begun = tx.assignments.any_question()
+    if before and begun:
+        _refuse_fixed(tx.config, before, settings)
     tx.versions["config"] = configs.add(tx._db, folder.digest, folder.files, settings, folder.gold, tx.now)
+    relabelled = bool(relabel and relabel(tx))
+    if before and begun and not relabelled:
+        _refuse_moves(before, settings)
     if before and (before[LAYOUT].keys(), before[PLACING]) != (settings[LAYOUT].keys(), settings[PLACING]):
         tx.tasks.place_again()
     _load_gold(tx, gold)
-    if before and _bears_on_labels(tx.config, before, settings):
+    if before and (relabelled or _bears_on_labels(tx.config, before, settings)):
         tx.tasks.decide_all()
 
 
@@ -101,19 +120,22 @@ def _bears_on_labels(config: Config, before: dict[str, Any], after: dict[str, An
     return bool(changed - bystanders - {"title", "lease_minutes", "shuffle", "public_url", "recruiting"})
 
 
-def _refuse_unsafe(config: Config, before: dict[str, Any], after: dict[str, Any]) -> None:
+def _refuse_fixed(config: Config, before: dict[str, Any], after: dict[str, Any]) -> None:
     for name in config.fixed():
         if before.get(name, after[name]) != after[name]:
             raise InputError(
                 f"{PROJECT_FILE}: {name} cannot change once workers have begun, because their progress and pay "
                 f"rest on it. Set it back to {before[name]!r}, or start a new project."
             )
+
+
+def _refuse_moves(before: dict[str, Any], after: dict[str, Any]) -> None:
     if before[LAYOUT] != after[LAYOUT]:
         old, new = (
             {*layout, *(n for names in layout.values() for n in names)} for layout in (before[LAYOUT], after[LAYOUT])
         )
         raise InputError(
-            f"Labels and stages cannot be added, removed or moved once workers have begun "
+            f"Stages cannot be added or removed, nor labels moved between them, once workers have begun "
             f"({', '.join(sorted(old ^ new)) or 'one was moved'}), because earlier answers would be misread. "
-            "Put them back, or start a new project. Titles and definitions may change."
+            "Put them back, or start a new project."
         )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Final, TextIO
 
@@ -66,6 +66,15 @@ def lines(file: TextIO, path: Path) -> Iterator[str]:
         if len(line) == limits.ROW_BYTES:
             raise InputError(f"{path}, line {number}: it is longer than {limits.ROW_BYTES:,} characters. Split it.")
         yield line
+
+
+def replace_all(texts: Mapping[Path, str]) -> None:
+    """Write every file in full before any takes its place, so that a full disk changes none."""
+    with ExitStack() as stack:
+        for path, text in texts.items():
+            file = stack.enter_context(replacing(path))
+            file.write(text)
+            file.flush()
 
 
 @contextmanager

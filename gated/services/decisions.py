@@ -20,6 +20,7 @@ from gated.services.questions import ItemView
 from gated.store.corpus import CorpusQueries, DirectLabel
 from gated.store.database import fingerprint
 from gated.store.gold_entries import GoldEntryQueries
+from gated.store.label_history import LabelHistory
 from gated.store.locks import folder_lock
 
 KEPT: Final = 50
@@ -29,7 +30,7 @@ class Decision(BaseModel):
     """A decision on an item, `by` the person of this name. Older stores kept no name.
 
     `before` has the labels that it replaced: making gold also relabels the item's duplicates. `gold` is the gold
-    that it made, and `promoted` the gold that votes had made of the item before.
+    that it made, and `promoted` the gold that votes had made of the item before. They have the labels of a `version`.
     """
 
     item: int
@@ -37,6 +38,7 @@ class Decision(BaseModel):
     gold: Record | None = None
     promoted: Record | None = None
     by: str | None = None
+    version: int = 0
 
 
 _LOG: Final = StateValue[list[Decision | int]]("console", "decided", list[Decision | int], [])
@@ -61,7 +63,7 @@ def _decide(project: Project, item: int, answered: Record, as_gold: bool, actor:
         current, earlier = CorpusQueries(tx).direct_label(item), GoldEntryQueries(tx).of_item(item)
         if current.by == "gold" or (as_gold and earlier and earlier.origin != "promoted"):
             raise InputError("This item is gold already. Change its answer on the Teaching page.")
-        decision = Decision(item=item, before=[current], by=actor.name)
+        decision = Decision(item=item, before=[current], by=actor.name, version=tx.versions["config"])
         if as_gold:
             decision.before = [CorpusQueries(tx).direct_label(one) for one in CorpusQueries(tx).duplicates(item)]
             decision.promoted = earlier.record if earlier else None
@@ -149,7 +151,26 @@ def _restore(tx: Transaction, label: DirectLabel) -> None:
 
 def _log(tx: Transaction) -> list[Decision]:
     """Read the decisions, newest first. Older stores have only the number of each one's item."""
-    return [Decision(item=one) if isinstance(one, int) else one for one in _LOG.get(tx)]
+    return [Decision(item=one) if isinstance(one, int) else _relabelled(tx, one) for one in _LOG.get(tx)]
+
+
+def _relabelled(tx: Transaction, decision: Decision) -> Decision:
+    """Give a decision today's labels. What a change of labels has outdated is not there to be put back."""
+    labels, template = LabelHistory(tx), tx.config.template
+    if not labels.changes(decision.version):
+        return decision
+
+    def carried(fields: Record | None) -> Record | None:
+        if fields is None:
+            return None
+        name = template.answer_field_of(fields)
+        answer = labels.carried(decision.version, template.question(fields), fields.get(name))
+        return None if answer is None else fields | {name: answer}
+
+    before = [DirectLabel(one.item, now := carried(one.fields), one.by if now else None) for one in decision.before]
+    gold = carried(decision.gold) or decision.gold
+    update = {"before": before, "gold": gold, "promoted": carried(decision.promoted), "version": tx.versions["config"]}
+    return decision.model_copy(update=update)
 
 
 def _keep(tx: Transaction, log: list[Decision]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Final
 
@@ -13,7 +13,7 @@ from gated.config.version import Config
 from gated.engine import edits
 from gated.engine.loading import parse_gold_file
 from gated.errors import GatedError, InputError
-from gated.files.text import read_text, replacing
+from gated.files.text import read_text, replace_all
 from gated.files.writing import to_json
 from gated.models import Record
 from gated.project import Project
@@ -107,9 +107,4 @@ def _version(project: Project) -> int:
 
 
 def _write(folder: Path, files: Mapping[str, str]) -> None:
-    """Write every file in full before any takes its place, so that a full disk changes none."""
-    with ExitStack() as stack:
-        for name, text in files.items():
-            file = stack.enter_context(replacing(folder / name))
-            file.write(text)
-            file.flush()
+    replace_all({folder / name: text for name, text in files.items()})

@@ -33,7 +33,7 @@ def status(project: Project, *, actor: Actor = MANAGER) -> Record:
             "template": tx.config.project.template,
             "preset": tx.config.project.preset,
             "items": count_items(tx),
-            "votes": {name: votes[name] for name in ("counted", "late", "withdrawn")},
+            "votes": {name: votes[name] for name in ("counted", "late", "withdrawn")} | votes,
             "accuracy": accuracy,
             "gold": dict(totals.gold_by_origin()),
             "workers": dict(Counter(worker.standing for worker in tx.workers.all())),

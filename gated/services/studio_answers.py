@@ -12,6 +12,7 @@ from gated.models import Answer, Record
 from gated.plugins.state import StateMap
 from gated.project import Project
 from gated.store.corpus import CorpusQueries
+from gated.store.label_history import LabelHistory
 
 BY: Final = "label_studio"
 WAITING: Final = "It waits for the item's other stages."
@@ -31,10 +32,14 @@ class StudioAnswer:
 
 @dataclass(frozen=True)
 class _ItemAnswers:
-    """The manager's answers on an item by task, and why they are not its label if they are not."""
+    """The manager's answers on an item by task, and why they are not its label if they are not.
+
+    They have the labels of a `version` of the project's files.
+    """
 
     tasks: dict[int, StudioAnswer]
     problem: str | None
+    version: int = 0
 
 
 _ANSWERS: Final = StateMap("verdicts", _ItemAnswers)
@@ -48,9 +53,17 @@ def refused(tx: Transaction) -> dict[str, str]:
 
 
 def answers_on(tx: Transaction, item: int) -> dict[int, StudioAnswer]:
-    """Give the manager's answers on an item, by task."""
-    found = _ANSWERS.get(tx, item)
-    return dict(found.tasks) if found else {}
+    """Give the manager's answers on an item, by task, less those that a change of labels has outdated."""
+    found, labels = _ANSWERS.get(tx, item), LabelHistory(tx)
+    if not found or not labels.changes(found.version):
+        return dict(found.tasks) if found else {}
+    stages = {task.id: tx.config.stages.get(task.stage) for task in tx.tasks.of_item(item).values()}
+    return {
+        task: dataclasses.replace(given, answer=answer)
+        for task, given in found.tasks.items()
+        if given.answer is not None and (stage := stages.get(task))
+        if (answer := labels.carried(found.version, stage, given.answer)) is not None
+    }
 
 
 def settle(tx: Transaction, item: int, answers: Mapping[int, StudioAnswer]) -> None:
@@ -66,7 +79,7 @@ def settle(tx: Transaction, item: int, answers: Mapping[int, StudioAnswer]) -> N
         tx.gold.link_items()
     elif before.by:
         tx.items.adjudicate(item, before.fields, before.by)
-    _ANSWERS.set(tx, item, _ItemAnswers(dict(answers), problem) if answers else None)
+    _ANSWERS.set(tx, item, _ItemAnswers(dict(answers), problem, tx.versions["config"]) if answers else None)
 
 
 def settle_waiting(project: Project) -> None:

@@ -49,8 +49,9 @@ class AssignmentQueries(Queries):
         return record
 
     def exists(self, worker: int, task: int) -> bool:
-        """Say whether a worker has had a task."""
-        return bool(self._db.value("SELECT 1 FROM steps WHERE task = :task AND worker = :id", task=task, id=worker))
+        """Say whether a worker has had a task, and may not have it again."""
+        sql = "SELECT 1 FROM steps WHERE task = :task AND worker = :id AND lapsed = 0"
+        return bool(self._db.value(sql, task=task, id=worker))
 
     def any_question(self) -> bool:
         """Say whether any worker has been shown a question."""

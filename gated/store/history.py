@@ -92,6 +92,12 @@ class History(Queries):
             limit=limit,
         )
 
+    def first_version(self, worker: int, stage: str) -> int | None:
+        """Give the version of the project's files under which a worker first got a step in a stage, if they have."""
+        sql = "SELECT MIN(config) FROM steps WHERE worker = :worker AND stage = :stage"
+        version: int | None = self._db.value(sql, worker=worker, stage=stage)
+        return version
+
     def answer_range(self, worker: int, first: int, last: int) -> tuple[int, int]:
         """Turn the `number`s of a worker's first and last answer in some stretch, such as a batch, into their ids."""
         sql = "SELECT MIN(id), MAX(id) FROM answers WHERE worker = :worker AND number BETWEEN :first AND :last"

@@ -18,6 +18,7 @@ from gated.engine.transaction import Transaction
 from gated.project import Project
 from gated.store import mirror as state
 from gated.store.database import fingerprint
+from gated.store.label_history import LabelHistory
 from gated.store.mirror import MirrorQueries
 from gated.studio.sdk import ONCE, unless
 from gated.template import Stage
@@ -44,16 +45,16 @@ class _LastRun(NamedTuple):
 
 def studio_projects(tx: Transaction) -> dict[str, int]:
     """Map each stage that is mirrored to the id of its project in Label Studio."""
-    known, ours = state.PROJECTS.get(tx), MirrorQueries(tx).project_id()
-    return {name: found for name, stage in tx.config.stages.items() if (found := known.get(_mark(ours, stage)))}
+    known = state.PROJECTS.get(tx)
+    return {name: found for name, mark in _marks(tx, tx.config).items() if (found := known.get(mark))}
 
 
 def find_targets(project: Project, config: Config, client: LabelStudio, url: str) -> dict[str, int]:
     """Map each stage to its project in Label Studio. If these are not the ones of last time, start the mirror over."""
     with project.read() as tx:
         last = _LastRun(state.URL.get(tx), state.PROJECTS.get(tx), state.CREATION_TIMES.get(tx))
+        marks = _marks(tx, config)
     listed, found = _listed(client), dict[str, Any]()
-    marks = {name: _mark(project.id, stage) for name, stage in config.stages.items()}
     for name, mark in marks.items():
         if mark in found:
             continue
@@ -117,5 +118,9 @@ def _prefix(project: int) -> str:
     return f"Mirrored from gated project {project},"
 
 
-def _mark(project: int, stage: Stage) -> str:
-    return f"{_prefix(project)} form {fingerprint(stage.shape.labelling_config) % 2**32:08x}."
+def _marks(tx: Transaction, config: Config) -> dict[str, str]:
+    """Give each stage's mark. A change of labels brings new projects, since the old have the old names throughout."""
+    prefix, changes = _prefix(MirrorQueries(tx).project_id()), len(LabelHistory(tx).changes())
+    labels = f", labels {changes + 1}" if changes else ""
+    forms = {name: fingerprint(stage.shape.labelling_config) % 2**32 for name, stage in config.stages.items()}
+    return {name: f"{prefix} form {form:08x}{labels}." for name, form in forms.items()}

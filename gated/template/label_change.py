@@ -39,7 +39,7 @@ class LabelChange:
     :param merged: the old labels that each merged one stands for.
     :param added: the stages that offer each new label.
     :param split_from: for a new label, the only old ones whose items could have it. Without an entry, any item could.
-    :param titles: what workers saw the old labels called.
+    :param options: the title of each old label, by stage and name.
     :param version: the first version of the project's files that has the new labels, which came at the time `created`.
     """
 
@@ -48,9 +48,12 @@ class LabelChange:
     retired: list[str] = field(default_factory=list)
     added: dict[str, list[str]] = field(default_factory=dict)
     split_from: dict[str, list[str]] = field(default_factory=dict)
-    titles: dict[str, str] = field(default_factory=dict)
+    options: dict[str, dict[str, str]] = field(default_factory=dict)
     version: int = 0
     created: float = 0.0
+
+    def __bool__(self) -> bool:
+        return bool(self.renamed or self.retired or self.added)
 
     @property
     def names(self) -> dict[str, str | None]:

@@ -98,7 +98,7 @@ def waiting(tx: Transaction) -> Iterable[int]:
     from gi_plugins.audit import walk
 
     if _is_raised(tx) and not stands(tx, proposals(tx), all_checks(tx)):
-        _drop(tx)
+        drop(tx)
         checking.forget_queue(tx, ROLE)
     if not _is_walking(tx):
         queue = checking.queued(tx, ROLE, _outside_the_walk)
@@ -231,7 +231,7 @@ def _outside_the_walk(tx: Transaction) -> list[int]:
         if _suffices(tx, len(every)) and not is_less_work:
             WALKED.set(tx, replace(walked, edition=tx.items.edition()))
             return [one.item for one in astray if not (at_work and one.item in changed)]
-        _drop(tx)
+        drop(tx)
 
     if at_work or not (order or checks or (every and all(one.by for one in every))):
         return []
@@ -260,7 +260,8 @@ def _begin(
                 tx.tasks.apply(task, outcome)
 
 
-def _drop(tx: Transaction) -> None:
+def drop(tx: Transaction) -> None:
+    """Give up the plan and its walk. A new one takes its own share of the risk."""
     for value in (PLAN, WALKED, CURRENT):
         value.set(tx, None)
 

@@ -11,6 +11,7 @@ from typing import Final
 
 from gated import (
     Assignment,
+    LabelChange,
     PluginSettings,
     Stage,
     StateMap,
@@ -47,6 +48,12 @@ def answer_accepted(turn: Turn, step: Assignment) -> None:
         reinstate_wronged(tx, NAME, reason, turn.worker, excused=excused)
     if _adds_any(tx, f"paused/{stage.name}", [one.label for one in found if one.significant]):
         pause_study(tx)
+
+
+@hookimpl
+def labels_changed(tx: Transaction, change: LabelChange) -> None:
+    for key, labels in ACTED_ON.all(tx).items():
+        ACTED_ON.set(tx, key, [change.renamed.get(label, label) for label in labels if label not in change.retired])
 
 
 @hookimpl

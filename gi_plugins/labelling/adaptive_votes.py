@@ -17,6 +17,8 @@ from gated import (
     Config,
     InputError,
     Job,
+    LabelChange,
+    LabelHistory,
     Outcome,
     PluginSettings,
     Project,
@@ -69,7 +71,8 @@ def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
         return
     if step.gold and (gold := tx.gold.pool(turn.stage.name).get(step.gold)):
         first_try = value if step.attempts <= 1 else tx.assignments.first_answer(step)
-        records.add_gold_answer(tx, turn.stage, turn.worker.id, gold, first_try)
+        if not LabelHistory(tx).may_be_right(gold.record, turn.stage, first_try):
+            records.add_gold_answer(tx, turn.stage, turn.worker.id, gold, first_try)
     elif step.task:
         votes, due = NEXT_FIT.get(tx)
         scripted = turn.browser is None
@@ -82,6 +85,16 @@ def answer_accepted(turn: Turn, step: Assignment, value: Answer) -> None:
 def refresh_labels(project: Project) -> None:
     """Learn from all the evidence, and settle or reopen the tasks on which that bears."""
     _refit(project, 0)
+
+
+@hookimpl(tryfirst=True)
+def labels_changed(tx: Transaction, change: LabelChange) -> None:
+    """Fit each stage whose labels have other numbers now, since the model knows them by their places."""
+    for stage in tx.config.stages.values():
+        if [change.names.get(name, name) for name in change.options.get(stage.name, ())] != stage.names:
+            records.forget(tx, stage)
+            if _is_modelled(tx.config, stage):
+                _fit_within(tx, stage, votes_by_task(tx, stage))
 
 
 @hookimpl
@@ -189,12 +202,21 @@ def _refit_stage(project: Project, stage: Stage, drift: float) -> int:
     """Fit one stage and decide its tasks again, and count its votes."""
     with project.read() as tx:
         by_task = votes_by_task(tx, stage)
-        learned = _learn(tx, stage, by_task)
-    write_each(project, [*learned.records.items()], lambda tx, record: records.save_record(tx, stage, *record))
+        learned, version = _learn(tx, stage, by_task), tx.versions["config"]
+
+    def holds(tx: Transaction) -> bool:
+        return not LabelHistory(tx).changes(version)
+
+    def save(tx: Transaction, record: tuple[str, VoterRecord | None]) -> None:
+        if holds(tx):
+            records.save_record(tx, stage, *record)
+
+    write_each(project, [*learned.records.items()], save)
     with project.write() as tx:
-        records.save_crowd(tx, stage, learned.crowd, learned.classifier)
+        if holds(tx):
+            records.save_crowd(tx, stage, learned.crowd, learned.classifier)
     with project.read() as tx:
-        changes = _changes(tx, stage, by_task, learned, drift)
+        changes = _changes(tx, stage, by_task, learned, drift) if holds(tx) else []
     write_each(project, changes, write)
     return sum(map(len, by_task.values()))
 
@@ -204,14 +226,19 @@ def _refit_within(tx: Transaction) -> None:
     count = 0
     for stage in tx.config.stages.values():
         if _is_modelled(tx.config, stage) and (by_task := votes_by_task(tx, stage)):
-            learned = _learn(tx, stage, by_task)
-            for record in learned.records.items():
-                records.save_record(tx, stage, *record)
-            records.save_crowd(tx, stage, learned.crowd, learned.classifier)
+            learned = _fit_within(tx, stage, by_task)
             for change in _changes(tx, stage, by_task, learned, drift=1):
                 write(tx, change)
             count += sum(map(len, by_task.values()))
     _finish(tx, count)
+
+
+def _fit_within(tx: Transaction, stage: Stage, by_task: Mapping[int, Sequence[Vote]]) -> Learned:
+    learned = _learn(tx, stage, by_task)
+    for record in learned.records.items():
+        records.save_record(tx, stage, *record)
+    records.save_crowd(tx, stage, learned.crowd, learned.classifier)
+    return learned
 
 
 def _finish(tx: Transaction, votes: int) -> None:

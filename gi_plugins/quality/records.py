@@ -180,6 +180,14 @@ def save_crowd(tx: Transaction, stage: Stage, crowd: StoredCrowd, classifier: by
     STAMPS.set(tx, stage.name, fingerprint([*crowd, zlib.crc32(classifier or b"")]))
 
 
+def forget(tx: Transaction, stage: Stage) -> None:
+    """Delete all that was learned of a stage."""
+    RECORDS.within(stage.name).clear(tx)
+    CROWDS.set(tx, stage.name, None)
+    STAMPS.set(tx, stage.name, None)
+    _classifier(stage).set(tx, None)
+
+
 def add_gold_answer(tx: Transaction, stage: Stage, worker: int, gold: Gold, value: Answer) -> None:
     """Add an answer to gold to a voter's record at once, so that it counts before the next fit."""
     model = quality(tx, stage)

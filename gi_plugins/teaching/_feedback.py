@@ -5,6 +5,7 @@ from __future__ import annotations
 from gated import (
     Answer,
     Assignment,
+    LabelHistory,
     Reply,
     Review,
     Turn,
@@ -20,7 +21,7 @@ def correction(turn: Turn, step: Assignment, value: Answer) -> Reply | None:
     if whole is None:  # the manager changed it while it was on screen
         return None
     expected = stage.shape.restrict(whole, options)
-    if stage.shape.is_right(value, expected, options):
+    if stage.shape.is_right(value, expected, options) or LabelHistory(turn.tx).may_be_right(record, stage, value):
         return None
     right = stage.shape.describe(expected, stage.among(options), template.view(record, stage))
     words = gettext("The right answer is {answer}.", answer=right)

@@ -12,10 +12,12 @@ from typing import Final
 from gated import (
     Answer,
     Assignment,
+    LabelChange,
     Mark,
     Offer,
     PluginSettings,
     Review,
+    Transaction,
     Turn,
     WorkerState,
     gettext,
@@ -79,6 +81,18 @@ def next_step(turn: Turn) -> Offer | None:
     offer = offers[state.done]
     offer.note = {"number": state.done + 1, "of": len(offers)}
     return offer
+
+
+@hookimpl
+def labels_changed(tx: Transaction, change: LabelChange) -> None:
+    names = change.names
+    for worker in list(tx.workers.all()):
+        states = [Reteaching.of(worker, stage) for stage in tx.config.stages]
+        for state in states:
+            state.due = state.due and names.get(state.due, state.due)
+            state.taught = {name: answer for old, answer in state.taught.items() if (name := names.get(old, old))}
+        if any(state.taught for state in states) or change.retired:
+            tx.workers.save(worker)
 
 
 @hookimpl

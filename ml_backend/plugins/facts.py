@@ -9,6 +9,7 @@ from gated import (
     Importer,
     ImportRequest,
     Job,
+    LabelChange,
     PluginSettings,
     Project,
     Record,
@@ -17,6 +18,7 @@ from gated import (
     setting,
 )
 from ml_backend import distant, hooks
+from ml_backend.tables import FACTS, chunks
 
 HOOKSPECS = (hooks,)
 
@@ -50,6 +52,18 @@ def refresh_labels(project: Project) -> None:
 @hookimpl
 def label_distantly(project: Project) -> str:
     return distant.label_items(project, project.config.settings(Settings).negatives)
+
+
+@hookimpl
+def labels_changed(tx: Transaction, change: LabelChange) -> None:
+    """Give the facts their relations' new names, and drop those of a retired one."""
+    changed = FACTS.c.relation.in_(change.names)
+    if facts := tx.tables.execute(FACTS.select().where(changed)).all():
+        tx.tables.execute(FACTS.delete().where(changed))
+        kept = [fact._asdict() | {"relation": name} for fact in facts if (name := change.names[fact.relation])]
+        for chunk in chunks(kept):
+            tx.tables.insert_new(FACTS, chunk)
+        distant.VERSION.set(tx, distant.VERSION.get(tx) + 1)
 
 
 @hookimpl

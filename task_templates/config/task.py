@@ -14,6 +14,7 @@ from gated import (
     Answer,
     AnswerError,
     InputError,
+    LabelIntent,
     Language,
     MediaFields,
     Record,
@@ -30,7 +31,7 @@ from gated import (
     translated_set,
     validate,
 )
-from task_templates.config import samples
+from task_templates.config import relabelling, samples
 from task_templates.config.composite import Composite
 from task_templates.config.controls import details_of
 from task_templates.config.fitting import FITTED_FILE, Fitted, Limits, fit
@@ -88,6 +89,7 @@ class ConfigTemplate(Template):
         if scored and (required := {control.name for control in self._free if control.tag.flag("required")}):
             xml = optional(files[CONFIG_FILE], required)
             self._for_manager = replace(first, shape=_read(xml, CONFIG_FILE, settings, self._fitted)[0])
+        self.can_relabel = scored
         self.columns = ("id", *self.variables.names)
 
     @classmethod
@@ -134,6 +136,18 @@ class ConfigTemplate(Template):
                 f"An answer may take {seconds:.0f} seconds, besides the item itself: set pay.batch_cents to suit."
             )
         return lines
+
+    def fit_labels(self, files: Mapping[str, str], intent: LabelIntent, begun: bool) -> Mapping[str, str]:
+        """Make a change that only labels.toml speaks of in the config too, and give each new label an entry."""
+        xml = files.get(CONFIG_FILE, "")
+        if xml == self.shape.labelling_config and intent != LabelIntent():
+            xml = relabelling.with_labels_changed(self.shape, intent)
+        shape = _read(xml, CONFIG_FILE, self.settings.model_copy(update={"near_enough": {}, "scored": {}}), {})[0]
+        if begun:
+            relabelling.require_other_choices_kept(self.shape, shape)
+        before, after = ([option.name for option in one.options] for one in (self.shape, shape))
+        wording = relabelling.with_definitions_for(files.get(LABELS_FILE, ""), before, after, intent)
+        return {CONFIG_FILE: xml, LABELS_FILE: wording}
 
     def question(self, record: Record) -> Stage:
         return self.stages[-1] if self._is_under_review(record) else self._for_manager

@@ -7,11 +7,25 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-from gated import Answer, InputError, Record, Row, Section, Stage, Task, Writer, setting, spelling
+from gated import (
+    Answer,
+    InputError,
+    LabelIntent,
+    Record,
+    Row,
+    Section,
+    Stage,
+    Task,
+    Writer,
+    setting,
+    spelling,
+    validate,
+)
 from task_templates.base import LabelSetTemplate
 from task_templates.controls.spans import Spans
 from task_templates.entities import formats
 from task_templates.entities.merging import merge
+from task_templates.entities.relabelling import with_subsets_kept
 from task_templates.entities.tag_set import TagSet
 from task_templates.shared import label_sets, span_fields
 from task_templates.shared.span_files import read_texts
@@ -33,6 +47,7 @@ class Entities(LabelSetTemplate[TagSet]):
     columns = span_fields.COLUMNS
     default_set = Path(__file__).parent / "sets" / "names.toml"
     set_model = TagSet
+    can_relabel = True
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
         super().__init__(settings, files)
@@ -80,6 +95,13 @@ class Entities(LabelSetTemplate[TagSet]):
     def expected(self, record: Record, stage: Stage) -> Answer:
         subset = self.subsets.get(stage.name)
         return super().expected(record, stage) if subset is None or subset.applies(record) else None
+
+    def fit_labels(self, files: Mapping[str, str], intent: LabelIntent, begun: bool) -> Mapping[str, str]:
+        if not begun:
+            return {}
+        name, most = label_sets.LABELS_FILE, self.settings.labels_per_stage
+        labels = validate(TagSet, label_sets.labels_table(files), name)
+        return {name: with_subsets_kept(files[name], labels, [*self.subsets.values()], most, intent)}
 
     def question(self, record: Record) -> Stage:
         return self._whole

@@ -1,6 +1,7 @@
 """From a new project to one that has been tried out."""
 
 import io
+import re
 import tomllib
 
 import pytest
@@ -147,11 +148,17 @@ def test_a_wholly_new_list_of_labels_drops_the_starter_lessons(manager, project)
     assert "has 0 gold" in manager.get("rehearsal")
 
 
-def test_labels_stay_once_workers_have_begun(manager, project):
+def test_once_workers_have_begun_a_change_of_labels_waits_for_a_yes(manager, project):
     Annotator(project, "w").work(1)
     before = {path.name: path.read_bytes() for path in project.path.glob("*.*")}
-    assert "cannot be added, removed" in manager.post("labels", manager.form("labels") | {"name.4": ""}, 422)
+    form = manager.form("labels") | {"name.5": "stayed_in", "split_from.5": "travel"}
+    page = manager.post("labels", form, 422)
+    assert "stayed_in is added, split from travel" in page and "to check for a new label" in page
     assert {path.name: path.read_bytes() for path in project.path.glob("*.*")} == before
+    page = manager.post("labels", form, consent=re.search(r'name="consent" value="(.*?)"', page)[1])
+    assert "stayed_in" in project.config.stages["relations"].names
+    digests = re.findall(r'name="digest" value="(.*?)"', page)
+    assert "Check 1 gold and practice" in manager.post("labels/checked", {"digest": digests[1:]})
 
 
 def test_a_walk_through_leaves_nothing_in_the_project(manager, project):

@@ -119,8 +119,8 @@ def test_an_own_definition_goes_only_with_consent(manager):
 
 def test_consent_is_not_asked_for_a_change_that_cannot_be_made(written, project):
     Annotator(project, "w").work(1)
-    page = relabel(written, {"name.4": ""}, 422)
-    assert "once workers have begun" in page and 'name="consent"' not in page
+    page = relabel(written, {"name.4": "", "name.5": "a|b"}, 422)
+    assert "cannot be a name" in page and 'name="consent"' not in page
 
 
 def test_new_gold_does_not_overwrite_one_with_the_same_question(written, project):

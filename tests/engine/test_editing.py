@@ -45,12 +45,7 @@ def test_fewer_votes_settle_items(make_project):
         ("project.toml", "# gating.threshold = 0.8", "gating.threshold = 80", "gating.threshold"),
         ("project.toml", "# gold_injection.per_batch = 5", "gold_injection.per_batch = 20", "no room for work"),
         ("project.toml", "# shuffle = true", "shuffle = ", "not valid TOML"),
-        (
-            "labels.toml",
-            '[[relations]]\nname = "travel"',
-            '[[relations]]\nname = "wed"\n[[relations]]\nname = "travel"',
-            "wed",
-        ),
+        ("labels.toml", '[[relations]]\nname = "travel"', '[[relations]]\nname = "wed"', "These are new: wed"),
         ("tutorial.toml", "<e1>Stefan Novak</e1>", "Stefan Novak", "page 'Birth and death', practice 2"),
         ("gold.jsonl", '["travel"]', '["trip"]', r"gold.jsonl, line \d+: 'trip' is not one of the labels"),
     ],

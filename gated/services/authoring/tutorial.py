@@ -4,24 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
-
-import tomlkit
 
 from gated.config.starters import TUTORIAL_FILE
-from gated.config.version import Config
+from gated.config.tutorial_file import pages as pages
+from gated.config.tutorial_file import toml_value as toml_value
+from gated.config.tutorial_file import written as written
 from gated.models import Record
-from gated.plugins.settings import parse_toml
 from gated.project import Project
 from gated.services.actors import Actor
 from gated.services.editing import editing
-from gated.store.database import fingerprint
-
-
-def pages(config: Config) -> list[Record]:
-    """Read the tutorial's pages."""
-    found: list[Record] = parse_toml(config.files.get(TUTORIAL_FILE, ""), TUTORIAL_FILE).get("pages", [])
-    return found
 
 
 @contextmanager
@@ -33,21 +24,3 @@ def revising(project: Project, *, actor: Actor) -> Iterator[list[Record]]:
         revised = pages(project.config)
         yield revised
         files[TUTORIAL_FILE] = written(files[TUTORIAL_FILE], revised)
-
-
-def written(before: str, revised: list[Record]) -> str:
-    """Write pages as TOML. Those that have not changed keep their layout and comments."""
-    document, tables = tomlkit.parse(before), tomlkit.aot()
-    kept = {fingerprint(table.unwrap()): table for table in document.pop("pages", []) if table.is_table()}
-    for page in revised:
-        tables.append(kept.get(fingerprint(page)) or toml_value(page))
-    return tomlkit.dumps(document.add("pages", tables))
-
-
-def toml_value(value: Any) -> Any:
-    """Make JSON fit for TOML, which has no null, with long texts over several lines."""
-    if isinstance(value, dict):
-        return {name: toml_value(inner) for name, inner in value.items() if inner is not None}
-    if isinstance(value, list):
-        return [toml_value(inner) for inner in value]
-    return tomlkit.string(value, multiline=True) if isinstance(value, str) and "\n" in value[1:] else value

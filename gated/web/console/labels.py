@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Final
 
 from flask import g, request
 
 from gated.config.starters import LABELS_FILE
+from gated.engine.relabelling.edits import has_begun
 from gated.services import questions
 from gated.services.authoring import definitions, relabelling
-from gated.services.editing import edition
 from gated.store.corpus import CorpusQueries
+from gated.store.label_history import LabelHistory
+from gated.template import LabelIntent
 from gated.web.console.base import Done, action, actor, project, render, section
 from gated.web.console.forms import typed
 
@@ -25,6 +26,7 @@ def index() -> str:
     with project().read() as tx:
         config = tx.config
         first = next((record for _, record in CorpusQueries(tx).after(0, 1)), None)
+        begun, changes, to_check = has_begun(tx), LabelHistory(tx).changes(), relabelling.to_check(tx)
     entries = {entry["name"]: entry for entry in definitions.table(config)[1]}
     names = _shown_names() or [*entries, *[""] * NEW_ROWS]  # a refused form keeps its rows, whatever has changed since
     return render(
@@ -34,7 +36,10 @@ def index() -> str:
         keys=definitions.keys(config),
         first=first and questions.ItemView(config.template, first),
         source=config.files.get(LABELS_FILE, ""),
-        edition=edition(config, LABELS_FILE),
+        begun=begun,
+        changes=changes,
+        to_check=[(one, questions.ItemView(config.template, one.record)) for one in to_check],
+        titles=questions.label_titles(config),
     )
 
 
@@ -43,7 +48,7 @@ def save() -> Done:
     config = project().config
     fields = [*definitions.TEXTS, *definitions.list_fields(definitions.table(config)[1])]
     rows = [
-        definitions.Row(was, {name: typed(f"{name}.{number}") for name in fields})
+        definitions.Row(was, {name: typed(f"{name}.{number}") for name in fields}, _sources(number))
         for number, was in enumerate(_shown_names())
     ]
     return _saved(*definitions.written(config, {name: typed(name) for name in request.form}, rows))
@@ -54,13 +59,25 @@ def save_file() -> Done:
     return _saved(typed("source") + "\n")
 
 
+@action(blueprint, "/checked", index)
+def checked() -> Done:
+    count = relabelling.confirm(project(), set(request.form.getlist("digest", type=int)), actor=actor())
+    return Done(f"Checked for the new labels: {count:,}.")
+
+
+def _sources(number: int) -> list[str] | None:
+    """Read which items a new label could apply to. None is any."""
+    chosen = request.form.getlist(f"split_from.{number}")
+    return None if request.form.get(f"ask.{number}", "all") == "all" and not chosen else chosen
+
+
 def _shown_names() -> list[str]:
     return [request.form[field] for field in (f"was.{n}" for n in range(len(request.form))) if field in request.form]
 
 
-def _saved(text: str, renames: Mapping[str, str] | None = None) -> Done:
+def _saved(text: str, intent: LabelIntent | None = None) -> Done:
     try:
-        return Done(relabelling.save(project(), text, typed("edition"), renames, typed("consent"), actor=actor()))
-    except relabelling.LossError as error:
-        g.loss = error
+        return Done(relabelling.save(project(), text, intent, typed("consent"), actor=actor()))
+    except relabelling.ConsentError as error:
+        g.asked = error
         raise

@@ -17,6 +17,7 @@ from gated import (
     End,
     History,
     Job,
+    LabelChange,
     Offer,
     Panel,
     Project,
@@ -31,7 +32,7 @@ from gated import (
     hookimpl,
     up_to_date,
 )
-from gi_plugins.audit import certificate, checks, panels, sample
+from gi_plugins.audit import certificate, checks, panels, relabelling, sample
 from gi_plugins.audit.proposals import crowd_is_at_work
 from gi_plugins.audit.settings import Audit
 from gi_plugins.audit.summary import Summary, summarise
@@ -89,6 +90,13 @@ def measured_accuracy(project: Project) -> Record | None:
 @hookimpl
 def refresh_labels(project: Project) -> None:
     _store(project, only_if_changed=False)
+
+
+@hookimpl
+def labels_changed(tx: Transaction, change: LabelChange) -> None:
+    relabelling.follow(tx, change)
+    if change.added or change.retired:
+        SUMMARY.set(tx, None)
 
 
 @hookimpl

@@ -1,0 +1,273 @@
+"""Labels change mid-study: who is asked and taught what, and what old answers come to."""
+
+import json
+
+import pytest
+from support.crowd import table
+from support.relabelling import change, items_in, label_set, labels, reading, texts, work
+
+from gated import History, InputError, Project
+from gated.services import decisions
+from gated.services.actors import MANAGER
+from gated.services.authoring import relabelling
+
+
+@pytest.fixture
+def pets(make_project, tmp_path):
+    def make(*truths, multiple=False, gold=0, preset="base", **values):
+        names = label_set(tmp_path / "pets.toml", ["cat", "dog", "fish"], multiple, gold)
+        return make_project(texts(*truths), preset, "choices", names, **({"votes": 2} | values))
+
+    return make
+
+
+@pytest.fixture
+def done(pets):
+    """Four items, settled by two workers who took a wolf for a dog."""
+    project = pets("cat", "dog", "wolf", "fish")
+    for name in "ab":
+        work(project, name, reading(wolf="dog"))
+    return project
+
+
+def stored_answers(project):
+    with project.database.read() as db:
+        return db.all("SELECT * FROM answers ORDER BY id")
+
+
+def edit(project, name, old, new):
+    path = project.path / name
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_a_new_name_reaches_everything_and_nothing_is_asked_again(done):
+    before = stored_answers(done)
+    assert "No item is asked again" in change(done, renamed={"dog": "hound"})
+    assert labels(done) == {"t0": ["cat"], "t1": ["hound"], "t2": ["hound"], "t3": ["fish"]}
+    assert {name for row in table(done, "answers") for name in row["value"] + row["options"]} == {
+        "cat",
+        "hound",
+        "fish",
+    }
+    assert stored_answers(done) == before
+    assert 'labels = ["dog"]' not in (done.path / "tutorial.toml").read_text()
+    assert not work(done, "a", reading())
+
+
+def test_a_worker_hears_of_all_the_changes_that_they_missed_once_before_their_next_question(pets):
+    project = pets("cat", "cat", "cat")
+    work(project, "a", reading(), most=1)
+    project.next_step("a")
+    change(project, renamed={"dog": "canine"})
+    change(project, renamed={"canine": "hound"}, retired=["fish"])
+    page, *questions = work(project, "a", reading())
+    assert "**dog** is now called **hound**" in page.text and "**fish** is no longer" in page.text
+    assert [step.options for step in questions] == [["cat", "hound"]] * 2
+
+
+def test_two_labels_can_swap_names_and_a_freed_name_can_be_used_anew(done):
+    change(done, renamed={"cat": "dog", "dog": "cat"})
+    change(done, renamed={"fish": "carp"})
+    change(done, added=["fish"], split_from={"fish": []})
+    assert labels(done) == {"t0": ["dog"], "t1": ["cat"], "t2": ["cat"], "t3": ["carp"]}
+
+
+def test_merging_settles_a_tie(pets):
+    project = pets("cat", "fish")
+    work(project, "a", reading())
+    work(project, "b", reading(cat="dog"))
+    assert labels(project) == {"t1": ["fish"]}
+    change(project, renamed={"cat": "mammal", "dog": "mammal"})
+    assert labels(project) == {"t0": ["mammal"], "t1": ["fish"]}
+    assert project.config.stages["choices"].options[0].definition == "About cat.\n\nAbout dog."
+
+
+def test_a_split_asks_the_same_workers_again_about_its_items_only_and_pays_them(done):
+    earned = {row["worker"]: row["earned"] for row in table(done, "payments")}
+    summary = change(done, {"wolf": {"definition": "A wild dog."}}, added=["wolf"], split_from={"wolf": ["dog"]})
+    assert "Items to ask again: 2, which takes about 4 answers and $" in summary
+    assert labels(done) == {"t0": ["cat"], "t3": ["fish"]}
+    for name in "ab":
+        steps = work(done, name, reading())
+        assert "A wild dog." in steps[0].text and items_in(steps) == [1, 2]
+    assert labels(done) == {"t0": ["cat"], "t1": ["dog"], "t2": ["wolf"], "t3": ["fish"]}
+    assert all(float(row["earned"]) > float(earned[row["worker"]]) for row in table(done, "payments"))
+    assert [row["value"] for row in table(done, "answers") if row["status"] == "outdated"] == [["dog"]] * 4
+
+
+def test_an_old_answer_is_no_vote_against_a_new_label(pets):
+    project = pets("cat> <bird", multiple=True, votes=3)
+    for name in "ab":
+        work(project, name, reading())
+    change(project, added=["bird"])
+    work(project, "c", reading())
+    assert labels(project) == {}
+    for name in "ab":
+        work(project, name, reading())
+    assert labels(project) == {"t0": ["cat", "bird"]}
+
+
+def test_retiring_asks_only_the_items_that_rest_on_the_label(pets):
+    project = pets("cat", "fish", multiple=True, votes=3)
+    for name in "ab":
+        work(project, name, reading())
+    work(project, "c", lambda step: sorted({*reading()(step), "fish"}))
+    change(project, retired=["fish"])
+    assert labels(project) == {"t0": ["cat"]}
+    assert items_in(work(project, "a", reading())) == [1]
+    assert json.loads((project.path / "set-aside.jsonl").read_text())["text"] == "Practice <fish>"
+
+
+def test_a_newcomer_is_not_told_of_labels_that_they_never_knew(done):
+    change(done, added=["wolf"])
+    assert all(step.data.get("title") != "The labels have changed" for step in work(done, "c", reading()))
+
+
+def test_work_that_was_on_screen_is_taken_in_its_own_labels_and_paid(pets):
+    project = pets("dog", votes=1)
+    step = project.next_step("a")
+    change(project, renamed={"cat": "dog", "dog": "cat"})
+    assert project.answer("a", step.id, ["dog"]).accepted
+    assert labels(project) == {"t0": ["cat"]}
+    assert items_in(work(project, "a", reading())) == []
+
+
+def test_such_an_answer_is_no_vote_if_a_label_was_added_and_its_worker_is_asked_again(pets):
+    project = pets("wolf", votes=1)
+    step = project.next_step("a")
+    change(project, added=["wolf"])
+    assert project.answer("a", step.id, ["dog"]).accepted
+    assert labels(project) == {} and table(project, "workers")[0]["answers"] == 1
+    assert items_in(work(project, "a", reading())) == [0]
+
+
+def test_a_withdrawn_vote_does_not_come_back_once_it_is_outdated(done):
+    with done.write() as tx:
+        decision = tx.workers.withdraw(tx.workers.find("a"), "manager", "Doubted.")
+    change(done, added=["wolf"], split_from={"wolf": ["dog"]})
+    with done.write() as tx:
+        tx.workers.undo(tx.workers.find("a"), decision)
+    assert labels(done) == {"t0": ["cat"], "t3": ["fish"]}
+    assert {row["item"] for row in table(done, "answers") if row["counted"]} == {"t0", "t3"}
+
+
+def test_decisions_follow_a_name_and_lapse_where_a_new_label_may_apply(done):
+    def decide(item, name):
+        with done.read() as tx:
+            record = tx.items.record(item)
+        decisions.decide(done, item, record | {"labels": [name]}, actor=MANAGER)
+
+    decide(1, "fish"), decide(1, "dog"), decide(4, "cat")
+    change(done, renamed={"dog": "hound", "fish": "carp"})
+    assert labels(done)["t0"] == ["hound"]
+    decisions.undo(done, 1, actor=MANAGER)
+    assert labels(done)["t0"] == ["carp"]
+    assert "no longer stand: 1" in change(done, added=["lynx"], split_from={"lynx": ["cat"]})
+    assert "t3" not in labels(done)
+    assert json.loads((done.path / "set-aside.jsonl").read_text())["labels"] == ["cat"]
+
+
+def test_gold_scores_nobody_wrongly_before_or_after_the_manager_has_checked_it(pets):
+    project = pets(*["cat", "dog"] * 3, gold=3, preset="liu2016", screening__questions=3)
+    work(project, "old", reading())
+    change(project, added=["wolf"], split_from={"wolf": ["dog"]})
+    with project.read() as tx:
+        assert {one.record["labels"][0] for one in relabelling.to_check(tx)} == {"dog"}
+        assert "3 gold may have a new label" in " ".join(n for found in tx.hook.notices(tx=tx) for n in found)
+
+    def sees_wolves(step):
+        return reading(dog="wolf" if "wolf" in step.options else "dog")(step)
+
+    assert items_in(work(project, "new", sees_wolves))
+    assert all(row["right"] for row in table(project, "gold-answers"))
+    edit(project, "gold.jsonl", '["dog"]', '["wolf"]')
+    project.reload()
+    marks = table(project, "gold-answers")
+    assert all(row["right"] for row in marks)
+    assert {row["worker"] for row in marks if row["expected"] == ["wolf"]} == {"new"}
+    with project.read() as tx:
+        assert all(one.value != ["dog"] for one in History(tx).first_tries("choices"))
+
+
+def test_checked_gold_is_scored_in_full_again(pets, gated):
+    project = pets("cat", gold=4, preset="liu2016", screening__questions=3)
+    work(project, "a", reading())
+    change(project, added=["wolf"])
+    work(project, "b", lambda step: ["wolf"] if step.text.startswith("Gold") else reading()(step), most=9)
+    assert not [row for row in table(project, "gold-answers") if row["worker"] == "b"]
+    assert "To check for wolf (practice)" in gated("labels", "show", project.path).output
+    assert "15 gold and practice" in gated("labels", "confirm", project.path).output
+    assert {row["right"] for row in table(project, "gold-answers") if row["worker"] == "b"} == {False}
+
+
+def test_the_lesson_has_the_tutorial_s_practice_on_a_merged_label(pets):
+    project = pets(*["cat"] * 5, gold=3, preset="liu2016")
+    work(project, "a", reading(), most=13)
+    change(project, renamed={"cat": "dog"})
+    page, *practice = work(project, "a", reading(cat="dog"), most=3)
+    assert "**cat**, **dog**" in page.text
+    assert [step.text for step in practice] == ["Practice <cat>", "Practice <dog>"]
+
+
+def test_a_hand_edit_is_never_guessed_at_and_says_how_to_explain_it(done):
+    edit(done, "labels.toml", 'name = "dog"', 'name = "dogs"')
+    with pytest.raises(InputError, match=r"gone: dog\. These are new: dogs") as refusal:
+        done.reload()
+    assert labels(done)["t1"] == ["dog"]
+    with (done.path / "labels.toml").open("a") as file:
+        file.write(str(refusal.value).split("\n\n")[1])
+    Project.open(done.path).close()
+    assert labels(done)["t1"] == ["dogs"]
+    assert "changes" not in (done.path / "labels.toml").read_text()
+    with done.read() as tx:
+        version = tx.versions["config"]
+    done.reload()
+    with done.read() as tx:
+        assert tx.versions["config"] == version
+
+
+def test_a_label_that_is_added_by_hand_asks_every_item_again_and_says_so(done, caplog):
+    with (done.path / "labels.toml").open("a") as file:
+        file.write('\n[[labels]]\nname = "wolf"\n')
+    done.reload()
+    assert "Items to ask again: 4" in caplog.text
+    assert items_in(work(done, "a", reading())) == [0, 1, 2, 3]
+
+
+def test_a_refused_change_leaves_files_and_store_as_they_were(pets):
+    project = pets("cat", gold=2, preset="liu2016")
+    work(project, "a", reading())
+    before = {path.name: path.read_bytes() for path in project.path.glob("*.*")}
+    with pytest.raises(InputError, match="gold cannot go from 6 to 2"):
+        change(project, retired=["cat", "dog"])
+    assert {path.name: path.read_bytes() for path in project.path.glob("*.*")} == before
+    assert [row["status"] for row in table(project, "answers")] == ["counted"]
+
+
+def test_the_command_says_the_cost_first_and_waits_for_a_yes(done, gated):
+    arguments = "labels", "add", done.path, "wolf", "--split-from", "dog"
+    assert "Items to ask again: 2" in gated(*arguments, "--dry-run").output
+    assert "Items to ask again: 2" in gated(*arguments, fails=True).output
+    assert len(labels(done)) == 4
+    gated(*arguments, "--yes", "--title", "Wolf")
+    gated("labels", "rename", done.path, "cat", "lynx")
+    gated("labels", "merge", done.path, "lynx", "fish", "--into", "other", "--yes")
+    gated("labels", "retire", done.path, "dog", "--yes")
+    assert done.config.stages["choices"].names == ["other", "wolf"]
+    assert labels(done) == {"t0": ["other"], "t3": ["other"]}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("rename", "wolf", "fox"), "'wolf' is not one of the labels"),
+        (("add", "cat"), "is a label already"),
+        (("add", "fox", "--split-from", "wolf"), "'wolf', which was not a label"),
+        (("add", "a|b"), "cannot be a name"),
+        (("retire", "cat", "dog", "fish"), "at least one label"),
+    ],
+)
+def test_a_change_that_makes_no_sense_is_refused(done, gated, arguments, message):
+    assert message in gated("labels", arguments[0], done.path, *arguments[1:], "--yes", fails=True).output
+    assert len(labels(done)) == 4
