@@ -16,6 +16,7 @@ from gated.files.rows import Row, parse_rows
 from gated.models import Record
 from gated.store import configs
 from gated.store.database import dump, fingerprint, parse
+from gated.store.relabelling import RelabellingQueries
 from gated.template import Template
 
 LAYOUT, PLACING = "(stages)", "(placing)"
@@ -72,9 +73,9 @@ def load(
     settings = tx.config.values() | {LAYOUT: {name: sorted(stage.names) for name, stage in tx.config.stages.items()}}
     settings[PLACING] = parse(dump(tx.config.template.placing))
     before = configs.settings(tx._db, tx.versions["config"])
-    begun = tx.assignments.any_question()
-    if before and begun:
-        _refuse_fixed(tx.config, before, settings)
+    begun = RelabellingQueries(tx).any_crowd_question()
+    if before and tx.assignments.any_question():  # an expert's answers rest on the template, but not on pay or batches
+        _refuse_fixed(tx.config.fixed() if begun else ["template"], before, settings)
     tx.versions["config"] = configs.add(tx._db, folder.digest, folder.files, settings, folder.gold, tx.now)
     relabelled = bool(relabel and relabel(tx))
     if before and begun and not relabelled:
@@ -92,7 +93,7 @@ def _load_gold(tx: Transaction, gold: list[Record]) -> None:
     Smaller losses are let through, so that a bad gold can always be removed.
     """
     had = tx.gold.count_in_file()
-    if 2 * len(gold) >= had or not tx.assignments.any_question():
+    if 2 * len(gold) >= had or not RelabellingQueries(tx).any_crowd_question():
         tx.gold.load(gold)
         return
     before = _fatal_problems(tx)
@@ -120,8 +121,8 @@ def _bears_on_labels(config: Config, before: dict[str, Any], after: dict[str, An
     return bool(changed - bystanders - {"title", "lease_minutes", "shuffle", "public_url", "recruiting"})
 
 
-def _refuse_fixed(config: Config, before: dict[str, Any], after: dict[str, Any]) -> None:
-    for name in config.fixed():
+def _refuse_fixed(names: Iterable[str], before: dict[str, Any], after: dict[str, Any]) -> None:
+    for name in names:
         if before.get(name, after[name]) != after[name]:
             raise InputError(
                 f"{PROJECT_FILE}: {name} cannot change once workers have begun, because their progress and pay "

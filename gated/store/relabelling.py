@@ -68,6 +68,12 @@ class RelabellingQueries(Queries):
         """List the items that anyone was shown."""
         return [item for (item,) in self._db.all("SELECT DISTINCT item FROM tasks JOIN steps ON steps.task = tasks.id")]
 
+    def any_crowd_question(self) -> bool:
+        """Say whether anyone but an expert has been shown a question, so that progress and pay rest on the stages."""
+        sql = """SELECT 1 FROM steps JOIN workers ON workers.id = steps.worker
+                 WHERE options IS NOT NULL AND workers.role <> 'expert' LIMIT 1"""
+        return bool(self._db.value(sql))
+
     def open_questions(self) -> list[int]:
         """List the steps that are questions and wait for their answer."""
         return [step for (step,) in self._db.all("SELECT id FROM steps WHERE state = 'open' AND options IS NOT NULL")]

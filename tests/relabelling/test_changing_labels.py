@@ -6,7 +6,7 @@ import pytest
 from support.crowd import table
 from support.relabelling import change, items_in, label_set, labels, reading, texts, work
 
-from gated import History, InputError, Project
+from gated import History, InputError, LabelHistory, Offer, Project, change_settings
 from gated.services import decisions
 from gated.services.actors import MANAGER
 from gated.services.authoring import relabelling
@@ -271,3 +271,16 @@ def test_the_command_says_the_cost_first_and_waits_for_a_yes(done, gated):
 def test_a_change_that_makes_no_sense_is_refused(done, gated, arguments, message):
     assert message in gated("labels", arguments[0], done.path, *arguments[1:], "--yes", fails=True).output
     assert len(labels(done)) == 4
+
+
+def test_an_expert_s_answers_follow_the_labels_and_do_not_fix_the_terms_of_pay(pets):
+    project = pets("cat")
+    with project.write() as tx:
+        expert = tx.workers.enrol("e", role="expert")
+        tx.assignments.issue(expert.id, "choices", Offer("own", record=tx.items.record(1)))
+        version = tx.versions["config"]
+    change_settings(project, {"pay.currency": "EUR"})
+    change(project, renamed={"cat": "lynx"}, retired=["dog"])
+    with project.read() as tx:
+        carried = [LabelHistory(tx).carried(version, tx.config.stages["choices"], [name]) for name in ("cat", "dog")]
+    assert carried == [["lynx"], None]

@@ -55,7 +55,7 @@ def read_edit(tx: Transaction, folder: Folder) -> Edit | None:
 
     :raises InputError: if the edit is ambiguous, or the project cannot make that change.
     """
-    old, begun, asked = tx.config, has_begun(tx), tx.assignments.any_question()
+    old, begun, asked = tx.config, has_begun(tx), RelabellingQueries(tx).any_crowd_question()
     if not (begun or folder.intent):
         return None
     intent = folder.intent or LabelIntent()
@@ -72,7 +72,7 @@ def read_edit(tx: Transaction, folder: Folder) -> Edit | None:
             )
         require_same_stages(old, new, change)
 
-    material, gold = Material(old, new, change, asked), folder.gold
+    material, gold = Material(old, new, change, tx.assignments.any_question()), folder.gold
     edited = gold != RelabellingQueries(tx).gold_file()
     with saved_gold_rows(old.template, gold, folder.path) as rows:
         records = list(parse_rows(rows, dict))
