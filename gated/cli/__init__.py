@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from gated.cli.inputs import accept_standard_input
 from gated.errors import GatedError
 from gated.plugins import catalogue
 
@@ -21,28 +22,31 @@ class Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = catalogue.load("commands", cmd_name).command
-        _guard_outputs(command)
+        _guard_files(command)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except GatedError as error:
-            raise click.ClickException(str(error)) from error
+            from gated.files.standard_input import without_copies
+
+            raise click.ClickException(without_copies(str(error))) from error
         except BrokenPipeError:
             raise
         except OSError as error:
             raise click.ClickException(f"{error.filename or 'The system'}: {error.strerror or error}.") from error
 
 
-def _guard_outputs(command: click.Command) -> None:
-    """Check every option that names a file to write, whichever package the command comes from."""
+def _guard_files(command: click.Command) -> None:
+    """Check each file to write, and let `-` be any file to read, whichever package the command comes from."""
     for option in command.params:
+        accept_standard_input(option)
         kind = option.type
         if isinstance(option, click.Option) and isinstance(kind, click.Path) and not (kind.exists or option.multiple):
             option.callback = option.callback or _free_path
     for inner in command.commands.values() if isinstance(command, click.Group) else ():
-        _guard_outputs(inner)
+        _guard_files(inner)
 
 
 def _free_path(_: click.Context, __: click.Parameter, path: str | Path | None) -> str | Path | None:

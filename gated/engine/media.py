@@ -18,6 +18,7 @@ from gated.errors import AnswerError, InputError
 from gated.files.media_sources import Sources
 from gated.files.media_types import content_type
 from gated.files.rows import Row
+from gated.files.standard_input import folder_of
 from gated.models import Record
 from gated.store import media
 from gated.store.database import Database
@@ -91,7 +92,7 @@ class MediaIntake:
             record = self._template.parse(row.fields)
         except (ValueError, AnswerError):  # the caller parses it too, and names the fault
             return row
-        folder = row.path.resolve().parent
+        folder = folder_of(row.path)
         if self._folder and folder.is_relative_to(self._folder / STORE_FOLDER):  # uploaded through the console
             folder = self._folder
         keys = {}

@@ -9,9 +9,12 @@ from typing import Any, Final
 import orjson
 
 from gated.errors import InputError
+from gated.files import exact_json
 
 MAGIC: Final = b"PAR1"
 BATCH_ROWS: Final = 1_000
+JSON_COLUMNS: Final = "gated.json_columns"
+"""The key of the metadata that lists the columns which we wrote as JSON text."""
 
 
 def is_parquet(path: Path) -> bool:
@@ -32,12 +35,15 @@ def read_parquet(path: Path) -> Iterator[dict[str, Any]]:
 
     try:
         with path.open("rb") as file:
-            stored = orjson.loads(pl.read_parquet_metadata(file).get("huggingface", "{}"))
-            names = class_names(stored.get("info", {}).get("features", {}))
+            metadata = pl.read_parquet_metadata(file)
+        features = orjson.loads(metadata.get("huggingface", "{}")).get("info", {}).get("features", {})
+        labelled = {column: feature for column, feature in features.items() if b'"names"' in orjson.dumps(feature)}
+        encoded = orjson.loads(metadata.get(JSON_COLUMNS, "[]"))
         table = pl.scan_parquet(path.resolve(), glob=False).select(pl.exclude(r"^__index_level_.*$"))
         for batch in table.collect_batches(chunk_size=BATCH_ROWS):
             for fields in orjson.loads(orjson.dumps(batch.to_dicts(), default=_text)):
-                yield fields | {name: named(fields.get(name), names[name]) for name in names}
+                fields |= {name: exact_json.loads(fields[name]) for name in encoded if fields.get(name)}
+                yield _with_names(fields, labelled)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError, TypeError) as error:
         raise InputError(f"{path} cannot be read as Parquet: {error.__cause__ or error}.") from error
 
@@ -62,6 +68,22 @@ def named(value: Any, names: list[str]) -> Any:
     if not -1 <= value < len(names):
         raise ValueError(f"the label {value} has no name, since there are {len(names)} names")
     return None if value < 0 else names[value]
+
+
+def _with_names(value: Any, feature: Any) -> Any:
+    """Put names in the place of labels' numbers, at any depth of a value that a feature of `datasets` describes."""
+    if names := class_names({"": feature}).get(""):
+        return named(value, names)
+    inner = feature[0] if isinstance(feature, list) and feature else feature
+    if not isinstance(inner, dict):
+        return value
+    if isinstance(inner.get("_type"), str):
+        return _with_names(value, inner["feature"]) if "feature" in inner else value
+    if isinstance(value, list):
+        return [_with_names(part, inner) for part in value]
+    if isinstance(value, dict):
+        return value | {name: _with_names(value[name], inner[name]) for name in inner if name in value}
+    return value
 
 
 def _text(value: object) -> str:

@@ -13,6 +13,7 @@ from typing import Final, TextIO
 import orjson
 
 from gated.files import exact_json
+from gated.files.parquet_writing import write_parquet
 from gated.files.tables import FORMULA
 from gated.files.text import replacing
 from gated.models import Record
@@ -69,7 +70,7 @@ WRITERS: Final = {"jsonl": write_jsonl, "json": write_json}
 
 
 def save_records(path: Path, records: Iterable[Record], flatten: Callable[[Record], Record] = dict) -> None:
-    """Write records in the format of the file's extension: csv, tsv, json, or else JSON Lines.
+    """Write records in the format of the file's extension: csv, tsv, json, parquet, or else JSON Lines.
 
     The file is replaced only once the new one is whole. Text that a spreadsheet would run as a formula stays text.
 
@@ -79,6 +80,8 @@ def save_records(path: Path, records: Iterable[Record], flatten: Callable[[Recor
     with replacing(path) as file:
         if extension in TABLES:
             TABLES[extension](map(flatten, records), file)
+        elif extension == "parquet":
+            write_parquet(records, file.buffer)
         else:
             WRITERS.get(extension, write_jsonl)(records, file)
 

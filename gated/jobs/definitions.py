@@ -51,10 +51,10 @@ def export_table(project: Project, actor: Actor, table: str, format_name: str, o
         return export(project, table, file, format_name, actor=actor)
 
 
-def export_report(project: Project, actor: Actor, output: str) -> None:
-    """Write the report to a file."""
+def export_report(project: Project, actor: Actor, output: str, form: str = "html") -> None:
+    """Write the report to a file, as `html` or as a data set `card`."""
     with replacing(Path(output)) as file:
-        write_report(project, file, actor=actor)
+        write_report(project, file, as_card=form == "card", actor=actor)
 
 
 def simulate(project: Project, actor: Actor, crowd: str) -> Record:

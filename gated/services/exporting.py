@@ -14,7 +14,7 @@ from gated.errors import InputError, advice
 from gated.files.writing import TABLES, WRITERS
 from gated.models import Exporter, Record
 from gated.project import Project
-from gated.services import converting, history, reports
+from gated.services import converting, history, parquet_export, reports
 from gated.services.actors import MANAGER, Actor
 from gated.services.previewing import preview, up_to_date
 from gated.store.activity import ActivityQueries
@@ -88,7 +88,7 @@ def exporters(project: Project, counts: Counter[str] | None = None) -> dict[str,
 def formats(project: Project, table: str) -> list[str]:
     """List the formats in which a table can be written."""
     own = _own_writers(project) if table in ("labels", "gold") else {}
-    return list(dict.fromkeys([*WRITERS, *TABLES, *own]))
+    return list(dict.fromkeys([*WRITERS, *TABLES, "parquet", *own]))
 
 
 def timestamp(seconds: float) -> str:
@@ -106,6 +106,10 @@ def _writer(project: Project, table: str, name: str) -> Writer:
         choices = ", ".join(formats(project, table))
         mend = advice(command="Give --format one of", console="Choose one of")
         raise InputError(f"{table} cannot be written as {name!r}. {mend}: {choices}.")
+    if name == "parquet" and table in ("labels", "gold"):
+        return functools.partial(parquet_export.write_labelled, template)
+    if name == "parquet":
+        return functools.partial(parquet_export.write_table, columns=FIRST_COLUMNS.get(table, ()))
     if name not in TABLES:
         return {**WRITERS, **_own_writers(project)}[name]
     if table in ITEM_TABLES:

@@ -15,7 +15,7 @@ from gated.services.actors import at_the_keyboard
 @click.option(
     "--format",
     "format_name",
-    help="jsonl, json, csv, tsv or one of the template's. By default, by extension.",
+    help="jsonl, json, csv, tsv, parquet or one of the template's. By default, by extension.",
 )
 def command(folder: Path, table: str, output: Path | None, format_name: str | None) -> None:
     """Write labels, answers or another table."""

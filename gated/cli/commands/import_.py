@@ -25,7 +25,7 @@ from gated.services.actors import at_the_keyboard
 def command(
     folder: Path, kind: str, paths: list[Path], replace: bool, columns: list[str], dry_run: bool, voter: str | None
 ) -> None:
-    """Add files to a project: all of their rows, or none."""
+    """Add files to a project: all of their rows, or none. `-` reads standard input."""
     from gated.cli.interrupts import all_or_none
     from gated.models import ImportRequest
     from gated.project import Project

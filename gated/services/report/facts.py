@@ -20,6 +20,7 @@ from gated.plugins.ordering import in_order
 from gated.services.figures import Figures, work_out
 from gated.services.payouts.accounts import accounts, totals
 from gated.store.exports import ExportQueries
+from gated.store.label_history import LabelHistory
 from gated.store.totals import TotalQueries
 
 SECRET_NAME: Final = re.compile(r".*(url|password|token)")
@@ -75,6 +76,7 @@ def facts(tx: Transaction) -> Record:
         "rules": _rules(tx.config),
         "settings": list(_settings(tx.config)),
         "changes": [] if first is None else [change for change in _changes(tx) if change.time > first],
+        "relabellings": [one for one in LabelHistory(tx).changes() if first is not None and one.created >= first],
     }
 
 

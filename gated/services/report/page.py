@@ -1,4 +1,4 @@
-"""Writes the report: one HTML file with no script, which loads nothing and prints well."""
+"""Writes the report: one HTML file with no script, which loads nothing and prints well, or a data set card."""
 
 from __future__ import annotations
 
@@ -16,11 +16,15 @@ from gated.services import history
 from gated.services.actors import MANAGER, Actor
 from gated.services.exporting import timestamp
 from gated.services.previewing import preview
+from gated.services.report import card
 from gated.services.report.facts import facts
 
 
-def write_report(project: Project, file: TextIO, *, actor: Actor = MANAGER) -> None:
-    """Describe the data set, its protocol, workers, agreement, cost and settings, as of every acknowledged answer."""
+def write_report(project: Project, file: TextIO, *, as_card: bool = False, actor: Actor = MANAGER) -> None:
+    """Describe the data set, its protocol, workers, agreement, cost and settings, as of every acknowledged answer.
+
+    :param as_card: write Markdown with the Hugging Face Hub's front matter, and no table of settings.
+    """
     actor.require("viewer")
     with preview(project) as view:
         view.config.hook.refresh_labels(project=view)
@@ -36,11 +40,13 @@ def write_report(project: Project, file: TextIO, *, actor: Actor = MANAGER) -> N
         "moment": lambda seconds: timestamp(seconds)[:10],
     }
     pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("gated.services.report", ""), autoescape=True, trim_blocks=True
+        loader=jinja2.PackageLoader("gated.services.report", ""), autoescape=not as_card, trim_blocks=True
     )
     pages.filters |= {
         "markdown": markdown,
         "json": to_json,
+        "plain": card.plain,
+        "quoted": card.quoted,
         "share": lambda part, whole: f"{part / whole:.1%}" if whole else "–",
         "words": lambda name: name.replace("_", " ").capitalize(),
         "formatted": lambda value, name: (
@@ -49,5 +55,6 @@ def write_report(project: Project, file: TextIO, *, actor: Actor = MANAGER) -> N
         **formats,
     }
     version = importlib.metadata.version("gated-instruction")
-    file.writelines(pages.get_template("report.html").generate(found, version=version))
+    page = pages.get_template("card.md" if as_card else "report.html")
+    file.writelines(page.generate(found, version=version, front_matter=card.front_matter(found) if as_card else {}))
     history.note(project, actor, "export", "Exported the report.")

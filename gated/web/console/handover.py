@@ -44,6 +44,12 @@ def report() -> ResponseReturnValue:
     return _written("report.html", "report")
 
 
+@allow("viewer")
+@blueprint.get("/card")
+def card() -> ResponseReturnValue:
+    return _written("README.md", "report", form="card")
+
+
 def _tables() -> dict[str, list[str]]:
     return {table: formats(project(), table) for table in exporters(project())}
 
