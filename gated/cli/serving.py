@@ -19,7 +19,7 @@ from gated.processes import logs
 from gated.processes.children import Child, Children, listen
 from gated.project import Project
 from gated.services.actors import at_the_keyboard
-from gated.services.checks import require_sound
+from gated.services.checks import require_servable
 from gated.services.links import SERVED_AT
 from gated.services.site import Site
 from gated.store import locks
@@ -66,7 +66,7 @@ def serve(
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         with Project.open(where) as project:
             logs.configure(project.deployment)
-            for warning in require_sound(project):
+            for warning in require_servable(project):
                 log.warning("%s", warning)
         site = stack.enter_context(contextlib.closing(Site(where)))
         first_here = locks.hold(stack, site.state / "serve-lock")

@@ -36,6 +36,9 @@ NO_ANSWER: Final[dict[Status, str]] = {
 }
 """Why a row gives no known answer, in words that follow a count."""
 
+MERGED_SPLIT: Final = "rows have one answer that was merged from annotators who disagree"
+"""A note on a row. Such an answer can train a model, but is no gold."""
+
 
 def status_words(column: str) -> dict[str, Status]:
     """Map the values of a column that withdraw a row's answer, as `spelling` writes them, to what they mean."""

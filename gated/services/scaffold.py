@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
@@ -19,7 +19,9 @@ from gated.plugins import catalogue
 from gated.plugins.settings import validate
 from gated.plugins.state import StateValue
 from gated.project import Project
+from gated.services import history
 from gated.services.actors import MANAGER, Actor
+from gated.services.authoring import named_labels
 from gated.services.importing import add_items
 from gated.store.locks import folder_lock
 from gated.store.marker import MARKER_FILE
@@ -36,11 +38,13 @@ def create_project(
     label_set: str | None = None,
     settings: Mapping[str, Any] | None = None,
     *,
+    labels: Sequence[str] = (),
     actor: Actor = MANAGER,
 ) -> None:
     """Make a project in a folder that holds none of a project's files. If that fails, nothing is left behind.
 
     :param settings: values by dotted name, such as `{"votes": 3, "shuffle": False}`.
+    :param labels: your own, each as `name` or `name: definition`. The project then starts with no gold or tutorial.
     """
     actor.require()
     kind: type[Template] = catalogue.load("templates", template).template
@@ -56,15 +60,15 @@ def create_project(
         if not isinstance(table, dict):
             raise InputError(f"There is no setting {name}: {section} is not a section.")
         table[key] = value
-    files = kind.starter_files(label_set)
+    files = named_labels.starter_files(template, label_set, labels) if labels else kind.starter_files(label_set)
     public = {key: value for key, value in own.items() if key != "deployment"}
     files[PROJECT_FILE] = _annotated(own, Config(files | {PROJECT_FILE: tomlkit.dumps(public)}))
     path.mkdir(parents=True, exist_ok=True)
     with folder_lock(path):  # a server must not open it half made
-        _write_project(path, files)
+        _write_project(path, files, actor)
 
 
-def _write_project(path: Path, files: Mapping[str, str]) -> None:
+def _write_project(path: Path, files: Mapping[str, str], actor: Actor) -> None:
     if taken := [name for name in (*files, STORE_FOLDER) if (path / name).exists()]:
         raise InputError(f"{path} already has {taken[0]}. Choose another folder.")
     (path / MARKER_FILE).unlink(missing_ok=True)  # of a project whose files and store were all deleted
@@ -72,7 +76,8 @@ def _write_project(path: Path, files: Mapping[str, str]) -> None:
         for name, text in files.items():
             (path / name).write_text(text, "utf-8")
         Folder.read(path).require_vacant_store()
-        Project.open(path).close()
+        with Project.open(path) as project:
+            history.note(project, actor, "study", "Made the project.")
     except BaseException:
         shutil.rmtree(path / STORE_FOLDER, ignore_errors=True)
         for name in (*files, MARKER_FILE):

@@ -31,12 +31,13 @@ class Lookups(Queries):
 
     def model_answers(self, items: Sequence[int]) -> Iterator[tuple[int, str, Answer]]:
         """Give the votes of models on some items, each with its item and its stage."""
-        rows = self._db.among(
+        found = self._db.among(
             f"""{VOTE}, tasks.item FROM tasks JOIN votes ON votes.task = tasks.id {OF_VOTE}
                 JOIN workers ON workers.id = votes.worker
                 WHERE tasks.item IN (:values) AND votes.status = 'counted' AND workers.role = 'model'""",
             items,
         )
+        rows = list(found)
         return ((row[-1], row[5], vote.value) for row, vote in zip(rows, votes_from(self._tx, rows), strict=True))
 
     def secret(self) -> str:

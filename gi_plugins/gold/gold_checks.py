@@ -1,4 +1,4 @@
-"""Warns of gold that workers could look up, could tell from work, or that leaves a label unchecked."""
+"""Warns of gold that workers could look up or tell from work, that explains nothing, or that misses a label."""
 
 from __future__ import annotations
 
@@ -42,6 +42,16 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
             f"{starters} of the {len(gold)} gold are starter gold, which is public and not from your corpus. "
             "Before paying anyone, put your own in its place"
             + advice(command=": `gated import DIR gold FILE --replace`.", console=" on the Gold page."),
+            fatal=False,
+        )
+    own = [entry for entry in gold.values() if entry.origin == "file"]
+    if bare := sum(not str(entry.record.get("explanation") or "").strip() for entry in own):
+        yield Problem(
+            f"{bare:,} of your {len(own):,} gold have no explanation, so a worker who misses one is not told why. "
+            + advice(
+                command="Add an `explanation` to each in gold.jsonl, or with `gated pilot explain`.",
+                console="Write them on the pilot's page of explanations, or on the Teaching page.",
+            ),
             fatal=False,
         )
     unchecked = {stage.name for stage in tx.config.stages.values() if not stage.checked}

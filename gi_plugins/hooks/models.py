@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping, Sequence
 from typing import Final
 
 from gated import ImportRequest, Project, Stage, Transaction, Vote, hookspec
@@ -20,3 +21,8 @@ def import_model_votes(project: Project, request: ImportRequest) -> str | None:
 @hookspec(firstresult=True)
 def stated_confidence(tx: Transaction, stage: Stage, vote: Vote) -> float | None:
     """Give the confidence, from 0 to 1, that a model stated with its vote. It is not calibrated."""
+
+
+@hookspec(firstresult=True)
+def guessed_labels(tx: Transaction, items: Sequence[int]) -> Mapping[int, Collection[str]] | None:
+    """Give the labels that models see in some of these items, by which a pilot finds rare labels sooner. Call none."""

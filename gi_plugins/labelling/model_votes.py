@@ -6,13 +6,14 @@ mistakes, so their like answers count once, and they settle nothing that no pers
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from gated import (
     DataTable,
     Importer,
     ImportRequest,
     Job,
+    Lookups,
     Panel,
     Project,
     Stage,
@@ -63,6 +64,14 @@ def stated_confidence(tx: Transaction, stage: Stage, vote: Vote) -> float | None
 @hookimpl(optionalhook=True)
 def stated_confidences(tx: Transaction, stage: Stage) -> Mapping[int, float]:
     return {int(answer): confidence for answer, confidence in CONFIDENCES.within(stage.name).all(tx).items()}
+
+
+@hookimpl
+def guessed_labels(tx: Transaction, items: Sequence[int]) -> Mapping[int, Collection[str]]:
+    found: dict[int, frozenset[str]] = {}
+    for item, stage, value in Lookups(tx).model_answers(items) if MODELS.get(tx) else ():
+        found[item] = found.get(item, frozenset()) | tx.config.stages[stage].shape.labels(value)
+    return found
 
 
 @hookimpl

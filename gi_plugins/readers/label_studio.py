@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Final
 
-from gated import Annotation, Document, Record, Relation, Row, Source, converted
+from gated import MERGED_SPLIT, Annotation, Document, Record, Relation, Row, Source, converted
 from gi_plugins.readers import _studio
 from gi_plugins.readers._joining import blanks_filled
 
@@ -36,6 +36,8 @@ def _document(task: Record, columns: Mapping[str, str]) -> Document:
         annotation = Annotation(annotator=by, status=status)
         if status not in ("skipped", "rejected"):
             _fill(annotation, entry["result"], document, ours)
+        if status == "accepted" and entry.get("split") is True:
+            document.notes.append(MERGED_SPLIT)
         document.annotations.append(annotation)
     return document
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gated import (
@@ -10,13 +11,16 @@ from gated import (
     Config,
     Offer,
     PluginSettings,
+    Problem,
     Record,
     Review,
     SettingsCard,
     Stage,
+    Transaction,
     Turn,
     Worker,
     WorkerState,
+    advice,
     gettext,
     hookimpl,
     setting,
@@ -98,6 +102,19 @@ def training_progress(step: Assignment) -> tuple[int, int] | None:
 @hookimpl
 def check_config(config: Config) -> None:
     config.derived(lessons)
+
+
+@hookimpl
+def check_project(tx: Transaction) -> Iterator[Problem]:
+    courses = tx.config.derived(lessons)
+    checked = [stage.name for stage in tx.config.stages.values() if stage.checked]
+    if bare := [name for name in checked if not any(lesson.record for lesson in courses[name])]:
+        where = f" in the stages {', '.join(bare)}" if bare != checked else ""
+        mend = advice(
+            command="A pilot makes some (`gated pilot show DIR`), or write some in tutorial.toml.",
+            console="The pilot makes some, or write some on the Teaching page.",
+        )
+        yield Problem(f"The tutorial has no practice{where}, so workers are checked untaught. {mend}", fatal=False)
 
 
 @hookimpl

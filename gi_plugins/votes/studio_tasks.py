@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Final
 
 from gated import InputError, Record, read_rows, to_json
 from gi_plugins.votes import studio
 from gi_plugins.votes.api import labelled
+from gi_plugins.votes.studio_controls import Export
 from gi_plugins.votes.table import VoteTable
 
 STALE: Final = ("annotations", "completions", "drafts", "total_annotations", "cancelled_annotations", "agreement")
@@ -51,6 +52,15 @@ def merged_tasks(paths: Sequence[Path], table: VoteTable, method: str) -> list[R
                 "confidence": round(min((row["confidence"] for row in own), default=1.0), 8),
                 "tie": any(row["tie"] for row in own),
             }
-            kept["annotations"] = [annotation]
+            kept["annotations"] = [annotation | ({"split": True} if _is_split(export, item, known) else {})]
         merged.append(kept)
     return merged
+
+
+def _is_split(export: Export, item: str, known: Collection[str]) -> bool:
+    """Say whether a task's annotators disagree, so that an import of gold can leave it out."""
+    results = export.results.get(item, [])
+    if item in known or all(result == results[0] for result in results):
+        return False
+    scored = (column.control for column in export.columns.values() if column.control.has_right_answer)
+    return any(control.unanimous(export.checked(control, item, results)) is None for control in scored)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Final
 
-from gated import Config, DataTable, GatedError, InputError, Job, Panel, Project, Transaction, hookimpl
+from gated import Config, DataTable, GatedError, InputError, Job, Panel, Project, Record, Transaction, hookimpl
 from gi_plugins.hooks import spending as hooks
 from ml_backend.voting import spending
 from ml_backend.voting.settings import Settings
@@ -27,6 +27,12 @@ def jobs() -> Iterator[Job]:
 @hookimpl
 def other_spending(tx: Transaction) -> int:
     return spending.whole(spending.spent(tx))
+
+
+@hookimpl
+def draft_explanations(project: Project, examples: Sequence[Record]) -> Iterator[str | None] | None:
+    writers = (name for name, one in project.config.settings(Settings).models.items() if one.protocol == "openai")
+    return _drafts(project, name, examples) if (name := next(writers, None)) else None
 
 
 @hookimpl
@@ -62,3 +68,9 @@ def _ask_each(project: Project) -> None:
             failures.append(str(error))
     if failures:
         raise GatedError(" ".join(failures))
+
+
+def _drafts(project: Project, name: str, examples: Sequence[Record]) -> Iterator[str | None]:
+    from ml_backend.voting.explaining import explain
+
+    yield from (explain(project, name, record) for record in examples)

@@ -116,6 +116,13 @@ class Asker:
         for question in turned_down:
             self._store(question, None)
 
+    def say(self, request: Record) -> str:
+        """Give the reply to a request that asks for no vote. It is paid for, cached and retried like any other."""
+        try:
+            return self._call(request).text
+        except CallError as error:
+            raise self._explained(error) from error
+
     def close(self) -> None:
         """Close the connections."""
         self._client.close()

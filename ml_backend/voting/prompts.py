@@ -28,7 +28,7 @@ CONTROL_TOKEN: Final = re.compile(r"<(?=[|\uff5c]|/?(?:s|bos|eos|[a-z]+(?:_[a-z]
 
 def opening(project: Project, stage: Stage) -> list[Record]:
     """Give the messages that go before every item of a stage."""
-    template, course = project.config.template, project.config.derived(lessons)[stage.name]
+    template, course = project.config.template, project.config.derived(lessons).get(stage.name, [])
     pages = [(lesson.title, lesson.text) for lesson in course if not lesson.record]
     for option in stage.options:  # they are listed below, under the names that the model must use
         pages = [(title, text.replace(definitions([option]).strip(), "").strip()) for title, text in pages]
@@ -59,10 +59,14 @@ def item(project: Project, stage: Stage, view: Record) -> Record:
     names |= {name: f"(image {number})" for number, name in enumerate(images, 1)}
     html = None if "html" in view else stage.shape.task_data(view, stage.options).get("html")
     shown = {"shown": Markup(html.replace("</p>", "</p> ")).striptags()} if isinstance(html, str) else {}
-    # Escaping these keeps a server from reading an item's text as its chat template's own tokens.
-    text = CONTROL_TOKEN.sub(lambda found: f"\\u{ord(found[0]):04x}", to_json(media.with_names(shown | view, names)))
+    text = inert(to_json(media.with_names(shown | view, names)))
     pictures = [{"type": "image_url", "image_url": {"url": media.data_url(content)}} for content in images.values()]
     return {"role": "user", "content": [{"type": "text", "text": text}, *pictures] if pictures else text}
+
+
+def inert(json: str) -> str:
+    """Escape what a server would read, in an item's text, as its chat template's own tokens."""
+    return CONTROL_TOKEN.sub(lambda found: f"\\u{ord(found[0]):04x}", json)
 
 
 def _made_up_answer(project: Project, stage: Stage) -> str:

@@ -64,6 +64,7 @@ def test_check_warns_of_starter_gold_and_of_gold_that_stands_out(make_project, g
     assert "are starter gold" in said
     assert "0% of gold and 100% of items have a space before punctuation" in said
     own = (item(n) | {"text": item(n)["text"][:-1] + " .", "relations": [RELATIONS[n % 5]]} for n in range(40, 60))
+    own = [row | {"explanation": "It says so."} for row in own]
     gated("import", project.path, "gold", write_jsonl(tmp_path / "own.jsonl", own), "--replace")
     assert "Warning" not in gated("check", project.path).output
 

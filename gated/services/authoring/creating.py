@@ -12,11 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Final, NamedTuple
 
-import tomlkit
-
 from gated.config.settings import ProjectSettings
-from gated.config.starters import LABELS_FILE
-from gated.config.version import PROJECT_FILE, Config
 from gated.engine.study import study
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
@@ -24,7 +20,8 @@ from gated.plugins import catalogue
 from gated.plugins.state import StateValue
 from gated.project import Project
 from gated.services.actors import Actor
-from gated.services.authoring import definitions
+from gated.services.authoring.named_labels import CONFIG_TEMPLATE as CONFIG_TEMPLATE
+from gated.services.authoring.named_labels import starter_config
 from gated.services.authoring.settings import purpose
 from gated.services.questions import ItemView
 from gated.services.recruiting import study as orders
@@ -32,7 +29,6 @@ from gated.services.scaffold import create_project
 from gated.services.site import Site
 from gated.template.media import MARKUP
 
-CONFIG_TEMPLATE: Final = "config"
 _ARCHIVED: Final = StateValue("console", "archived", bool, False)
 _REQUEST: Final = StateValue("console", "request", str, "")
 _one_at_a_time: Final = threading.Lock()
@@ -53,11 +49,14 @@ class ConfigPreview(NamedTuple):
 
 
 def templates() -> dict[str, InstalledTemplate]:
-    """List the installed templates, the default and its variants first."""
+    """List the installed templates: first any that has a plain set, led by that, and then the default's family."""
     default = ProjectSettings.model_fields["template"].default
-    names = sorted(catalogue.installed("templates"), key=lambda name: not name.startswith(default))
-    loaded = {name: catalogue.load("templates", name).template for name in names}
-    return {name: InstalledTemplate(purpose(t), t.label_sets()) for name, t in loaded.items()}
+    loaded = {name: catalogue.load("templates", name).template for name in catalogue.installed("templates")}
+    ordered = sorted(loaded.items(), key=lambda pair: (not pair[1].plain_set, not pair[0].startswith(default)))
+    return {
+        name: InstalledTemplate(purpose(kind), sorted(kind.label_sets(), key=lambda one: one != kind.plain_set))
+        for name, kind in ordered
+    }
 
 
 def create(
@@ -83,21 +82,19 @@ def create(
     sets = catalogue.load("templates", template).template.label_sets()
     if isinstance(label_set, str) and label_set not in sets:
         raise InputError(f"The template {template} has no set {label_set!r}. Choose from: {', '.join(sets)}.")
+    if names and isinstance(label_set, Path):
+        raise InputError("Type your labels or upload a label set, but not both.")
     stem = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:40] or "project"
     stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     settings = {"title": title} | ({"public_url": url} if (url := site.main.config.project.public_url) else {})
-    with _one_at_a_time, tempfile.TemporaryDirectory() as scratch:
+    with _one_at_a_time:
         if request and (made := next((one for one in site.projects() if _request(one) == request), None)):
             return made
-        if names:
-            if isinstance(label_set, Path):
-                raise InputError("Type your labels or upload a label set, but not both.")
-            text, label_set = _own_set(template, names, label_set), Path(scratch, LABELS_FILE)
-            label_set.write_text(text, "utf-8")
         folder = next(site.root / name for name in stems if not (site.root / name).exists())
         folder.mkdir()
         try:
-            create_project(folder, template, preset, None if label_set is None else str(label_set), settings)
+            own = None if label_set is None else str(label_set)
+            create_project(folder, template, preset, own, settings, labels=names, actor=actor)
         except BaseException:
             shutil.rmtree(folder)
             raise
@@ -121,7 +118,7 @@ def preview_config(xml: str, samples: Mapping[str, str]) -> ConfigPreview:
     :param samples: the address of a file to show, by kind of media.
     """
     with _config_file(xml) as path:
-        template = _starter(CONFIG_TEMPLATE, str(path)).template
+        template = starter_config(CONFIG_TEMPLATE, str(path)).template
     question = ItemView(template, template.parse(next(iter(template.placeholders()))))
     missing = False
     for (name, *inner), kind in template.media.fields:
@@ -138,6 +135,7 @@ def archive(project: Project, *, actor: Actor) -> None:
     actor.require()
     with project.write() as tx:
         _ARCHIVED.set(tx, True)
+        tx.history.record(actor, "study", "Archived the project.")
         running = study(tx).state == "running"
     if running:
         orders.pause(project, actor=actor)
@@ -148,6 +146,7 @@ def restore(project: Project, *, actor: Actor) -> None:
     actor.require()
     with project.write() as tx:
         _ARCHIVED.set(tx, None)
+        tx.history.record(actor, "study", "Took the project out of the archive.")
 
 
 def is_archived(tx: Transaction) -> bool:
@@ -169,19 +168,3 @@ def _config_file(xml: str) -> Iterator[Path]:
             yield path
         except InputError as error:
             raise InputError(str(error).replace(str(path), "The config")) from error
-
-
-def _starter(template: str, label_set: str | None) -> Config:
-    files = catalogue.load("templates", template).template.starter_files(label_set)
-    return Config(files | {PROJECT_FILE: tomlkit.dumps({"template": template})})
-
-
-def _own_set(template: str, names: Sequence[str], label_set: str | None) -> str:
-    """Write a label set with these labels, and with none of an installed set's words but its form of question."""
-    if template == CONFIG_TEMPLATE:
-        raise InputError("This kind of task takes its labels from its config. Leave “Your labels” empty.")
-    config = _starter(template, label_set)
-    if not (key := definitions.table(config)[0]):
-        raise InputError("This kind of task has no labels to name. Leave “Your labels” empty.")
-    form = {one.name: one.value for one in definitions.keys(config) if not isinstance(one.value, str)}
-    return tomlkit.dumps(form | {key: [{"name": name} for name in names]})

@@ -50,7 +50,7 @@ def import_files(project: Project, kind: str, request: ImportRequest, *, actor: 
 def import_planned(project: Project, kind: str, request: ImportRequest, *, actor: Actor) -> Plan:
     """Import items or gold, and give the counts of what that did."""
     actor.require()
-    plan = import_gold(project, request) if kind == "gold" else import_items(project, request)
+    plan = import_gold(project, request, actor=actor) if kind == "gold" else import_items(project, request)
     _record(project, kind, request, plan.summary(), actor)
     return plan
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Final
 
 from gated.engine.loading import read_gold
-from gated.files.rows import answered, tallied
+from gated.files.rows import Row, answered, tallied
+from gated.files.statuses import MERGED_SPLIT
 from gated.models import ImportRequest, Record
 from gated.project import Project
 from gated.services.actors import MANAGER, Actor
@@ -14,19 +16,21 @@ from gated.services.importing.plan import CHANGES_SHOWN, EXAMPLES, Plan, nothing
 from gated.services.media import with_media
 from gated.store.gold_entries import GoldEntryQueries
 
+VOTED: Final = "rows got their answer by a vote, which may have been split, so have an expert check them"
 
-def import_gold(project: Project, request: ImportRequest, *, dry_run: bool = False) -> Plan:
+
+def import_gold(project: Project, request: ImportRequest, *, dry_run: bool = False, actor: Actor = MANAGER) -> Plan:
     """Add gold, where a new answer takes the place of an old one. With `replace`, drop the gold that the files lack."""
     template = project.config.template
     plan = Plan("gold", template.answer_field)
     with nothing_imported(dry_run):
-        rows = with_media(project, answered(requested_rows(template, request)), dry_run)
+        rows = with_media(project, answered(map(_undisputed, requested_rows(template, request))), dry_run)
         records = read_gold(template, tallied(rows, plan.skipped))
         if not records:
             raise plan.nothing_found()
         plan.rows, plan.examples = len(records), records[:EXAMPLES]
         learned = template.learn_from_gold(request.paths, request.columns)
-        with editing(project, dry_run=dry_run) as files:
+        with editing(project, dry_run=dry_run, actor=actor) as files:
             for name, text in learned.items():
                 files[name] = text
             old, new = files.gold(), files.by_question(records)
@@ -41,8 +45,16 @@ def import_gold(project: Project, request: ImportRequest, *, dry_run: bool = Fal
 def save_gold(project: Project, records: Iterable[Record], *, actor: Actor = MANAGER) -> int:
     """Write the gold file, with the last record of each question, take it in, and count it."""
     actor.require()
-    with editing(project) as files:
+    with editing(project, actor=actor) as files:
         return files.set_gold(records)
+
+
+def _undisputed(row: Row) -> Row:
+    """Keep a split that aggregation settled out of the gold, and say so of an answer that may be one."""
+    if MERGED_SPLIT in row.notes:
+        return row._replace(no_answer=MERGED_SPLIT)
+    is_voted = isinstance(row.fields, dict) and (row.fields.get("settled_by") == "votes" or "tie" in row.fields)
+    return row._replace(notes=(*row.notes, VOTED)) if is_voted else row
 
 
 def _merged(plan: Plan, old: Record | None, new: Record) -> Record:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Final, NamedTuple
 
 from gated.config import starters
 from gated.config.starters import TUTORIAL_FILE
 from gated.config.version import Config
+from gated.engine.transaction import Transaction
 from gated.errors import InputError, advice
 from gated.language import gettext, speaking, translatable
 from gated.models import Record
@@ -16,6 +17,7 @@ from gated.project import Project
 from gated.services import figures
 from gated.services.actors import Actor
 from gated.services.authoring import tutorial
+from gated.services.authoring.gold import remove_starters
 from gated.services.editing import Draft, editing
 from gated.services.pilot.deciding import KIND
 from gated.services.pilot.records import QUORUM, PilotCase, PilotRecords
@@ -43,16 +45,15 @@ SPARE: Final = 3
 
 
 class Made(NamedTuple):
-    """How much `gold` and `practice` finishing made, and how many `starters` it removed from the gold."""
+    """How much `gold` and `practice` finishing made, and what became of any starter gold, in words."""
 
     gold: int
     practice: int
-    starters: int
+    starters: str = ""
 
     def describe(self) -> str:
         """Tell the manager."""
-        removed = f" Removed {self.starters:,} starter gold." if self.starters else ""
-        return f"Made {self.gold:,} gold, and {self.practice:,} practice questions in the tutorial.{removed}"
+        return f"Made {self.gold:,} gold, and {self.practice:,} practice questions. {self.starters}".strip()
 
 
 def unfinished(pilot: PilotRecords, cases: Sequence[PilotCase]) -> list[str]:
@@ -80,7 +81,7 @@ def finish(project: Project, *, early: bool = False, actor: Actor) -> Made:
             raise InputError("The pilot has no new item that the experts agree on or decided, so nothing was made.")
     try:
         with editing(project, actor=actor) as files:
-            gold, practice, removed = _write(files, project.config, new)
+            gold, practice = _write(files, project.config, new)
     except BaseException:
         with project.write() as tx:
             PilotRecords(tx).advance(name=before.name, quorum=before.quorum)
@@ -94,14 +95,16 @@ def finish(project: Project, *, early: bool = False, actor: Actor) -> Made:
             for item in CorpusQueries(tx).duplicates(case.item) if case.item in gold else ():
                 tx.items.adjudicate(item, tx.config.template.verdict(example(case)), "gold")  # so it follows an edit
         figures.note_adjudication(tx)
-        made = Made(len(gold), len(practice), removed)
+        made = Made(len(gold), len(practice))
         tx.history.record(actor, KIND, f"Finished the pilot. {made.describe()}")
-    return made
+    return made._replace(starters=_drop_starters(project, actor))
 
 
 def example(case: PilotCase) -> Record:
     """Give a case as a gold or a practice question. A draft is no explanation, and is left out."""
-    record = {name: value for name, value in case.answered(case.answer).items() if name != "explanation"}
+    record = {
+        name: value for name, value in case.answered(case.answer).items() if name not in ("explanation", "starter")
+    }
     return record | ({"explanation": case.entry.explanation} if case.entry.explanation else {})
 
 
@@ -120,6 +123,34 @@ def practice_in(files: Draft, config: Config, pages: Sequence[Record]) -> dict[i
     return {next(iter(files.by_question([config.template.parse_gold(fields)]))): fields for fields in listed}
 
 
+def shortage_without(tx: Transaction, gold: Collection[int]) -> str | None:
+    """Say why workers could not be checked without some gold that is in use, if they could not. It takes a writer."""
+
+    def fatal() -> set[str]:
+        return {problem.message for found in tx.hook.check_project(tx=tx) for problem in found if problem.fatal}
+
+    if not gold:
+        return None
+    before = fatal()
+    for number in gold:
+        tx.gold.flag(number, "Could it be spared?")
+    caused = fatal() - before
+    for number in gold:
+        tx.gold.flag(number, None)
+    return min(caused, default=None)
+
+
+def _drop_starters(project: Project, actor: Actor) -> str:
+    """Remove the starter gold if the project's own is enough, and say which it was."""
+    with project.write() as tx:
+        pools = (tx.gold.pool(name).values() for name in tx.config.stages)
+        if not (shipped := {gold.id for pool in pools for gold in pool if gold.origin == "starter"}):
+            return ""
+        if shortage := shortage_without(tx, shipped):
+            return f"The starter gold stays, since yours alone is too little. {shortage}"
+    return f"Removed {remove_starters(project, actor=actor):,} starter gold."
+
+
 def _require_ready(pilot: PilotRecords, cases: Sequence[PilotCase], early: bool) -> None:
     if not any(case.answers for case in cases):
         raise InputError("No expert has answered anything yet.")
@@ -131,11 +162,11 @@ def _require_ready(pilot: PilotRecords, cases: Sequence[PilotCase], early: bool)
         raise InputError(f"These experts have more to answer: {', '.join(waited)}. Wait for them, or {how}.")
 
 
-def _write(files: Draft, config: Config, cases: Sequence[PilotCase]) -> tuple[set[int], set[int], int]:
-    """Write the gold file and the tutorial. Give the items that became gold and practice, and count the starters."""
+def _write(files: Draft, config: Config, cases: Sequence[PilotCase]) -> tuple[set[int], set[int]]:
+    """Write the gold file and the tutorial. Give the items that became gold and practice."""
     old, pages = files.gold(), _own_pages(config)
-    own = {digest: record for digest, record in old.items() if not record.get("starter")}
-    taken = own.keys() | practice_in(files, config, pages).keys()
+    own = {digest for digest, record in old.items() if not record.get("starter")}
+    taken = own | practice_in(files, config, pages).keys()
     fit = [case for case in cases if case.teaches and case.entry.digest not in taken]
     agreed, hard = ([case for case in fit if case.status == status] for status in ("agreed", "decided"))
     clear = _clear_cases(agreed, _practised_labels(config, pages))
@@ -144,9 +175,9 @@ def _write(files: Draft, config: Config, cases: Sequence[PilotCase]) -> tuple[se
         pages.append(dict(zip(("title", "text"), _translated(config, WELCOME), strict=True)))
     add_practice(config, pages, CLEAR, map(example, clear))
     add_practice(config, pages, HARD, map(example, hard))
-    files.set_gold([*own.values(), *map(example, gold)])
+    files.set_gold([*old.values(), *map(example, gold)])
     files[TUTORIAL_FILE] = tutorial.written(files[TUTORIAL_FILE], pages)
-    return {case.item for case in gold}, {case.item for case in (*clear, *hard)}, len(old) - len(own)
+    return {case.item for case in gold}, {case.item for case in (*clear, *hard)}
 
 
 def _own_pages(config: Config) -> list[Record]:

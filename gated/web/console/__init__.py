@@ -35,6 +35,7 @@ from gated.web.console import (
     overview,
     pay,
     people,
+    pilot,
     platform,
     plugin_pages,
     projects,
@@ -49,7 +50,7 @@ from gated.web.console import (
 )
 
 PAGES: Final = (
-    *(people, history),
+    *(pilot, people, history),
     *(session, projects, gallery, editor, overview, corpus, labels, gold, tutorial, reports, settings, rehearsal),
     *(recruiting, platform, workers, adjudication, pay, handover, api, plugin_pages),
 )

@@ -80,6 +80,7 @@ def preview() -> str:
         errors=errors,
         examples=plan.examples if plan else waiting.first_records() if errors else [],
         seal=seal,
+        then=_then(),
     )
 
 
@@ -94,7 +95,7 @@ def bring_in() -> Done:
     if typed("seal") and typed("seal") != waiting.seal():
         raise InputError("Nothing was imported, since the choices or the project changed. Check the new preview.")
     waiting.start_import(actor=actor())
-    return Done("", url("corpus.index"))
+    return Done("", url("pilot.index" if _then() else "corpus.index"))
 
 
 @blueprint.get(f"/<{ID}:number>")
@@ -137,7 +138,12 @@ def _as_asked(path: Path) -> Upload:
 def _to_preview(waiting: Upload) -> Done:
     choices = {COLUMN + field: column for field, column in waiting.columns.items()}
     choices |= {"replace": "true"} if waiting.replace else {}
-    return Done("", url("corpus.preview", upload=waiting.token, kind=waiting.kind, **choices))
+    return Done("", url("corpus.preview", upload=waiting.token, kind=waiting.kind, then=_then(), **choices))
+
+
+def _then() -> str | None:
+    """Say whether the upload began on the pilot's page, to which it then leads back."""
+    return "pilot" if request.args.get("then") == "pilot" else None
 
 
 def _kind() -> str:
