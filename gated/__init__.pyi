@@ -166,6 +166,7 @@ from .files.documents import Relation as Relation
 from .files.documents import Status as Status
 from .files.parquet import class_names as class_names
 from .files.parquet import named as named
+from .files.parquet_writing import write_parquet as write_parquet
 from .files.readers import Source as Source
 from .files.readers import converted as converted
 from .files.readers import read_documents as read_documents
