@@ -5,6 +5,7 @@ import html
 import json
 import random
 import re
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -101,6 +102,11 @@ def test_the_commands_name_who_ran_them(split, gated, monkeypatch):
         ("Mo Li", "Exported 1 rows of labels as jsonl."),
     ]
     assert table(split, "history")[-1]["actor"] == "Mo Li"
+
+
+def test_no_command_acts_under_the_name_of_nobody():
+    commands = (Path(people.__file__).parents[1] / "cli").rglob("*.py")
+    assert not [file.name for file in commands if "MANAGER" in file.read_text()]
 
 
 def test_the_people_page_invites_and_revokes(split, manage):

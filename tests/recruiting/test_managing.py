@@ -11,7 +11,8 @@ def undo(gated, project, result):
     return gated("crowd", "undo", project.path, re.findall(r"\d+", result.output)[-1])
 
 
-def test_every_decision_is_recorded_and_can_be_undone(make_project, gated):
+def test_every_decision_is_recorded_and_can_be_undone(make_project, gated, monkeypatch):
+    monkeypatch.setenv("GATED_ACTOR", "Mo")
     project = make_project(10, "base")
     Annotator(project, "w").work(4)
 
@@ -31,7 +32,7 @@ def test_every_decision_is_recorded_and_can_be_undone(make_project, gated):
     assert state() == ("question", 4, "0.10")
     record = gated("crowd", "decisions", project.path, "w").output.splitlines()
     assert len(record) == 6
-    assert record[2].endswith("w: stopped by manager (undone). Copied answers.")
+    assert record[2].endswith("w: stopped by Mo (undone). Copied answers.")
 
 
 def test_decisions_that_make_no_sense_are_refused(make_project, gated):

@@ -44,7 +44,7 @@ def _issue(main: Project, purpose: str, seconds: int, owner: Actor) -> str:
 def _holder(main: Project, purpose: str, token: str) -> Actor | None:
     match links.unsigned(main, purpose, token):
         case [int(generation), int(end), *name] if generation == _generation(main) and main.clock() < end:
-            return Actor(name[0], "manager") if name else MANAGER
+            return Actor(str(name[0]), "manager") if name else MANAGER
     return None
 
 
