@@ -20,9 +20,11 @@ from ml_backend.examples import Item
 from ml_backend.extractor import Extractor
 from ml_backend.hooks import Prediction
 from ml_backend.kind import Kind
-from ml_backend.kinds import Spans, Texts
+from ml_backend.kinds import Pairs, Spans, Texts
 from ml_backend.results import ControlTag
 from ml_backend.settings import USER
+from ml_backend.triples.arrows import ArrowConfig
+from task_templates.relations.pairs import is_pair
 
 REQUEST_BYTES: Final = 20_000_000
 NO_MODEL: Final = "The project has no model yet. `gated model DIR` says why."
@@ -143,29 +145,40 @@ def _results(source: ModelFile | LiveModel, tasks: Sequence[Any], config: object
     """Give one result for each task. A task that the model cannot read gets an empty one, with the reason."""
     version, extractor = source.current()
     kind = extractor.kind
-    tags = _tags(kind, config)
+    arrows = ArrowConfig.of(config) if isinstance(kind, Pairs) else None
+    tags = _tags(kind, config, required=not arrows)
     replies: list[Record] = [{"model_version": version, "result": [], "score": None} for _ in tasks]
     items: dict[int, Item] = {}
+    texts: dict[int, str] = {}
     for place, task in enumerate(tasks):
         try:
             if not isinstance(task, dict) or not isinstance(task.get("data"), dict):
                 raise ValueError("it has no `data`")
-            item = kind.item(source.stored(task["data"]) or kind.parse(_renamed(kind, tags[0], task["data"])))
+            stored = source.stored(task["data"])
+            if arrows and not (tags and (stored or is_pair(task["data"]))):
+                texts[place] = arrows.text(task["data"])
+                continue
+            item = kind.item(stored or kind.parse(_renamed(kind, tags[0], task["data"])))
             item.passage.encode()  # JSON can carry half of a surrogate pair
             items[place] = item
         except ValueError as error:
             replies[place]["detail"] = f"The task cannot be read: {error}."
     for (place, item), prediction in zip(items.items(), extractor.predict(items.values()), strict=True):
         replies[place] |= {"result": _result(kind, tags, item, prediction), "score": prediction.confidence}
+    if arrows and texts:
+        for place, reply in zip(texts, arrows.predict(extractor, list(texts.values())), strict=True):
+            replies[place] |= reply
     return replies
 
 
-def _tags(kind: Kind, config: object) -> list[ControlTag]:
-    """Find the tags of a labelling config that this kind of model can answer, or end the request."""
+def _tags(kind: Kind, config: object, required: bool) -> list[ControlTag]:
+    """Find the tags of a labelling config that this kind of model can answer. If `required`, none ends the request."""
     types = (results.SPANS,) if isinstance(kind, Spans) else results.KEYS if isinstance(kind, Texts) else ("choices",)
     tags = [tag for tag in ControlTag.all_in(config) if tag.type in types]
     wanted = "a Labels tag, with a Label" if isinstance(kind, Spans) else "a Choices tag, with a Choice"
-    return tags or abort(400, f"The labelling config needs {wanted} for each of the model's {kind.field}.")
+    if required and not tags:
+        abort(400, f"The labelling config needs {wanted} for each of the model's {kind.field}.")
+    return tags
 
 
 def _renamed(kind: Kind, tag: ControlTag, data: Record) -> Record:

@@ -63,12 +63,17 @@ class Assessment(NamedTuple):
 
 @dataclass(frozen=True)
 class Extractor:
-    """All that it takes to go from an item to its answer."""
+    """All that it takes to go from an item to its answer.
+
+    For raw text, a model of relations may have a `finder` of entities, and name a spaCy `pipeline` that does better.
+    """
 
     labels: Sequence[str]
     featuriser: Featuriser
     space: Space
     classifier: Classifier
+    finder: Extractor | None = None
+    pipeline: str = ""
 
     @property
     def kind(self) -> Kind:
@@ -120,12 +125,14 @@ class Extractor:
             "relations": list(self.labels),
             "recipe": self.featuriser.recipe.model_dump(),
             "encoder": _encoder_key(self.featuriser),
+            "pipeline": self.pipeline,
         }
         groups = {
             "about": {"json": np.frombuffer(json.dumps(about).encode(), np.uint8)},
             "space": vars(self.space),
             "weights": self.classifier.weights,
             "calibration": vars(self.classifier.calibration),
+            "finder": {"file": np.frombuffer(self.finder.to_bytes(), np.uint8)} if self.finder else {},
         }
         return safetensors.numpy.save(
             {f"{group}.{name}": np.ascontiguousarray(part) for group in groups for name, part in groups[group].items()}
@@ -151,7 +158,8 @@ class Extractor:
             raise InputError(f"{name} is not a model, or is damaged. Make one with `gated train`.") from error
         if _encoder_key(extractor.featuriser) != about["encoder"]:
             raise InputError(f"{name} was trained with another encoder than {recipe.encoder} is now. Train it again.")
-        return extractor
+        finder = cls.from_bytes(groups["finder"]["file"].tobytes(), name, encoder) if "finder" in groups else None
+        return replace(extractor, finder=finder, pipeline=about.get("pipeline", ""))
 
 
 def train(

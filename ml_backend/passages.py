@@ -68,7 +68,7 @@ def read_passages(paths: Iterable[Path], columns: Mapping[str, str], language: s
     """
     for path in paths:
         passages = _of_table(path, columns, language) if path.suffix.lower() in TABLES else _of_file(path, language)
-        first = list(itertools.islice(passages, SAMPLED))
+        first = _head(passages)
         try:
             check_language([passage.text for passage in first], language, mend)
         except InputError as error:
@@ -79,6 +79,16 @@ def read_passages(paths: Iterable[Path], columns: Mapping[str, str], language: s
 def split_document(row: Row, text: str, language: str) -> Iterator[Passage]:
     """Give the passages of a document that is in memory."""
     return (Passage(row, saved, offset) for _, offset, saved in _cut(io.StringIO(text, newline=""), row, language))
+
+
+def _head(passages: Iterator[Passage]) -> list[Passage]:
+    """Take enough passages to tell their language."""
+    first: list[Passage] = []
+    for passage in passages:
+        first.append(passage)
+        if len(first) == SAMPLED or sum(len(one.text) for one in first) > TEXT_CHARACTERS:
+            break
+    return first
 
 
 def _of_file(path: Path, language: str) -> Iterator[Passage]:

@@ -1,4 +1,4 @@
-"""Settings: how an extractor is made, how a project keeps one trained, and how documents become pairs."""
+"""Settings: how an extractor is made, and how a project keeps one trained."""
 
 from __future__ import annotations
 
@@ -76,13 +76,3 @@ class Retraining(Recipe):
     def holds_out(self, text: str) -> bool:
         """Say whether a sentence, with all its pairs, is in the share that measures F1."""
         return fingerprint(text) % 10_000 < self.held_out * 10_000
-
-
-class Splitting(Section):
-    """How documents are split into entity pairs."""
-
-    pipeline: str = setting("en_core_web_sm", "The spaCy pipeline that finds entities: a package or a folder.")
-    types: list[str] = setting(
-        [], 'What the pipeline\'s entity labels are called in labels.toml, such as ["FAC=LOCATION"].'
-    )
-    most_entities: int = setting(20, "A sentence with more entities than this, such as a list, is left out.", ge=2)

@@ -18,6 +18,10 @@ items = click.argument("path", metavar="FILE", type=EXISTING)
 label_field = click.option(
     "--label-field", metavar="NAME", help="The field with the true answer. By default relations, labels or spans."
 )
+pipeline = click.option("--pipeline", metavar="NAME", help="Find the entities of raw text with this spaCy pipeline.")
+finder = click.option(
+    "--finder/--no-finder", default=True, help="Let a model of relations learn to find entities too, for raw text."
+)
 moved_encoder = click.option("--encoder", metavar="DIR", help="Where the model's encoder is, if it has moved.")
 
 

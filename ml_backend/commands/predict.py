@@ -4,29 +4,43 @@ from pathlib import Path
 
 import click
 
-from ml_backend.commands._shared import NEW, items, model, moved_encoder, read_model
+from ml_backend.commands._shared import EXISTING, NEW, model, moved_encoder, pipeline, read_model
 
 
 @click.command("predict")
 @model
-@items
-@click.option("-o", "--output", type=NEW, required=True, help="A .jsonl, .json, .csv or .tsv file.")
+@click.argument("paths", metavar="FILE...", type=EXISTING, nargs=-1, required=True)
+@click.option(
+    "-o", "--output", type=NEW, help="A .jsonl, .json, .csv or .tsv file. By default, JSON Lines are printed."
+)
+@pipeline
 @moved_encoder
-def command(model: Path, path: Path, output: Path, encoder: str | None) -> None:
-    """Write each item with its predicted `relations`, `labels` or `spans`, and how likely they are."""
+def command(model: Path, paths: list[Path], output: Path | None, pipeline: str | None, encoder: str | None) -> None:
+    """Write each item with its predicted `relations`, `labels` or `spans`, or the triples that documents state."""
     import itertools
+    import sys
+    from contextlib import nullcontext
 
-    from gated import save_records
+    from gated import InputError, save_records, write_jsonl
     from ml_backend import progress
+    from ml_backend.kinds import Pairs
     from ml_backend.reading import read_items
+    from ml_backend.triples import extracting, finders
 
     extractor = read_model(model, encoder)
     kind = extractor.kind
-    with progress.shown():
-        records, again = itertools.tee(read_items(kind, [path], dict))
-        rows = (
-            kind.predicted(record, prediction)
-            for prediction, record in zip(extractor.predict(map(kind.item, again)), records, strict=True)
-        )
-        save_records(output, rows, kind.flatten)
+    raw = [path for path in paths if isinstance(kind, Pairs) and extracting.is_raw(path)]
+    if raw and (marked := [path for path in paths if path not in raw]):
+        raise InputError(f"{raw[0]} is raw text, and {marked[0]} is not. Predict for them one at a time.")
+    with nullcontext() if sys.stdout.isatty() and not output else progress.shown():
+        if raw:
+            rows = extracting.of_files(extractor, finders.finder_of(extractor, pipeline), raw)
+        else:
+            records, again = itertools.tee(read_items(kind, paths, dict))
+            predictions = extractor.predict(map(kind.item, again))
+            rows = (kind.predicted(record, found) for found, record in zip(predictions, records, strict=True))
+        if not output:
+            write_jsonl(rows, sys.stdout)
+            return
+        save_records(output, rows, extracting.flatten if raw else kind.flatten)
     click.echo(f"Wrote {output}.")

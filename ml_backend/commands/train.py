@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ml_backend.commands._shared import EXISTING, NEW, label_field
+from ml_backend.commands._shared import EXISTING, NEW, finder, label_field
 
 
 @click.command("train")
@@ -21,6 +21,7 @@ from ml_backend.commands._shared import EXISTING, NEW, label_field
 @click.option("--checkpoint", metavar="NAME", help="The encoder that finetuned trains: a name or a folder.")
 @click.option("--parser", metavar="NAME", help="A spaCy pipeline, or none. By default the language's, if installed.")
 @click.option("--cache", metavar="FILE", type=NEW, help="Keep vectors and paths here, for the next run.")
+@finder
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Fixes the order of training.")
 def command(
     labelled: list[Path],
@@ -29,6 +30,7 @@ def command(
     label_field: str | None,
     texts: list[str],
     cache: Path | None,
+    finder: bool,
     seed: int,
     **recipe: str | None,
 ) -> None:
@@ -41,6 +43,7 @@ def command(
     from ml_backend.extractor import train
     from ml_backend.reading import kind_of, read_examples
     from ml_backend.settings import Recipe
+    from ml_backend.triples.finders import with_finder
 
     chosen = Recipe(**{name: value for name, value in recipe.items() if value})
     kind = kind_of(labelled[0], label_field, texts) if labelled else kind_of(distant[0], "distant", texts)
@@ -49,6 +52,8 @@ def command(
         with progress.shown():
             crowd, weak = read_examples(kind, labelled, label_field), read_examples(kind, distant, "distant")
             extractor, _ = train(crowd, weak, chosen, FileCache(cache) if cache else None, seed, kind)
+            if finder:
+                extractor = with_finder(extractor, (example.item for example in (*crowd, *weak)))
         overruled = {example.item.digest for example in crowd}
         click.echo(
             f"Trained {extractor.classifier.learner} on {len(crowd):,} crowd labels and "

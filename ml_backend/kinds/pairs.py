@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self, cast
 
 from gated import Record, Row, Source, read_documents
 from ml_backend.arrays import Array
-from ml_backend.examples import Pair, file_template
+from ml_backend.examples import Example, Pair, file_template
 from ml_backend.kind import Kind
 from ml_backend.lexical import lexical_features
 from task_templates.shared.label_sets import label_list
@@ -21,7 +21,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Pairs(Kind):
-    """An item is a `Pair`, and its answer names relations."""
+    """An item is a `Pair`, and its answer names relations.
+
+    `types` lists the types of entity, as `subject|object`, between which training saw a relation.
+    """
+
+    types: Sequence[str] = ()
 
     field = "relations"
     has_paths = True
@@ -41,6 +46,9 @@ class Pairs(Kind):
 
     def flatten(self, record: Record) -> Record:
         return file_template().flatten(record)
+
+    def fitted(self, examples: Sequence[Example]) -> Self:
+        return replace(self, types=sorted({cast(Pair, item).types for item, answer in examples if answer}))
 
     def lexical(self, item: Pair) -> Iterable[list[str]]:
         return (lexical_features(item),)
