@@ -21,7 +21,8 @@ PHRASES = {"was born in": ["born_in"], "moved to": ["lives_in"], "wrote about": 
 ARTICLE = "🎉 News\r\n\r\nAda\r\nLovelace was born in  London.\tBo wrote about Rome.\r\nEve moved to Zürich.\r\n"
 FOUND = [("Ada\r\nLovelace", "born_in", "London"), ("Eve", "lives_in", "Zürich")]
 CONFIG = """<View><Relations><Relation value="per:born in"/><Relation value="founded"/></Relations>
-<Labels name="label" toName="text"><Label value="Organization"/><Label value="Person"/><Label value="Location"/></Labels>
+<Labels name="label" toName="text">
+<Label value="Organization"/><Label value="Person"/><Label value="Location"/></Labels>
 <Text name="text" value="$body"/></View>"""
 
 
