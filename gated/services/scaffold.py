@@ -88,7 +88,7 @@ def _write_project(path: Path, files: Mapping[str, str], actor: Actor) -> None:
 def add_sample(project: Project, label_set: str | None = None, *, actor: Actor = MANAGER) -> str:
     """Import the template's sample items, without their answers."""
     template = project.config.template
-    items = ({k: v for k, v in item.items() if k != template.answer_field} for item in template.sample(label_set))
+    items = map(template.unanswered, template.sample(label_set))
     return add_items(project, (Row(Path("sample"), n, item) for n, item in enumerate(items, 1)), actor=actor)
 
 

@@ -102,7 +102,7 @@ class EntitiesRelations(Relations):
         return self.answer_field if is_pair(record) else self.entities.answer_field
 
     def question(self, record: Record) -> Stage:
-        return self.stages[0] if is_pair(record) else self.tagging
+        return self.tagging if "text" in record and not is_pair(record) else self.stages[0]
 
     def place(self, record: Record) -> Sequence[str]:
         return (self.question(record).name,)

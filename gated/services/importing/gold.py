@@ -15,6 +15,7 @@ from gated.services.editing import editing
 from gated.services.importing.plan import CHANGES_SHOWN, EXAMPLES, Plan, nothing_imported, requested_rows
 from gated.services.media import with_media
 from gated.store.gold_entries import GoldEntryQueries
+from gated.template import Template
 
 VOTED: Final = "rows got their answer by a vote, which may have been split, so have an expert check them"
 
@@ -22,7 +23,7 @@ VOTED: Final = "rows got their answer by a vote, which may have been split, so h
 def import_gold(project: Project, request: ImportRequest, *, dry_run: bool = False, actor: Actor = MANAGER) -> Plan:
     """Add gold, where a new answer takes the place of an old one. With `replace`, drop the gold that the files lack."""
     template = project.config.template
-    plan = Plan("gold", template.answer_field)
+    plan = Plan("gold")
     with nothing_imported(dry_run):
         rows = with_media(project, answered(map(_undisputed, requested_rows(template, request))), dry_run)
         records = read_gold(template, tallied(rows, plan.skipped))
@@ -35,7 +36,7 @@ def import_gold(project: Project, request: ImportRequest, *, dry_run: bool = Fal
                 files[name] = text
             old, new = files.gold(), files.by_question(records)
             known = files.by_question(_promoted(project)) | old
-            new = {question: _merged(plan, known.get(question), record) for question, record in new.items()}
+            new = {question: _merged(plan, template, known.get(question), record) for question, record in new.items()}
             if request.replace:
                 plan.effects["removed"] = len(old.keys() - new.keys())
             plan.total = files.set_gold((new if request.replace else old | new).values())
@@ -57,17 +58,18 @@ def _undisputed(row: Row) -> Row:
     return row._replace(notes=(*row.notes, VOTED)) if is_voted else row
 
 
-def _merged(plan: Plan, old: Record | None, new: Record) -> Record:
+def _merged(plan: Plan, template: Template, old: Record | None, new: Record) -> Record:
     """Count what a record does to the gold for its question, and give what is to be stored.
 
     An explanation stays for as long as the answer that it explains.
     """
     if old is None:
         plan.added += 1
-    elif old[plan.answer_field] != new[plan.answer_field]:
+    elif old[field := template.answer_field_of(new)] != new[field]:
         plan.effects["answers"] += 1
         if len(plan.changes) < CHANGES_SHOWN:
             plan.changes.append((old, new))
+            plan.changed_fields.append(field)
     else:
         new = new | {name: old[name] for name in ("id", "explanation") if old.get(name) and not new.get(name)}
         plan.effects["same" if new == old else "details"] += 1

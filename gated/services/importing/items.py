@@ -69,7 +69,7 @@ class _Planner:
     """
 
     def __init__(self, tx: Transaction, replace: bool, new: _Spool, extended: _Spool) -> None:
-        self.plan: Final = Plan("items", tx.config.template.answer_field)
+        self.plan: Final = Plan("items")
         self.replace, self.new, self.extended = replace, new, extended
         self._stored, self._template = ImportQueries(tx), tx.config.template
         self._digests: dict[str, int] = {}  # by id, of the rows so far

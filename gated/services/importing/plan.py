@@ -39,17 +39,18 @@ class Plan:
     :param skipped: what the files' reader left out or could not keep, by the words that follow each count.
     :param examples: the files' first records.
     :param changes: the first gold whose answer changes, each as it was and as it will be.
+    :param changed_fields: the field with the answer of each of those.
     :param total: how much gold the project has afterwards.
     """
 
     kind: str
-    answer_field: str
     rows: int = 0
     added: int = 0
     effects: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
     examples: list[Record] = field(default_factory=list)
     changes: list[tuple[Record, Record]] = field(default_factory=list)
+    changed_fields: list[str] = field(default_factory=list)
     total: int | None = None
 
     @classmethod
@@ -70,10 +71,9 @@ class Plan:
 
     def summary(self, done: bool = True) -> str:
         """Give the headline, and a line for each of the first answers that change."""
-        name = self.answer_field
         lines = (
             f"{old.get('id') or str(old.get('text'))[:60]}: from {to_json(old[name])} to {to_json(new[name])}"
-            for old, new in self.changes
+            for (old, new), name in zip(self.changes, self.changed_fields, strict=False)
         )
         return "\n".join([self.headline(done), *lines])
 
