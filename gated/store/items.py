@@ -37,6 +37,8 @@ class ItemQueries(Queries):
 
     def find(self, key: str) -> int | None:
         """Look up an item's number by its id."""
+        if "\0" in key:  # no id has one, and PostgreSQL refuses to look for it
+            return None
         item: int | None = self._db.value("SELECT id FROM items WHERE key = :key", key=key)
         return item
 

@@ -177,6 +177,13 @@ def test_a_malformed_body_gets_400(program, body):
     program.call("POST", "invitations", status=400, data=body)
 
 
+def test_a_nul_in_an_id_is_no_failure_on_postgresql(make_project, connect, postgres):
+    program = connect(make_project(preset="base", deployment__database_url=postgres.new_database()))
+    program.get("items/a%00b", 404)
+    program.post("items", 422, items=[item(50) | {"id": "a\0b"}])
+    program.post("predictions", 422, voter="m", predictions=[{"id": "a\0b", "relations": []}])
+
+
 def test_errors_from_outside_an_operation_have_the_same_shape(make_project, program, connect, monkeypatch):
     program.get("/v1", 404)
     program.get("/v1/nothing/here", 404)

@@ -9,7 +9,6 @@ from flask import Blueprint
 from pydantic import BaseModel, ConfigDict, Field
 
 from gated import limits
-from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.models import Record
 from gated.project import Project
@@ -111,7 +110,7 @@ def list_items(query: Paging) -> ItemPage:
 def get_item(item: str) -> OneItem:
     """Read an item."""
     with project().read() as tx:
-        record = CorpusQueries(tx).record(_number(tx, item))
+        record = CorpusQueries(tx).record(tx.items.find(item) or 0)
     return OneItem(item=record or flask.abort(404, "The project has no item with this id."))
 
 
@@ -122,7 +121,7 @@ def remove_item(item: str) -> Removal:
     Any label that it had is withdrawn. Workers keep what they earned on it.
     """
     with project().read() as tx:
-        number = _number(tx, item)
+        number = tx.items.find(item) or 0
     try:
         corpus.remove(project(), number, actor=actor())
     except InputError:  # it is not there
@@ -166,11 +165,6 @@ def add_predictions(body: Unread[NewPredictions]) -> Imported:
     If any is at fault, none is added. A model that has answered an item already keeps that answer.
     """
     return in_helper(_predict, project(), body.content, actor())
-
-
-def _number(tx: Transaction, item: str) -> int:
-    """Give an item's number, or 0, which none has."""
-    return (item.isprintable() and tx.items.find(item)) or 0
 
 
 def _add(project: Project, kind: str, model: type[Body], content: bytes, actor: Actor) -> Added:
