@@ -6,7 +6,7 @@ import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from gated import Record, Row
 from ml_backend import results
@@ -23,6 +23,9 @@ from task_templates.shared.span_files import read_texts
 if TYPE_CHECKING:
     from ml_backend.calibration import Calibration
     from ml_backend.encoder import Encoder
+
+THRESHOLD: Final = 0.4
+"""The chance from which a span is answered. For the best F1 it lies under a half (Lipton et al. 2014)."""
 
 
 @dataclass(frozen=True)
@@ -100,8 +103,8 @@ class Spans(Kind):
     def decide(
         self, items: Sequence[Text], probabilities: Array, labels: Sequence[str], calibration: Calibration
     ) -> Iterator[Prediction]:
-        """Answer the spans that reach their label's threshold, likeliest first, unless they overlap one answered."""
-        thresholds, row = dict(zip(labels, calibration.thresholds[::2], strict=True)), 0
+        """Answer the spans that reach THRESHOLD, likeliest first, unless they overlap one answered."""
+        row = 0
         for item in items:
             words = self.rows(item)
             chain = Chain.of(probabilities[row : (row := row + len(words))])
@@ -109,7 +112,7 @@ class Spans(Kind):
             for run, chance in sorted(chain.likely_runs(), key=lambda entry: -entry[1]) if words[0].end else ():
                 span = Span(words[run.first].start, words[run.last].end, labels[run.label])
                 chances[span] = round(chance, 4)
-                if chance >= thresholds[span.label] and not kept.add(span):
+                if chance >= THRESHOLD and not kept.add(span):
                     runs.append(run)
             yield Prediction(kept.spans, chances, round(chain.chance_of(runs), 4))
 
