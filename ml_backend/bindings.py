@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Final
 
-from gated import Answer, AnswerError, Config, InputError, Record, Stage, Tag, TagControl, Template
+from gated import Answer, AnswerError, Config, InputError, Option, Record, Stage, Tag, TagControl, Template
 from ml_backend import results
 from ml_backend.examples import Item, Part, relation_namer
 from ml_backend.kind import Kind
@@ -47,6 +48,10 @@ class Binding:
     def read(self, value: object) -> tuple[Part, ...]:
         """Read another backend's answer. Names may be spelt its way."""
         return tuple(known_labels(value, self.options)) if type(self) is Binding else self.parts(value)
+
+    def definitions(self) -> Sequence[Option]:
+        """Give the labels that can be answers, under the model's names for them."""
+        return [option for option in self.options if not option.abstains]
 
     def is_label(self, parts: Sequence[Part]) -> bool:
         """Say whether a vote with these parts could be an item's label."""
@@ -133,6 +138,15 @@ class ConfigLabelBinding(_ConfigBinding):
     """Choices, ratings and the like, for the whole item."""
 
     kind: Texts
+
+    def definitions(self) -> Sequence[Option]:
+        worded = {option.name: option for option in self.options}
+        return [
+            replace(worded[outer], name=f"{field.control.name}: {name}" if self.kind.by_control else name)
+            for field in self.shape.fields
+            for name, outer in field.outer.items()
+            if field.control in self.controls and field.control.tag.kind == "Choices"
+        ]
 
     def distant(self, record: Record) -> None:
         return None

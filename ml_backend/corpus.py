@@ -34,9 +34,9 @@ class Unscored(NamedTuple):
 class Corpus:
     """What a retraining reads. Nothing that it trains on has a held-out text.
 
-    :param known: gold and practice. A gold's text is in no distant example, so a fold can leave it out wholly.
+    :param known: gold and practice. A gold's text is in no voted or distant example, so a fold can leave it out wholly.
     :param labelled: the other settled items.
-    :param distant: open items with a model voter's answer or a distant label.
+    :param voted: unsettled items with a model voter's answer. Those in `distant` have only a distant label.
     :param tests: the settled items of the held-out share, whose open ones are `reserved`.
     """
 
@@ -44,6 +44,7 @@ class Corpus:
     known: list[Example] = field(default_factory=list)
     labelled: list[Example] = field(default_factory=list)
     distant: list[Example] = field(default_factory=list)
+    voted: list[Example] = field(default_factory=list)
     tests: list[Unscored] = field(default_factory=list)
     truths: list[tuple[Part, ...]] = field(default_factory=list)
     pool: list[Unscored] = field(default_factory=list)
@@ -81,13 +82,14 @@ def gather(tx: Transaction, settings: Retraining) -> Corpus:
             corpus.labelled.append(Example(item, binding.parts(fields[answer_field])))
         elif status != "settled" and not held_out and item.passage not in gold_texts:
             if number in voted:
-                corpus.distant.append(Example(item, voted[number]))
+                corpus.voted.append(Example(item, voted[number]))
             elif (distant := binding.distant(record)) is not None:
                 corpus.distant.append(Example(item, distant))
 
     corpus.pool = heapq.nsmallest(settings.most_scored, corpus.pool, _scoring_order)
     corpus.reserved = heapq.nsmallest(settings.most_scored, corpus.reserved, _scoring_order)
     corpus.distant = heapq.nsmallest(settings.most_distant, corpus.distant, lambda e: fingerprint(e.item.names))
+    corpus.voted = heapq.nsmallest(settings.most_distant, corpus.voted, lambda e: e.item.digest)
     return corpus
 
 

@@ -6,7 +6,7 @@ import contextlib
 import functools
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from gated import Option, Record, Section, fingerprint
@@ -105,6 +105,17 @@ class Example(NamedTuple):
 
     item: Item
     answer: tuple[Part, ...]
+
+
+class Start(NamedTuple):
+    """What there is to learn from before the crowd has labelled much, besides gold and distant labels.
+
+    :param definitions: the labels, each with its title and its definition.
+    :param voted: the answers of another model, such as a language model.
+    """
+
+    definitions: Sequence[Option] = ()
+    voted: Sequence[Example] = ()
 
 
 def plain_name(name: str) -> str:

@@ -10,10 +10,10 @@ from typing import Final, NamedTuple
 import numpy as np
 import safetensors.numpy
 
-from gated import InputError, load
+from gated import InputError, Option, load, spelling
 from ml_backend.arrays import Array
 from ml_backend.calibration import Calibration, entropy
-from ml_backend.examples import Example, Item, Pair
+from ml_backend.examples import Example, Item, Pair, Start
 from ml_backend.features import CHUNK, Cache, Features, Featuriser, Space
 from ml_backend.hooks import Prediction
 from ml_backend.kind import Kind
@@ -45,8 +45,8 @@ class Classifier:
     def fit(cls, learner: str, data: Data, rng: np.random.Generator) -> Classifier:
         """Train a learner, and calibrate it on labels that it had not seen when it scored them."""
         weights, held_out = load("learners", learner).fit(data, rng)
-        trusted = data.trusted
-        return cls(learner, weights, Calibration.fit(held_out[trusted], data.labels[trusted]), held_out)
+        judged = data.trusted & ~data.defined
+        return cls(learner, weights, Calibration.fit(held_out[judged], data.labels[judged]), held_out)
 
     def probabilities(self, features: Features) -> Array:
         """Give each row's chance of having each label."""
@@ -169,29 +169,48 @@ def train(
     cache: Cache | None = None,
     seed: int = 0,
     kind: Kind = Pairs(),  # noqa: B008
+    start: Start = Start(),  # noqa: B008
 ) -> tuple[Extractor, Data]:
-    """Train an extractor, and give it with the rows that it learnt from. A crowd label overrules a distant one.
+    """Train an extractor, and give it with the rows that it learnt from.
+
+    A crowd label overrules a model's answer, and that a distant label.
 
     :raises TooFewLabelsError: if the examples are too few, or all labelled alike.
     """
     recipe = kind.suited(recipe)
     load("learners", recipe.learner)
-    overruled = {example.item.digest for example in labelled} if distant else set()
-    distant = [example for example in distant if example.item.digest not in overruled]
-    examples = [*labelled, *distant]
-    labels = _labels(kind, examples)
+    voted = not_in(start.voted, labelled)
+    distant = [*voted, *not_in(distant, [*labelled, *voted])]
+    examples, defined = [*labelled, *distant], _defined(kind, start.definitions, [*labelled, *distant])
+    labels = sorted({*_labels(kind, examples), *(name for example in defined for name in example.answer)})
     check_language([example.item.text for example in examples], settled(recipe).language)
-    leading = labelled if len(labelled) >= FEWEST_LABELS else ()
-    featuriser = Featuriser(kind.fitted(leading or examples), recipe, cache)
-    features = featuriser([example.item for example in examples])
-    space = Space.of(features, sum(len(kind.rows(example.item)) for example in leading))
+    is_led = len(labelled) >= FEWEST_LABELS
+    featuriser = Featuriser(kind.fitted(labelled if is_led else examples, labels), recipe, cache)
+    labelled = [*labelled, *defined]
+    features = featuriser([example.item for example in (*labelled, *distant)])
+    space = Space.of(features, is_led * sum(len(kind.rows(example.item)) for example in labelled))
     features = space(features)
     asked = {"language": recipe.language} if recipe.encoder in (AUTO, NONE) else {}  # a learner may have an encoder too
-    data = replace(
-        Data.of(kind, features, labelled, distant, labels), recipe=featuriser.recipe.model_copy(update=asked)
-    )
+    data = Data.of(kind, features, labelled, distant, labels, len(defined), len(voted))
+    data = replace(data, recipe=featuriser.recipe.model_copy(update=asked))
     classifier = Classifier.fit(recipe.learner, data, np.random.default_rng(seed))
     return Extractor(labels, featuriser, space, classifier), data
+
+
+def not_in(examples: Sequence[Example], others: Sequence[Example]) -> list[Example]:
+    """Leave out the examples whose items are among the others'."""
+    taken = {other.item.digest for other in others} if examples else set()
+    return [example for example in examples if not taken or example.item.digest not in taken]
+
+
+def _defined(kind: Kind, definitions: Sequence[Option], examples: Sequence[Example]) -> list[Example]:
+    """Make an example of each label's title and one of its definition, with its name as the `examples` spell it."""
+    used = {kind.label(part) for example in examples for part in example.answer}
+    theirs = {spelling(name): name for name in sorted(used - {one.name for one in definitions})}
+    found = (
+        (kind.describing(words), one.name) for one in definitions for words in (one.title, one.definition) if words
+    )
+    return [Example(item, (theirs.get(spelling(name), name),)) for item, name in found if item]
 
 
 def _labels(kind: Kind, examples: Sequence[Example]) -> list[str]:

@@ -76,9 +76,13 @@ class Kind(ABC):
         learner = self.learner if recipe.learner == AUTO else recipe.learner
         return recipe.model_copy(update={"learner": learner, "parser": recipe.parser if self.has_paths else NONE})
 
-    def fitted(self, examples: Sequence[Example]) -> Self:
+    def fitted(self, examples: Sequence[Example], labels: Sequence[str]) -> Self:
         """Give the kind with whatever these training examples show about the form of an answer."""
         return self
+
+    def describing(self, words: str) -> Item | None:
+        """Make an item of a label's title or definition, to be learnt as an example of it, if the kind can."""
+        return None
 
     def rows(self, item: Any) -> Sequence[object]:
         """Split an item into what a learner labels: at least one row."""

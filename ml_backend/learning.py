@@ -42,7 +42,8 @@ class Data:
 
     Distant pairs in one bag are about the same two entities; any other row is a bag by itself. `groups` numbers, in
     no meaningful order, the rows that must share a fold: a distant bag, or the rows of one text.
-    `recipe` has the settings of this training.
+    `defined` marks the crowd rows that are made of a label's definition, and `voted` the other rows that have a
+    model's answer to that very item. `recipe` has the settings of this training.
     """
 
     features: Features
@@ -50,6 +51,8 @@ class Data:
     crowd: Array
     bags: Array
     groups: Array
+    defined: Array
+    voted: Array
     recipe: Recipe = field(default_factory=Recipe)
 
     @classmethod
@@ -60,8 +63,14 @@ class Data:
         labelled: Sequence[Example],
         distant: Sequence[Example],
         names: Sequence[str],
+        defined: int = 0,
+        voted: int = 0,
     ) -> Data:
-        """Lay out examples, whose features are the labelled ones' followed by the distant ones'."""
+        """Lay out examples, whose features are the labelled ones' followed by the distant ones'.
+
+        :param defined: how many of the last labelled ones are definitions.
+        :param voted: how many of the first distant ones are a model's answers.
+        """
         columns = {name: column for column, name in enumerate(kind.columns(names))}
         labels, sizes, row = np.zeros((len(features), len(columns)), bool), [], 0
         for example in (*labelled, *distant):
@@ -71,22 +80,23 @@ class Data:
                 row += 1
         passages = [fingerprint(example.item.passage) for example in labelled]
         groups = np.repeat(passages + [fingerprint(example.item.names) for example in distant], sizes)
-        rows = np.arange(len(features))
-        crowd = rows < sum(sizes[: len(labelled)])
-        is_bagged = ~crowd & np.array([isinstance(item, Pair) for item in features.items])
-        return cls(features, labels, crowd, np.where(is_bagged, groups, rows), groups)
+        rows, places = np.arange(len(features)), np.repeat(np.arange(len(sizes)) - len(labelled), sizes)
+        crowd = places < 0
+        is_bagged = (places >= voted) & np.array([isinstance(item, Pair) for item in features.items])
+        bags = np.where(is_bagged, groups, rows)
+        return cls(features, labels, crowd, bags, groups, crowd & (places >= -defined), ~crowd & (places < voted))
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, rows: Array) -> Data:
-        arrays = self.labels[rows], self.crowd[rows], self.bags[rows], self.groups[rows]
-        return Data(self.features[rows], *arrays, self.recipe)
+        labels, crowd, bags, groups = self.labels[rows], self.crowd[rows], self.bags[rows], self.groups[rows]
+        return Data(self.features[rows], labels, crowd, bags, groups, self.defined[rows], self.voted[rows], self.recipe)
 
     @property
     def trusted(self) -> Array:
         """Mark the rows to judge a model by: the crowd's if they are enough, and otherwise all."""
-        given = self.labels[self.crowd]
+        given = self.labels[self.crowd & ~self.defined]
         return self.crowd if len(given) >= FEWEST_LABELS and varied(given) else np.ones_like(self.crowd)
 
     def folds(self, count: int) -> Array:

@@ -62,9 +62,11 @@ def committee(learner: str, data: Data, features: Features, rng: np.random.Gener
     for _ in range(MEMBERS):
         halves = [
             rng.choice(rows, min(-(-len(rows) // 2), MEMBER_ROWS), replace=False)
-            for rows in (np.flatnonzero(data.crowd), np.flatnonzero(~data.crowd))
+            for rows in (np.flatnonzero(data.crowd & ~data.defined), np.flatnonzero(~data.crowd))
         ]
-        yield Classifier.fit(learner, data[np.concatenate(halves)], rng).probabilities(features)
+        yield Classifier.fit(learner, data[np.concatenate([*halves, np.flatnonzero(data.defined)])], rng).probabilities(
+            features
+        )
 
 
 def copy_keys(items: Sequence[Item]) -> Array:

@@ -15,12 +15,17 @@ from gated import (
     NO_ANSWER,
     Document,
     InputError,
+    Option,
     Record,
+    Row,
     Source,
     advice,
     answered,
     parse_rows,
+    parse_toml,
     read_documents,
+    read_rows,
+    read_text,
     tallied,
 )
 from ml_backend import results
@@ -138,3 +143,26 @@ def _holds_spans(value: object) -> bool:
     if isinstance(value, str):
         return value.replace(" ", "").startswith(("[{", "[["))
     return isinstance(value, list) and any(isinstance(part, dict | list) for part in value)
+
+
+def read_definitions(path: Path) -> list[Option]:
+    """Read the labels of a project's labels.toml, or the rows of a table with `name`, `definition` and any `title`."""
+
+    def option(fields: Record) -> Option:
+        if not isinstance(name := fields.get("name"), str | int) or not str(name).strip():
+            raise ValueError(f"it has no `name`. Its fields are: {', '.join(fields)}")
+        title = fields.get("title") or str(name).replace("_", " ")
+        return Option(str(name).strip(), str(title), str(fields.get("definition") or "").strip())
+
+    rows = read_rows(path, ("name", "title", "definition")) if path.suffix.lower() != ".toml" else _entries(path)
+    if not (options := list(parse_rows(rows, option))):
+        raise InputError(f"{path} defines no labels.")
+    return options
+
+
+def _entries(path: Path) -> Iterator[Row]:
+    table = parse_toml(read_text(path), str(path))
+    entries = table.get("labels") or table.get("relations") or []
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise InputError(f"{path}: write each label as a [[labels]] table, with a name and a definition.")
+    return (Row(path, number, entry, "label") for number, entry in enumerate(entries, 1))

@@ -14,6 +14,7 @@ from ml_backend.arrays import Array
 from ml_backend.caches import StoreCache
 from ml_backend.corpus import Corpus, Unscored, gather
 from ml_backend.evaluation import evaluate
+from ml_backend.examples import Start
 from ml_backend.extractor import TooFewLabelsError, train
 from ml_backend.hooks import Prediction
 from ml_backend.learning import FEWEST_LABELS
@@ -62,7 +63,8 @@ def _ask_backend(project: Project, settings: Retraining, corpus: Corpus, copies:
 def _train_and_score(project: Project, settings: Retraining, corpus: Corpus, copies: Array) -> Scoring:
     """Train our own model. No gold gets a prediction from a model that has seen its text."""
     labelled, size = [*corpus.known, *corpus.labelled], len(corpus.pool)
-    extractor, data = train(labelled, corpus.distant, settings, StoreCache(project), 0, corpus.binding.kind)
+    start = Start(corpus.binding.definitions() if settings.start else (), corpus.voted)
+    extractor, data = train(labelled, corpus.distant, settings, StoreCache(project), 0, corpus.binding.kind, start)
     with project.write() as tx:
         live.ENCODER.set(tx, extractor.featuriser.vectors_key)
 
@@ -80,7 +82,8 @@ def _train_and_score(project: Project, settings: Retraining, corpus: Corpus, cop
     predictions |= {gold.digest: unseen[gold.item.digest] for gold in corpus.gold if gold.item.digest in unseen}
     outcome = (
         f"Trained on {len(corpus.labelled):,} crowd labels and {len(corpus.distant):,} distant ones, "
-        f"with {len(known):,} gold and practice items, and scored {size:,} open items."
+        f"with {len(known):,} gold and practice items and {len(corpus.voted):,} answers of models, "
+        f"and scored {size:,} open items."
     )
     return Scoring(extractor.to_bytes(), predictions, rows, outcome)
 

@@ -47,8 +47,12 @@ class Pairs(Kind):
     def flatten(self, record: Record) -> Record:
         return file_template().flatten(record)
 
-    def fitted(self, examples: Sequence[Example]) -> Self:
+    def fitted(self, examples: Sequence[Example], labels: Sequence[str]) -> Self:
         return replace(self, types=sorted({cast(Pair, item).types for item, answer in examples if answer}))
+
+    def describing(self, words: str) -> Pair:
+        """Put the words between two entities of a type that no real pair has."""
+        return Pair(f"X {words} Y", (0, 1), (len(words) + 3, len(words) + 4), "?|?")
 
     def lexical(self, item: Pair) -> Iterable[list[str]]:
         return (lexical_features(item),)

@@ -89,13 +89,16 @@ class Texts(Kind):
     def flatten(self, record: Record) -> Record:
         return pairs.flatten_pair(record) if self.highlights and isinstance(record.get("subject"), dict) else record
 
-    def fitted(self, examples: Sequence[Example]) -> Self:
+    def fitted(self, examples: Sequence[Example], labels: Sequence[str]) -> Self:
         answers = {frozenset(example.answer) for example in examples}
         questions: dict[str, set[str]] = {}
-        for name in frozenset().union(*answers):
+        for name in labels:
             questions.setdefault(results.control_of(name) if self.by_control else "", set()).add(name)
         groups = [sorted(group) for group in questions.values() if all(len(group & one) == 1 for one in answers)]
         return replace(self, groups=sorted(groups))
+
+    def describing(self, words: str) -> Text:
+        return Text(words, ("",) * (len(self.fields) - 1))
 
     def lexical(self, item: Text) -> Iterable[list[str]]:
         return (text_features(item),)

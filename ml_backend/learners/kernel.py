@@ -4,6 +4,7 @@
 2. The kernel model is fitted to what the crowd's labels leave over after `lean` times that model's probability.
 3. For each relation, `lean` is the least-squares value on held-out crowd labels, less two standard errors, and
    never below 0. So distant labels that do not clearly help leave the model as the crowd alone would make it.
+   Where most of them are a model's answers, which are about the very item, the labels share one plain estimate.
 
 Held-out scores come from one matrix inverse, with no refitting. More than SHARD labels are split, and the
 parts' models averaged (Zhang, Duchi and Wainwright 2013), so time grows in step with the labels.
@@ -52,7 +53,7 @@ def fit(data: Data, rng: np.random.Generator) -> Fitted:
     shards = np.array_split(np.argsort(crowd.groups, kind="stable"), count)
     for rows in track(shards, "Training"):
         duals[rows], misses[rows] = _solve(crowd[rows], both[rows])
-    lean = _lean(*np.hsplit(misses, 2))
+    lean = (_shared_lean if 2 * data.voted.sum() > (~data.crowd).sum() else _lean)(*np.hsplit(misses, 2))
     mix = np.vstack([np.eye(len(lean)), -np.diag(lean)]).astype(np.float32)
 
     held_out = np.zeros(data.labels.shape, np.float32)
@@ -132,3 +133,8 @@ def _lean(truth: Array, guess: Array) -> Array:
     error = np.sqrt((((truth - slope * guess) * guess) ** 2).sum(0)) / spread
     lean: Array = (slope - 2 * error).clip(0, 1)
     return lean
+
+
+def _shared_lean(truth: Array, guess: Array) -> Array:
+    """Fit one slope to the misses on all the labels."""
+    return np.full(truth.shape[1], ((truth * guess).sum() / ((guess**2).sum() + 1e-6)).clip(0, 1), np.float32)
