@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Final
@@ -122,8 +123,9 @@ class _ConfigBinding(Binding):
         values = self.shape.visible(
             [field.control.clean(own, field.names, data) if own else [] for field, own in fields]
         )
-        if not any(values) and not all(control.allow_none for control in self.controls):
-            raise AnswerError("Nothing is answered.")
+        lacks = any(self.shape.controls[place] in self.controls for place in self.shape.missing(values))
+        if lacks or not (any(values) or all(control.allow_none for control in self.controls)):
+            raise AnswerError("A control that needs an answer has none.")
         return [entry for value in values for entry in value]
 
     def is_right(self, answer: Answer, expected: Answer, stage: Stage, options: Sequence[str]) -> bool:
@@ -177,6 +179,8 @@ class ConfigSpanBinding(_ConfigBinding, SpanBinding):
         return super().parts(results.spans_of(results.entries_in(answer)))
 
     def answer(self, parts: Sequence[Part], stage: Stage, options: Sequence[str], record: Record) -> Answer:
+        if any(self.clash(*two) for two in itertools.pairwise(sorted(parts))):
+            raise AnswerError("Two spans overlap.")
         return self.checked(results.marking(self.tags, self.item(record).text, parts), record)
 
 

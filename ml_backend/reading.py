@@ -49,7 +49,7 @@ def read_items(kind: Kind, paths: Iterable[Path], convert: Callable[[Record], T]
     :param field: the field with the true answer. Items in which the file does not confirm it are left out.
     """
     left_out = Counter[str]()
-    rows = (row for path in paths for row in kind.read(path, field))
+    rows = (row for path in paths for row in _examples_in(path) or kind.read(path, field))
     if field != kind.field:  # another field owes nothing to annotations, but a row's status still holds
         rows = (row if row.no_answer in NO_ANSWER.values() else row._replace(no_answer="") for row in rows)
     kept = track(tallied(answered(rows) if field else rows, left_out), "Reading")
@@ -79,7 +79,9 @@ def kind_of(path: Path, field: str | None = None, texts: Sequence[str] = ()) -> 
     :param texts: the fields with the texts, if they are not just `text`.
     """
     known = (*file_template().columns, *span_fields.COLUMNS, *ANSWER_FIELDS, *texts, *filter(None, [field]))
-    rows = [row.fields for row in itertools.islice(read_documents(Source(path, known)), LOOKED_AT)]
+    rows = [
+        row.fields for row in itertools.islice(_examples_in(path) or read_documents(Source(path, known)), LOOKED_AT)
+    ]
     records = [row.data if isinstance(row, Document) else row for row in rows if isinstance(row, Document | dict)]
     entries = [entry for record in records for entry in results.entries_in(record.get(field or results.FIELD))]
     controls = {entry["from_name"] for entry in results.whole_entries(entries)}
@@ -154,15 +156,30 @@ def read_definitions(path: Path) -> list[Option]:
         title = fields.get("title") or str(name).replace("_", " ")
         return Option(str(name).strip(), str(title), str(fields.get("definition") or "").strip())
 
-    rows = read_rows(path, ("name", "title", "definition")) if path.suffix.lower() != ".toml" else _entries(path)
+    is_toml = path.suffix.lower() == ".toml"
+    rows = _tables(path, "labels", "relations") if is_toml else read_rows(path, ("name", "title", "definition"))
     if not (options := list(parse_rows(rows, option))):
         raise InputError(f"{path} defines no labels.")
     return options
 
 
-def _entries(path: Path) -> Iterator[Row]:
-    table = parse_toml(read_text(path), str(path))
-    entries = table.get("labels") or table.get("relations") or []
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise InputError(f"{path}: write each label as a [[labels]] table, with a name and a definition.")
-    return (Row(path, number, entry, "label") for number, entry in enumerate(entries, 1))
+def _examples_in(path: Path) -> list[Row]:
+    """Give the practice and the gold of a tutorial.toml or a label set. Any other file has none."""
+    if path.suffix.lower() != ".toml":
+        return []
+    pages = (row.fields for row in _tables(path, "pages"))
+    found = [
+        *(one for page in pages for one in page.get("practice", ())),
+        *(row.fields for row in _tables(path, "gold")),
+    ]
+    if not found or not all(isinstance(fields, dict) for fields in found):
+        raise InputError(f"{path} has no tables of practice or gold.")
+    return [Row(path, number, fields, "example") for number, fields in enumerate(found, 1)]
+
+
+def _tables(path: Path, *names: str) -> list[Row]:
+    whole = parse_toml(read_text(path), str(path))
+    tables = next((whole[name] for name in names if name in whole), [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InputError(f"{path}: write each of its {names[0]} as a [[{names[0]}]] table.")
+    return [Row(path, number, table, "table") for number, table in enumerate(tables, 1)]

@@ -149,10 +149,12 @@ def _near(binding: Binding, prediction: Prediction, options: Sequence[str], reco
     if len(best) > 1 and not isinstance(binding, SpanBinding):
         yield best[:1]
     parts = dict.fromkeys([*best, *binding.offered(chances, options), *binding.other_parts(best, options, record)])
-    for part in sorted(parts, key=lambda part: abs(chances.get(part, 0.9 * (part in best)) - 0.5)):
-        if part in best:
-            yield [other for other in best if other != part]
-        else:
-            added, swapped = [part, *best], [part, *(other for other in best if not binding.clash(part, other))]
-            yield from [swapped] if isinstance(binding, SpanBinding) else [added, swapped]
+    # Where the model always answers exactly one of some labels, leaving it out or adding another would stand out.
+    named = () if isinstance(binding, SpanBinding) else best
+    alone = [one for one in named if abs(sum(p for part, p in chances.items() if binding.clash(one, part)) - 1) < 0.01]
+    for part in sorted(parts, key=lambda part: (part in alone, abs(chances.get(part, 0.9 * (part in best)) - 0.5))):
+        rest = [other for other in best if other != part and (part in best or not binding.clash(part, other))]
+        if part not in best and not alone:
+            yield [part, *best]
+        yield rest if part in best else [part, *rest]
     yield []
