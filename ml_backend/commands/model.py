@@ -14,7 +14,7 @@ from ml_backend.commands._shared import NEW, finder
 @finder
 def command(folder: Path, retrain: bool, output: Path | None, finder: bool) -> None:
     """Show a project's model and its learning curve."""
-    from gated import InputError, Project, save_file
+    from gated import InputError, Project, at_the_keyboard, save_file
     from ml_backend import live, progress
     from ml_backend.plugins.model import LAST_RUN, Settings, retrain_when_due
 
@@ -31,11 +31,14 @@ def command(folder: Path, retrain: bool, output: Path | None, finder: bool) -> N
 
                 with progress.shown():
                     data = file_with_finder(data, (record for _, record in tx.items.all()))
+        if output and data:
+            save_file(output, lambda: data)
+            with project.write(keeps_labels=True) as tx:
+                tx.history.record(at_the_keyboard(), "export", "Exported the model.")
     click.echo(last.outcome if last else "Nothing has been trained. Run `gated serve`, or add --retrain.")
     for point in curve:
         click.echo(f"{point.labels:>9,} labels: macro F1 {point.f1:.3f} on {point.held_out:,} held out")
     if output:
         if not data:
             raise InputError("The project has no model of its own to write.")
-        save_file(output, lambda: data)
         click.echo(f"Wrote {output}.")

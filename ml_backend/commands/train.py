@@ -10,6 +10,8 @@ from ml_backend.commands._shared import EXISTING, NEW, finder, label_field
 @click.command("train")
 @click.option("--labelled", metavar="FILE", type=EXISTING, multiple=True, help="Items that people labelled.")
 @click.option("--distant", metavar="FILE", type=EXISTING, multiple=True, help="Items with a `distant` field.")
+@click.option("--predictions", metavar="FILE", type=EXISTING, multiple=True, help="Items with a model's answers.")
+@click.option("--definitions", metavar="FILE", type=EXISTING, help="A labels.toml, or a table of name and definition.")
 @click.option("-o", "--output", metavar="MODEL", type=NEW, required=True, help="The model file to write.")
 @click.option(
     "--learner", metavar="NAME", help="By default kernel, or staged for spans. Also finetuned, logistic and more."
@@ -26,6 +28,8 @@ from ml_backend.commands._shared import EXISTING, NEW, finder, label_field
 def command(
     labelled: list[Path],
     distant: list[Path],
+    predictions: list[Path],
+    definitions: Path | None,
     output: Path,
     label_field: str | None,
     texts: list[str],
@@ -34,30 +38,38 @@ def command(
     seed: int,
     **recipe: str | None,
 ) -> None:
-    """Train a model of relations, labels or spans, on crowd labels, distant labels or both."""
-    if not labelled and not distant:
-        raise click.UsageError("There is nothing to train on. Give --labelled FILE, --distant FILE or both.")
+    """Train a model of relations, labels or spans, on crowd labels, distant labels or a model's answers."""
+    if not (labelled or distant or predictions):
+        raise click.UsageError("There is nothing to train on. Give --labelled, --distant or --predictions.")
     from gated import save_file
     from ml_backend import progress
     from ml_backend.caches import FileCache
-    from ml_backend.extractor import train
-    from ml_backend.reading import kind_of, read_examples
+    from ml_backend.examples import Start
+    from ml_backend.extractor import not_in, train
+    from ml_backend.reading import kind_of, read_definitions, read_examples
     from ml_backend.settings import Recipe
     from ml_backend.triples.finders import with_finder
 
     chosen = Recipe(**{name: value for name, value in recipe.items() if value})
-    kind = kind_of(labelled[0], label_field, texts) if labelled else kind_of(distant[0], "distant", texts)
+    first = (*labelled, *predictions, *distant)[0]
+    kind = kind_of(first, label_field if labelled else None if predictions else "distant", texts)
 
     def trained() -> bytes:
         with progress.shown():
             crowd, weak = read_examples(kind, labelled, label_field), read_examples(kind, distant, "distant")
-            extractor, _ = train(crowd, weak, chosen, FileCache(cache) if cache else None, seed, kind)
+            voted = not_in(read_examples(kind, predictions), crowd)
+            start = Start(read_definitions(definitions) if definitions else (), voted)
+            extractor, data = train(crowd, weak, chosen, FileCache(cache) if cache else None, seed, kind, start)
             if finder:
-                extractor = with_finder(extractor, (example.item for example in (*crowd, *weak)))
-        overruled = {example.item.digest for example in crowd}
+                extractor = with_finder(extractor, (example.item for example in (*crowd, *voted, *weak)))
+        if definitions and not data.defined.any():
+            click.echo(f"Definitions do not help with {kind.field}, so {definitions} was not used.", err=True)
+        also = [f"{len(voted):,} answers of a model"] * bool(predictions)
+        also += [f"{len(start.definitions):,} definitions"] * bool(data.defined.any())
+        extras = f"with {' and '.join(also)}, " if also else ""
         click.echo(
             f"Trained {extractor.classifier.learner} on {len(crowd):,} crowd labels and "
-            f"{sum(example.item.digest not in overruled for example in weak):,} distant ones, "
+            f"{len(not_in(weak, [*crowd, *voted])):,} distant ones, {extras}"
             f"for the {kind.field} {', '.join(extractor.labels)}."
         )
         return extractor.to_bytes()

@@ -156,7 +156,7 @@ def retrain_when_due(project: Project, force: bool = False) -> None:
         inputs = [tx.versions["config"], tx.items.edition(), *tx.hook.distant_version(tx=tx), live.REQUESTS.get(tx)]
         last, failure, every = LAST_RUN.get(tx), FAILURE.get(tx), tx.config.settings(Settings).retrain_every
         newest, since = History(tx).last_answer(), last.answer if last else 0
-        voted = sum(len(History(tx).answers(model, since, every)) for model in MODELS.get(tx))
+        voted = max(map(History(tx).last_answer, MODELS.get(tx)), default=0) - since
     if not force and last and last.inputs == inputs and max(abs(labels - last.labels), voted) < every:
         return
     wait = FIRST_WAIT_SECONDS

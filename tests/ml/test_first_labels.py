@@ -16,7 +16,7 @@ from ml_backend.evaluation import evaluate
 from ml_backend.examples import Example, Start, Text
 from ml_backend.extractor import Extractor, train
 from ml_backend.kinds import Spans, Texts
-from ml_backend.plugins.model import Settings, retrain_when_due
+from ml_backend.plugins.model import Settings, labels_changed, retrain_when_due
 from ml_backend.reading import example_of
 
 
@@ -129,5 +129,5 @@ def test_changing_the_labels_takes_the_model_out_of_use(make_project):
     retrain_when_due(project)
     with project.write() as tx:
         assert live.predictions(tx, [sentence(50)]) != [None]
-        tx.hook.labels_changed(tx=tx, change=None)
+        labels_changed(tx)
         assert live.predictions(tx, [sentence(50)]) == [None]

@@ -179,7 +179,9 @@ SPAN = {"start": 0, "end": 3, "label": "x"}
 def test_a_files_kind_is_told_by_its_answers(tmp_path, row, field, kind):
     path = write_jsonl(tmp_path / "a.jsonl", [row])
     assert kind_of(path, field) == kind
-    assert [len(example.answer) for example in read_examples(kind, [path], field)][0] >= 1
+    assert [len(example.answer) for example in read_examples(kind, [path], field)] == [
+        2 if kind == Texts(by_control=True) else 1
+    ]
 
 
 def test_a_file_with_two_kinds_of_answer_or_none_is_asked_about(run):
