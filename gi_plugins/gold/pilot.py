@@ -88,6 +88,13 @@ def blind_items(tx: Transaction, expert: Worker) -> Iterator[int]:
         yield from (case.item for case in pilot.cases() if case.awaits(expert.id))
 
 
+@hookimpl
+def labels_changed(tx: Transaction) -> None:
+    """Label the sample's items anew, since a merge may have ended a split."""
+    for case in (pilot := PilotRecords(tx)).cases():
+        pilot.save(case)
+
+
 def _is_running(tx: Transaction, pilot: PilotRecords) -> bool:
     """Say whether the pilot is open, or is what the project needs first.
 

@@ -140,3 +140,11 @@ def from_studio(task: Record) -> tuple[Record, list[Any]]:
     annotations = (one for one in (listed if isinstance(listed, list) else ()) if isinstance(one, dict))
     given = [one for one in annotations if not one.get("was_cancelled") and isinstance(one.get("result"), list)]
     return own | task["data"], [one["result"] for one in [one for one in given if one.get("ground_truth")] or given]
+
+
+def is_merged_split(task: Record) -> bool:
+    """Say whether a task's one answer is what `gated aggregate` made of annotations that disagree."""
+    match task.get("annotations"):
+        case [{"split": True} as annotation]:
+            return not annotation.get("ground_truth")
+    return False

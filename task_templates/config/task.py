@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Final
 import tomlkit
 
 from gated import (
+    MERGED_SPLIT,
     Answer,
     AnswerError,
     InputError,
@@ -35,7 +36,7 @@ from task_templates.config import relabelling, samples
 from task_templates.config.composite import Composite
 from task_templates.config.controls import details_of
 from task_templates.config.fitting import FITTED_FILE, Fitted, Limits, fit
-from task_templates.config.items import Variables, from_studio
+from task_templates.config.items import Variables, from_studio, is_merged_split
 from task_templates.config.parsing import parse
 from task_templates.config.placeholders import placeholder
 from task_templates.config.review import FITS, VERDICT, WRITTEN, review_stage
@@ -45,6 +46,7 @@ from task_templates.shared.label_sets import LABELS_FILE
 
 CONFIG_FILE: Final = "config.xml"
 RESULT: Final = "result"
+NEAR: Final = "tasks have annotations that differ by less than task.near_enough allows, which were merged"
 PLACEHOLDERS: Final = 60
 USUAL_SECONDS: Final = 15
 """The time for an answer with which the presets' pay was set."""
@@ -157,13 +159,7 @@ class ConfigTemplate(Template):
     def read(self, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
         """Read a table, JSON Lines, or Label Studio's JSON, whose ground truth or agreed annotations are the answer."""
         for row, results in self._rows(path, columns):
-            if results is None or RESULT in row.fields:
-                yield row
-            elif (result := self._agreed(row.fields, results)) is None:
-                why = "annotations that disagree, and no one ground truth" if results else "no annotation"
-                yield row._replace(no_answer=f"tasks have {why}")
-            else:
-                yield row._replace(fields=row.fields | {RESULT: result})
+            yield row if results is None or RESULT in row.fields else self._agreed(row, results)
 
     def learn_from_gold(self, paths: Sequence[Path], columns: Mapping[str, str]) -> Mapping[str, str]:
         """Fit how near is near enough to the tasks that have several annotations."""
@@ -182,18 +178,22 @@ class ConfigTemplate(Template):
             if is_task and ("data" not in self.variables.names or "data" in row.fields["data"]):
                 fields, results = from_studio(row.fields)
                 fields |= {name: fields[column] for name, column in columns.items() if column in fields}
-                yield row._replace(fields=fields), results
+                yield row._replace(fields=fields, notes=(MERGED_SPLIT,) * is_merged_split(row.fields)), results
             else:
                 yield row, None
 
-    def _agreed(self, fields: Record, results: Sequence[Any]) -> Any:
-        if len(results) < 2 or not self.shape.has_right_answer:
-            return results[0] if results else None
-        answers = self._answers(fields, results)
-        if not answers:
-            return results[0]  # so that an import of gold names its fault
-        agreed = self._for_manager.shape.consensus(answers, len(answers))
-        return None if agreed.open else agreed.label
+    def _agreed(self, row: Row, results: Sequence[Any]) -> Row:
+        """Give a task the answer of all its annotators. One whose annotation is no answer disagrees with the rest."""
+        if not results:
+            return row._replace(no_answer="tasks have no annotation")
+        is_compared = len(results) > 1 and self.shape.has_right_answer
+        if not (is_compared and (answers := self._answers(row.fields, results))):
+            return row._replace(fields=row.fields | {RESULT: results[0]})  # an import of gold names any fault in it
+        shape = self._for_manager.shape
+        if len(answers) < len(results) or (result := shape.unanimous(answers)) is None:
+            return row._replace(no_answer="tasks have annotations that disagree, and no one ground truth")
+        differs = any(shape.nearness(answers[0], other) < 1 for other in answers[1:])
+        return row._replace(fields=row.fields | {RESULT: result}, notes=(*row.notes, NEAR) if differs else row.notes)
 
     def _answers(self, fields: Record, results: Sequence[Any]) -> list[Answer]:
         """Check a task's results, leaving out any that is no answer."""
