@@ -12,11 +12,12 @@ import hashlib
 import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Final
 
+import brotli
 import httpx
 
 from gated.errors import StudioError
@@ -29,6 +30,11 @@ ASSET: Final = re.compile(
 )
 AUDIO_DECODER: Final = "react-app/decode-audio.wasm"
 CHUNK: Final = re.compile(r"\.e\((\d+)\)")
+ENCODERS: Final[Mapping[str, Callable[[bytes], bytes]]] = {
+    "br": lambda plain: brotli.compress(plain, quality=9),  # higher ones take many seconds
+    "identity": lambda plain: plain,
+}
+"""The encodings that are made from the gzipped copy of a file."""
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +52,7 @@ class Editor:
 
     @cached_property
     def page(self) -> dict[str, Any]:
-        """The `scripts`, `styles`, `flags` and `version` of Label Studio's page."""
+        """The `scripts`, `styles`, `flags` and `version` of Label Studio's page, and the `chunks` that those load."""
         page: dict[str, Any] = json.loads((self.folder / "page.json").read_text())
         return page
 
@@ -77,19 +83,20 @@ class Editor:
                 self.page["version"],
                 ", ".join(TESTED_VERSIONS),
             )
-        paths = [*self.page["scripts"], *self.page["styles"], AUDIO_DECODER]
+        paths, chunks = [*self.page["scripts"], *self.page["styles"], AUDIO_DECODER], set[str]()
         for path in paths:  # grows by the chunks that each script loads on demand
-            if (found := self.file(path)) and path.endswith(".js"):
-                chunks = CHUNK.findall(gzip.decompress(found.read_bytes()).decode())
-                paths += {f"react-app/{chunk}.{kind}" for chunk in chunks for kind in ("js", "css")}.difference(paths)
+            if self.file(path, "br"):
+                chunks |= (named := self._chunks(path))
+                paths += named.difference(paths)
+        self.page["chunks"] = sorted(chunk for chunk in chunks if self._cached(chunk).exists())
         if listed.is_success:
             with replacing(self.folder / "gallery.json") as file:
                 json.dump(_community_templates(listed.json()), file)
         with replacing(self.folder / "page.json") as file:
             json.dump(self.page, file)
 
-    def file(self, path: str, compressed: bool = True) -> Path | None:
-        """Give a static file of Label Studio's, gzipped or plain, or None if it has no such file."""
+    def file(self, path: str, encoding: str = "gzip") -> Path | None:
+        """Give a static file of Label Studio's in `gzip` or one of `ENCODERS`, or None if it has no such file."""
         if not ASSET.fullmatch(path):
             return None
         cached = self._cached(path)
@@ -104,12 +111,18 @@ class Editor:
             cached.parent.mkdir(parents=True, exist_ok=True)
             with replacing(cached) as file:
                 file.buffer.write(gzip.compress(reply.content, 6))
-        if compressed:
+        if encoding == "gzip":
             return cached
-        if not (plain := cached.with_suffix(".plain")).exists():
-            with replacing(plain) as file:
-                file.buffer.write(gzip.decompress(cached.read_bytes()))
-        return plain
+        if not (encoded := cached.with_suffix(f".{encoding}")).exists():
+            with replacing(encoded) as file:
+                file.buffer.write(ENCODERS[encoding](gzip.decompress(cached.read_bytes())))
+        return encoded
+
+    def _chunks(self, path: str) -> set[str]:
+        """Name the files that a script may load on demand. Only some of the styles exist."""
+        found = self.file(path) if path.endswith(".js") else None
+        numbers = CHUNK.findall(gzip.decompress(found.read_bytes()).decode()) if found else []
+        return {f"react-app/{number}.{kind}" for number in numbers for kind in ("js", "css")}
 
     def _keep(self, error: StudioError) -> None:
         if not (self.folder / "page.json").exists():

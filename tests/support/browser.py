@@ -5,16 +5,22 @@ import os
 import shutil
 import threading
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 from werkzeug.serving import make_server
 
 PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
 READY = """(before) => document.querySelector("#gi-continue, .gi-wait, .gi-finished, .gi-stopped")
     ? document.readyState === "complete" && document.querySelector("[name=step]")?.value !== before
+    : document.querySelector(".gi-waiting #gi-go-on") ? void window.giLine.confirm()
     : ![undefined, before].includes(document.body?.dataset.step)
       && document.querySelector("[data-testid=bottombar-submit-button]:enabled")
       && !document.querySelector(".app-wrapper .lsf-spinner")"""
+CONFIRM = """async () => {
+    const step = document.body.dataset.step, shown = window.giLine?.current();
+    await window.giLine?.confirm();
+    return !window.giLine || (String(shown) === step && shown === window.giLine.current());
+}"""
 
 
 @contextlib.contextmanager
@@ -53,6 +59,8 @@ class Tab:
     def wait(self, before=""):
         """Wait for a step other than `before`, and give its kind: page, question, wait, finished or stopped."""
         self.page.wait_for_function(READY, arg=before)
+        while not self._confirm():
+            self.page.wait_for_function(READY, arg=before)
         kind = self.page.locator("body").get_attribute("class").split()[1].removeprefix("gi-")
         return "question" if kind == "editor" else kind
 
@@ -85,7 +93,15 @@ class Tab:
         self.page.get_by_test_id("bottombar-submit-button").click()
 
     def advance(self, act=None):
-        """Continue from a page or submit a question, or do `act`, and wait for the next step."""
+        """Continue from a page or submit a question, or do `act`, and wait for the next step.
+
+        The time for taking an answer back is cut short, so that the store has it.
+        """
         before, button = self.step, self.page.locator("#gi-continue")
         (act or (button.click if button.count() else self.submit))()
         return self.wait(before)
+
+    def _confirm(self):
+        """Wait for the server's reply to all that was sent, and say whether the page is still the same."""
+        with contextlib.suppress(Error):  # the reply may lead to another page
+            return self.page.evaluate(CONFIRM)

@@ -72,6 +72,7 @@ def _page(project: Project, name: str, typed: bool, refusal: AdmissionError | No
         name=name,
         typed=typed,
         refusal=refusal,
+        editor_of=project if status == 200 else None,
         again=status in (200, 422, 503),
     )
     response = flask.make_response(page, status)

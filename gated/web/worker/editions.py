@@ -8,11 +8,6 @@ from gated.template import Stage
 from gated.web.worker import assets
 
 
-def editor_files(config: Config) -> list[str]:
-    """Name the scripts and styles that the template and the plugins add to the editor."""
-    return [name for name in assets.plugin_files(config) if name.startswith("editor")]
-
-
 def edition(config: Config, stage: Stage) -> str:
     """Hash all that a stage's editor page takes from the project's files.
 
@@ -26,5 +21,5 @@ def _editions(config: Config) -> dict[str, str]:
 
 
 def _hash(config: Config, stage: Stage) -> str:
-    shared = config.project.title, editor_files(config)
+    shared = config.project.title, assets.editor_files(config), config.language.code, config.language.overrides
     return str(fingerprint([shared, stage.name, stage.shape.labelling_config, stage.guidance, stage.options]))

@@ -1,60 +1,44 @@
-"""Answers the calls of Label Studio's label stream. Every reply is built here, and no call is forwarded."""
+"""Answers the calls of Label Studio's label stream, and those of our own page. No call is forwarded.
+
+Our page answers the editor's calls itself, from the worker's `line`: the question to show and the one held after it.
+"""
 
 from __future__ import annotations
 
 import zlib
-from typing import Any, Final
 
 import flask
 import orjson
 from flask import Blueprint, Response, request
 
 from gated.engine import answering
-from gated.errors import AnswerError
-from gated.language import gettext
-from gated.models import Record, Reply, Step, WorkerKey
+from gated.errors import UnknownWorkerError
+from gated.models import Reply, WorkerKey
 from gated.project import Project
-from gated.template import Stage
 from gated.web import visitors
-from gated.web.worker import editions, media
+from gated.web.worker import media, replies
 
 blueprint = Blueprint("stream", __name__, url_prefix="/api")
 
-USER: Final[Record] = {
-    "id": 1,
-    "username": "worker",
-    "initials": "me",
-    "avatar": None,
-    "permissions": [],
-    **dict.fromkeys(("email", "first_name", "last_name", "last_activity"), ""),
-}
-COLUMNS: Final = [
-    {"id": "id", "title": "ID", "type": "Number", "target": "tasks"},
-    {"id": "data", "title": "data", "type": "List", "target": "tasks", "children": []},
-]
-FIXED: Final[dict[str, object]] = {
-    "current-user/whoami": USER,
-    "dm/columns": {"columns": COLUMNS},
-    "dm/views": [{"id": 1, "data": {"title": "Default", "type": "list", "target": "tasks"}}],
-    "label_links": {"results": []},
-    "ml": [],
-    "tasks": {"tasks": [], "total": 0},
-    "users": [],
-}
+
+@blueprint.before_request
+def same_worker() -> None:
+    """Refuse a call from a page that was opened by someone other than who is signed in now."""
+    if (opened_by := request.headers.get("X-GI-Worker")) and opened_by != str(int(visitors.visitor().worker)):
+        raise UnknownWorkerError(visitors.NOT_SIGNED_IN)
 
 
 @blueprint.get("/<path:call>")
 def fixed(call: str) -> Response:
     """Answer the calls that the editor makes on loading, and that tell it nothing."""
     if call == "version":
-        version = {"version": visitors.editor().page["version"], "latest_version_upload_time": None}
-        return _json({"label-studio-os-package": version})
-    return _json(FIXED[call]) if call in FIXED else flask.abort(404, "Annotators have no such call.")
+        return _json(replies.version())
+    return _json(replies.FIXED[call]) if call in replies.FIXED else flask.abort(404, "Annotators have no such call.")
 
 
 @blueprint.get("/projects/<int:_>/label-stream-history")
 def history(_: int) -> Response:
-    """There is no going back to an answered question."""
+    """The editor has no way back to an answered question."""
     return _json([])
 
 
@@ -64,9 +48,7 @@ def describe(number: int | None = None) -> Response:
     """Give the labelling config of the stage that the worker is in."""
     project, worker = visitors.visitor(number)
     with project.read_turn(worker) as turn:
-        flags = ("config_has_control_tags", "show_collab_predictions", "enable_empty_annotation")
-        named = {"id": project.id, "title": turn.config.project.title, "show_skip_button": turn.worker.role != "expert"}
-        return _json(named | {"label_config": turn.stage.shape.labelling_config} | dict.fromkeys(flags, True))
+        return _json(replies.description(project, turn.config, turn.stage, turn.worker))
 
 
 @blueprint.post("/dm/actions")
@@ -78,16 +60,37 @@ def next_task() -> Response:
     step, config, stage = project.step_in_context(worker)
     if step.kind != "question":
         return _json({"detail": step.kind}, 404, visitors.home(project))
-    task = _task(step, stage, editions.edition(config, stage))
-    if config.template.media:
-        task["data"], addresses = media.for_step(project, step.id, task["data"])
-        task["gi"]["media"] = list(addresses.values())
-    return _json(task)
+    return _json(replies.task(project, config, stage, step))
+
+
+@blueprint.post("/line")
+def line() -> Response:
+    """Give the worker's line."""
+    project, worker = visitors.visitor()
+    return _json(replies.line(project, project.steps_in_line(worker)))
+
+
+@blueprint.post("/tasks/<int:step>/confirm")
+def confirm(step: int) -> Response:
+    """Make a provisional answer final, and give the worker's line."""
+    project, worker = visitors.visitor()
+    return _json(replies.line(project, project.confirm(worker, step)))
+
+
+@blueprint.post("/tasks/<int:step>/take-back")
+def take_back(step: int) -> Response:
+    """Take a provisional answer back, and give the worker's line."""
+    project, worker = visitors.visitor()
+    return _json(replies.line(project, project.take_back(worker, step)))
 
 
 @blueprint.post("/tasks/<int:step>/annotations")
 def submit(step: int) -> Response:
-    """Take an answer, a skip or, with `report`, a report."""
+    """Take an answer, a skip or, with `report`, a report.
+
+    Our page adds the `seconds` that the question was on screen. With `line` in the address, the reply to one that is
+    accepted has the worker's line, and with `provisional` an answer can be taken back.
+    """
     project, worker = visitors.visitor()
     raw = request.get_data()
     try:
@@ -97,15 +100,23 @@ def submit(step: int) -> Response:
     if not isinstance(body, dict):
         flask.abort(400, "The request is not a JSON object.")
     if not body.get("was_cancelled"):
-        browser = body["browser"] if isinstance(body.get("browser"), dict) else {}
         reply = project.answer(
-            worker, step, lambda stage: _read(stage, body), request=str(zlib.crc32(raw)), browser=browser
+            worker,
+            step,
+            lambda stage: replies.read(stage, body),
+            request=str(zlib.crc32(raw)),
+            browser=body["browser"] if isinstance(body.get("browser"), dict) else {},
+            seconds=body["seconds"] if isinstance(body.get("seconds"), int | float) else None,
+            provisional="provisional" in request.args,
         )
     elif isinstance(body.get("report"), str):
         reply = project.report(worker, step, body["report"])
     else:
         reply = project.skip(worker, step)
-    return _json({"id": step}, 201) if reply.accepted else _refusal(project, worker, step, reply)
+    if not reply.accepted:
+        return _refusal(project, worker, step, reply)
+    following = replies.line(project, project.steps_in_line(worker)) if "line" in request.args else {}
+    return _json({"id": step} | following, 201)
 
 
 @blueprint.get("/tasks/<int:step>/report")
@@ -120,25 +131,6 @@ def report_terms(step: int) -> Response:
 def submit_again() -> Response:
     """Take what the editor sends as an update, with no id, because it had tried to submit and was refused."""
     return submit(request.args.get("taskID", 0, type=int))
-
-
-def _task(step: Step, stage: Stage, edition: str) -> Record:
-    shape, suggested = stage.shape, step.suggestion is not None
-    return {
-        "id": step.id,
-        "data": shape.task_data(step.data, stage.among(step.options)),
-        "drafts": [],
-        "predictions": [{"id": 1, "result": shape.to_result(step.suggestion, step.data)}] if suggested else [],
-        "allow_postpone": False,
-        "gi": {"progress": step.progress, "stage": step.stage, "options": step.options, "edition": edition},
-    }
-
-
-def _read(stage: Stage, body: Any) -> object:
-    try:
-        return stage.shape.from_result(body["result"])
-    except (KeyError, TypeError, IndexError, AttributeError, ValueError) as error:
-        raise AnswerError(gettext("Your answer could not be read. Please give it again.")) from error
 
 
 def _refusal(project: Project, worker: WorkerKey, step: int, reply: Reply) -> Response:

@@ -3,7 +3,7 @@
   const isBox = (target) => target.matches?.(".gi-writing textarea");
   let [pasted, cut] = [0, null];
 
-  document.addEventListener("gi:task", () => ([pasted, cut] = [0, null]));
+  document.addEventListener("gi:task", ({ detail }) => ([pasted, cut] = [detail.gi?.begun?.browser?.pasted ?? 0, null]));
   document.addEventListener("gi:submit", ({ detail: { body } }) => (body.browser = { ...body.browser, pasted }));
 
   // Moving one's own words within the box is not pasting.

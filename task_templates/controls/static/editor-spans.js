@@ -114,7 +114,7 @@
   });
 
   document.addEventListener("gi:task", ({ detail }) => {
-    [task, lastLabel, nothing.checked] = [detail, null, false];
+    [task, lastLabel, nothing.checked] = [detail, null, detail.gi?.begun?.result.length === 0 && !detail.gi.begun.was_cancelled];
     update();
   });
   document.addEventListener("gi:submit", ({ detail }) => {

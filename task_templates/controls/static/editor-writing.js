@@ -1,4 +1,4 @@
-// Keeps the cursor in the box, and a refused answer with it: on submitting, the editor moves the text out of the box.
+// Keeps the cursor in the box, and an answer that comes back with it: on submitting, the editor moves the text out of the box.
 (() => {
   let focused = null;
 
@@ -19,10 +19,11 @@
     true,
   );
 
-  document.addEventListener("gi:refused", () => {
+  function putBack() {
     const control = window.Htx.annotationStore.selected.names.get("answer");
     if (control.type !== "textarea" || !control.regions.length) return;
     control.setValue(control.selectedValues().join(" "));
     control.remove(control.regions[0]);
-  });
+  }
+  for (const kind of ["gi:task", "gi:refused"]) document.addEventListener(kind, putBack);
 })();

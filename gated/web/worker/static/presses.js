@@ -1,10 +1,11 @@
 // Keeps a press that was meant for one step from answering the next: a held key or button, or a double click.
 // A page calls `giPresses.shown()` when a step or its feedback is on screen, and `giPresses.hidden()` when it no longer is.
 window.giPresses = (() => {
-  const LEAVING = ".lsf-bottombar, #gi-continue, #gi-show-report";
+  const LEAVING = ".lsf-bottombar, #gi-continue, #gi-show-report, #gi-between button";
   const ANSWERING = ".lsf-main-view__annotation";
-  // Longer than a double click, and shorter than reading a question.
-  const SETTLE_MS = 700;
+  const DOUBLE_MS = 500; // the longest gap in a double click, as most systems have it
+  const REACTION_MS = 250; // nobody presses sooner than this because of what they see
+  let leftAt = 0; // when the step before was left: at first, when this page was asked for
   let shownAt = Infinity;
   let settledAt = Infinity;
   let pressedAt = null; // when the key or button that is down went down
@@ -29,7 +30,7 @@ window.giPresses = (() => {
   // Each press that comes too soon puts off the next, so that no run of them gets through.
   function dropIfSoon(event) {
     if (event.timeStamp >= settledAt) return;
-    settleAt(Math.max(settledAt, event.timeStamp + SETTLE_MS));
+    settleAt(Math.max(settledAt, event.timeStamp + DOUBLE_MS));
     drop(event);
   }
 
@@ -66,9 +67,10 @@ window.giPresses = (() => {
   return {
     shown() {
       shownAt = performance.now();
-      settleAt(shownAt + SETTLE_MS);
+      settleAt(Math.max(leftAt + DOUBLE_MS, shownAt + REACTION_MS));
     },
     hidden() {
+      if (shownAt < Infinity) leftAt = performance.now();
       shownAt = Infinity;
       settleAt(Infinity);
     },

@@ -38,6 +38,15 @@ window.giStudio = (() => {
       else requestAnimationFrame(() => this.whenDrawn(id, act));
     },
 
+    // Has the editor ask for its next task, as it does after a submission.
+    askForTask: () => window.dataManager.lsf.loadTask(),
+
+    // The editor takes no keys for 200 ms after a submission, however soon the next task comes.
+    endSubmitting: () => window.Htx?.setFlags({ isSubmitting: false }),
+
+    // Whether the user has done something on this task that the editor can undo.
+    canUndo: () => Boolean(window.Htx?.annotationStore?.selected?.history.canUndo),
+
     // Whether the config marks places in the item, and so needs the panel that lists them.
     hasRegions: () => [...store().names.values()].some((tag) => /labels$|^(video)?(rectangle|ellipse|polygon|brush|keypoint)$/.test(tag.type)),
 
