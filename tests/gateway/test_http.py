@@ -63,7 +63,7 @@ def test_annotators_reach_nothing_else(make_project, serve, studio):
     assert "manager@" not in page.text
     assert studio.token not in page.text
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
-    script = worker.http.get("/react-app/main.js")
+    script = worker.http.get("/react-app/main.js", headers={"Accept-Encoding": "gzip, deflate"})
     assert (script.headers["Content-Encoding"], script.headers.get("Set-Cookie")) == ("gzip", None)
 
     address = f"/api/tasks/{task['id']}/annotations"

@@ -1,17 +1,13 @@
 """The worker's page does what it says: stray presses, changed definitions, outages and reports, in Chromium."""
 
-import contextlib
 import time
 
 import pytest
 from playwright.sync_api import expect
-from support.browser import hosted
+from support.browser import path_of
 from support.crowd import table
 
 from gated import hookimpl, invite
-from gated.services.site import Site
-from gated.studio.editor import Editor
-from gated.web.app import create_app
 
 TEXTS = [{"text": f"Ada met Bo on day {number}"} for number in range(6)]
 WORD = """(word) => {
@@ -29,39 +25,12 @@ def clock():
     return time.time
 
 
-@pytest.fixture(scope="module")
-def editor(studio, tmp_path_factory):
-    borrowed = Editor(tmp_path_factory.mktemp("editor"), studio)
-    borrowed.borrow()
-    return borrowed
-
-
-@pytest.fixture
-def visit(editor, open_tab):
-    """Serve a project from this process, with no jobs, and follow a worker's link. `tab.site` is what is served."""
-    with contextlib.ExitStack() as stack:
-
-        def visit_one(project, phone=False):
-            site = stack.enter_context(contextlib.closing(Site(project.path)))
-            root = stack.enter_context(hosted(create_app(site, editor)))
-            tab = open_tab(root + path_of(invite(project, "w")[0]), phone)
-            tab.site, tab.root = site, root
-            tab.wait()
-            return tab
-
-        yield visit_one
-
-
 class Suggester:
     """Fills an answer in, so that a stray Submit would be accepted."""
 
     @hookimpl
     def suggest_answer(self):
         return ["travel"]
-
-
-def path_of(link):
-    return link[link.index("/gi/") :]
 
 
 def centre(box):
@@ -111,9 +80,15 @@ def test_no_press_answers_a_question_that_was_not_yet_shown(make_project, visit)
 
     # A button that goes down before a question is shown, and up long after.
     place = centre(submit.bounding_box())
-    page.route("**/api/dm/actions*", lambda route: (page.mouse.down(), route.continue_()), times=1)
     page.mouse.move(*place)
-    tab.advance(lambda: page.keyboard.press("Control+Enter"))
+    page.evaluate("() => { [window.frame, window.late] = [requestAnimationFrame, []]; }")
+    page.evaluate("() => { requestAnimationFrame = (act) => late.push(act); }")
+    before = tab.step
+    page.keyboard.press("Control+Enter")  # without frames, the next question is not drawn
+    page.wait_for_selector("body.gi-settling")
+    page.mouse.down()
+    page.evaluate("() => { requestAnimationFrame = frame; late.forEach((act) => frame(act)); }")
+    tab.wait(before)
     settled(tab)
     page.mouse.up()
     assert answers() == 4
@@ -216,7 +191,7 @@ def test_pages_outlast_an_outage_and_a_report_in_practice_is_kept(make_project, 
         expect(page.get_by_text("you still need to answer this one")).to_be_visible()
         expect(page.get_by_text("another question in its place")).to_be_hidden()
         page.locator("#gi-reason").fill(words)
-        with page.expect_response("**/annotations"):
+        with page.expect_response("**/annotations?*"):
             page.get_by_role("button", name="Send report").click()
         expect(tab.feedback).to_contain_text("we have your report")
     [report] = table(project, "reports")

@@ -8,7 +8,7 @@ import threading
 from playwright.sync_api import Error, expect, sync_playwright
 from werkzeug.serving import make_server
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 15_000
 expect.set_options(timeout=PATIENCE_MS)
 READY = """(before) => document.querySelector("#gi-continue, .gi-wait, .gi-finished, .gi-stopped")
     ? document.readyState === "complete" && document.querySelector("[name=step]")?.value !== before
@@ -42,6 +42,10 @@ def hosted(app):
             yield f"http://127.0.0.1:{server.port}"
         finally:
             server.shutdown()
+
+
+def path_of(link):
+    return link[link.index("/gi/") :]
 
 
 class Tab:

@@ -79,6 +79,11 @@
     });
   }
 
+  function promise(asked) {
+    [promised, drawing] = [asked, true];
+    giStudio.expect(asked.task.id);
+  }
+
   // Gets the editor to show what is wanted, as soon as it can.
   function turn() {
     const reply = waiting;
@@ -86,7 +91,7 @@
     if (reply) return reply(wanted);
     if (drawing) return;
     if (wanted.task.id === task.id) return whenDrawn(wanted, false);
-    [promised, drawing] = [wanted, true];
+    promise(wanted);
     giStudio.askForTask();
   }
 
@@ -130,7 +135,6 @@
     const { id, gi } = asked.task;
     const result = gi.begun?.result ?? drafts?.of(id) ?? [];
     const begun = result.length || gi.begun ? [{ id: 1, result, created_at: new Date().toISOString() }] : [];
-    giStudio.endSubmitting();
     whenDrawn(asked, true);
     return Response.json({ ...asked.task, annotations: [], drafts: begun });
   }
@@ -150,7 +154,7 @@
       // For the reason PAUSED, the editor keeps its task as it is, and shows no error of its own.
       return Response.json({ display_context: { reason: "PAUSED" } }, { status: 422 });
     }
-    [promised, drawing] = [asked, true];
+    promise(asked);
     drafts?.forget();
     return Response.json({ id: task.id }, { status: 201 });
   }

@@ -41,8 +41,16 @@ window.giStudio = (() => {
     // Has the editor ask for its next task, as it does after a submission.
     askForTask: () => window.dataManager.lsf.loadTask(),
 
-    // The editor takes no keys for 200 ms after a submission, however soon the next task comes.
-    endSubmitting: () => window.Htx?.setFlags({ isSubmitting: false }),
+    // Says that the task with this id comes next. Left to itself, the editor draws the old one twice more on the way,
+    // and takes no keys for 200 ms after a submission.
+    expect(id) {
+      const wrapper = window.dataManager.lsf;
+      wrapper.setLoading = (loading, ...rest) => {
+        if (!loading && window.Htx.task?.id !== id) return;
+        if (!loading) window.Htx.setFlags({ isSubmitting: false });
+        Object.getPrototypeOf(wrapper).setLoading.call(wrapper, loading, ...rest);
+      };
+    },
 
     // Whether the user has done something on this task that the editor can undo.
     canUndo: () => Boolean(window.Htx?.annotationStore?.selected?.history.canUndo),
