@@ -1,7 +1,9 @@
 """Whatever workers, the clock and the manager do, and in any order, the store's promises hold."""
 
 import itertools
+import json
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -24,6 +26,8 @@ class Study(RuleBasedStateMachine):
         self.project = Project.open(self.scratch.name, self.clock, seed=0, durable=False)
         self.workers = {name: Annotator(self.project, name) for name in "abcd"}
         self.shown, self.acknowledged, self.earned, self.items, self.restored = [], set(), {}, 0, False
+        self.provisional = {}  # by worker: the step, and the answer to it that can still be taken back
+        self.held, self.began = set(), self.clock.now
         self.add(3)
 
     def teardown(self):
@@ -36,6 +40,7 @@ class Study(RuleBasedStateMachine):
 
     def newcomers_finish_the_job(self):
         self.clock.now += 3600
+        self.project.confirm_overdue()
         for number in itertools.count():
             if (newcomer := Annotator(self.project, f"new{number}")).next().kind == "finished":
                 break
@@ -49,7 +54,10 @@ class Study(RuleBasedStateMachine):
 
     @rule(name=NAMES)
     def look(self, name):
-        step = self.project.next_step(name)
+        self.settle(name)
+        self.see(name, self.project.next_step(name))
+
+    def see(self, name, step):
         if step.kind == "page":
             self.project.answer(name, step.id, None)
         elif step.kind == "question":
@@ -69,21 +77,71 @@ class Study(RuleBasedStateMachine):
     def answer_any_step(self, data, right):
         self.send(*data.draw(st.sampled_from(self.shown)), right)
 
-    def send(self, name, step, right):
+    def send(self, name, step, right, **delivery):
         worker = self.workers[name]
         value = worker.right(step) if right else worker.wrong(step)
-        if self.project.answer(name, step.id, value).accepted and not worker.is_known(step):
+        resent = name in self.provisional and self.provisional[name][0].id == step.id
+        if not resent:
+            self.settle(name)
+        if self.project.answer(name, step.id, value, **delivery).accepted and not resent:
+            self.provisional[name] = step, value
+            if not (delivery and self.project.steps_in_line(name).provisional == step.id):
+                self.settle(name)
+
+    def settle(self, name):
+        """Expect the worker's provisional answer in the store from now on."""
+        step, value = self.provisional.pop(name, (None, None))
+        if step and not self.workers[name].is_known(step):
             self.acknowledged.add(("s" + step.text.split()[0].removeprefix("Person"), name, frozenset(value)))
+
+    def follow(self, name, line):
+        if line.held:
+            self.held.add((name, line.held.id, line.held.text))
+        if line.now:
+            self.see(name, line.now)
+        return line.now if line.now and line.now.kind == "question" else None
+
+    @rule(name=NAMES, rightly=st.lists(st.booleans(), min_size=1, max_size=5), seconds=st.sampled_from([0, 2, 1e6]))
+    def work_ahead(self, name, rightly, seconds):
+        for right in rightly:
+            if step := self.follow(name, self.project.steps_in_line(name)):
+                self.clock.now += 1
+                self.send(name, step, right, provisional=True, seconds=seconds)
+
+    @precondition(lambda self: self.provisional)
+    @rule(data=st.data(), back=st.booleans())
+    def confirm_or_take_back(self, data, back):
+        step, _ = self.provisional[name := data.draw(st.sampled_from(sorted(self.provisional)))]
+        line = (self.project.take_back if back else self.project.confirm)(name, step.id)
+        if not back:
+            self.settle(name)
+        elif not line.provisional:
+            del self.provisional[name]
+        self.follow(name, line)
+
+    @precondition(lambda self: self.held)
+    @rule(data=st.data())
+    def answer_a_step_that_is_only_held(self, data):
+        name, step, _ = data.draw(st.sampled_from(sorted(self.held)))
+        with self.project.read_turn(name) as turn:
+            found = turn.tx.assignments.find(turn.worker.id, step)
+        if found and "held" in found.detail and name not in self.provisional:
+            assert self.project.answer(name, step, []).stale and self.project.skip(name, step).stale
 
     @precondition(lambda self: self.shown)
     @rule(data=st.data())
     def skip(self, data):
         name, step = data.draw(st.sampled_from(self.shown))
+        self.settle(name)
         self.project.skip(name, step.id)
 
     @rule(seconds=st.sampled_from([5, 700]))
     def wait(self, seconds):
         self.clock.now += seconds
+        if seconds > 5:
+            self.project.confirm_overdue()
+            for name in list(self.provisional):
+                self.settle(name)
 
     @rule(name=NAMES, withdraw=st.sampled_from([None, 0]))
     def stop(self, name, withdraw):
@@ -99,8 +157,15 @@ class Study(RuleBasedStateMachine):
 
     @invariant()
     def acknowledged_answers_are_stored_once(self):
-        stored = [(row["item"], row["worker"], frozenset(row["value"])) for row in table(self.project, "answers")]
+        with self.project.read() as tx:
+            rows = tx._db.all(
+                """SELECT items.key, name, value FROM answers JOIN workers ON workers.id = answers.worker
+                   JOIN steps ON steps.id = answers.step JOIN tasks ON tasks.id = task JOIN items ON items.id = item"""
+            )
+        stored = [(key, name, frozenset(json.loads(value))) for key, name, value in rows]
         assert set(stored) == self.acknowledged
+        exported = {(row["item"], row["worker"], frozenset(row["value"])) for row in table(self.project, "answers")}
+        assert exported == self.acknowledged or (self.provisional and exported > self.acknowledged)  # one is overdue
         assert len(stored) == len({answer[:2] for answer in stored})
 
     @invariant()
@@ -115,6 +180,14 @@ class Study(RuleBasedStateMachine):
                 assert (votes, leases) == (real_votes, real_leases)
                 assert room == (max(0, wanted - votes - leases) if state == "open" else 0)
                 assert self.restored or cap == "adaptive" or votes + leases <= cap
+
+    @invariant()
+    def only_what_was_shown_counts_and_no_time_is_made_up(self):
+        with self.project.read() as tx:
+            steps = tx._db.all("SELECT gold, detail FROM steps WHERE gold IS NOT NULL")
+            shown = Counter(gold for gold, detail in steps if "held" not in json.loads(detail or "{}"))
+            assert +Counter(tx.gold.exposure()) == shown
+            assert all(seconds <= tx.now - self.began for (seconds,) in tx._db.all("SELECT seconds FROM answers"))
 
     @invariant()
     def pay_never_shrinks(self):

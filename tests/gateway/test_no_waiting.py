@@ -12,6 +12,7 @@ from support.crowd import table, write_jsonl
 from gated import ImportRequest, import_files, invite
 
 ANSWERS = "**/annotations?*"
+LOADED = "performance.getEntriesByType('resource')"
 BOXES = """<View><Image name="shown" value="$file"/>
     <RectangleLabels name="box" toName="shown"><Label value="Cat"/></RectangleLabels></View>"""
 
@@ -41,13 +42,11 @@ def test_questions_come_without_the_network_and_unsent_answers_wait_for_their_ow
     project = make_project(6, "base", votes=1, consent__text="Read this.")
     tab = visit(project)
     page = tab.page
-    page.wait_for_function("() => performance.getEntries().some(({ name }) => name.includes('studio.js'))")
+    page.wait_for_function(f"() => {LOADED}.some((one) => one.name.includes('studio.js'))")
     page.wait_for_load_state("networkidle")
     page.check("#gi-yes")
     tab.advance()
-    fetched = page.evaluate(
-        "performance.getEntriesByType('resource').filter((one) => one.transferSize).map((one) => one.name)"
-    )
+    fetched = page.evaluate(f"{LOADED}.filter((one) => one.transferSize).map((one) => one.name)")
     assert {path.removeprefix(tab.root) for path in fetched} <= {"/api/line", "/sw.js"}
 
     page.route(ANSWERS, lambda route: None)  # no reply ever comes
@@ -150,9 +149,7 @@ def test_the_next_image_is_fetched_ahead_and_boxes_come_back(make_project, visit
     import_files(project, "items", ImportRequest([rows]))
     tab = visit(project)
     page = tab.page
-    page.wait_for_function(
-        "() => performance.getEntries().some(({ name }) => /media/.test(name) && !name.includes(document.body.dataset.step))"
-    )
+    page.wait_for_function(f"() => {LOADED}.some((one) => /media.(?!{tab.step})/.test(one.name))")
     page.locator(".lsf-label").first.click()
     canvas = page.locator(".app-wrapper canvas").first.bounding_box()
     page.mouse.move(canvas["x"] + 30, canvas["y"] + 40)
@@ -164,7 +161,7 @@ def test_the_next_image_is_fetched_ahead_and_boxes_come_back(make_project, visit
 
     tab.context.set_offline(True)
     first = submit(tab)
-    page.wait_for_function("() => document.querySelector('.app-wrapper img')?.naturalWidth === 400")
+    page.wait_for_function("() => document.querySelector('.lsf-image img')?.naturalWidth === 400")
     assert not page.evaluate("giStudio.lacksMedia()")
     page.evaluate("giLine.takeBack()")  # the notice of the outage covers the button
     tab.context.set_offline(False)

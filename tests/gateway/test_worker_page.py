@@ -46,15 +46,17 @@ def settled(tab):
 
 
 def test_no_press_answers_a_question_that_was_not_yet_shown(make_project, visit):
-    project = make_project(6, "base", votes=1)
+    project = make_project(6, "base", votes=1, consent__text="Read this.")
     tab = visit(project)
     tab.site.main.config.manager.register(Suggester())
-    tab.tick(["travel"])
+    tab.page.check("#gi-yes")
+    tab.advance()
     tab.advance()
     page, submit = tab.page, tab.page.get_by_test_id("bottombar-submit-button")
 
     def answers():
         settled(tab)
+        tab.wait()
         assert tab.ticked() == ["travel"] and tab.errors == []
         return len(table(project, "answers"))
 
@@ -109,6 +111,7 @@ def test_an_empty_answer_must_be_meant_and_fast_keys_break_nothing(make_project,
     while tab.step == before:
         for key in ("Control+Enter", "1", "Backspace"):
             tab.page.keyboard.press(key)
+    tab.wait()
     settled(tab)
     expect(tab.page.get_by_label("Nothing to mark")).not_to_be_checked()
     assert [row["value"] for row in table(project, "answers")] == [[]]

@@ -5,6 +5,7 @@ The bank and the platform stand outside the store, so no restore can make them f
 
 import contextlib
 import csv
+import functools
 import io
 import random
 from collections import Counter
@@ -12,7 +13,7 @@ from decimal import Decimal
 
 import pytest
 from sqlalchemy import inspect
-from support.crowd import Annotator, table, write_jsonl
+from support.crowd import Annotator, Page, table, write_jsonl
 
 from gated import ImportRequest, InputError, Project, export, import_files
 from gated.engine.endings import STOPS
@@ -41,7 +42,8 @@ SETTINGS = {
     "recruiting__screened_out_cents": REWARDS["SCREENED OUT"],
 }
 STEPS = {
-    "work": 30,
+    "work": 18,
+    "work_ahead": 14,
     "wait": 3,
     "stop": 3,
     "withdraw": 1,
@@ -72,6 +74,7 @@ class Study:
     def step(self):
         [name] = self.random.choices(list(STEPS), list(STEPS.values()))
         getattr(self, name)()
+        self.project.confirm_overdue()  # as the job does
         self.nobody_is_paid_twice()
         self.own_endings_stand()
         self.undo_restores_everything()
@@ -89,10 +92,14 @@ class Study:
 
     # What workers and the manager do.
 
-    def work(self):
+    def work_ahead(self):
+        """Work as the page does, taking some answers back. The last one may be left provisional."""
+        self.work(functools.partial(Page, slips=lambda step: self.random.random() < 0.2))
+
+    def work(self, kind=Annotator):
         name = self.random.choice(self.names)
         manner = self.names.index(name) % 6
-        worker = Annotator(self.project, name, lambda step: manner == 0)
+        worker = kind(self.project, name, lambda step: manner == 0)
         for _ in range(self.random.randint(1, 9)):
             step = worker.next()
             if name in self.own and not self.is_stopped(name) and self.own[name] == "complete":

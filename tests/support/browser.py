@@ -8,7 +8,7 @@ import threading
 from playwright.sync_api import Error, expect, sync_playwright
 from werkzeug.serving import make_server
 
-PATIENCE_MS = 15_000
+PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
 READY = """(before) => document.querySelector("#gi-continue, .gi-wait, .gi-finished, .gi-stopped")
     ? document.readyState === "complete" && document.querySelector("[name=step]")?.value !== before

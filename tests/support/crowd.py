@@ -110,6 +110,41 @@ class Annotator:
         return [step for step in self.steps if in_batch(step)]
 
 
+class Page(Annotator):
+    """Works as the worker's page does: with a question held ahead, and answers that can be taken back.
+
+    Where `slips(step)` is true, it first gives a wrong answer and takes that back. `waits` counts the answers to
+    batches after which the next question was not the one in hand.
+    """
+
+    def __init__(self, project, name, errs=lambda step: False, slips=lambda step: False):
+        super().__init__(project, name, errs)
+        self.slips, self.line, self.waits = slips, None, 0
+
+    def next(self):
+        self.line = self.project.steps_in_line(self.name)
+        if not self.line.now:
+            self.line = self.project.confirm(self.name, self.line.provisional)
+        return self.line.now
+
+    def send(self, step, value):
+        self.project.clock.now += 2
+        reply = self.project.answer(self.name, step.id, value, seconds=2, provisional=True)
+        self.line = self.project.steps_in_line(self.name)
+        return reply
+
+    def do(self, step):
+        if not in_batch(step):
+            return super().do(step)
+        self.steps.append(step)
+        if self.slips(step) and self.send(step, self.wrong(step)).accepted and self.line.provisional:
+            self.line = self.project.take_back(self.name, step.id)
+            assert self.line.now == step
+        held = self.line.held
+        assert self.send(step, (self.wrong if self.errs(step) else self.right)(step)).accepted
+        self.waits += held is None or held != self.line.now
+
+
 def in_batch(step):
     return step.progress.startswith("Batch")
 

@@ -29,11 +29,11 @@ window.giLineOf = ({ first, edition, takeBackSeconds }, view) => {
   }
 
   function hold(task) {
-    if (task && task.id !== held?.id && task.gi.media) fetchMedia(task.gi.media);
+    if (task && task.id !== held?.id && task.gi.media) fetchMedia([...(current?.gi.media ?? []), ...task.gi.media]);
     held = task?.gi.edition === edition ? task : null;
   }
 
-  // Puts files in the browser's cache, one after another so that they leave room for those on screen.
+  // Puts files in the browser's cache, one after another, so that those on screen come first.
   async function fetchMedia(addresses) {
     const { signal } = (fetching = (fetching.abort(), new AbortController()));
     for (const address of addresses) {
