@@ -21,15 +21,7 @@ from gated.store.queries import ReadAhead
 from gated.store.session import Session
 from gated.store.state import StateRows
 from gated.store.tables import Tables
-
-
-class Trial:
-    """A part of a transaction that is undone unless it is kept."""
-
-    kept = False
-
-    def keep(self) -> None:
-        self.kept = True
+from gated.store.trials import Trial, savepoint
 
 
 class Transaction:
@@ -77,10 +69,9 @@ class Transaction:
     @contextmanager
     def trial(self) -> Iterator[Trial]:
         """Undo what the block writes to the store, unless it calls `keep` on what this gives."""
-        trial, versions, writes = Trial(), dict(self.versions), self._state.writes
-        self._db.savepoint()
-        yield trial
-        self._db.end_savepoint(trial.kept)
+        versions, writes = dict(self.versions), self._state.writes
+        with savepoint(self._db) as trial:
+            yield trial
         if not trial.kept:
             self.versions.update(versions)
             self._ahead.items.clear()

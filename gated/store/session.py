@@ -40,16 +40,6 @@ class Session(abc.ABC):
         """Undo the transaction, if there is one."""
         self.connection.rollback()
 
-    def savepoint(self) -> None:
-        """Mark a point in the transaction to which it can be undone."""
-        self.queue("SAVEPOINT trial")
-
-    def end_savepoint(self, keep: bool) -> None:
-        """Keep or undo what was done since the last savepoint."""
-        if not keep:
-            self.queue("ROLLBACK TO SAVEPOINT trial")
-        self.queue("RELEASE SAVEPOINT trial")
-
     def is_open(self) -> bool:
         """Say whether an idle connection can still be used."""
         return self.connection.is_valid
