@@ -131,7 +131,9 @@ def test_a_worker_is_not_sent_away_from_the_task_that_they_hold(make_project):
 
 
 def test_nothing_is_held_where_there_is_feedback_and_gold_that_is_never_shown_is_not_used_up(make_project):
-    project = make_project(30, gold_injection__schedule="every", gold_injection__per_batch=10, **QUICK)
+    project = make_project(
+        30, gold_injection__schedule="every", gold_injection__per_batch=10, screening__tries=2, **QUICK
+    )
     page = Page(project, "w")
     screening = page.next()
     assert page.line.held is None

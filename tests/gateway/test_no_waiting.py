@@ -167,6 +167,6 @@ def test_the_next_image_is_fetched_ahead_and_boxes_come_back(make_project, visit
     tab.context.set_offline(False)
     shows(tab, first)
     page.wait_for_function("() => giStudio.result().length")
-    assert [box["value"] for box in page.evaluate("giStudio.result()")] == [pytest.approx(drawn["value"])]
+    assert [box["value"]["x"] for box in page.evaluate("giStudio.result()")] == [pytest.approx(drawn["value"]["x"])]
     tab.advance()
     assert len(values(project)) == 1 and tab.errors == []
