@@ -135,7 +135,8 @@ class Page(Annotator):
 
     def do(self, step):
         if not in_batch(step):
-            return super().do(step)
+            super().do(step)
+            return
         self.steps.append(step)
         if self.slips(step) and self.send(step, self.wrong(step)).accepted and self.line.provisional:
             self.line = self.project.take_back(self.name, step.id)
