@@ -69,7 +69,11 @@ def choose_stage(turn: Turn) -> Stage | None:
 
 @hookspec(firstresult=True)
 def next_step(turn: Turn) -> Offer | End | None:
-    """Show something in `turn.stage`. By default it is the first task in the queue."""
+    """Show something in `turn.stage`. By default it is the first task in the queue.
+
+    It may be asked before the steps in `turn.unanswered` are answered, and more than once. What it writes is then
+    undone unless the step is issued, so change nothing outside the transaction.
+    """
 
 
 @hookspec(firstresult=True)
