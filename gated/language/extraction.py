@@ -64,7 +64,7 @@ def update_catalogues(folder: Path, found: Catalog, new: Iterable[str] = ()) -> 
             with path.open("rb") as file:
                 catalog = pofile.read_po(file, locale=path.stem)
         else:
-            catalog = Catalog(path.stem, header_comment="", fuzzy=False)
+            catalog = Catalog(path.stem, header_comment=f"# Translations into {path.stem}.", fuzzy=False)
         catalog.update(found, no_fuzzy_matching=True, update_creation_date=False)
         _write(path, catalog)
         lacking[path.stem] = sum(

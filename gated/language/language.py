@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from functools import cached_property
@@ -17,6 +18,7 @@ STARTER: Final = "starter"
 """The gettext context of the wording in the label sets that templates ship."""
 
 QUOTATION_MARKS: Final = tuple('"“”„«»‘’')
+DIRECTIONS: Final = {"L": "ltr", "R": "rtl", "AL": "rtl"}
 FIRST_STRONG_ISOLATE, END_OF_ISOLATE = "\u2068", "\u2069"
 
 
@@ -84,14 +86,18 @@ class Language:
         """Write a list, with the language's “and”."""
         return " and ".join(parts) if self.is_english else lists.format_list(list(parts), locale=self.locale)
 
+    def isolated(self, text: str) -> str:
+        """Put Unicode's invisible isolates round a text that runs the other way, so that its punctuation stays put."""
+        first = next((DIRECTIONS[kind] for kind in map(unicodedata.bidirectional, text) if kind in DIRECTIONS), None)
+        return text if first in (None, self.direction) else f"{FIRST_STRONG_ISOLATE}{text}{END_OF_ISOLATE}"
+
     def _fill(self, text: str, values: Mapping[str, object]) -> str:
         def value(found: re.Match[str]) -> str:
             given = values.get(found[1], found[0])
             if isinstance(given, int | float | Decimal):
                 return self.number(given)
-            # What is quoted is someone's own text, which may run the other way.
-            isolated = text.endswith(QUOTATION_MARKS, 0, found.start()) and self.direction == "rtl"
-            return f"{FIRST_STRONG_ISOLATE}{given}{END_OF_ISOLATE}" if isolated else str(given)
+            is_quoted = text.endswith(QUOTATION_MARKS, 0, found.start())  # and so someone's own text
+            return self.isolated(str(given)) if is_quoted else str(given)
 
         return PLACEHOLDER.sub(value, text) if values else text
 

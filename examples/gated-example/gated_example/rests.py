@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gated import Figure, Offer, Panel, PluginSettings, StateValue, WorkerState, hookimpl, setting
+from gated import Figure, Offer, Panel, PluginSettings, StateValue, WorkerState, gettext, hookimpl, setting
 
 PHASE = "teaching"
 AFTER = ["tutorial", "screening"]
@@ -21,7 +21,7 @@ class Stint(WorkerState, name="rests"):
 @hookimpl
 def next_step(turn):
     if Stint.of(turn.worker).answers >= turn.settings(Settings).every:
-        return Offer("rest", title="Time for a rest", text="Look away from the screen for a minute.")
+        return Offer("rest", gettext("Time for a rest"), gettext("Look away from the screen for a minute."))
     return None
 
 

@@ -4,9 +4,9 @@
 (() => {
   // Places that hold only the editor's words.
   const OWN = `.lsf-bottombar, .lsf-panel-tabs__tab, [data-testid=empty-state], .lsf-view-controls, .lsf-view-controls__label,
-    .lsf-annotation-history__section-head, .lsf-details__section-head, .lsf-relations__section-head, .lsf-region-editor__text,
+    .lsf-annotation-history__section-head, .lsf-details__section-head, .lsf-relations__section-head, .lsf-detailed-region label,
     .lsf-region-meta__result > :first-child, .lsf-detailed-region__warning-text, .lsf-toolbar, .lsf-timeline-controls,
-    .lsf-audio-config__modal, .lsf-audio-control__modal, .lsf-pagination, .lsf-image-progress, .lsf-settings, .lsf-keys,
+    .lsf-audio-config__modal, .lsf-audio-control__modal, .lsf-pagination, .lsf-image-progress, .lsf-settings-modal,
     .ant-modal-confirm-title, .ant-modal-confirm-btns, [data-testid=textarea-submit-section]`;
   // Places that may hold a text of the labelling config instead, each with the attribute that would have put it there.
   const SHARED = {
