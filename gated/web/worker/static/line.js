@@ -4,7 +4,7 @@
 //
 // `view` is the page. It has `show(task, refusal)`, `between()` for when nothing can be shown until an answer is
 // confirmed, `offer(canTakeBack)`, `say(text)`, `left()` for the answer in progress, and `leave(address)`.
-window.giLineOf = ({ first, edition, takeBackSeconds }, view) => {
+window.giLineOf = ({ project, first, edition, takeBackSeconds }, view) => {
   const MOST_MEDIA_BYTES = 20e6; // more than this is left to stream when it is shown
   const begun = new Map(); // by step: the `result` and `browser` that the worker left it with, and its `seconds` on screen
   let current = null; // the task on screen, or null between two
@@ -142,5 +142,7 @@ window.giLineOf = ({ first, edition, takeBackSeconds }, view) => {
   }
 
   inTurn(start);
+  // If this does not arrive, the server confirms the answer by itself a little later.
+  addEventListener("pagehide", () => last && navigator.sendBeacon(`/api/tasks/${last.id}/confirm?project=${project}`));
   return { submit, confirm, takeBack, current: () => current?.id };
 };
