@@ -69,7 +69,7 @@ class Study:
         self.names = [f"{number:024x}" for number in range(12)]  # ids of Prolific's form
         self.bank, self.submitted, self.files, self.backups = Counter(), {}, [], []
         self.own, self.moved = {}, False
-        self.tables = inspect(project.database.engine).get_table_names()
+        self.tables = set(inspect(project.database.engine).get_table_names()) - {"actions"}  # which lists exports
 
     def step(self):
         [name] = self.random.choices(list(STEPS), list(STEPS.values()))
