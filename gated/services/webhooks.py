@@ -57,7 +57,7 @@ def listed(project: Project, *, actor: Actor) -> list[Listed]:
 
 
 def subscribe(project: Project, url: str, events: Sequence[str] = (), *, actor: Actor) -> Listed:
-    """Have an address told of some events, or of all, from now on.
+    """Have an address told of some events, or of all.
 
     An address that is there already keeps its id, its secret and its waiting messages, and is tried again at once.
     """

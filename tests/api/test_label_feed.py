@@ -6,7 +6,8 @@ import threading
 from pathlib import Path
 
 import pytest
-from support.crowd import Annotator, item, made_up_truth, table
+from support.crowd import Annotator, item, table
+from support.relabelling import change
 
 from gated import Project, Row, add_items
 from gated.services import corpus, decisions, feed, managing
@@ -19,14 +20,18 @@ def exported(project):
     return {row["id"]: row for row in table(project, "labels")}
 
 
+def label_names(config):
+    return [option.name for option in config.template.stages[0].options if not option.abstains]
+
+
 def vote(project, name, rng, count=6, accuracy=0.8):
     with project.write() as tx:
         voter = tx.workers.enrol(name)
         tasks = [task for one in tx.items.with_tasks() for task in one.tasks if task.state == "open"]
         tasks = [task for task in tasks if voter.status == "active" and not tx.assignments.exists(voter.id, task.id)]
         for task in rng.sample(tasks, min(count, len(tasks))):
-            truth = made_up_truth(tx.items.record(task.item)["text"])
-            tx.votes.add(task, voter.id, truth if rng.random() < accuracy else ["travel"])
+            names = label_names(tx.config)
+            tx.votes.add(task, voter.id, [names[task.item % len(names) if rng.random() < accuracy else 0]])
 
 
 class Happenings:
@@ -55,7 +60,9 @@ class Happenings:
 
     def adjudication(self):
         number, record = self.any_item()
-        decisions.decide(self.project, number, record | {"relations": ["lived_in"]}, actor=MANAGER)
+        decisions.decide(
+            self.project, number, record | {"relations": label_names(self.project.config)[:1]}, actor=MANAGER
+        )
 
     def removal(self):
         corpus.remove(self.project, self.any_item()[0], actor=MANAGER)
@@ -68,6 +75,14 @@ class Happenings:
 
     def new_column(self):
         add_items(self.project, [Row(Path(), 1, self.any_item()[1] | {f"n{self.rng.random()}": 2**70})])
+
+    def renaming(self):
+        name = self.rng.choice(label_names(self.project.config))
+        change(self.project, renamed={name: f"{name}_2"})
+
+    def merging(self):
+        one, other = self.rng.sample(label_names(self.project.config), 2)
+        change(self.project, renamed={one: other})
 
     def settings(self):
         file = self.project.folder / "project.toml"

@@ -187,6 +187,8 @@ def test_a_nul_in_an_id_is_no_failure_on_postgresql(make_project, connect, postg
 def test_errors_from_outside_an_operation_have_the_same_shape(make_project, program, connect, monkeypatch):
     program.get("/v1", 404)
     program.get("/v1/nothing/here", 404)
+    program.get(f"/v1/projects/{2**70}/gold", 404)
+    assert program.call("DELETE", f"gold/{2**70}") == {"removed": False}
     program.call("PATCH", "items", status=405)
     assert {"GET", "POST"} <= set(program.reply.allow)
     program.call("POST", "items", status=413, data=b" " * (limits.API_BYTES + 1))
@@ -219,6 +221,7 @@ def test_media_comes_by_url_and_never_from_the_servers_files(program, tmp_path):
 
 
 def test_what_a_token_does_is_in_the_history_under_its_name(project, program):
+    Annotator(project, "ann").run()
     with project.read() as tx:
         last = tx.history.last()
     program.post("items", items=[item(50)])

@@ -21,7 +21,7 @@ def test_a_webhook_is_added_shown_with_its_last_failure_and_removed(manager):
     with receiver() as hook:
         hook.status = 503
         page = manager.post("api/webhooks", url=hook.url, events=["worker.stopped", "budget.spent"])
-        assert "Told of budget.spent, worker.stopped" in page
+        assert "Told of budget spent, worker stopped" in page
         with manager.project.write() as tx:
             announce(tx, "budget.spent", {})
         webhooks.deliver(manager.project, number := manager.hidden("api")["webhook"])

@@ -23,7 +23,7 @@ FOR_COMMANDS = re.compile(r"`gated [a-z]|(?<![\w-])--[a-z]{3}")
 # Code whose messages only an operator can meet: it runs before there is a console, or only from a command.
 OPERATORS = re.compile(
     r"/(commands|cli|conformance|replay|jobs|processes|backups|store|studio)/|gated/(config/folder|services/moving|web/app|web/__main__)\.py"
-    r"|gated/web/console/"
+    r"|gated/web/(console|api)/"
     r"|gated/simulation/plot|ml_backend/(app|extractor|settings|plugins/model)\.py"
 )
 ROOT = Path(gated.__file__).parent.parent

@@ -24,7 +24,7 @@ from gated.web import visitors
 from gated.web.api.errors import STATUSES, Error, MalformedError
 
 ROOT: Final = "/v1"
-PROJECT: Final = "/projects/<int(min=1,max=999999999):project>"
+PROJECT: Final = "/projects/<int:project>"  # with bounds, Werkzeug answers 405 to a number past them
 IN_PATH: Final = {
     "project": "The project's `id`, from the list of projects.",
     "item": "The item's `id`.",

@@ -148,11 +148,11 @@ def list_gold(query: Paging) -> GoldPage:
     return GoldPage(gold=rows, **paging)
 
 
-@operation(blueprint, "DELETE", f"{PROJECT}/gold/<int(min=1,max=2147483647):gold>", "expert")
+@operation(blueprint, "DELETE", f"{PROJECT}/gold/<int:gold>", "expert")
 def remove_gold(gold: int) -> Removal:
     """Stop asking and scoring a gold."""
     with project().read() as tx:
-        entry = blinding.gold(tx, gold, actor())
+        entry = next((one for one in blinding.visible_gold(tx, actor()) if one.id == gold), None)
     if entry:
         authoring_gold.remove(project(), entry, actor=actor())
     return Removal(removed=entry is not None)

@@ -44,7 +44,7 @@ def make_token() -> ResponseReturnValue:
 @action(blueprint, "/webhooks", index)
 def add_webhook() -> Done:
     webhooks.subscribe(project(), read(WebhookForm).url.data, request.form.getlist("events"), actor=actor())
-    return Done("The webhook is saved. It is told of what happens from now on.")
+    return Done("The webhook is saved.")
 
 
 @action(blueprint, "/webhooks/remove", index)
