@@ -9,7 +9,6 @@ from typing import Final
 
 from gated import limits
 from gated.config.folder import GOLD_FILE, Folder
-from gated.config.version import Config
 from gated.engine import edits
 from gated.engine.loading import parse_gold_file
 from gated.errors import GatedError, InputError
@@ -42,12 +41,10 @@ class Draft:
         path = self.project.folder / name
         return read_text(path) if path.exists() else ""
 
-    def require(self, name: str, seen: str | None = None) -> None:
+    def require(self, name: str) -> None:
         """Raise CollisionError now if a file has changed since the form in hand was opened, and not only on saving."""
         with self.project.read() as tx:
             tx.history.check(edits.subject(name))
-        if seen and seen != edition(self.project.config, name):
-            raise InputError(f"{name} was changed elsewhere since you opened this page. Check it and try again.")
 
     def gold(self) -> dict[int, Record]:
         """Give the gold file's records, by the fingerprint of each one's question."""
@@ -64,11 +61,6 @@ class Draft:
         """Key records by the fingerprint of what workers see of them."""
         content = self.project.config.template.content
         return {fingerprint(content(record)): record for record in records}
-
-
-def edition(config: Config, name: str) -> str:
-    """Hash a file as it is now. A form carries the hash, so that it is refused if the file has changed meanwhile."""
-    return str(fingerprint(config.files.get(name, "")))
 
 
 @contextmanager

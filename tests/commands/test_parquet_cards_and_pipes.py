@@ -137,3 +137,10 @@ def test_a_fault_in_standard_input_is_named_so(pets):
     )
     assert "Standard input is empty" in piped("", "import", pets.path, "items", "-", fails=True)
     assert "only once" in piped("text\nHi\n", "import", pets.path, "items", "-", "-", fails=True)
+
+
+def test_votes_are_aggregated_from_standard_input_into_parquet(tmp_path):
+    piped(
+        "item,worker,label\n1,a,x\n1,b,x\n2,a,y\n2,b,y\n", "aggregate", "-", "-o", path := tmp_path / "labels.parquet"
+    )
+    assert [row["label"] for row in read_parquet(path)] == ["x", "y"]

@@ -284,3 +284,12 @@ def test_an_expert_s_answers_follow_the_labels_and_do_not_fix_the_terms_of_pay(p
     with project.read() as tx:
         carried = [LabelHistory(tx).carried(version, tx.config.stages["choices"], [name]) for name in ("cat", "dog")]
     assert carried == [["lynx"], None]
+
+
+def test_new_words_alone_leave_the_open_question_and_no_table_in_the_file(pets):
+    project = pets("cat")
+    step = project.next_step("a")
+    for _ in range(2):
+        assert change(project, {"cat": {"definition": "It purrs."}}) == "The labels are saved."
+        assert "changes" not in (project.path / "labels.toml").read_text()
+    assert project.next_step("a").id == step.id

@@ -41,9 +41,9 @@ class Material:
         self.starters = 0
         self.set_aside: Final[list[Record]] = []
         self.losses: Final = [
-            f"Definition of {name}: {words[:120]}"
+            f"Definition of {name}: {meaning[:120]}"
             for name in change.retired
-            if (words := before[name].definition) and not starter.has(words)
+            if (meaning := before[name].definition) and not starter.has(meaning)
         ]
 
     def record(self, fields: Record, what: str, edited: bool = False) -> Record | None:

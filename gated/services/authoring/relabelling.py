@@ -116,6 +116,9 @@ def _draft(files: Draft, text: str, intent: LabelIntent, consent: str | None) ->
         edit = read_edit(tx, Folder.read(project.folder, files.changes))
         expected = edit and forecast(tx, edit)
     assert edit and expected  # a file with the table is always an edit
+    if not (edit.change or edit.material.set_aside or edit.material.starters):
+        files[LABELS_FILE] = text
+        return " ".join(saved)
     stale = [] if edit.material.related else starters.unchanged_wording(edit.new)
     files[LABELS_FILE] = with_intent(definitions.without(text, stale), intent)
     lasting = edit.change.merged or (edit.begun and (edit.change.retired or edit.change.added))
@@ -123,7 +126,8 @@ def _draft(files: Draft, text: str, intent: LabelIntent, consent: str | None) ->
     if (lasting or asked.losses or expected.impact.items) and consent not in (None, asked.consent):
         edit.new.hook.check_config(config=edit.new)  # only a change that the project would take is worth asking about
         raise asked
-    return " ".join([*saved, *expected.sentences(), *_reset(edit.old, stale)])
+    agreed = [f"Removed from your own work, as you agreed: {len(asked.losses):,}."] if asked.losses and consent else []
+    return " ".join([*saved, *expected.sentences(), *agreed, *_reset(edit.old, stale)])
 
 
 def _unsaid(project: Project, text: str) -> LabelIntent:

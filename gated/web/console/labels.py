@@ -15,18 +15,21 @@ from gated.store.label_history import LabelHistory
 from gated.template import LabelIntent
 from gated.web.console.base import Done, action, actor, project, render, section
 from gated.web.console.forms import typed
+from gated.web.console.roles import allow
 
 NEW_ROWS: Final = 3
 
 blueprint = section("labels")
 
 
+@allow("viewer")
 @blueprint.get("")
 def index() -> str:
     with project().read() as tx:
         config = tx.config
         first = next((record for _, record in CorpusQueries(tx).after(0, 1)), None)
-        begun, changes, to_check = has_begun(tx), LabelHistory(tx).changes(), relabelling.to_check(tx)
+        begun, changes = has_begun(tx), LabelHistory(tx).changes()
+        to_check = relabelling.to_check(tx) if actor().role == "manager" else []
     entries = {entry["name"]: entry for entry in definitions.table(config)[1]}
     names = _shown_names() or [*entries, *[""] * NEW_ROWS]  # a refused form keeps its rows, whatever has changed since
     return render(
@@ -67,8 +70,7 @@ def checked() -> Done:
 
 def _sources(number: int) -> list[str] | None:
     """Read which items a new label could apply to. None is any."""
-    chosen = request.form.getlist(f"split_from.{number}")
-    return None if request.form.get(f"ask.{number}", "all") == "all" and not chosen else chosen
+    return request.form.getlist(f"split_from.{number}") or ([] if typed(f"new_only.{number}") == "true" else None)
 
 
 def _shown_names() -> list[str]:
