@@ -12,10 +12,13 @@ from benchmarks.ml_ordering import ordering, votes
 from benchmarks.ml_sets import Bench
 from benchmarks.ml_solvers import solvers
 from benchmarks.ml_speed import encoding, scale
+from benchmarks.ml_start import start
+from benchmarks.ml_texts import spacy_spans, spans, text_ordering, text_speed, texts
 from benchmarks.options import data_option
 from ml_backend.caches import FileCache
 
 PARTS = {part.__name__: part for part in (accuracy, finetuned, paper, ordering, votes, encoding, scale, solvers)}
+PARTS |= {part.__name__: part for part in (texts, text_ordering, text_speed, spans, spacy_spans, start)}
 
 
 @click.command(help=__doc__)

@@ -11,8 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.ml_sets import SETS, Bench, Corpus, matrix_f1, show, with_mean
-from ml_backend.extractor import Classifier
-from ml_backend.kinds import Pairs
+from ml_backend.extractor import Classifier, Extractor
 from ml_backend.learning import Data
 from ml_backend.ordering import Pool, committee, copy_keys, order
 
@@ -28,15 +27,22 @@ class Trial:
     pool: Data
     test: Data
     copies: np.ndarray
+    model: Extractor
 
     @classmethod
     def of(cls, bench: Bench, corpus: Corpus) -> Trial:
-        model = bench.train(corpus.labelled, learner="logistic")
+        model = bench.train(corpus.labelled, kind=corpus.kind, learner="logistic")
         pool, test = (
-            Data.of(Pairs(), model.features([example.item for example in examples]), examples, [], model.labels)
+            Data.of(corpus.kind, model.features([example.item for example in examples]), examples, [], model.labels)
             for examples in (corpus.labelled, corpus.test)
         )
-        return cls(pool, test, copy_keys([example.item for example in corpus.labelled]))
+        return cls(pool, test, copy_keys([example.item for example in corpus.labelled]), model)
+
+    def answers(self, rows: np.ndarray, model: Classifier | None = None) -> np.ndarray:
+        """Answer the test with a model, which is by default the kernel's of these rows."""
+        model = model or Classifier.fit("kernel", self.pool[rows], np.random.default_rng(0))
+        found = replace(self.model, classifier=model).decide((), model.probabilities(self.test.features))
+        return np.array([np.isin(self.model.labels, one.answer) for one in found])
 
     def curve(self, learner: str, ordering: str, sizes: Sequence[int], seed: int) -> list[float]:
         """Start at random, retrain and reorder at each size, and give the F1 there."""
@@ -45,9 +51,7 @@ class Trial:
         for size in sizes:
             known, rest = self.pool[queue[:size]], queue[size:]
             model = Classifier.fit(learner, known, rng)
-            scores.append(
-                matrix_f1(self.test.labels, model.calibration.answers(model.probabilities(self.test.features)))
-            )
+            scores.append(matrix_f1(self.test.labels, self.answers(queue[:size], model)))
             if ordering != "random" and size != sizes[-1]:
                 features = self.pool.features[rest]
                 pool = Pool(model.probabilities(features), functools.partial(committee, learner, known, features, rng))
@@ -60,12 +64,12 @@ def ordering(bench: Bench) -> None:
     for name in SETS:
         trial = Trial.of(bench, bench.corpus(name))
         panels[name] = {
-            way: _mean(SIZES, [trial.curve("kernel", way, SIZES, seed) for seed in range(bench.seeds)])
+            way: mean_curve(SIZES, [trial.curve("kernel", way, SIZES, seed) for seed in range(bench.seeds)])
             for way in ("random", *bench.orderings)
         }
     panels = with_mean(panels)
     rows = (
-        [name, (goal := lines["random"][SIZES[-1]]), *(_needed(lines[way], goal) for way in bench.orderings)]
+        [name, (goal := lines["random"][SIZES[-1]]), *(labels_needed(lines[way], goal) for way in bench.orderings)]
         for name, lines in panels.items()
     )
     show("Labels needed to match 2,000 in random order", ["Set", "F1 to reach", *bench.orderings], rows)
@@ -92,15 +96,15 @@ def votes(bench: Bench) -> None:
             for count in VOTES:
                 voted = replace(trial, pool=replace(trial.pool, labels=drawn[:, :count].mean(1, keepdims=True) > 0.5))
                 curves[count].append(voted.curve("logistic", "entropy", [total // count for total in BUDGETS], seed))
-        panels[name] = {f"{count} per item": _mean(BUDGETS, curves[count]) for count in VOTES}
+        panels[name] = {f"{count} per item": mean_curve(BUDGETS, curves[count]) for count in VOTES}
     rows = ([name, line, *f1.values()] for name in panels for line, f1 in panels[name].items())
     show("F1 at a fixed budget of votes", ["Set", "Votes", *(f"{total:,}" for total in BUDGETS)], rows)
     bench.plot("extractor-votes", "Votes bought", panels)
 
 
-def _mean(places: Sequence[int], curves: Sequence[Sequence[float]]) -> dict[int, float]:
+def mean_curve(places: Sequence[int], curves: Sequence[Sequence[float]]) -> dict[int, float]:
     return dict(zip(places, np.mean(curves, axis=0), strict=True))
 
 
-def _needed(curve: Mapping[int, float], goal: float) -> str:
+def labels_needed(curve: Mapping[int, float], goal: float) -> str:
     return next((f"{size:,}" for size, f1 in curve.items() if f1 >= goal), f"over {SIZES[-1]:,}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from ml_backend.caches import FileCache
 from ml_backend.evaluation import evaluate
 from ml_backend.examples import Example
 from ml_backend.extractor import Extractor, train
+from ml_backend.kind import Kind
 from ml_backend.kinds import Pairs
 from ml_backend.reading import example_of, read_items
 from ml_backend.settings import Recipe
@@ -34,6 +35,7 @@ class Corpus:
     labelled: list[Example]
     distant: list[Example]
     test: list[Example]
+    kind: Kind = field(default_factory=Pairs)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Bench:
     """With `tuning`, a quarter of each training split stands in for the test split, which is never read."""
 
     data: Path
-    cache: FileCache
+    cache: FileCache | None
     images: Path | None
     parser: str
     tuning: bool
@@ -49,7 +51,7 @@ class Bench:
     orderings: Sequence[str]
 
     def corpus(self, name: str) -> Corpus:
-        folder, field, distant_file = SETS[name]
+        folder, source, distant_file = SETS[name]
 
         def read(file: str) -> list[Record]:
             records = read_items(Pairs(), [self.data / "relations" / folder / file], dict)
@@ -57,7 +59,7 @@ class Bench:
 
         records = read("train.jsonl")
         if self.tuning:
-            test = [example_of(Pairs(), record, field) for record in records if fingerprint(record["text"]) % 4 == 0]
+            test = [example_of(Pairs(), record, source) for record in records if fingerprint(record["text"]) % 4 == 0]
         else:
             test = [example_of(Pairs(), record, "relations") for record in read("test.jsonl")]
         tested = {example.item.text for example in test}
@@ -65,13 +67,15 @@ class Bench:
         distant = [example_of(Pairs(), record, "distant") for record in read(distant_file)] if distant_file else []
         return Corpus(
             [record["id"] for record in records],
-            [example_of(Pairs(), record, field) for record in records],
+            [example_of(Pairs(), record, source) for record in records],
             [example for example in distant if example.item.text not in tested],
             test,
         )
 
-    def train(self, labelled: Sequence[Example], distant: Sequence[Example] = (), **recipe: str) -> Extractor:
-        return train(labelled, distant, Recipe(parser=self.parser, **recipe), self.cache)[0]
+    def train(
+        self, labelled: Sequence[Example], distant: Sequence[Example] = (), kind: Kind | None = None, **recipe: str
+    ) -> Extractor:
+        return train(labelled, distant, Recipe(parser=self.parser, **recipe), self.cache, kind=kind or Pairs())[0]
 
     def plot(self, name: str, x_label: str, panels: Mapping[str, Mapping[str, Mapping[object, float]]]) -> None:
         """Draw a panel for each set, with a line of macro F1 for each method."""

@@ -99,7 +99,7 @@ class Featuriser:
             paths = track(self._cached(self.parser.key, self.parser.describe, items), self.parser.doing, len(items))
             names = (own + path.decode().splitlines() for own, path in zip(names, paths, strict=True))
         lexical = FeatureHasher(HASHED, input_type="string", dtype=np.float32, alternate_sign=False).transform(names)
-        lexical.data[:] = 1
+        lexical.data[:] = 1 + np.log(lexical.data) if self.kind.counts_words else 1
         vectors = bytearray()
         if self.encoder:
             for value in track(self._cached(self.vectors_key, self._encode, items), "Encoding", len(items)):

@@ -33,6 +33,8 @@ class Kind(ABC):
     has_paths: ClassVar[bool] = False
     """Whether a parser's dependency paths are among its features."""
     reads_last_layer: ClassVar[bool] = False
+    counts_words: ClassVar[bool] = False
+    """Whether a lexical feature weighs more, by the logarithm of its count, where it is repeated."""
 
     # Files
 

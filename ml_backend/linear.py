@@ -11,6 +11,7 @@ from typing import Any, Final, TypeVar, cast
 
 import numba
 import numpy as np
+from scipy.special import log_softmax
 
 from ml_backend.arrays import Array
 from ml_backend.features import STEPS_PER_DEVIATION, Features
@@ -59,6 +60,13 @@ def score(weights: Weights, features: Features) -> Array:
     return scores
 
 
+def log_odds(scores: Array) -> Array:
+    """Turn the scores of classes that compete, of which the last is "none", into each other one's log-odds."""
+    logs = log_softmax(scores, 1)[:, :-1].clip(max=-1e-6)
+    odds: Array = logs - np.log(-np.expm1(logs))
+    return odds
+
+
 def epochs(rows: int) -> int:
     """Choose how often to pass over the rows: the more there are, the fewer times."""
     return min(MOST_EPOCHS, max(FEWEST_EPOCHS, STEPS // max(rows, 1)))
@@ -72,13 +80,15 @@ def descend(
     *,
     softmax: bool,
     start: Weights | None = None,
+    fewest: int = FEWEST_EPOCHS,
 ) -> Weights:
     """Fit logistic regression to some rows: one for each column of targets, or with `softmax` one for all.
 
     :param start: the weights to go on from, which are left as they are.
+    :param fewest: how often at least to pass over the rows.
     """
     weights = {name: part.copy() for name, part in start.items()} if start else zeros(features, targets.shape[1])
-    order = np.concatenate([rng.permutation(rows) for _ in range(epochs(len(rows)))])
+    order = np.concatenate([rng.permutation(rows) for _ in range(max(fewest, epochs(len(rows))))])
     _descend(arrays(features), parts(weights), targets.astype(np.float32, copy=False), order, softmax)
     return weights
 

@@ -46,7 +46,7 @@ class Texts(Kind):
 
     field = "labels"
     most_labels = 2_000
-    reads_last_layer = True
+    reads_last_layer = counts_words = True
 
     def read(self, path: Path, field: str) -> Iterator[Row]:
         marks = (*pairs.FLAT, *pairs.ROLES) if self.highlights else ()

@@ -21,6 +21,7 @@ from sklearn.preprocessing import normalize
 
 from ml_backend import linear
 from ml_backend.arrays import Array
+from ml_backend.examples import Text
 from ml_backend.features import CHUNK, Features
 from ml_backend.learners import logistic
 from ml_backend.learning import Data, Fitted, Weights
@@ -31,6 +32,9 @@ FOLDS: Final = 20
 RIDGE: Final = 0.1
 SHARPNESS: Final = 1.5
 LEXICAL_SHARE: Final = 0.4
+TEXT_SHARES: Final = (0.2, LEXICAL_SHARE, 0.7)
+"""Whole texts differ too much for one share, so theirs is the one of these that does best on held-out labels."""
+TRIAL_ROWS: Final = 1_500
 OTHER_TYPES: Final = 0.5
 """How alike two pairs with different entity types are, as a share of what they would be with the same."""
 COMMON: Final = 0.02
@@ -49,10 +53,11 @@ def fit(data: Data, rng: np.random.Generator) -> Fitted:
 
     both = np.hstack([truth, guess])
     duals, misses = np.zeros_like(both), np.zeros_like(both)
+    share = _lexical_share(crowd)
     count = -(-len(crowd) // SHARD)
     shards = np.array_split(np.argsort(crowd.groups, kind="stable"), count)
     for rows in track(shards, "Training"):
-        duals[rows], misses[rows] = _solve(crowd[rows], both[rows])
+        duals[rows], misses[rows] = _solve(crowd[rows], both[rows], share)
     lean = (_shared_lean if 2 * data.voted.sum() > (~data.crowd).sum() else _lean)(*np.hsplit(misses, 2))
     mix = np.vstack([np.eye(len(lean)), -np.diag(lean)]).astype(np.float32)
 
@@ -61,6 +66,7 @@ def fit(data: Data, rng: np.random.Generator) -> Fitted:
     lexical = crowd.features.lexical
     kept = {"data": lexical.data, "indices": lexical.indices, "indptr": lexical.indptr}
     kept |= {"vectors": crowd.features.vectors, "types": crowd.features.types, "duals": duals @ mix / count}
+    kept["share"] = np.array([share])
     return Fitted(kept | (weights | {"lean": lean} if lean.any() else {}), held_out)
 
 
@@ -70,7 +76,8 @@ def score(weights: Weights, features: Features) -> Array:
     shape = len(weights["types"]), features.lexical.shape[1]
     lexical = sparse.csr_array((weights["data"], weights["indices"], weights["indptr"]), shape)
     lexical.check_format()
-    known = _Known(Features(lexical, weights["vectors"], weights["types"], np.empty(0, object)))
+    share = float(weights.get("share", [LEXICAL_SHARE])[0])
+    known = _Known(Features(lexical, weights["vectors"], weights["types"], np.empty(0, object)), share)
     scores: Array = np.concatenate([known.likeness(part) @ weights["duals"] for part in features.chunks()])
     if "lean" in weights:
         scores += weights["lean"] * expit(linear.score(weights, features))
@@ -80,8 +87,8 @@ def score(weights: Weights, features: Features) -> Array:
 class _Known:
     """Training rows, laid out for comparing others with them."""
 
-    def __init__(self, features: Features) -> None:
-        self.types = features.types
+    def __init__(self, features: Features, share: float) -> None:
+        self.types, self.share = features.types, share
         counts = np.bincount(features.lexical.indices, minlength=features.lexical.shape[1])
         self.common = np.flatnonzero(counts > max(COMMON * len(features), 20))
         self.rare = np.setdiff1d(np.flatnonzero(counts), self.common, assume_unique=True)
@@ -102,7 +109,7 @@ class _Known:
         return kernel
 
     def _split(self, features: Features) -> tuple[Array, sparse.csr_array]:
-        share = LEXICAL_SHARE if features.vectors.size else 1
+        share = self.share if features.vectors.size else 1
         lexical = features.lexical * np.float32(share**0.5)
         dense = [lexical[:, self.common].toarray()]
         if features.vectors.size:
@@ -110,9 +117,17 @@ class _Known:
         return np.hstack(dense), lexical[:, self.rare]
 
 
-def _solve(data: Data, targets: Array) -> tuple[Array, Array]:
+def _lexical_share(data: Data) -> float:
+    """Say how much of two rows' likeness is their lexical features', and not their vectors'."""
+    if not isinstance(data.features.items[0], Text) or not data.features.vectors.size:
+        return LEXICAL_SHARE
+    some = data[np.argsort(data.groups, kind="stable")[:TRIAL_ROWS]]
+    return min(TEXT_SHARES, key=lambda share: (_solve(some, some.labels.astype(np.float32), share)[1] ** 2).sum())
+
+
+def _solve(data: Data, targets: Array, share: float) -> tuple[Array, Array]:
     """Give the dual weights, and by how much each row is missed when its fold is left out."""
-    known, kernel = _Known(data.features), np.empty((len(data), len(data)), np.float32)
+    known, kernel = _Known(data.features, share), np.empty((len(data), len(data)), np.float32)
     for number, part in enumerate(data.features.chunks()):
         kernel[number * CHUNK : (number + 1) * CHUNK] = known.likeness(part)
     kernel[np.diag_indices(len(data))] += RIDGE

@@ -47,17 +47,11 @@ def fit(data: Data, rng: np.random.Generator) -> Fitted:
         targets[~data.crowd] = np.eye(relations + 1, dtype=np.float32)[classes[~data.crowd]]
         weights, scores = _fit_sentences(data, targets, np.ones_like(data.crowd), rng)
         links, bias = _fit_bags(present, labels[distant])
-    return Fitted(weights, _log_odds(scores))
+    return Fitted(weights, linear.log_odds(scores))
 
 
 def score(weights: Weights, features: Features) -> Array:
-    return _log_odds(linear.score(weights, features))
-
-
-def _log_odds(scores: Array) -> Array:
-    logs = log_softmax(scores, 1)[:, :-1].clip(max=-1e-6)
-    odds: Array = logs - np.log(-np.expm1(logs))
-    return odds
+    return linear.log_odds(linear.score(weights, features))
 
 
 def _fit_sentences(data: Data, targets: Array, rows: Array, rng: np.random.Generator) -> Fitted:
