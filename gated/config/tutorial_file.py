@@ -34,4 +34,5 @@ def toml_value(value: Any) -> Any:
         return {name: toml_value(inner) for name, inner in value.items() if inner is not None}
     if isinstance(value, list):
         return [toml_value(inner) for inner in value]
-    return tomlkit.string(value, multiline=True) if isinstance(value, str) and "\n" in value[1:] else value
+    in_lines = isinstance(value, str) and "\n" in value and "\r" not in value and not value.startswith("\n")
+    return tomlkit.string(value, multiline=True) if in_lines else value  # those two would not be read back as they are

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Final, TextIO
+from typing import BinaryIO, Final, TextIO
 
+from gated.errors import InputError
 from gated.files.parquet_writing import write_parquet
 from gated.models import Record
 from gated.template import Template
@@ -16,7 +17,7 @@ FIRST_COLUMNS: Final = ("id",)
 
 def write_table(records: Iterable[Record], file: TextIO, columns: Sequence[str] = ()) -> None:
     """Write rows as they are."""
-    write_parquet(records, file.buffer, columns)
+    write_parquet(records, _bytes_of(file), columns)
 
 
 def write_labelled(template: Template, records: Iterable[Record], file: TextIO) -> None:
@@ -48,4 +49,10 @@ def write_labelled(template: Template, records: Iterable[Record], file: TextIO) 
             }
         return record
 
-    write_parquet(map(row, records), file.buffer, FIRST_COLUMNS, classes if names else {})
+    write_parquet(map(row, records), _bytes_of(file), FIRST_COLUMNS, classes if names else {})
+
+
+def _bytes_of(file: TextIO) -> BinaryIO:
+    if not hasattr(file, "buffer"):
+        raise InputError("Parquet is not text. Give a file on disk, opened with open(path, 'w').")
+    return file.buffer

@@ -1,12 +1,14 @@
 """Changes of labels in each kind of task, and in configs."""
 
 import re
+import tomllib
 
 import pytest
 from support.crowd import Annotator, table, write_jsonl
 from support.relabelling import change, items_in, labels, work
 
 from gated import ImportRequest, InputError, import_files
+from gated.config import tutorial_file
 
 TEXT = '<View>\n  <Text name="text" value="$text"/>\n{}\n</View>'
 CHOICES = TEXT.format("""  <!-- kept -->
@@ -157,3 +159,9 @@ def test_a_kind_of_task_that_cannot_follow_a_change_refuses_it(make_project):
     assert step.kind == "question"
     with pytest.raises(InputError, match="of the kind relations-clustered, labels cannot"):
         change(project, renamed={step.options[0]: "other"})
+
+
+@pytest.mark.parametrize("text", ["One\r\ntwo", "\nOne\ntwo", 'One\n"""two\\'])
+def test_a_rewritten_tutorial_keeps_each_character_of_its_practice(text):
+    written = tutorial_file.written("", [{"title": "A", "practice": [{"text": text}]}])
+    assert tomllib.loads(written.replace("\r\n", "\n"))["pages"][0]["practice"][0]["text"] == text
