@@ -14,7 +14,7 @@ from gated.web.api.helpers import Helpers
 
 def install(app: Flask, site: Site) -> None:
     """Add the API to a site's gateway."""
-    app.extensions["helpers"] = Helpers(site.where)
+    app.extensions["helpers"] = Helpers(str(site.where))
     api = Blueprint("api", __name__, url_prefix=base.ROOT)
     for subject in (description, projects, corpus, labels, invitations, study, webhooks):
         api.register_blueprint(subject.blueprint)

@@ -36,7 +36,7 @@ T = TypeVar("T")
 class Helpers:
     """The processes of one gateway, each with the site at `where` open."""
 
-    def __init__(self, where: str | os.PathLike[str]) -> None:
+    def __init__(self, where: str) -> None:
         self._where = where
         self._waiting, self._lock = threading.Semaphore(AT_ONCE), threading.Lock()
         self._pool: ProcessPoolExecutor | None = None
@@ -85,13 +85,13 @@ def _end_with_gateway() -> None:
 
 
 @functools.cache
-def _site(where: str | os.PathLike[str]) -> Site:
+def _site(where: str) -> Site:
     site = Site(where)
     logs.configure(site.main.deployment)
     return site
 
 
-def _call(where: str | os.PathLike[str], number: int, work: Callable[..., T], arguments: Any, named: Any) -> T:
+def _call(where: str, number: int, work: Callable[..., T], arguments: Any, named: Any) -> T:
     if (project := _site(where).get(number)) is None:
         raise StoreError("The project has left the server.")
     return work(project, *arguments, **named)
