@@ -107,7 +107,10 @@ def _of_table(path: Path, columns: Mapping[str, str], language: str) -> Iterator
 
 
 def _document(row: Row) -> tuple[Row, str]:
-    fields = {name: value for name, value in row.fields.items() if name not in NOT_KEPT}
+    given = row.fields
+    if "text" not in given and isinstance(given.get("data"), dict):  # a task of Label Studio's
+        given = {"id": given.get("id")} | given["data"]
+    fields = {name: value for name, value in given.items() if name not in NOT_KEPT}
     if not isinstance(fields.get("text"), str):
         raise ValueError(f"it has no `text`. Its fields are: {', '.join(fields)}")
     text, key = fields.pop("text"), fields.pop("id", None)

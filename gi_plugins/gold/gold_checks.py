@@ -55,11 +55,14 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
             fatal=False,
         )
     unchecked = {stage.name for stage in tx.config.stages.values() if not stage.checked}
-    records = History(tx).sample_items(SAMPLE)
-    items = [tx.config.template.content(r) for r in records if unchecked.isdisjoint(tx.config.template.place(r))]
-    if gold and items:
-        shown = [tx.config.template.content(entry.record) for entry in gold.values()]
-        for difference in _differences(tx.config, shown, items):
+    template = tx.config.template
+    items = [record for record in History(tx).sample_items(SAMPLE) if unchecked.isdisjoint(template.place(record))]
+    for kind in sorted(set(map(template.answer_field_of, items))):
+        shown, asked = (
+            [template.content(record) for record in records if template.answer_field_of(record) == kind]
+            for records in ([entry.record for entry in gold.values()], items)
+        )
+        for difference in _differences(tx.config, shown, asked) if shown else ():
             yield Problem(
                 f"Gold differs visibly from the items: {difference}. Make gold from your corpus.", fatal=False
             )

@@ -15,6 +15,8 @@ from typing import Final
 from gated import Lookups, Record, StateValue, Transaction, fingerprint, results
 from task_templates.relations.pairs import is_pair
 
+UNCOUNTED: Final = "Relations between entities that nobody has marked are not counted."
+
 
 @dataclass(frozen=True)
 class Draw:
@@ -63,13 +65,13 @@ class LeftBehind:
     def summary(self) -> str:
         found = f"{self.found:,} pairs are labelled with a relation."
         if not self.unasked:
-            return f"{found} Every pair has been asked."
+            return f"{found} Every pair has been asked. {UNCOUNTED}"
         if self.estimate is None:
             return f"{found} How many of the {self.unasked:,} unasked pairs have one is not measured yet."
         return (
             f"{found} Of the {self.unasked:,} unasked pairs, {self.low:,} to {self.high:,} have one (95% interval; "
             f"estimate {self.estimate:,}, from {self.sampled_related:,} in a random {self.sampled:,}). "
-            "Relations whose entities were missed are not counted."
+            f"{UNCOUNTED}"
         )
 
 

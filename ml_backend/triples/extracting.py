@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from gated import InputError, Record, Row
+from gated import InputError, Record, Row, Source
 from ml_backend.examples import Pair
 from ml_backend.extractor import Extractor
 from ml_backend.kinds import Pairs
 from ml_backend.passages import TABLES, Passage, read_passages, split_document
 from ml_backend.progress import track
 from ml_backend.triples.finders import Entity, Finder, Sentence, type_pairs
-from task_templates.relations.pairs import ROLES, is_pair
-from task_templates.shared.span_pairs import is_tagged, near_pairs
+from task_templates.relations.pairs import MARK, ROLES, is_pair
+from task_templates.shared.span_pairs import NO_PAIR, is_tagged, near_pairs
 
 SENTENCES: Final = 200
 """The sentences whose pairs are held at a time."""
@@ -98,10 +98,12 @@ def is_raw(path: Path) -> bool:
     """Tell a file of documents from one that marks pairs or entities, by its first rows."""
     is_table = path.suffix.lower() in TABLES
     try:
-        first = [row.fields for row in itertools.islice(Pairs().read(path, ""), LOOKED_AT)]
+        first = list(itertools.islice(Pairs().read(path, ""), LOOKED_AT))
     except InputError:
-        return not is_table
-    records = [fields for fields in first if isinstance(fields, dict)]
+        return not is_table and not any(map(MARK.search, Source(path).head))
+    records = [row.fields for row in first if isinstance(row.fields, dict)]
     if any(is_pair(fields) or is_tagged(fields) for fields in records):
         return False
-    return not is_table or any("text" in fields for fields in records)
+    if not is_table or any("text" in fields for fields in records):
+        return True
+    return not any(row.fields or row.why_none == NO_PAIR for row in first)  # as in Label Studio's tasks

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import importlib.util
 import itertools
+import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -32,6 +34,7 @@ MOST_SENTENCES: Final = 1_000
 """The sentences that a span model is trained on."""
 COMPARED: Final = 200
 """Those of them on which it is compared with spaCy's pipeline."""
+TOKENISED: Final = re.compile(r" (?=[,.;:!?)](?: |$)|'s\b)|(?<=\() ")
 USUAL_SPELLINGS: Final = (
     "PERSON LOCATION ORGANIZATION NATIONALITY DATE NUMBER",
     "PERSON GPE LOC ORG NORP FAC PRODUCT EVENT DATE",
@@ -131,7 +134,8 @@ def with_finder(model: Extractor, items: Iterable[Item]) -> Extractor:
         for place, kind in zip((pair.subject, pair.object), pair.types.split("|", 1), strict=True):
             marked[pair.text].add(Span(*place, kind or UNTYPED))
     texts = sorted(marked, key=fingerprint)[:MOST_SENTENCES]
-    examples = [Example(Text(text), tuple(sorted(marked[text]))) for text in texts]
+    given = (Example(Text(text), tuple(sorted(marked[text]))) for text in texts)
+    examples = [closed_up(example) if place % 2 else example for place, example in enumerate(given)]
     if len({span.label for example in examples for span in example.answer}) > Spans.most_labels:
         return model
     try:
@@ -142,9 +146,20 @@ def with_finder(model: Extractor, items: Iterable[Item]) -> Extractor:
         return replace(model, finder=finder)
     compared = examples[:COMPARED]
     own = [prediction.answer for prediction in finder.unseen([example.item for example in compared], data)]
-    theirs = _spans(PipelineFinder(name, type_pairs(model)), texts[:COMPARED])
+    theirs = _spans(PipelineFinder(name, type_pairs(model)), [example.item.text for example in compared])
     ours, spacys = (evaluate((one.answer for one in compared), found, Spans())["micro_f1"] for found in (own, theirs))
     return replace(model, finder=finder, pipeline=name if spacys > ours else "")
+
+
+def closed_up(example: Example) -> Example:
+    """Write a tokenised sentence as people do, with no space before a comma and the like.
+
+    A model that has met punctuation only apart from words, or within a name, would take any other for part of a name.
+    """
+    text = example.item.text
+    gone = [space.start() for space in TOKENISED.finditer(text)]
+    moved = (Span(a - bisect_left(gone, a), b - bisect_left(gone, b), label) for a, b, label in example.answer)
+    return Example(Text(TOKENISED.sub("", text)), tuple(moved))
 
 
 def file_with_finder(data: bytes, records: Iterable[Record]) -> bytes:

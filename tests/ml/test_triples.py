@@ -15,7 +15,11 @@ from support.documents import NAMES, ruler
 from gated import Row
 from gated.cli import main
 from ml_backend.app import ModelFile, create_app
+from ml_backend.commands._shared import read_model
+from ml_backend.examples import Example, Text
 from ml_backend.passages import read_passages, split_document
+from ml_backend.triples.finders import closed_up, type_pairs
+from task_templates.controls.spans import Span
 
 PHRASES = {"was born in": ["born_in"], "moved to": ["lives_in"], "wrote about": []}
 ARTICLE = "🎉 News\r\n\r\nAda\r\nLovelace was born in  London.\tBo wrote about Rome.\r\nEve moved to Zürich.\r\n"
@@ -73,15 +77,26 @@ def test_tables_and_several_files_are_documents_too(gated, folder, tmp_path):
     assert "a.csv is raw text" in mixed.output
 
 
+def test_label_studios_tasks_are_documents_and_marked_lines_are_not(gated, folder, tmp_path):
+    (tmp_path / "tasks.json").write_text('[{"id": 7, "data": {"text": "Bo moved to Rome."}}]')
+    assert [row["document"] for row in printed(gated("predict", folder / "own", tmp_path / "tasks.json"))] == [7]
+    (tmp_path / "marked.txt").write_text("<e1>Bo</e1> moved to <e2>Rome</e2>.")
+    assert "header" in gated("predict", folder / "own", tmp_path / "marked.txt", fails=True).output
+
+
+def test_the_finder_also_learns_tokenised_text_as_people_write_it():
+    spans = (Span(0, 2, "P"), Span(13, 17, "L"), Span(20, 26, "L"))
+    item, answer = closed_up(Example(Text("Bo 's home ( Rome , Calif. ) is .5 km off ."), spans))
+    assert item.text == "Bo's home (Rome, Calif.) is .5 km off."
+    assert [item.text[start:end] for start, end, _ in answer] == ["Bo", "Rome", "Calif."]
+
+
 def test_a_model_without_a_finder_takes_a_pipeline_and_its_own_names_for_types(gated, folder):
     rows = printed(gated("predict", folder / "bare", folder / "article.txt", "--pipeline", ruler(folder)))
     assert (named(rows), rows[0]["object"]["type"]) == (FOUND, "Loc")
 
 
 def test_the_types_of_an_older_model_file_are_recovered(folder):
-    from ml_backend.commands._shared import read_model
-    from ml_backend.triples.finders import type_pairs
-
     model = read_model(folder / "bare", None)
     object.__setattr__(model.kind, "types", ())
     assert type_pairs(model) == ["Peop|Loc"]
