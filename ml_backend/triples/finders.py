@@ -82,8 +82,8 @@ class OwnFinder:
         found = ((one, start, one.text[start:end]) for one in passages for start, end in one.sentences(self.language))
         places, again = itertools.tee(found)
         for (spans, chances, _), place in zip(self.model.predict(Text(one[2]) for one in again), places, strict=True):
-            types = ("" if span.label == UNTYPED else span.label for span in spans)
-            yield Sentence(*place, [Entity(*s[:2], kind, chances[s]) for s, kind in zip(spans, types, strict=True)])
+            entities = (Entity(s.start, s.end, "" if s.label == UNTYPED else s.label, chances[s]) for s in spans)
+            yield Sentence(*place, list(entities))
 
 
 class PipelineFinder:
