@@ -9,9 +9,10 @@ from typing import Final
 
 from gated import Answer, AnswerError, Config, InputError, Option, Record, Stage, Tag, TagControl, Template
 from ml_backend import results
-from ml_backend.examples import Item, Part, relation_namer
+from ml_backend.examples import Item, Part, Text, relation_namer
 from ml_backend.kind import Kind
 from ml_backend.kinds import Pairs, Spans, Texts
+from task_templates.base import TextTemplate
 from task_templates.choices.task import ChoiceTask
 from task_templates.config.task import ConfigTemplate
 from task_templates.controls.spans import Span
@@ -100,9 +101,9 @@ class SpanBinding(Binding):
 
     def other_parts(self, answer: Sequence[Part], options: Sequence[str], record: Record) -> Sequence[Part]:
         """Give the answer's spans under other labels, and then the longest words as spans."""
-        words = sorted(Spans().rows(self.item(record)), key=lambda word: word.start - word.end)[:3]
+        words = sorted(Spans().rows(Text(self.item(record).text)), key=lambda word: word.start - word.end)[:3]
         places = [span[:2] for span in answer] + [word[1:] for word in words]
-        return [Span(*place, name) for place in places for name in options]
+        return [Span(start, end, name) for start, end in places for name in options]
 
     def clash(self, one: Part, other: Part) -> bool:
         return bool(one.start < other.end and other.start < one.end)
@@ -206,6 +207,8 @@ def _bind(config: Config) -> Binding:
         return Binding(template, Texts(fields, highlights=template.set.highlights))
     if isinstance(template, Entities):
         return SpanBinding(template, Spans())
+    if isinstance(template, TextTemplate) and template.stages[0].shape.categorical:
+        return Binding(template, Texts())
     if isinstance(template, ConfigTemplate):
         return _bind_config(template)
     raise InputError(f"The model learns relations, labels or spans of texts, and this project has none. {MEND}")

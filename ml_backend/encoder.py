@@ -125,7 +125,9 @@ class Encoder:
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         outputs = self.session.run(None, {name: feed[name] for name in self.inputs})
         layers = [output[0] for output in outputs if output.ndim == 3]
-        return States(sum(layers[: self.inner]), layers[-1], [output[0] for output in outputs if output.ndim == 4])
+        return States(
+            np.sum(layers[: self.inner], axis=0), layers[-1], [output[0] for output in outputs if output.ndim == 4]
+        )
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -24,6 +25,7 @@ from ml_backend.recipes import settled
 from ml_backend.settings import AUTO, NONE, Recipe
 
 FORMAT: Final = 1
+MOST_KEPT: Final = 50
 CHUNK_CHARACTERS: Final = 200_000
 RETRAIN: Final = 'Train one with the language "{code}", or with "mul" to use it across languages.'
 
@@ -99,7 +101,7 @@ class Extractor:
         for chunk in _chunks(items):
             every = self.features(chunk)
             probabilities = self.classifier.probabilities(every)
-            predictions += self.decide(chunk, probabilities)
+            predictions += map(_trimmed, self.decide(chunk, probabilities))
             owners = np.repeat(np.arange(len(chunk)), [len(self.kind.rows(item)) for item in chunk])
             rows = np.lexsort([-entropy(probabilities), owners])[np.searchsorted(owners, np.arange(len(chunk)))]
             features.append(every[rows])
@@ -115,7 +117,7 @@ class Extractor:
         if np.isnan(classifier.held_out[:rows]).any():
             classifier = Classifier.fit(self.kind.learner, data, np.random.default_rng(0))
         probabilities = classifier.calibration.probabilities(classifier.held_out[:rows])
-        return self.kind.decide(items, probabilities, self.labels, classifier.calibration)
+        return map(_trimmed, self.kind.decide(items, probabilities, self.labels, classifier.calibration))
 
     def to_bytes(self) -> bytes:
         """Write a safetensors file: arrays and some JSON, with no code."""
@@ -224,6 +226,13 @@ def _labels(kind: Kind, examples: Sequence[Example]) -> list[str]:
     if len(labels) > kind.most_labels:
         raise InputError(f"The answers name {len(labels):,} labels, over {kind.most_labels:,}. Check the label field.")
     return labels
+
+
+def _trimmed(prediction: Prediction) -> Prediction:
+    """Keep the probabilities of the answer and the highest others, so that a large set of labels costs no more."""
+    chances = prediction.probabilities
+    kept = {*prediction.answer, *heapq.nlargest(MOST_KEPT, chances, chances.__getitem__)}
+    return prediction._replace(probabilities={part: chance for part, chance in chances.items() if part in kept})
 
 
 def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Final
@@ -14,9 +13,6 @@ from gated import Project, Record, StateBlob, StateValue, Transaction, fingerpri
 from ml_backend.hooks import Prediction
 from ml_backend.tables import PREDICTIONS, ROWS_PER_WRITE, chunks
 from task_templates.controls.spans import Span
-
-MOST_STORED: Final = 50
-"""Of an item's probabilities, so many of the highest are stored, besides those of its answer."""
 
 
 @dataclass(frozen=True)
@@ -95,10 +91,8 @@ def withdraw(tx: Transaction) -> None:
 
 def _row(version: int, key: int, prediction: Prediction) -> Record:
     answer, chances, confidence = prediction
-    kept = {*answer, *heapq.nlargest(MOST_STORED, chances, chances.__getitem__)}
-    chances = {part: chance for part, chance in chances.items() if part in kept}
     stored: Record = {"relations": answer, "probabilities": chances}
-    if any(isinstance(part, Span) for part in kept):
+    if any(isinstance(part, Span) for part in (*answer, *chances)):
         stored = {"spans": [*map(list, answer)], "probabilities": [[*span, chance] for span, chance in chances.items()]}
     return {"version": version, "digest": key, "answers": orjson.dumps(stored).decode(), "confidence": confidence}
 

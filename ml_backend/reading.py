@@ -115,13 +115,14 @@ def _told(rows: Iterable[object]) -> set[str]:
         for one in row.annotations if isinstance(row, Document) else ():
             found = {Pairs.field: one.relations, Spans.field: one.spans, Texts.field: one.labels}
             told |= {Pairs.field if names_a_pair(record) else name for name, parts in found.items() if parts}
-        entries = results.entries_in(record.get(results.FIELD))
         if Pairs.field in record or ("relation" in record and Texts.field not in record):
             told.add(Pairs.field)
-        if results.spans_of(entries) or _tags(record) or any(record.get(name) for name in span_fields.SPAN_FIELDS):
+        if results.is_answered(record):
+            entries = results.entries_in(record[results.FIELD])
+            told |= {Spans.field} if results.spans_of(entries) else {Texts.field} if entries else set()
+            continue
+        if _tags(record) or any(record.get(name) for name in span_fields.SPAN_FIELDS):
             told.add(Spans.field)
-        elif results.whole_entries(entries):
-            told.add(Texts.field)
         if Texts.field in record.keys() - _tags(record) or ("label" in record and Spans.field not in record):
             told.add(Texts.field)
     return told
@@ -179,7 +180,7 @@ def _examples_in(path: Path) -> list[Row]:
 
 def _tables(path: Path, *names: str) -> list[Row]:
     whole = parse_toml(read_text(path), str(path))
-    tables = next((whole[name] for name in names if name in whole), [])
+    tables: object = next((whole[name] for name in names if name in whole), [])
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise InputError(f"{path}: write each of its {names[0]} as a [[{names[0]}]] table.")
     return [Row(path, number, table, "table") for number, table in enumerate(tables, 1)]

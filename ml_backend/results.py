@@ -51,6 +51,11 @@ def entries_in(value: object) -> list[Record]:
     return [one for one in given if isinstance(one, dict) and "from_name" in one and isinstance(one.get("value"), dict)]
 
 
+def is_answered(record: Record) -> bool:
+    """Say whether a record's answer is its result list, which then goes before any field that came with the item."""
+    return record.get(FIELD) == [] or bool(entries_in(record.get(FIELD)))
+
+
 def whole_entries(entries: Sequence[Record]) -> list[Record]:
     """Pick the entries that label the whole item, and not one of its regions."""
     return [one for one in entries if KEYS.get(str(one.get("type"))) in one["value"] and "start" not in one["value"]]

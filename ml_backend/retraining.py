@@ -70,7 +70,8 @@ def _train_and_score(project: Project, settings: Retraining, corpus: Corpus, cop
 
     seen = {example.item.passage for example in labelled}
     asked = [*corpus.pool, *corpus.tests, *(question for question in corpus.gold if question.item.passage not in seen)]
-    predictions, rows = {}, np.arange(0)
+    predictions: dict[int, Prediction] = {}
+    rows: Array = np.arange(0)
     if asked:
         found, features, probabilities = extractor.assess([question.item for question in asked])
         predictions = {question.digest: one for question, one in zip(asked, found, strict=True)}

@@ -8,4 +8,6 @@ from ml_backend.kinds.pairs import Pairs
 from ml_backend.kinds.spans import Spans
 from ml_backend.kinds.texts import Texts
 
+__all__ = ["KINDS", "Pairs", "Spans", "Texts"]
+
 KINDS: Final[Mapping[str, type[Kind]]] = {Pairs.field: Pairs, Texts.field: Texts, Spans.field: Spans}

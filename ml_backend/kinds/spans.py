@@ -52,7 +52,7 @@ class Spans(Kind):
         return Text(results.text_in(record, self.fields[0]))
 
     def answer_field(self, record: Record) -> str:
-        return results.FIELD if results.FIELD in record and self.field not in record else self.field
+        return results.FIELD if results.is_answered(record) else self.field
 
     def answer(self, record: Record, field: str) -> tuple[Span, ...]:
         text, given = self.item(record).text, record[field]

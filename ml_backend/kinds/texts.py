@@ -70,6 +70,8 @@ class Texts(Kind):
         return Text(text, tuple(others), Pair.of(record) if is_marked else None)
 
     def answer_field(self, record: Record) -> str:
+        if results.is_answered(record):
+            return results.FIELD
         return next((name for name in ANSWER_FIELDS if name in record), self.field)
 
     def answer(self, record: Record, field: str) -> tuple[str, ...]:

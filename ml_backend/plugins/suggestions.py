@@ -7,7 +7,6 @@ where it makes any, and otherwise its next best answer. So accepting everything 
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Final
@@ -134,9 +133,12 @@ def _binding(turn: Turn) -> Binding:
 def _answers(turn: Turn, prediction: Prediction, options: Sequence[str], record: Record) -> Iterator[Answer]:
     """Give the answers that the stage allows, likeliest first."""
     binding = _binding(turn)
-    for parts in _near(binding, prediction, options, record):
-        with contextlib.suppress(AnswerError):
+    for place, parts in enumerate(_near(binding, prediction, options, record)):
+        try:
             yield binding.answer(parts, turn.stage, options, record)
+        except AnswerError:
+            if not place and isinstance(binding, SpanBinding):  # each span needs more than a label, so none would do
+                return
 
 
 def _near(binding: Binding, prediction: Prediction, options: Sequence[str], record: Record) -> Iterator[list[Part]]:

@@ -4,11 +4,12 @@ import json
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 from support.crowd import in_batch, table, write_jsonl
 from support.extraction import MODEL, notes
 from support.texts import CUES, NAMES, naming, spans_of, topic_of, topical
 
-from gated import InputError
+from gated import InputError, invite
 from gated.services.importing import save_gold
 from ml_backend.app import LiveModel, create_app
 from ml_backend.plugins.model import retrain_when_due
@@ -144,3 +145,24 @@ def test_a_config_that_the_model_cannot_learn_is_refused(make_project, tmp_path,
     (file := tmp_path / "mine.xml").write_text(xml)
     with pytest.raises(InputError, match=message):
         make_project(0, "base", "config", str(file), **MODEL)
+
+
+def test_a_config_with_spans_and_a_choice_gets_its_spans_suggested(study, monkeypatch):
+    def both(text):
+        return [*marked(text), entry("topic", "choices", choices=["sport"])]
+
+    monkeypatch.setitem(STUDIES, "both", ("config", config(MARKS, TOPIC), naming, both))
+    own = study("both", "base", 170, model__held_out=0)
+    steps = [own.project.next_step(f"w{number}") for number in range(20)]
+    assert sum(step.suggestion == own.right(step)[:-1] for step in steps) >= 18
+
+
+def test_the_editor_opens_with_the_suggested_spans_and_submits_them(study, serve, open_tab):
+    more = [{"id": "last", "text": "w1 Mr N1 N2 w2 in N3 w3"}]
+    project = study("config of spans", "base", 150, more=more, model__held_out=0).project
+    serve(project)
+    tab = open_tab(invite(project, "w")[0])
+    assert tab.wait() == "question"
+    expect(tab.page.locator(".htx-highlight")).to_have_text(["N1 N2", "N3"])
+    assert tab.advance() != "question"
+    assert [row["suggestion_kept"] for row in table(project, "answers")] == [True]

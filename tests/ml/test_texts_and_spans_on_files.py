@@ -171,6 +171,8 @@ SPAN = {"start": 0, "end": 3, "label": "x"}
         ({"tokens": ["Ada", "ran"], "ner_tags": ["B-x", "O"]}, "ner_tags", Spans()),
         ({"text": "Ada ran", "result": [CHOSEN, CHOSEN | {"from_name": "c"}]}, None, Texts(by_control=True)),
         ({"text": "Ada ran", "result": [MARKED]}, None, Spans()),
+        ({"text": "Ada ran", "result": [MARKED], "label": "came with it"}, None, Spans()),
+        ({"text": "Ada ran", "result": [CHOSEN], "labels": ["came", "with it"]}, None, Texts()),
         (task(CHOSEN), None, Texts()),
         (task(MARKED), None, Spans()),
         (task(CHOSEN, text="<e1>Ada</e1> ran to <e2>Rome</e2>"), None, Pairs()),
