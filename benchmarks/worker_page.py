@@ -2,7 +2,7 @@
 
 Each run is a new worker with an empty cache, who reads a page for five seconds and then answers questions. Times are
 taken in the browser, from the press until the frame in which the question is drawn and takes keys. The CPU time of
-the browser's main thread and the requests that were waited for are given too, since a busy machine changes neither.
+the browser's main thread and the requests are given too, since a busy machine changes those far less.
 """
 
 from __future__ import annotations
@@ -114,7 +114,7 @@ def report(runs: list[Run]) -> None:
         figures = statistics.median(waits), max(waits), statistics.median(cpu)
         print(f"| {name} |", *(f"{figure:,.0f} ms |" for figure in figures))
     most = max((run.fetched for run in runs), key=len)
-    print(f"\nAfter Continue was answered, the first question came after {len(most)} requests of {sum(most):,} bytes.")
+    print(f"\nFrom the reply to Continue until the first question: {len(most)} requests, {sum(most):,} bytes.")
 
 
 def _cpu(tools: CDPSession) -> float:

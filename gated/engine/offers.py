@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TypeGuard
+
 from gated.config import exits
 from gated.engine.queue import worth_waiting
 from gated.engine.turn import Turn
@@ -14,7 +16,7 @@ def choose(turn: Turn) -> Offer | End:
     return turn.tx.hook.admit_worker(turn=turn) or _in_some_stage(turn)
 
 
-def is_work(offer: Offer | End) -> bool:
+def is_work(offer: Offer | End) -> TypeGuard[Offer]:
     """Say whether an offer is work or hidden gold."""
     return isinstance(offer, Offer) and offer.role in ("work", "gold")
 

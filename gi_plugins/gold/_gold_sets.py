@@ -47,7 +47,7 @@ def draw(turn: Turn, unseen: Sequence[Gold], so_far: Sequence[Gold], size: int) 
 def unanswered(turn: Turn) -> dict[int, Gold]:
     """Give the gold that the worker was issued and has no mark for yet, by the number that its answer will have."""
     pool = turn.tx.gold.pool(turn.stage.name)
-    return {number: pool[step.gold] for number, step in turn.unanswered.items() if step.gold in pool}
+    return {number: gold for number, step in turn.unanswered.items() if (gold := pool.get(step.gold or 0))}
 
 
 def shortage(tx: Transaction, needed: int, purpose: str) -> Iterator[Problem]:
