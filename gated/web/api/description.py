@@ -52,6 +52,9 @@ def document() -> Record:
     """Give the OpenAPI document."""
     scheme = {"type": "http", "scheme": "bearer", "description": "From `gated token DIR NAME`."}
     found: Record = SPEC.spec
+    for operation in (one for methods in found["paths"].values() for one in methods.values()):
+        for parameter in operation["parameters"]:
+            parameter["schema"].pop("format", None)  # SpecTree guesses these from Flask's converters
     schemas = found["components"]["schemas"] | {"Event": webhooks.Event.model_json_schema()}
     return found | {
         "info": {"title": "gated", "version": metadata.version("gated-instruction"), "description": ABOUT},
