@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from typing import Final
+from typing import Any, Final
 
 import tomlkit
 
@@ -69,7 +69,7 @@ def _find(english: str) -> Sentence:
 
 
 def _forms(sentence: Sentence, given: object, code: str) -> Forms:
-    forms = given if isinstance(given, dict) and sentence.plural else {"other": given}
+    forms: dict[str, Any] = given if isinstance(given, dict) and sentence.plural else {"other": given}
     names = _plural_forms(code)
     if "other" not in forms or not forms.keys() <= set(names):
         raise ValueError(f"needs the plural form `other`, and can have only these: {', '.join(names)}.")

@@ -25,7 +25,8 @@ def correction(turn: Turn, step: Assignment, value: Answer) -> Reply | None:
         return None
     right = stage.shape.describe(expected, stage.among(options), template.view(record, stage))
     words = gettext("The right answer is {answer}.", answer=right)
-    return Reply(False, f"{record.get('explanation') or ''} {words}".strip(), expected)
+    why = turn.config.language.isolated(str(record.get("explanation") or ""))
+    return Reply(False, f"{why} {words}".strip(), expected)
 
 
 def review_practice(turn: Turn, step: Assignment, value: Answer, role: str) -> Review | None:

@@ -143,4 +143,5 @@ def _news(stage: Stage, origins: dict[str, list[str]], retired: Sequence[str]) -
         elif olds != label:
             yield gettext("{old} is now called {label}. It means the same.", old=olds, label=label)
     for title in retired:
-        yield gettext("{label} is no longer a label. Choose among the others.", label=f"**{title}**")
+        label = f"**{title}**"
+        yield gettext("{label} is no longer a label. Choose among the others.", label=label)
