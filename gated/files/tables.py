@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from gated import limits
-from gated.errors import InputError
+from gated.errors import InputError, advice
 from gated.files.sheets import SPREADSHEETS, read_sheet
 from gated.files.text import FENCE, lines, open_text
 
@@ -114,7 +114,12 @@ def _best_header(
     line, cells, delimiter = best = max(filled, key=fit)
     found = ", ".join([cell.strip()[:40] for cell in cells if cell.strip()][:COLUMNS_SHOWN])
     if not fit(best)[0]:
-        raise InputError(f"{path} has no header with columns such as {', '.join(known[:6])}. It starts with: {found}.")
+        sought = ", ".join([*dict.fromkeys(known)][:6])
+        mend = advice(command="with --column FIELD=COLUMN", console="under Columns")
+        raise InputError(
+            f"{path} has no header with columns such as {sought}. It starts with: {found}. "
+            f"If those are your columns' names, say which is which {mend}."
+        )
     names = [ours.get(spelling(cell)) or _other(cell.strip(), columns) for cell in cells]
     for field, column in columns.items():
         if field not in names:

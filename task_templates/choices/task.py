@@ -30,7 +30,10 @@ CROWDFLOWER_COLUMNS: Final = ("_unit_id", "sentence", "term1", "b1", "e1", "term
 
 
 class ChoiceTask(LabelSetTemplate[ChoiceSet]):
-    """Closed questions, whose disagreement is kept as soft labels (CrowdTruth, Dumitrache et al.)."""
+    """Workers classify a text, or tick the labels that fit it.
+
+    Their disagreement is kept as soft labels (CrowdTruth, Dumitrache et al.).
+    """
 
     answer_field = "labels"
     columns = ("id", "text", "labels", "label", "explanation")

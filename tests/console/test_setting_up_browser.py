@@ -68,8 +68,9 @@ def console(manager, open_tab, editor):
 
 def test_companies_that_acquire_companies(console, manager):
     page = console.page
-    console.start("Relations · Person location", "aquired\nsued")
+    console.start(re.compile(r"^\s*Relations · Person location"), "aquired\nsued")
     (_, project) = manager.site.projects()
+    console.go("Labels")
     console.fill(The_first_entity="buyer", The_second_entity="company")
     console.press("Save labels")
 

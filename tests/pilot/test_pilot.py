@@ -9,7 +9,19 @@ import pytest
 from support.crowd import item, made_up_truth, table, write_jsonl
 from support.piloting import LABELS, TRUTH, answer_all, opinion, practice, reviews, write_reviews
 
-from gated import Actor, ImportRequest, InputError, Project, check, import_files, installed, invite, load, revoke
+from gated import (
+    Actor,
+    ImportRequest,
+    InputError,
+    Project,
+    change_settings,
+    check,
+    import_files,
+    installed,
+    invite,
+    load,
+    revoke,
+)
 from gated.services.actors import MANAGER, NotAllowedError
 from gated.services.checks import require_servable
 from gated.services.pilot import deciding, explaining, misreadings, reporting, teaching
@@ -233,11 +245,15 @@ def test_a_models_votes_lead_to_a_label_that_nothing_else_shows(make_project, tm
     assert sum(map(bool, map(truth, answer_all(project, "ann", truth, most=10)))) >= 5
 
 
-@pytest.mark.parametrize("name", installed("templates"))
-def test_every_template_has_a_pilot_or_nothing_to_ask(make_project, name):
+@pytest.mark.parametrize(
+    ("name", "label_set"), [*((name, None) for name in installed("templates")), ("config", "boxes")]
+)
+def test_every_template_has_a_pilot_or_nothing_to_ask(make_project, name, label_set):
     template = load("templates", name).template
-    rows = list(template.sample(None))[:10]
-    project = make_project(items=rows, template=name, preset=None, pilot__size=6, pilot__per_label=0)
+    rows = list(template.sample(label_set))[:10]
+    project = make_project(
+        items=rows, template=name, label_set=label_set, preset=None, pilot__size=6, pilot__per_label=0
+    )
     deciding.start(project, ["ann", "bo"], actor=MANAGER)
     rng, given = random.Random(1), {}
     for expert in ("ann", "bo"):
@@ -296,3 +312,24 @@ def test_the_last_gold_is_not_given_up_for_practice(shop):
     with pytest.raises(InputError, match="cannot be spared"):
         misreadings.practise(project, reporting.misread(project, actor=MANAGER)[0]["key"], actor=MANAGER)
     assert len(table(project, "gold")) == 9
+
+
+def test_awkward_texts_and_fields_reach_the_tutorial_as_they_are(gated, tmp_path):
+    texts = ["One\r\ntwo\r\n", "\nLeading line", 'a """ b \\n\nc\\', "Tab\t\x1b[31m\x7f\nx", "Lone\rreturn\nx"]
+    rows = [{"id": n, "text": text, "meta": [1, None], "big": 10**30, "gone": None} for n, text in enumerate(texts)]
+    gated("init", folder := tmp_path / "study", "--labels", "a,b")
+    gated("import", folder, "items", write_jsonl(tmp_path / "items.jsonl", rows))
+    with Project.open(folder, durable=False) as project:
+        deciding.start(project, ["a", "b"], actor=MANAGER)
+        for name in "ab":
+            answer_all(project, name, lambda step, name=name: [name])
+        assert "\x1b" not in gated("pilot", "review", folder).output
+        decide_all(project, ["a"], "Since\r\n'it' is.")
+        teaching.finish(project, actor=MANAGER)
+        assert {row["text"] for row in practice(project)} == set(texts)
+
+
+def test_pay_can_still_be_set_after_a_pilot(shop):
+    project = finished(shop("ann bo", pilot__size=15))
+    change_settings(project, {"pay.currency": "EUR", "batches.size": 10})
+    assert project.config.values()["pay.currency"] == "EUR"

@@ -44,6 +44,7 @@ def command(
 ) -> None:
     """Make a project from label names, from a template, from a labelling config, or from a project in Label Studio."""
     from gated.project import Project
+    from gated.services.authoring.named_labels import usual_template
     from gated.services.checks import check
     from gated.services.scaffold import create_project, parse_assignments
 
@@ -63,7 +64,7 @@ def command(
         done = adopt(folder, from_studio, preset, parse_assignments(assignments), actor=at_the_keyboard())
         click.echo("\n".join([f"Made {folder} from Label Studio's project {from_studio}.", *done]))
     else:
-        template = template or ("choices" if labels and not label_set else "relations")
+        template = template or usual_template(bool(labels and not label_set))
         settings = parse_assignments(assignments)
         create_project(folder, template, preset, label_set, settings, labels=labels, actor=at_the_keyboard())
         click.echo(f"Made {folder}. Next: gated import {shlex.quote(str(folder))} items FILE")

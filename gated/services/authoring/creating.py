@@ -49,14 +49,11 @@ class ConfigPreview(NamedTuple):
 
 
 def templates() -> dict[str, InstalledTemplate]:
-    """List the installed templates: first any that has a plain set, led by that, and then the default's family."""
+    """List the installed templates, the default and its variants first."""
     default = ProjectSettings.model_fields["template"].default
-    loaded = {name: catalogue.load("templates", name).template for name in catalogue.installed("templates")}
-    ordered = sorted(loaded.items(), key=lambda pair: (not pair[1].plain_set, not pair[0].startswith(default)))
-    return {
-        name: InstalledTemplate(purpose(kind), sorted(kind.label_sets(), key=lambda one: one != kind.plain_set))
-        for name, kind in ordered
-    }
+    names = sorted(catalogue.installed("templates"), key=lambda name: not name.startswith(default))
+    loaded = {name: catalogue.load("templates", name).template for name in names}
+    return {name: InstalledTemplate(purpose(t), t.label_sets()) for name, t in loaded.items()}
 
 
 def create(

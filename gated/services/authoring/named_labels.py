@@ -9,6 +9,7 @@ from typing import Final
 
 import tomlkit
 
+from gated.config.settings import ProjectSettings
 from gated.config.starters import LABELS_FILE
 from gated.config.version import PROJECT_FILE, Config
 from gated.errors import InputError
@@ -18,6 +19,11 @@ from gated.template import Template
 
 CONFIG_TEMPLATE: Final = "config"
 DEFINED_BY: Final = ": "
+
+
+def usual_template(has_labels: bool) -> str:
+    """Name the template of a project for which none is chosen: closed questions, if it has labels of its own."""
+    return "choices" if has_labels else str(ProjectSettings.model_fields["template"].default)
 
 
 def starter_config(template: str, label_set: str | None) -> Config:

@@ -35,7 +35,7 @@ def checklist(tx: Transaction) -> list[Check]:
 
 def _preparing(tx: Transaction, pilot: PilotRecords) -> Iterator[Check]:
     items = TotalQueries(tx).items()
-    about = f"The project has {items:,}." if items else "Upload a file with an item in each row."
+    about = f"Items so far: {items:,}." if items else "Upload a file with an item in each row."
     yield Check("items", "Load the items", bool(items), about)
     options = pilot.options() or [one for stage in tx.config.stages.values() for one in stage.options]
     bare = [option.title for option in options if not option.definition and not option.abstains]
@@ -55,7 +55,7 @@ def _answering(pilot: PilotRecords, cases: Sequence[PilotCase]) -> Iterator[Chec
     about = f"{size} Answered: {each}." if counts else "Each answers the same small sample, without seeing the others."
     yield Check("answers", "The experts answer the sample", done, about)
     statuses = Counter(case.status for case in cases)
-    about = f"{statuses['split']:,} are open, and {statuses['decided']:,} decided."
+    about = f"Open: {statuses['split']:,}. Decided: {statuses['decided']:,}."
     about = about if counts else "They talk over each item on which they differ, and decide it."
     yield Check("disagreements", "Decide the disagreements", done and not statuses["split"], about)
 
@@ -75,20 +75,20 @@ def _teaching(tx: Transaction, pilot: PilotRecords, cases: Sequence[PilotCase]) 
     begun = bool(gold) or any(case.answer is not None for case in cases)
     about = f"No agreed example yet of: {_listed(missing)}." if missing else "Every label has an agreed example."
     about = about if begun else "The sample is picked to find even the rare ones."
-    yield Check("coverage", "Have gold for every label", begun and not missing, about, optional=True)
+    yield Check("coverage", "Find every label", begun and not missing, about, optional=True)
 
     made = [*(entry.record for entry in gold), *(practice if is_made else ())]
     coming = [case for case in cases if case.teaches and not case.entry.used]
     bare = sum(not one.get("explanation") for one in made) + sum(not case.entry.explanation for case in coming)
     drafts = sum(bool(case.entry.draft) for case in cases if case.teaches)
-    about = f"{bare:,} of {len(made) + len(coming):,} have no explanation." if bare else "Each has an explanation."
-    about += f" {drafts:,} drafts wait for an expert." * bool(drafts)
+    about = f"Still to explain: {bare:,} of {len(made) + len(coming):,}." if bare else "Each has an explanation."
+    about += f" Drafts that wait for an expert: {drafts:,}." * bool(drafts)
     about = about if begun else "A worker who gets one wrong reads why."
     yield Check("explanations", "Explain the gold and the practice", begun and not bare, about, optional=True)
 
     workers = len(tx.workers.all())
     faults = [problem.message for found in tx.hook.check_project(tx=tx) for problem in found if problem.fatal]
-    about = f"{workers:,} are invited or have come." if workers else "They take the tutorial, and then start work."
+    about = f"Workers so far: {workers:,}." if workers else "They take the tutorial, and then start work."
     about = " ".join(faults) if faults and is_made else about
     yield Check("workers", "Invite the first worker", bool(workers) and not faults, about)
 

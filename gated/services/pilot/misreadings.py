@@ -59,14 +59,16 @@ def misreadings(tx: Transaction, actor: Actor) -> list[Misreading]:
     return list(found.values())
 
 
-def confusions(found: Iterable[Misreading]) -> list[tuple[str, str, int]]:
-    """Sum the misses by the labels that were right and those given most in their place, both in words."""
-    counts = Counter[tuple[str, str]]()
+def confusions(found: Iterable[Misreading]) -> list[tuple[str, int]]:
+    """Sum the misses by what each question's commonest mistake does to its labels, in words. The most come first."""
+    counts = Counter[str]()
     for one in found:
         right, wrong = (one.stage.shape.labels(answer) for answer in (one.expected, one.wrong))
-        if right != wrong:
-            counts[_titles(one.stage, right - wrong or right), _titles(one.stage, wrong - right or wrong)] += one.missed
-    return [(right, wrong, count) for (right, wrong), count in counts.most_common()]
+        lost, added = _titles(one.stage, right - wrong), _titles(one.stage, wrong - right)
+        if lost or added:
+            words = f"{lost} taken for {added}" if lost and added else f"{lost} left out" if lost else f"{added} added"
+            counts[words] += one.missed
+    return counts.most_common()
 
 
 def practise(project: Project, key: str, explanation: str | None = None, *, actor: Actor) -> str:
@@ -154,4 +156,4 @@ def _judged(
 
 
 def _titles(stage: Stage, names: frozenset[str]) -> str:
-    return " and ".join(option.title for option in stage.among([*names])) or "no label"
+    return " and ".join(f"“{option.title}”" for option in stage.among([*names]))

@@ -110,7 +110,7 @@ def example(case: PilotCase) -> Record:
 
 def add_practice(config: Config, pages: list[Record], words: tuple[str, str], records: Iterable[Record]) -> None:
     """Add practice questions to the page with this title and text, which is made if there is none."""
-    if questions := list(records):
+    if questions := [{name: value for name, value in one.items() if _fits_toml(value)} for one in records]:
         title, text = _translated(config, words)
         if not (page := next((page for page in pages if page.get("title") == title), None)):
             pages.append(page := {"title": title, "text": text})
@@ -154,9 +154,9 @@ def _drop_starters(project: Project, actor: Actor) -> str:
 def _require_ready(pilot: PilotRecords, cases: Sequence[PilotCase], early: bool) -> None:
     if not any(case.answers for case in cases):
         raise InputError("No expert has answered anything yet.")
-    if splits := [str(case.question.record["id"]) for case in cases if case.status == "split"]:
+    if splits := sum(case.status == "split" for case in cases):
         how = advice(command="`gated pilot review DIR` shows them.", console="They are under Disagreements.")
-        raise InputError(f"The experts differ on {len(splits):,} items that nobody has decided. {how}")
+        raise InputError(f"There are disagreements that nobody has decided: {splits:,}. {how}")
     if (waited := unfinished(pilot, cases)) and not early:
         how = advice(command="add --early", console="tick “Go on without them”")
         raise InputError(f"These experts have more to answer: {', '.join(waited)}. Wait for them, or {how}.")
@@ -211,6 +211,13 @@ def _clear_cases(agreed: Sequence[PilotCase], practised: set[str | None]) -> lis
             practised |= names
             left.subtract(names)
     return picked
+
+
+def _fits_toml(value: object) -> bool:
+    """Say whether a field can stand in the tutorial's file, where a list cannot hold a null."""
+    if isinstance(value, dict):
+        return all(map(_fits_toml, value.values()))
+    return not isinstance(value, list) or all(inner is not None and _fits_toml(inner) for inner in value)
 
 
 def _translated(config: Config, words: tuple[str, str]) -> tuple[str, str]:

@@ -17,6 +17,7 @@ from gated.project import Project
 from gated.services import figures
 from gated.services.actors import Actor
 from gated.services.authoring import creating
+from gated.services.authoring.named_labels import usual_template
 from gated.store.database import fingerprint
 from gated.web import visitors
 from gated.web.console.base import Done, action, actor, project, render, url
@@ -56,6 +57,7 @@ def create() -> Done:
     template, _, name = form.kind.data.partition("/")
     label_set: str | Path | None = name or None
     names = form.names.data
+    template = template or usual_template(bool(names))
     with tempfile.TemporaryDirectory() as scratch:
         if upload := form.labels.data:
             upload.save(label_set := Path(scratch, LABELS_FILE))
@@ -64,7 +66,7 @@ def create() -> Done:
             visitors.site(), form.title.data, template, form.preset.data or None, label_set, names, sent, actor=actor()
         )
     if names:
-        return Done("The project is made. Now word its question and labels.", url("labels.index", project=made.id))
+        return Done("The project is made. Now give it your items.", url("pilot.index", project=made.id))
     return Done("The project is made. Now give it a corpus.", url("corpus.index", project=made.id))
 
 
