@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import random
-import time
-from collections.abc import Iterator
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -33,24 +31,6 @@ def accuracy(bench: Bench) -> None:
         )
     rows = {name: [column[name] for column in columns] for name in columns[0]}
     show("Macro F1 from crowd labels", ["", *SETS, "mean"], ([name, *row, np.mean(row)] for name, row in rows.items()))
-
-
-def finetuned(bench: Bench) -> None:
-    def rows() -> Iterator[list]:
-        figures = []
-        for name in SETS:
-            corpus = bench.corpus(name)
-            plain, start = bench.train(corpus.labelled), time.process_time()
-            model = bench.train(corpus.labelled, learner="finetuned")
-            seconds = round(time.process_time() - start)
-            figures.append(
-                [*(macro_f1(each, corpus.test) for each in (plain, model)), _calibration_error(model, corpus)]
-            )
-            yield [name, *figures[-1], f"{len(corpus.labelled):,}", seconds]
-        yield ["mean", *np.mean(figures, axis=0), "", ""]
-
-    header = ["Set", "`kernel`", "`finetuned`", "Its calibration error", "Labels", "CPU seconds to train"]
-    show("Macro F1 with a fine-tuned encoder", header, rows())
 
 
 def paper(bench: Bench) -> None:

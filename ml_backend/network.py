@@ -1,25 +1,25 @@
-"""MiniLM with a head for relations, in PyTorch.
+"""A pretrained encoder with a head for labels, in PyTorch, on a GPU where there is one.
 
 Each entity is fenced by punctuation that names its type (Zhou and Chen 2022), and the head reads the mean vectors
-of the two fenced spans. The forward pass is BERT's, over the checkpoint's own arrays.
+of the two fenced spans, or of a whole text. The forward pass is BERT's, over the checkpoint's own arrays.
 """
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 import numpy as np
-import safetensors.numpy
 
 from gated import InputError
 from ml_backend.arrays import Array
+from ml_backend.checkpoints import PLACES, SEGMENTS, WORDS, Checkpoint
 from ml_backend.encoder import Splitter
-from ml_backend.examples import Pair
+from ml_backend.examples import Item, Pair, Text
 from ml_backend.learning import Weights
-from ml_backend.pretrained import TOKENIZER, cause_of, find_file
+from ml_backend.pretrained import TOKENIZER, WEIGHTS, cause_of, find_file, pinned
 from ml_backend.progress import track
 
 try:
@@ -28,102 +28,156 @@ try:
 except ModuleNotFoundError as error:
     raise InputError("The learner finetuned needs PyTorch. Install gated-instruction[finetune].") from error
 
-CHECKPOINT: Final = "sentence-transformers/all-MiniLM-L6-v2"
-LAYERS: Final = 6
-HEADS: Final = 12
 TYPE_TOKENS: Final = 8
-EPOCHS: Final = 3
+TEXT_TOKENS: Final = 256
+"""So many tokens are read of an item's texts together, from the start of each."""
+PASSES: Final = 3
+HARDEST: Final = 0.25
+"""After the first pass, only this share of rows with the highest loss is read again, and as many random others."""
 BATCH: Final = 16
-RATE: Final = 1e-4
+RATE_TIMES_WIDTH: Final = 0.0384
+"""The peak learning rate falls with the encoder's width: 5e-5 at base size."""
 WARM_UP: Final = 0.1
+FROZEN: Final = 1 / 3
+"""The lowest layers stay as they are, which saves the backward pass through them."""
 
 
-def tune(pairs: Iterable[Pair], labels: Array, rng: np.random.Generator) -> Weights:
-    """Train the layers and a new head, and give them with the tokenizer. The embeddings stay as they are."""
-    weights = _pretrained()
-    width = len(weights["embeddings.LayerNorm.bias"])
+def tune(name: str, items: Iterable[Item], labels: Array, rng: np.random.Generator) -> Weights:
+    """Train the upper layers of the checkpoint `name` and a new head, and give all that it takes to score with them."""
+    weights = _pretrained(name)
+    width = weights[WORDS].shape[1]
     weights["head.weight"] = rng.normal(0, 0.02, (labels.shape[1], 2 * width))
     weights["head.bias"] = np.log((labels.sum(0) + 1) / (len(labels) + 1))
     weights["single"] = np.array([labels.sum(1).max() <= 1])
-    network, rows = _Network.of(weights), _marked(weights, pairs)
-    trained = [part.requires_grad_() for name, part in network.parts.items() if not name.startswith("embeddings")]
-    optimiser = torch.optim.AdamW(trained, RATE, fused=True)
-    lengths = np.array([len(row) for row in rows])
-    batches = []
-    for _ in range(EPOCHS):
-        epoch = _batches(lengths * rng.uniform(0.9, 1.1, len(rows)))
-        batches += [epoch[number] for number in rng.permutation(len(epoch))]
-    rates = np.interp(np.arange(len(batches)) + 0.5, [0, WARM_UP * len(batches), len(batches)], [0, RATE, 0])
-    native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
-    for batch, rate in track(zip(batches, rates, strict=True), "Fine-tuning", len(batches)):
-        with torch.autocast("cpu", torch.bfloat16, enabled=native):
-            logits = network.logits([rows[row] for row in batch])
-        network.loss(logits.float(), torch.tensor(labels[batch]).float()).backward()
+    network, rows = _Network(weights), _marked(weights, items)
+    upper = tuple(f"{part}." for part in ("head", *network.layers[int(FROZEN * len(network.layers)) :]))
+    trained = [part.requires_grad_() for key, part in network.parts.items() if key.startswith(upper)]
+    optimiser = torch.optim.AdamW(trained, fused=True)
+    losses, later = np.zeros(len(rows)), _later_count(len(rows))
+    steps = math.ceil(len(rows) / BATCH) + (PASSES - 1) * math.ceil(later / BATCH)
+    rates = np.interp(np.arange(steps) + 0.5, [0, WARM_UP * steps, steps], [0, RATE_TIMES_WIDTH / width, 0])
+    lessons = _lessons(np.array([len(row) for row in rows]), losses, rng)
+    for (batch, counts), rate in track(zip(lessons, rates, strict=True), "Fine-tuning", steps):
+        loss = network.losses([rows[row] for row in batch], labels[batch])
+        losses[batch] = loss.detach().cpu().numpy()
+        (loss * loss.new_tensor(counts)).mean().backward()
         torch.nn.utils.clip_grad_norm_(trained, 1)
         optimiser.param_groups[0]["lr"] = float(rate)
         optimiser.step()
         optimiser.zero_grad()
-    return weights | {name: part.detach().half().numpy() for name, part in network.parts.items()}
+    return weights | {key: part.detach().half().cpu().numpy() for key, part in network.parts.items()}
 
 
-def probabilities(weights: Weights, pairs: Iterable[Pair]) -> Array:
-    """Give each pair's chance of having each relation, before calibration."""
-    network, rows = _Network.of(weights), _marked(weights, pairs)
+def probabilities(weights: Weights, items: Iterable[Item]) -> Array:
+    """Give each item's chance of having each label, before calibration."""
+    network, rows = _Network(weights), _marked(weights, items)
     chances = np.empty((len(rows), len(weights["head.bias"])), np.float32)
     for batch in track(_batches(np.array([len(row) for row in rows])), "Scoring"):
         logits = network.logits([rows[row] for row in batch])
-        chances[batch] = (_with_none(logits).softmax(1)[:, 1:] if network.single else logits.sigmoid()).numpy()
+        chances[batch] = (_with_none(logits).softmax(1)[:, 1:] if network.single else logits.sigmoid()).cpu().numpy()
     return chances
 
 
-@dataclass(frozen=True)
 class _Network:
-    """With `single`, the relations and "none" compete in one softmax. Otherwise each is a question of its own."""
+    """With `single`, the labels and "none" compete in one softmax. Otherwise each is a question of its own."""
 
-    parts: Mapping[str, torch.Tensor]
-    single: bool
-
-    @classmethod
-    def of(cls, weights: Weights) -> _Network:
-        parts = {name: torch.tensor(part).float() for name, part in weights.items() if part.dtype.kind == "f"}
-        return cls(parts, bool(weights["single"][0]))
+    def __init__(self, weights: Weights) -> None:
+        self.device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        self.halved = _has_bfloat16(self.device)
+        arrays = {key: part for key, part in weights.items() if part.dtype.kind == "f" and key != "shape"}
+        self.parts = {key: torch.tensor(part).float().to(self.device) for key, part in arrays.items()}
+        heads, self.epsilon = weights.get("shape", np.array([12, 1e-12])).tolist()  # files without one hold MiniLM
+        self.heads, self.single = int(heads), bool(weights["single"][0])
+        self.layers = Checkpoint(arrays, self.heads, self.epsilon).layers
 
     def logits(self, rows: Sequence[torch.Tensor]) -> torch.Tensor:
-        ids, roles = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).unbind(2)
-        words, places, segments = (
-            self.parts[f"embeddings.{name}_embeddings.weight"] for name in ("word", "position", "token_type")
-        )
-        states = self._normed("embeddings", words[ids] + places[: ids.shape[1]] + segments[0])
-        for layer in (f"encoder.layer.{number}" for number in range(LAYERS)):
-            heads = (
-                self._dense(f"{layer}.attention.self.{name}", states).unflatten(2, (HEADS, -1)).transpose(1, 2)
-                for name in ("query", "key", "value")
-            )
-            seen = functional.scaled_dot_product_attention(*heads, attn_mask=roles[:, None, None] > 0)
-            states = self._added(f"{layer}.attention.output", seen.transpose(1, 2).flatten(2), states)
-            wide = functional.gelu(self._dense(f"{layer}.intermediate.dense", states))
-            states = self._added(f"{layer}.output", wide, states)
+        ids, roles = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.device).unbind(2)
+        states = self.parts[WORDS][ids] + self.parts[PLACES][: ids.shape[1]] + self.parts[SEGMENTS][0]
+        states, padding = self._normed("embeddings", states), (roles[:, None, None] > 0).log()
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.halved):
+            for layer in self.layers:
+                states = self._layer(layer, states, padding)
         spans = torch.stack([roles == 2, roles == 3], 1).float()
-        return self._dense("head", (spans / spans.sum(2, keepdim=True) @ states).flatten(1))
+        return self._dense("head", (spans / spans.sum(2, keepdim=True) @ states.float()).flatten(1))
 
-    def loss(self, logits: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
+    def losses(self, rows: Sequence[torch.Tensor], labels: Array) -> torch.Tensor:
+        logits, truth = self.logits(rows), torch.tensor(labels, device=self.device).float()
         if self.single:
-            return functional.cross_entropy(_with_none(logits), _with_none(truth).argmax(1))
-        return functional.binary_cross_entropy_with_logits(logits, truth, reduction="sum") / len(truth)
+            return functional.cross_entropy(_with_none(logits), _with_none(truth).argmax(1), reduction="none")
+        return functional.binary_cross_entropy_with_logits(logits, truth, reduction="none").sum(1)
+
+    def _layer(self, layer: str, states: torch.Tensor, padding: torch.Tensor) -> torch.Tensor:
+        query, key, value = (
+            self._dense(f"{layer}.attention.self.{name}", states).unflatten(2, (self.heads, -1)).transpose(1, 2)
+            for name in ("query", "key", "value")
+        )
+        seen = (query @ key.mT / query.shape[3] ** 0.5 + padding).softmax(3) @ value  # the fused one is slow on a CPU
+        states = self._added(f"{layer}.attention.output", seen.transpose(1, 2).flatten(2), states)
+        wide = functional.gelu(self._dense(f"{layer}.intermediate.dense", states))
+        return self._added(f"{layer}.output", wide, states)
 
     def _dense(self, name: str, states: torch.Tensor) -> torch.Tensor:
         return functional.linear(states, self.parts[f"{name}.weight"], self.parts[f"{name}.bias"])
 
     def _normed(self, name: str, states: torch.Tensor) -> torch.Tensor:
         scale, shift = self.parts[f"{name}.LayerNorm.weight"], self.parts[f"{name}.LayerNorm.bias"]
-        return functional.layer_norm(states, scale.shape, scale, shift, 1e-12)
+        return functional.layer_norm(states, scale.shape, scale, shift, self.epsilon)
 
     def _added(self, name: str, change: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
         return self._normed(name, states + self._dense(f"{name}.dense", change))
 
 
+class _Spaced(Splitter):
+    def ids(self, text: str) -> list[int]:
+        """Read each part as words within a sentence, since RoBERTa's tokens hold the space before them."""
+        return super().ids(f" {text.strip()}") if text.strip() else []
+
+    def fenced(self, pair: Pair) -> tuple[list[list[int]], list[int]]:
+        """Give a pair's segments, with each entity marked, and their roles."""
+        segments, roles = self.segments(pair), [1] * 5
+        places, kinds = (1, 3) if pair.forward else (3, 1), pair.types.split("|", 1)
+        for role, place, kind, marks in zip((2, 3), places, kinds, ("@ *", "# ^"), strict=True):
+            fence, inner = (self.ids(mark)[-1] for mark in marks.split())
+            typed = [inner, *self.ids(kind.lower())[:TYPE_TOKENS], inner] if kind else []
+            segments[place], roles[place] = [fence, *typed, *segments[place], fence], role
+        return segments, roles
+
+    def joined(self, item: Text) -> tuple[list[list[int]], list[int]]:
+        """Give an item's texts, the first with any pair marked in it, and their roles."""
+        room = TEXT_TOKENS // (1 + len(item.others))
+        first = [[self.opening], [*self.ids(item.text)[:room], *self.closing]], [3, 2]
+        segments, roles = self.fenced(item.pair) if item.pair else first
+        others = [[*self.ids(text)[:room], *self.closing] for text in item.others]
+        return [*segments, *others], roles + [1 if item.pair else 3] * len(others)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
 def _with_none(columns: torch.Tensor) -> torch.Tensor:
     return functional.pad(columns, (1, 0))
+
+
+def _lessons(lengths: Array, losses: Array, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+    """Give batches, with how much each row counts. The caller keeps `losses` up to date.
+
+    A random row counts for those that it stands in for, so the gradient is unbiased (Ke et al. 2017).
+    """
+    rows, counts, half = np.arange(len(lengths)), np.ones(len(lengths)), _later_count(len(lengths)) // 2
+    for _ in range(PASSES):
+        batches = _batches(lengths[rows] * rng.uniform(0.9, 1.1, len(rows)))
+        for number in rng.permutation(len(batches)):
+            yield rows[batches[number]], counts[batches[number]] / counts.mean()
+        hard, easy = np.split(np.argsort(-losses), [half])
+        rows = np.concatenate([hard, rng.choice(easy, half, replace=False)])
+        counts = np.repeat([1, len(easy) / half], half)
+
+
+def _later_count(rows: int) -> int:
+    return 2 * math.ceil(HARDEST * rows)
 
 
 def _batches(lengths: Array) -> list[Array]:
@@ -131,29 +185,24 @@ def _batches(lengths: Array) -> list[Array]:
     return np.split(np.argsort(lengths, kind="stable"), range(BATCH, len(lengths), BATCH))
 
 
-def _marked(weights: Weights, pairs: Iterable[Pair]) -> list[torch.Tensor]:
-    """Give each token's id and role: 1 for context, 2 for the subject and 3 for the object. Padding will be 0."""
-    splitter = Splitter(weights["tokenizer"].tobytes().decode())
-    marks = [splitter.ids("@ *"), splitter.ids("# ^")]
-    rows = []
-    for pair in pairs:
-        segments, roles = splitter.segments(pair), [1] * 5
-        places = (1, 3) if pair.forward else (3, 1)
-        for role, place, kind, (fence, inner) in zip((2, 3), places, pair.types.split("|", 1), marks, strict=True):
-            typed = [inner, *splitter.ids(kind)[:TYPE_TOKENS], inner] if kind else []
-            segments[place], roles[place] = [fence, *typed, *segments[place], fence], role
+def _marked(weights: Weights, items: Iterable[Item]) -> list[torch.Tensor]:
+    """Give each token's id and role: 1 for context, and 2 and 3 for the two spans that are read. Padding will be 0."""
+    splitter, rows = _Spaced(weights["tokenizer"].tobytes().decode()), []
+    for item in items:
+        segments, roles = splitter.fenced(item) if isinstance(item, Pair) else splitter.joined(item)
         tokens = list(itertools.chain(*segments)), np.repeat(roles, [len(segment) for segment in segments])
         rows.append(torch.tensor(np.column_stack(tokens)))
     return rows
 
 
-def _pretrained() -> Weights:
+def _pretrained(name: str) -> Weights:
     try:
-        arrays = safetensors.numpy.load_file(find_file(CHECKPOINT, ["model.safetensors"]))
-        tokenizer = np.fromfile(find_file(CHECKPOINT, [TOKENIZER]), np.uint8)
+        name = pinned(name, [WEIGHTS])[0]
+        checkpoint, tokenizer = Checkpoint.read(name), np.fromfile(find_file(name, [TOKENIZER]), np.uint8)
     except Exception as error:  # the hub and safetensors each have their own family of errors
         raise InputError(
-            f"{CHECKPOINT} cannot be had: {cause_of(error)}. Train once where huggingface.co can be reached, "
-            "or choose another learner."
+            f"{name} cannot be had: {cause_of(error)}. Train once where huggingface.co can be reached, "
+            "name a folder as the checkpoint, or choose another learner."
         ) from error
-    return {name: part for name, part in arrays.items() if not name.startswith("pooler")} | {"tokenizer": tokenizer}
+    shape, source = np.array([checkpoint.heads, checkpoint.epsilon]), np.frombuffer(name.encode(), np.uint8)
+    return checkpoint.arrays | {"tokenizer": tokenizer, "shape": shape, "source": source}

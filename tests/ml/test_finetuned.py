@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -9,10 +10,11 @@ from support.extraction import examples, labelled, lexical
 
 from gated import InputError
 from ml_backend.calibration import Calibration
-from ml_backend.examples import Pair, file_template
+from ml_backend.examples import Pair, Text, file_template
 from ml_backend.extractor import Extractor, train
 
 LEXICAL = ("--encoder", "none", "--parser", "none")
+SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +23,7 @@ def network():
     from ml_backend import network
 
     try:
-        network._pretrained()
+        network._pretrained(SMALL)
     except InputError as error:
         pytest.skip(str(error))
     return network
@@ -37,30 +39,42 @@ def test_the_network_learns_which_entity_is_the_subject(network, monkeypatch, se
         forms = "<e1>{}</e1> beat <e2>{}</e2>.", "<e2>{}</e2> beat <e1>{}</e1>."
         return [marked(form.format(one, other)) for one in names for other in names for form in forms]
 
-    monkeypatch.setattr(network, "EPOCHS", 5)
+    monkeypatch.setattr(network, "PASSES", 9)
     labels = np.array([[True, several], [False, False]] * 25)
-    weights = network.tune(made(["Ada", "Bo", "Chen", "Dara", "Emil"]), labels, np.random.default_rng(0))
+    weights = network.tune(SMALL, made(["Ada", "Bo", "Chen", "Dara", "Emil"]), labels, np.random.default_rng(0))
     unseen = made(["Farid", "Greta"])
     chances = network.probabilities(weights, unseen)
     assert ((chances > 0.5) == labels[:8]).all()
     overlong = marked(f"{'blah ' * 9_000}<e1>Ada</e1> [SEP] <e2>Rome</e2>")._replace(types=f"{'long ' * 900}|")
-    assert network.probabilities(weights, [overlong, *unseen])[1:] == pytest.approx(chances, abs=1e-4)
+    assert network.probabilities(weights, [overlong, *unseen])[1:] == pytest.approx(chances, abs=0.01)
 
 
 def test_it_trains_evaluates_and_predicts_from_its_file_alone(network, gated, tmp_path, monkeypatch):
     monkeypatch.setattr("ml_backend.learners.finetuned.FEWEST_ROWS", 100)
-    monkeypatch.setattr(network, "EPOCHS", 1)
+    monkeypatch.setattr(network, "PASSES", 2)
     crowd, model = write_jsonl(tmp_path / "crowd.jsonl", labelled(range(200))), tmp_path / "model"
-    assert "Fine-tuning" in gated("train", "--labelled", crowd, "--learner", "finetuned", "-o", model, *LEXICAL).stderr
-    monkeypatch.setattr(network, "CHECKPOINT", str(tmp_path))
+    tuning = "train", "--labelled", crowd, "--learner", "finetuned", "-o", model, *LEXICAL, "--checkpoint"
+    assert "another learner" in gated(*tuning, tmp_path, fails=True).output
+    assert "Fine-tuning" in gated(*tuning, SMALL).stderr
+    monkeypatch.setattr(network, "_pretrained", None)
     test = write_jsonl(tmp_path / "test.jsonl", labelled(range(500, 550)))
     assert json.loads(gated("evaluate", model, test, "--json").stdout)["macro_f1"] > 0.9
     gated("predict", model, test, "-o", tmp_path / "out.jsonl")
     rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert sum(row["relations"] == row["old_relations"] for row in rows) > 45
-    assert "network.head.weight" in Extractor.from_bytes(model.read_bytes(), model).classifier.weights
-    with pytest.raises(InputError, match=r"cannot be had.*another learner"):
-        train(examples(labelled(range(200))), [], lexical("finetuned"))
+    source = Extractor.from_bytes(model.read_bytes(), model).classifier.weights["network.source"]
+    assert re.fullmatch(rf"{SMALL}@[0-9a-f]{{40}}:model.safetensors", source.tobytes().decode())
+
+
+def test_the_network_learns_from_the_second_of_two_texts(network, monkeypatch):
+    def made(dishes):
+        return [Text(f"How was the {dish}?", (reply,)) for dish in dishes for reply in ("Lovely.", "Awful.")]
+
+    monkeypatch.setattr(network, "PASSES", 9)
+    labels = np.array([[True, False], [False, True]] * 20)
+    weights = network.tune(SMALL, made(f"dish {number}" for number in range(20)), labels, np.random.default_rng(0))
+    chances = network.probabilities(weights, made(["soup", "cake", "very " * 9_000]))
+    assert ((chances[:4] > 0.5) == labels[:4]).all() and np.isfinite(chances).all()
 
 
 def test_few_labels_give_the_default_model_and_say_so(network, caplog):
