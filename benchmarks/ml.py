@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from benchmarks.ml_accuracy import accuracy, finetuned, paper
+from benchmarks.ml_accuracy import accuracy, paper
+from benchmarks.ml_finetuned import finetuned, semeval
 from benchmarks.ml_ordering import ordering, votes
 from benchmarks.ml_sets import Bench
 from benchmarks.ml_solvers import solvers
@@ -18,7 +19,7 @@ from benchmarks.options import data_option
 from ml_backend.caches import FileCache
 
 PARTS = {part.__name__: part for part in (accuracy, finetuned, paper, ordering, votes, encoding, scale, solvers)}
-PARTS |= {part.__name__: part for part in (texts, text_ordering, text_speed, spans, spacy_spans, start)}
+PARTS |= {part.__name__: part for part in (texts, text_ordering, text_speed, spans, spacy_spans, start, semeval)}
 
 
 @click.command(help=__doc__)
