@@ -65,11 +65,11 @@ def _trial(bench: Bench, name: str, corpus: Corpus, seed: int) -> dict[str, floa
         "No start, 300 labels": f1(trained(pool[:300])),
         "Definitions, 100 labels": f1(trained(pool[:100], defined)),
         "Definitions and gold, 100 labels": f1(trained([*gold, *pool[:100]], defined)),
-        "The same, in the start's own order": f1(trained([*gold, *first(trained(gold, defined))], defined)),
+        "The same, had the start chosen them": f1(trained([*gold, *first(trained(gold, defined))], defined)),
     }
     if name == "stance":
         voted = defined._replace(voted=corpus.distant)
-        scores["The same, and GPT-4o's answers"] = f1(trained([*gold, *first(trained(gold, voted))], voted))
+        scores["Definitions, gold and GPT-4o, 100 labels"] = f1(trained([*gold, *pool[:100]], voted))
     return scores
 
 

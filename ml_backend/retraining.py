@@ -77,7 +77,9 @@ def _train_and_score(project: Project, settings: Retraining, corpus: Corpus, cop
         predictions = {question.digest: one for question, one in zip(asked, found, strict=True)}
         rng = np.random.default_rng(len(corpus.labelled))
         members = functools.partial(committee, extractor.classifier.learner, data, features[:size], rng)
-        rows = order(settings.ordering, Pool(probabilities[:size], members), copies, rng) if size else rows
+        # Gold is no fair sample of the corpus, so the first labels are to be one: the model is calibrated on them.
+        ordering = settings.ordering if corpus.distant or len(corpus.labelled) >= FEWEST_LABELS else "random"
+        rows = order(ordering, Pool(probabilities[:size], members), copies, rng) if size else rows
     known = [example.item for example in corpus.known]
     unseen = dict(zip((item.digest for item in known), extractor.unseen(known, data) if known else (), strict=True))
     predictions |= {gold.digest: unseen[gold.item.digest] for gold in corpus.gold if gold.item.digest in unseen}

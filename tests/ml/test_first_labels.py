@@ -49,6 +49,14 @@ def test_gold_and_practice_give_a_model_before_any_vote_unless_told_not_to(make_
         assert ("Trained on 0 crowd labels" in notes(project)["last"]["outcome"]) == start
 
 
+def test_the_first_labels_are_a_fair_sample_whatever_the_start_doubts(topics):
+    project = topics(200, model__held_out=0)
+    save_gold(project, [record for record in with_labels(range(500, 600)) if "pill" not in record["text"]])
+    retrain_when_due(project)
+    assert notes(project)["live"] == 1
+    assert sum("pill" in project.next_step(f"w{number}").text for number in range(20)) < 10
+
+
 @pytest.mark.parametrize("learner", ["kernel", "staged", "miml"])
 def test_a_golds_prediction_comes_from_a_model_that_has_not_seen_it(topics, learner):
     project, rng = topics(20, model__held_out=0, model__learner=learner), random.Random(0)
