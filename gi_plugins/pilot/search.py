@@ -102,7 +102,7 @@ class Search:
             some[row] = max(some[row], 1 - FLOOR) if names else some[row] / HINT
         given = np.array([[name in (names or ()) for name in self._names] for names in asked.values()], float)
         given = given.reshape(len(rows), len(self._names))
-        answered, labelled = np.array([names is not None for names in asked.values()], bool), given.any(1)
+        answered, labelled = np.array([names is not None for names in asked.values()], bool), given.sum(1) > 0
         some = _posterior(some[:, None], near[:, answered], rows[answered], labelled[answered, None].astype(float))
         types = self._similarity.types
         counts = np.zeros((types.max() + 1, len(self._names)))

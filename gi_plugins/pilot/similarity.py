@@ -75,7 +75,8 @@ class Similarity:
         used = [view.vectors for view in (words, between, *others) if view.vectors.nnz] or [words.vectors]
         self._vectors = sparse.hstack(used, format="csr") / np.sqrt(len(used))
         self._columns: dict[int, Floats] = {}
-        self.matches: Final[Floats] = sum((v.vectors @ v.encode(described).T).toarray() for v in (words, between))
+        anywhere, inside = ((view.vectors @ view.encode(described).T).toarray() for view in (words, between))
+        self.matches: Final[Floats] = anywhere + inside
         """How well each item matches the words that only one label's description has, in a column for each label."""
         self.gaps: Final[Floats] = np.array([len(own) for own in inner], float)
         """How many words stand between each item's marks."""

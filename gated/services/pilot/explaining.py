@@ -19,7 +19,7 @@ def explain(project: Project, typed: Mapping[int, str | None], *, actor: Actor) 
     actor.require("expert")
     with editing(project, actor=actor) as files:
         with project.write() as tx:
-            pilot, cases, used = PilotRecords(tx), deciding.visible(tx, actor), {}
+            pilot, cases, used = PilotRecords(tx), deciding.visible(tx, actor), dict[int, str]()
             tx.history.check(*map(deciding.subject, typed))
             for item, text in typed.items():
                 case = deciding.picked(cases, item)

@@ -112,7 +112,7 @@ def _on_gold(tx: Transaction) -> Iterator[Misreading]:
     for stage in tx.config.stages.values():
         pool, tries = tx.gold.pool(stage.name), defaultdict[int, list[tuple[Answer, Sequence[str]]]](list)
         for answer in History(tx).first_tries(stage.name):
-            if answer.gold in pool and pool[answer.gold].origin != "promoted":
+            if answer.gold and answer.gold in pool and pool[answer.gold].origin != "promoted":
                 tries[answer.gold].append((answer.value, answer.options))
         for number, given in tries.items():
             gold = pool[number]

@@ -14,8 +14,7 @@ from gated.engine.study import State, study
 from gated.errors import AnswerError, InputError
 from gated.models import Record
 from gated.project import Project
-from gated.services import questions, tokens
-from gated.services.authoring import creating
+from gated.services import creating, questions, tokens
 from gated.store.database import fingerprint
 from gated.template import Template
 from gated.web import visitors

@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from gated.errors import InputError
 from gated.plugins import catalogue
-from gated.services.authoring import creating
+from gated.services import creating
 from gated.store.database import fingerprint
 from gated.web import visitors
 from gated.web.console.base import Done, action, actor, found, render, url

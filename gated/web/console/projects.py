@@ -14,9 +14,8 @@ from gated.engine.study import study
 from gated.models import Record
 from gated.plugins import catalogue
 from gated.project import Project
-from gated.services import figures
+from gated.services import creating, figures
 from gated.services.actors import Actor
-from gated.services.authoring import creating
 from gated.services.authoring.named_labels import usual_template
 from gated.store.database import fingerprint
 from gated.web import visitors
