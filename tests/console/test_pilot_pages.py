@@ -9,7 +9,7 @@ import pytest
 from support.crowd import table
 from support.piloting import LABELS, answer_all, practice, write_reviews
 
-from gated import ImportRequest, Project, create_project, import_files, invite
+from gated import ImportRequest, Project, change_settings, create_project, import_files, invite
 
 
 @pytest.fixture
@@ -90,3 +90,12 @@ def test_experts_comment_decide_and_mend_without_overwriting_each_other(manager)
     assert "Explanations saved: 1." in ann.post("pilot/explanations", form | {box: "Plain to see."})
     made = [*table(manager.project, "gold"), *practice(manager.project)]
     assert [row.get("explanation") for row in made].count("Plain to see.") == 1
+
+
+def test_the_checklist_tells_only_managers_what_the_settings_lack(manager):
+    change_settings(manager.project, {"screening.questions": 500})
+    manager.post("pilot/finish", early="true")
+    assert "needs 500" in manager.get("pilot")
+    page = as_expert(manager, "ann").get("pilot")
+    assert "A manager has something to mend first." in page
+    assert "needs 500" not in page

@@ -259,7 +259,7 @@ def _print_checklist(project: Project) -> None:
     from gated.services.pilot.checklist import checklist
 
     with project.read() as tx:
-        for check in checklist(tx):
+        for check in checklist(tx, at_the_keyboard()):
             click.echo(_printable(f"[{'x' if check.done else ' '}] {check.title}. {check.about}"))
 
 

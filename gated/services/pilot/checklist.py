@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 from gated.engine.transaction import Transaction
+from gated.services.actors import Actor
 from gated.services.authoring import tutorial
 from gated.services.pilot import teaching
 from gated.services.pilot.records import PilotCase, PilotRecords
@@ -26,11 +27,12 @@ class Check(NamedTuple):
     optional: bool = False
 
 
-def checklist(tx: Transaction) -> list[Check]:
-    """List the steps in order, each as done or not. None names a worker, so experts may read it."""
+def checklist(tx: Transaction, actor: Actor) -> list[Check]:
+    """List the steps in order, each as done or not. An expert is told nothing of workers, pay or settings."""
+    actor.require("expert", "viewer")
     pilot = PilotRecords(tx)
     cases = pilot.cases()
-    return [*_preparing(tx, pilot), *_answering(pilot, cases), *_teaching(tx, pilot, cases)]
+    return [*_preparing(tx, pilot), *_answering(pilot, cases), *_teaching(tx, pilot, cases, actor)]
 
 
 def _preparing(tx: Transaction, pilot: PilotRecords) -> Iterator[Check]:
@@ -60,7 +62,7 @@ def _answering(pilot: PilotRecords, cases: Sequence[PilotCase]) -> Iterator[Chec
     yield Check("disagreements", "Decide the disagreements", done and not statuses["split"], about)
 
 
-def _teaching(tx: Transaction, pilot: PilotRecords, cases: Sequence[PilotCase]) -> Iterator[Check]:
+def _teaching(tx: Transaction, pilot: PilotRecords, cases: Sequence[PilotCase], actor: Actor) -> Iterator[Check]:
     gold = [entry for entry in GoldEntryQueries(tx).all() if entry.origin == "file"]
     practice = [fields for page in tutorial.pages(tx.config) for fields in page.get("practice", [])]
     is_made = pilot.phase.name == "finished" or (pilot.phase.name == "new" and bool(gold))
@@ -89,7 +91,8 @@ def _teaching(tx: Transaction, pilot: PilotRecords, cases: Sequence[PilotCase]) 
     workers = len(tx.workers.all())
     faults = [problem.message for found in tx.hook.check_project(tx=tx) for problem in found if problem.fatal]
     about = f"Workers so far: {workers:,}." if workers else "They take the tutorial, and then start work."
-    about = " ".join(faults) if faults and is_made else about
+    if faults and is_made:
+        about = " ".join(faults) if actor.role == "manager" else "A manager has something to mend first."
     yield Check("workers", "Invite the first worker", bool(workers) and not faults, about)
 
 

@@ -88,7 +88,8 @@ def practise(project: Project, key: str, explanation: str | None = None, *, acto
             pooled = (one for name in tx.config.stages for one in tx.gold.pool(name).values())
             in_use = {one.id for one in pooled if digest in files.by_question([one.record])}
             if shortage := teaching.shortage_without(tx, in_use):
-                raise InputError(f"This gold cannot be spared for practice. {shortage}")
+                why = shortage if actor.role == "manager" else "Too little would be left to check workers."
+                raise InputError(f"This gold cannot be spared for practice. {why}")
         pages = tutorial.pages(project.config)
         teaching.add_practice(project.config, pages, teaching.MISREAD, [record])
         files[TUTORIAL_FILE] = tutorial.written(files[TUTORIAL_FILE], pages)

@@ -26,7 +26,7 @@ def summary(project: Project, *, actor: Actor) -> Record:
         return {
             "state": pilot.phase.name,
             "items": dict(Counter(case.status for case in every)),
-            "checklist": [check._asdict() for check in checklist(tx)],
+            "checklist": [check._asdict() for check in checklist(tx, actor)],
             "agreement": found.overall._asdict()
             | {
                 "alpha": found.alpha,

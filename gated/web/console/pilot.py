@@ -49,7 +49,7 @@ class MoreForm(Form):
 def index() -> str:
     run = runs.latest(project(), "import") if actor().role == "manager" else None
     with project().read() as tx:
-        pilot, checks = PilotRecords(tx), checklist(tx)
+        pilot, checks = PilotRecords(tx), checklist(tx, actor())
         cases = pilot.cases()
         own = deciding.signature(tx, actor())
         is_open = pilot.phase.name != "finished"
