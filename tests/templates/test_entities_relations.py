@@ -7,7 +7,7 @@ import pytest
 from support.crowd import table, write_jsonl
 from support.documents import NAMES, ask
 
-from gated import ImportRequest, check, import_files
+from gated import ImportRequest, check, import_files, invite
 from task_templates.entities_relations.plugins.pairing import jobs
 
 TYPES = dict.fromkeys(NAMES["PERSON"], "PERSON") | dict.fromkeys(NAMES["GPE"], "LOCATION")
@@ -112,3 +112,16 @@ def test_the_relations_types_are_what_workers_mark(imported, make_project, tmp_p
     project = make_project(0, preset="adaptive", template="entities-relations", label_set=str(own))
     assert project.config.stages["entities"].names == ["PERSON", "DRUG"]
     assert any(problem.fatal and "entities" in problem.message for problem in check(project))
+
+
+def test_a_worker_goes_from_a_pair_to_a_sentence_in_the_editor(imported, serve, open_tab):
+    project = imported("Bo saw Rome. It rained.", shuffle=False)
+    ask(project, answer, 1, "other")
+    serve(project)
+    tab = open_tab(*invite(project, "w"))
+    tab.wait()
+    tab.tick(["travel"])
+    assert tab.advance() == "question"
+    tab.page.locator("#gi-nothing").check()
+    assert tab.advance() == "finished"
+    assert ([row["relations"] for row in table(project, "labels")], tab.errors) == ([["travel"]], [])
