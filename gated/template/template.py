@@ -212,6 +212,11 @@ class Template(ABC):
         """Name files for workers' browsers, as the hook of this name does. By default, those of the controls."""
         return {name: path for stage in self.stages for name, path in stage.shape.static_files().items()}
 
+    def files_unused_in(self, stage: Stage) -> list[str]:
+        """Name the files of other stages' controls, which must not act on this stage's editor."""
+        others = {name for other in self.stages for name in other.shape.static_files()}
+        return sorted(others - stage.shape.static_files().keys())
+
     def flatten(self, record: Record) -> Record:
         """Lay out an item as a row of a table that `parse` reads back."""
         return record

@@ -125,3 +125,8 @@ def test_a_worker_goes_from_a_pair_to_a_sentence_in_the_editor(imported, serve, 
     tab.page.locator("#gi-nothing").check()
     assert tab.advance() == "finished"
     assert ([row["relations"] for row in table(project, "labels")], tab.errors) == ([["travel"]], [])
+
+
+def test_a_stage_gets_no_script_of_the_other_stages_control(imported):
+    template = imported("Bo saw Rome.").config.template
+    assert ["editor-spans.js" in template.files_unused_in(stage) for stage in template.stages] == [True, False]

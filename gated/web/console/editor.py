@@ -32,7 +32,8 @@ blueprint = Blueprint("editor", __name__)
 def frame() -> Response:
     """Serve the frame's page. In a project, it has the scripts and styles that the controls add to the editor."""
     files = project().config.template.static_files() if g.get("project") else {}
-    page = render("editor", page=visitors.editor().page, extras=[name for name in files if name.startswith("editor")])
+    extras = [name for name in files if name.startswith("editor") and name not in request.args.getlist("without")]
+    page = render("editor", page=visitors.editor().page, extras=extras)
     response = flask.make_response(page)
     response.headers["Content-Security-Policy"] = f"{CONTENT_POLICY}; frame-ancestors 'self'"
     return response

@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import mimetypes
 import zlib
+from collections.abc import Container
 from pathlib import Path
 from typing import Final
 
@@ -77,11 +78,12 @@ def studio_file(path: str) -> str:
     return f"/gi/editor/{visitors.editor().page['version']}/{path}"
 
 
-def added_to_editor(project: Project) -> dict[str, str]:
-    """Map the name of each of `editor_files` to its address."""
+def added_to_editor(project: Project, unused: Container[str] = ()) -> dict[str, str]:
+    """Map the name of each of `editor_files` to its address, but for those that are `unused`."""
     config = project.config
     paths = plugin_files(config)
-    return {name: f"/gi/{project.id}/files/{name}?v={_digest(Path(paths[name]))}" for name in editor_files(config)}
+    names = (name for name in editor_files(config) if name not in unused)
+    return {name: f"/gi/{project.id}/files/{name}?v={_digest(Path(paths[name]))}" for name in names}
 
 
 @blueprint.get("/gi/<int:number>/editor-files")

@@ -91,7 +91,7 @@ def editor(number: int) -> ResponseReturnValue:
         page=visitors.editor().page,
         settings=settings,
         can_take_back=voter.role == "worker",
-        extras=assets.added_to_editor(project),
+        extras=assets.added_to_editor(project, config.template.files_unused_in(stage)),
     )
     # Compressed, it fits in the first packets that a connection may send.
     return (gzip.compress(page.encode(), 5), {"Content-Encoding": "gzip"}) if request.accept_encodings["gzip"] else page
