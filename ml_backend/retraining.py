@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from ml_backend.learning import FEWEST_LABELS
 from ml_backend.ordering import Pool, committee, copy_keys, order, spread
 from ml_backend.settings import Retraining
 from ml_backend.tables import chunks
+
+FAIR_SAMPLE: Final = 100
+"""The random labels on which it is first seen how far a model voter's answers help."""
 
 
 class Scoring(NamedTuple):
@@ -77,8 +80,7 @@ def _train_and_score(project: Project, settings: Retraining, corpus: Corpus, cop
         predictions = {question.digest: one for question, one in zip(asked, found, strict=True)}
         rng = np.random.default_rng(len(corpus.labelled))
         members = functools.partial(committee, extractor.classifier.learner, data, features[:size], rng)
-        # Gold is no fair sample of the corpus, so the first labels are to be one: the model is calibrated on them.
-        ordering = settings.ordering if corpus.distant or len(corpus.labelled) >= FEWEST_LABELS else "random"
+        ordering = "random" if _needs_fair_sample(corpus) else settings.ordering
         rows = order(ordering, Pool(probabilities[:size], members), copies, rng) if size else rows
     known = [example.item for example in corpus.known]
     unseen = dict(zip((item.digest for item in known), extractor.unseen(known, data) if known else (), strict=True))
@@ -89,6 +91,11 @@ def _train_and_score(project: Project, settings: Retraining, corpus: Corpus, cop
         f"and scored {size:,} open items."
     )
     return Scoring(extractor.to_bytes(), predictions, rows, outcome)
+
+
+def _needs_fair_sample(corpus: Corpus) -> bool:
+    """Say whether the crowd's labels are too few to calibrate a start on. Doubtful items alone would mislead that."""
+    return len(corpus.labelled) < (FAIR_SAMPLE if corpus.voted else 0 if corpus.distant else FEWEST_LABELS)
 
 
 def _queue(ordered: Sequence[Unscored], reserved: Sequence[Unscored], share: float) -> list[int]:
