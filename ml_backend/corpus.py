@@ -36,7 +36,7 @@ class Corpus:
 
     :param known: gold and practice. A gold's text is in no voted or distant example, so a fold can leave it out wholly.
     :param labelled: the other settled items.
-    :param voted: unsettled items with a model voter's answer. Those in `distant` have only a distant label.
+    :param voted: model voters' answers, which a label overrules. The items in `distant` have neither.
     :param tests: the settled items of the held-out share, whose open ones are `reserved`.
     """
 
@@ -80,6 +80,7 @@ def gather(tx: Transaction, settings: Retraining) -> Corpus:
             corpus.truths.append(binding.parts(fields[answer_field]))
         elif status == "settled" and item.digest not in known and item.passage not in unlearnt:
             corpus.labelled.append(Example(item, binding.parts(fields[answer_field])))
+            corpus.voted += [Example(item, voted[number])] if number in voted else []
         elif status != "settled" and not held_out and item.passage not in gold_texts:
             if number in voted:
                 corpus.voted.append(Example(item, voted[number]))

@@ -20,7 +20,7 @@ from ml_backend.hooks import Prediction
 from ml_backend.kind import Kind
 from ml_backend.kinds import KINDS, Pairs
 from ml_backend.languages import SEVERAL, check_language
-from ml_backend.learning import FEWEST_LABELS, Data, Weights
+from ml_backend.learning import FEWEST_LABELS, Data, Weights, kappa
 from ml_backend.recipes import settled
 from ml_backend.settings import AUTO, NONE, Recipe
 
@@ -181,7 +181,7 @@ def train(
     """
     recipe = kind.suited(recipe)
     load("learners", recipe.learner)
-    voted = not_in(start.voted, labelled)
+    voted, agreement = not_in(start.voted, labelled), kappa(labelled, start.voted)
     distant = [*voted, *not_in(distant, [*labelled, *voted])]
     examples, defined = [*labelled, *distant], _defined(kind, start.definitions, [*labelled, *distant])
     labels = sorted({*_labels(kind, examples), *(name for example in defined for name in example.answer)})
@@ -194,7 +194,7 @@ def train(
     features = space(features)
     asked = {"language": recipe.language} if recipe.encoder in (AUTO, NONE) else {}  # a learner may have an encoder too
     data = Data.of(kind, features, labelled, distant, labels, len(defined), len(voted))
-    data = replace(data, recipe=featuriser.recipe.model_copy(update=asked))
+    data = replace(data, agreement=agreement, recipe=featuriser.recipe.model_copy(update=asked))
     classifier = Classifier.fit(recipe.learner, data, np.random.default_rng(seed))
     return Extractor(labels, featuriser, space, classifier), data
 

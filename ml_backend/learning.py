@@ -11,8 +11,9 @@ Scores may be on any scale on which more is likelier. They are calibrated afterw
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
@@ -43,7 +44,8 @@ class Data:
     Distant pairs in one bag are about the same two entities; any other row is a bag by itself. `groups` numbers, in
     no meaningful order, the rows that must share a fold: a distant bag, or the rows of one text.
     `defined` marks the crowd rows that are made of a label's definition, and `voted` the other rows that have a
-    model's answer to that very item. `recipe` has the settings of this training.
+    model's answer to that very item. `agreement` is its kappa with the crowd, if they share enough items.
+    `recipe` has the settings of this training.
     """
 
     features: Features
@@ -54,6 +56,7 @@ class Data:
     defined: Array
     voted: Array
     recipe: Recipe = field(default_factory=Recipe)
+    agreement: float | None = None
 
     @classmethod
     def of(
@@ -90,8 +93,8 @@ class Data:
         return len(self.labels)
 
     def __getitem__(self, rows: Array) -> Data:
-        labels, crowd, bags, groups = self.labels[rows], self.crowd[rows], self.bags[rows], self.groups[rows]
-        return Data(self.features[rows], labels, crowd, bags, groups, self.defined[rows], self.voted[rows], self.recipe)
+        by_row = ("features", "labels", "crowd", "bags", "groups", "defined", "voted")
+        return replace(self, **{name: getattr(self, name)[rows] for name in by_row})
 
     @property
     def trusted(self) -> Array:
@@ -109,6 +112,17 @@ class Data:
         rows = np.argsort(self.bags, kind="stable")
         starts = np.unique(self.bags[rows], return_index=True)[1]
         return rows, np.append(starts, len(rows)), np.logical_or.reduceat(self.labels[rows], starts)
+
+
+def kappa(examples: Sequence[Example], others: Sequence[Example]) -> float | None:
+    """Give Cohen's kappa of two sources' whole answers to the items that both have, or None if those are too few."""
+    theirs = {other.item.digest: frozenset(other.answer) for other in others}
+    both = [(frozenset(answer), theirs[item.digest]) for item, answer in examples if theirs and item.digest in theirs]
+    if len(both) < FEWEST_LABELS:
+        return None
+    first, second = (Counter(side) for side in zip(*both, strict=True))
+    chance = sum(count * second[answer] for answer, count in first.items()) / len(both) ** 2
+    return (sum(one == other for one, other in both) / len(both) - chance) / (1 - chance) if chance < 1 else None
 
 
 def varied(labels: Array) -> bool:

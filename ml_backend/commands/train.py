@@ -57,7 +57,7 @@ def command(
     def trained() -> bytes:
         with progress.shown():
             crowd, weak = read_examples(kind, labelled, label_field), read_examples(kind, distant, "distant")
-            voted = not_in(read_examples(kind, predictions), crowd)
+            voted = read_examples(kind, predictions)
             start = Start(read_definitions(definitions) if definitions else (), voted)
             extractor, data = train(crowd, weak, chosen, FileCache(cache) if cache else None, seed, kind, start)
             if finder:

@@ -4,7 +4,7 @@
 2. The kernel model is fitted to what the crowd's labels leave over after `lean` times that model's probability.
 3. For each relation, `lean` is the least-squares value on held-out crowd labels, less two standard errors, and
    never below 0. So distant labels that do not clearly help leave the model as the crowd alone would make it.
-   Where most of them are a model's answers, which are about the very item, the labels share one plain estimate.
+   Where most of them are a model's answers, which are about the very item, `lean` is its kappa with the crowd.
 
 Held-out scores come from one matrix inverse, with no refitting. More than SHARD labels are split, and the
 parts' models averaged (Zhang, Duchi and Wainwright 2013), so time grows in step with the labels.
@@ -58,7 +58,10 @@ def fit(data: Data, rng: np.random.Generator) -> Fitted:
     shards = np.array_split(np.argsort(crowd.groups, kind="stable"), count)
     for rows in track(shards, "Training"):
         duals[rows], misses[rows] = _solve(crowd[rows], both[rows], share)
-    lean = (_shared_lean if 2 * data.voted.sum() > (~data.crowd).sum() else _lean)(*np.hsplit(misses, 2))
+    if 2 * data.voted.sum() <= (~data.crowd).sum():
+        lean = _lean(*np.hsplit(misses, 2))
+    else:
+        lean = np.full(truth.shape[1], _voter_lean(data, *np.hsplit(misses, 2)), np.float32).clip(0, 1)
     mix = np.vstack([np.eye(len(lean)), -np.diag(lean)]).astype(np.float32)
 
     held_out = np.zeros(data.labels.shape, np.float32)
@@ -150,6 +153,9 @@ def _lean(truth: Array, guess: Array) -> Array:
     return lean
 
 
-def _shared_lean(truth: Array, guess: Array) -> Array:
-    """Fit one slope to the misses on all the labels."""
-    return np.full(truth.shape[1], ((truth * guess).sum() / ((guess**2).sum() + 1e-6)).clip(0, 1), np.float32)
+def _voter_lean(data: Data, truth: Array, guess: Array) -> float:
+    """Give a model voter's agreement with the crowd, or else one slope for the misses on all the labels.
+
+    The slope comes out too low once the crowd labels what the model doubts, and the agreement does not.
+    """
+    return float((truth * guess).sum() / ((guess**2).sum() + 1e-6)) if data.agreement is None else data.agreement

@@ -106,6 +106,12 @@ def test_a_good_voter_lifts_a_few_labels_and_a_useless_one_costs_little():
     assert good > alone + 0.2 and useless > alone - 0.05
 
 
+@pytest.mark.parametrize(("flipped", "least", "most"), [(0.1, 0.6, 1), (0.5, 0, 0.25)])
+def test_a_voter_counts_as_far_as_it_agrees_with_the_crowd(flipped, least, most):
+    model = train(cued(range(200)), [], lexical(), kind=Texts(), start=Start(voted=cued(range(900), flipped)))[0]
+    assert least <= model.classifier.weights.get("lean", [0])[0] <= most
+
+
 def test_the_crowd_has_the_last_word_on_spans():
     made = [example_of(Spans(), record) for record in with_spans(range(700))]
     voted = [Example(item, tuple(span._replace(label="place") for span in spans)) for item, spans in made[160:]]
