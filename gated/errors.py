@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Final, Literal, TypeAlias
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
-Interface: TypeAlias = Literal["command", "console"]
+Interface: TypeAlias = Literal["command", "console", "api"]
 
 _interface: Final[ContextVar[Interface]] = ContextVar("interface", default="command")
 
@@ -63,12 +63,13 @@ def explain(error: ValidationError, prefix: str = "") -> str:
     return "; ".join(findings)
 
 
-def advice(*, command: str, console: str) -> str:
+def advice(*, command: str, console: str, api: str | None = None) -> str:
     """Give the words for whoever will read them: `command` on the command line and in scripts, else `console`.
 
+    A caller of the REST API gets `api` or, where the mend is not one that a request can make, `command`.
     Call it where the message is made, and not when a module is imported.
     """
-    return console if current_interface() == "console" else command
+    return {"command": command, "console": console, "api": command if api is None else api}[current_interface()]
 
 
 def current_interface() -> Interface:

@@ -3,13 +3,19 @@
 One vote can change any label, through a refit or a calibration, so no list of the places that change labels could be
 complete. Every write to the project only marks the feed as stale. `publish` then compares the export with the feed, and
 appends what differs. Like the export, it changes nothing of the study.
+
+A comparison is a pass over the whole project, so while workers are there, each is followed by a rest. A reader of a
+small project waits for that to end. A reader of a large one is given the feed as it is, and told that it is behind.
 """
 
 from __future__ import annotations
 
 import itertools
+import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Final, NamedTuple
 
 import orjson
@@ -20,9 +26,9 @@ from gated.errors import InputError
 from gated.files.writing import to_json
 from gated.plugins.state import StateValue
 from gated.project import Project
+from gated.services import pacing
 from gated.services.actors import Actor
 from gated.services.exporting import exporters
-from gated.services.pacing import giving_way
 from gated.store.activity import ActivityQueries
 from gated.store.database import parse
 from gated.store.feed import FRESHNESS, Entry, FeedQueries
@@ -31,12 +37,21 @@ CURSOR: Final = r"^[0-9]{1,15}\.[0-9a-f]{0,12}\.[01]$"
 ENTRIES_PER_WRITE: Final = 2_000
 LABELS_PER_MESSAGE: Final = 100
 PAGE_CHARACTERS: Final = 16_000_000
-REST_TIMES: Final = 9
-"""For webhooks, the feed rests this many times as long as it took to compare, so it keeps no core busy."""
-REST_PER_ITEM: Final = 0.001
-"""The most seconds of that rest, so that a small project does not pay for the time that loading libraries took."""
+LONGEST_WAIT_SECONDS: Final = 3
+"""The most of a rest that a reader waits for, which is within the time that HTTP clients usually allow."""
 
-_RESTS_UNTIL: Final = StateValue("feed", "rests until", float, 0.0)
+
+@dataclass(frozen=True)
+class _Pace:
+    """The numbers of the last comparison that was `begun` and of the last that was `done`, and when its rest ends."""
+
+    begun: int = 0
+    done: int = 0
+    rests_until: float = 0
+
+
+_PACE: Final = StateValue("feed", "pace", _Pace, _Pace())
+_turns: Final = defaultdict[int, threading.Lock](threading.Lock)  # by project
 
 
 class LostCursorError(InputError):
@@ -61,25 +76,24 @@ class Cursor(NamedTuple):
 
 
 class Page(NamedTuple):
-    """Some changes, oldest first, and the cursor to go on from."""
+    """Some changes, oldest first, the cursor to go on from, and whether the feed agreed with the export then."""
 
     entries: list[Entry]
     cursor: Cursor
+    current: bool
 
 
-def changes(
-    project: Project, cursor: Cursor, most: int, catch_up: Callable[[Project], object] | None = None, *, actor: Actor
-) -> Page:
+def changes(project: Project, cursor: Cursor, most: int, catch_up: Callable[[Project], None], *, actor: Actor) -> Page:
     """Give the next changes of labels past a cursor.
 
     A stale feed is brought up to date before a reader's first page, and again before their last. If workers answered
     during the second time, what it found is left for the reader's next visit, so that each visit has an end.
 
-    :param catch_up: calls `publish`, for a caller who wants that done in another process.
+    :param catch_up: calls `publish_in_turn`.
     :raises LostCursorError: if the cursor is another project's, or newer than the backup that the store came from.
     """
     actor.require("viewer")
-    page = _fresh_page(project, cursor, most, catch_up or publish)
+    page = _fresh_page(project, cursor, most, catch_up)
     if page.entries and not cursor.place:
         with project.write(keeps_labels=True) as tx:
             tx.history.record(actor, "export", "Began to follow the labels through the API.")
@@ -89,43 +103,70 @@ def changes(
 def publish(project: Project) -> None:
     """Make the feed agree with the labels export as it is now, and tell webhooks of the labels that changed."""
     with project.database.claim("feed of labels", wait=True):
+        started = time.monotonic()
         with project.write(keeps_labels=True) as tx:
             if FRESHNESS.get(tx) == "current":
                 return
             FRESHNESS.set(tx, "comparing")
-        for changed in _differences(project):
-            with giving_way(project, keeps_labels=True) as tx:
-                _announce(tx, changed)
-                FeedQueries(tx).append(changed)
-        with project.write(keeps_labels=True) as tx:
-            if FRESHNESS.get(tx) == "comparing":
-                FRESHNESS.set(tx, "current")
+            before = _PACE.get(tx)
+            done, number = before.done, before.begun + 1
+            _PACE.set(tx, _Pace(number, done, tx.now + pacing.rest_after(tx, None)))
+        try:
+            for changed in _differences(project):
+                with pacing.giving_way(project, keeps_labels=True) as tx:
+                    _announce(tx, changed)
+                    FeedQueries(tx).append(changed)
+            done = number
+        finally:
+            with project.write(keeps_labels=True) as tx:
+                _PACE.set(tx, _Pace(number, done, tx.now + pacing.rest_after(tx, time.monotonic() - started)))
+                if done == number and FRESHNESS.get(tx) == "comparing":
+                    FRESHNESS.set(tx, "current")
+
+
+def publish_in_turn(project: Project, call_publish: Callable[[Project], None]) -> None:
+    """Have the feed published for a reader, after any rest. Readers who wait together share one comparison.
+
+    :param call_publish: calls `publish`, perhaps in another process.
+    """
+    with project.read() as tx:
+        begun = _PACE.get(tx).begun
+    with _turns[project.id]:
+        with project.read() as tx:
+            if _PACE.get(tx).done > begun or (wait := _wait(tx)) is None:
+                return
+        time.sleep(wait)
+        call_publish(project)
 
 
 def publish_for_webhooks(project: Project) -> None:
     """Publish, if a webhook wants labels and the feed is stale and has rested."""
     with project.read() as tx:
-        is_due = FRESHNESS.get(tx) != "current" and tx.now >= _RESTS_UNTIL.get(tx)
+        is_due = FRESHNESS.get(tx) != "current" and tx.now >= _PACE.get(tx).rests_until
         if not (is_due and listeners(tx, LABELS_SETTLED, LABELS_WITHDRAWN)):
             return
-        started, longest = time.monotonic(), REST_PER_ITEM * ActivityQueries(tx).last_ids().items
-    try:
-        publish(project)
-    finally:
-        with project.write(keeps_labels=True) as tx:
-            _RESTS_UNTIL.set(tx, tx.now + min(longest, REST_TIMES * (time.monotonic() - started)))
+    publish(project)
 
 
-def _fresh_page(project: Project, cursor: Cursor, most: int, catch_up: Callable[[Project], object]) -> Page:
+def _wait(tx: Transaction) -> float | None:
+    """Give the seconds that a reader waits before a comparison, or None if they get none for now."""
+    if FRESHNESS.get(tx) == "current":
+        return None
+    if (left := _PACE.get(tx).rests_until - tx.now) <= 0 or not pacing.is_live(tx):
+        return 0
+    return None if pacing.is_large(tx) else min(left, LONGEST_WAIT_SECONDS)
+
+
+def _fresh_page(project: Project, cursor: Cursor, most: int, catch_up: Callable[[Project], None]) -> Page:
     with project.read() as tx:
         if cursor.place and FeedQueries(tx).tag(cursor.place) != cursor.tag:
             raise LostCursorError(
                 "This cursor is not one of this project's, or the project was made anew from an older backup. "
                 "Drop the labels that you hold, and read again without a cursor."
             )
-        is_stale, answers = FRESHNESS.get(tx) != "current", ActivityQueries(tx).last_ids().answers
-        page = _page(tx, cursor, most) if cursor.more or not is_stale else None
-    if page and (page.cursor.more or not is_stale):
+        is_due, answers = _wait(tx) is not None, ActivityQueries(tx).last_ids().answers
+        page = _page(tx, cursor, most) if cursor.more or not is_due else None
+    if page and (page.cursor.more or not is_due):
         return page
     catch_up(project)
     with project.read() as tx:
@@ -138,7 +179,8 @@ def _page(tx: Transaction, cursor: Cursor, most: int) -> Page:
         entries.append(Entry(key, label))
         if (size := size + len(label or "")) > PAGE_CHARACTERS:
             break
-    return Page(entries, Cursor(place, (place and feed.tag(place)) or "", place < feed.last_place()))
+    after = Cursor(place, (place and feed.tag(place)) or "", place < feed.last_place())
+    return Page(entries, after, FRESHNESS.get(tx) == "current")
 
 
 def _differences(project: Project) -> Iterator[list[Entry]]:

@@ -107,7 +107,7 @@ def refresh(project: Project) -> None:
         if _is_small(tx) or not _is_due(tx):
             return
         figures, stamp = work_out(tx), _stamp(tx)
-    with project.write() as tx:
+    with project.write(keeps_labels=True) as tx:
         _STORED.set(tx, figures.model_dump_json().encode())
         rest = REST_TIMES * (time.monotonic() - started)
         _REFRESHED.set(tx, _Refresh(stamp=stamp, mends=figures.mends, at=tx.now, rest=rest))

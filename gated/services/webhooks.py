@@ -9,7 +9,7 @@ import base64
 import functools
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Final, NamedTuple
@@ -101,22 +101,30 @@ def jobs(project: Project) -> Iterator[Job]:
 
 def deliver(project: Project, webhook: str) -> None:
     """Send a webhook its waiting messages, oldest first. After a failure, each pause is twice as long as the last."""
-    for _ in range(MESSAGES_PER_RUN):
-        with project.read() as tx:
-            target = WEBHOOKS.get(tx, webhook)
-            if not (target and target.due <= tx.now and (message := MessageQueries(tx).first(webhook))):
-                return
-        failure = _send(target, message)
-        with project.write(keeps_labels=True) as tx:
-            if not (target := WEBHOOKS.get(tx, webhook)):
-                return
-            if failure:
-                due = tx.now + min(2**target.failures, LONGEST_PAUSE_SECONDS)
-                target = replace(target, failures=target.failures + 1, due=due, failure=failure, failed=tx.now)
-            else:
-                MessageQueries(tx).remove_first(webhook, message.key)
-                target = replace(target, failures=0, taken=tx.now)
-            WEBHOOKS.set(tx, webhook, target)
+    with ExitStack() as stack:
+        client = None  # making one takes longer than sending a message
+        for _ in range(MESSAGES_PER_RUN):
+            with project.read() as tx:
+                target = WEBHOOKS.get(tx, webhook)
+                if not (target and target.due <= tx.now and (message := MessageQueries(tx).first(webhook))):
+                    return
+            client = client or stack.enter_context(outbound_client(target.url, WAIT_SECONDS, follow_redirects=False))
+            failure = _send(client, target, message)
+            with project.write(keeps_labels=True) as tx:
+                _record(tx, webhook, message, failure)
+
+
+def _record(tx: Transaction, webhook: str, message: Message, failure: str | None) -> None:
+    """Store how a try went, unless the webhook was removed meanwhile."""
+    if not (target := WEBHOOKS.get(tx, webhook)):
+        return
+    if failure:
+        due = tx.now + min(2**target.failures, LONGEST_PAUSE_SECONDS)
+        target = replace(target, failures=target.failures + 1, due=due, failure=failure, failed=tx.now)
+    else:
+        MessageQueries(tx).remove_first(webhook, message.key)
+        target = replace(target, failures=0, taken=tx.now)
+    WEBHOOKS.set(tx, webhook, target)
 
 
 def _listed(tx: Transaction, webhook: Webhook) -> Listed:
@@ -132,7 +140,7 @@ def _host(url: str) -> str:
     raise InputError(f"A webhook needs an http:// or https:// address of up to {URL_CHARACTERS:,} characters.")
 
 
-def _send(webhook: Webhook, message: Message) -> str | None:
+def _send(client: httpx.Client, webhook: Webhook, message: Message) -> str | None:
     """Post a message, and give None if it was taken, or else why not. The reply's body is never read."""
     now = datetime.now(UTC)
     headers = {
@@ -142,10 +150,7 @@ def _send(webhook: Webhook, message: Message) -> str | None:
         "webhook-signature": standardwebhooks.Webhook(webhook.secret).sign(message.key, now, message.body),
     }
     try:
-        with (
-            outbound_client(webhook.url, WAIT_SECONDS, follow_redirects=False) as client,
-            client.stream("POST", webhook.url, content=message.body, headers=headers) as reply,
-        ):
+        with client.stream("POST", webhook.url, content=message.body, headers=headers) as reply:
             if reply.is_success:
                 return None
             return f"It answered {reply.status_code}{', and redirects are not followed' * reply.is_redirect}."

@@ -165,7 +165,7 @@ def test_a_faulty_row_is_named_and_nothing_is_added(program):
     deep = json.loads('{"a":' * 40 + "1" + "}" * 40)
     message = program.post("items", 422, items=[item(50), {"id": "x"}, item(52) | {"deep": deep}])
     assert re.fullmatch(r"items\[1\]: .*\nitems\[2\]: it is nested more than 32 deep. Nothing was imported.", message)
-    assert "another item" in program.post("items", 422, items=[item(50), item(51) | {"id": "s1"}])
+    assert "or delete that item first" in program.post("items", 422, items=[item(50), item(51) | {"id": "s1"}])
     assert len(program.get("items")["items"]) == 6
 
 

@@ -5,6 +5,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from gated.errors import read_in
 from gated.services import tokens
 from gated.studio.editor import Editor
 from gated.web.api.helpers import Helpers
@@ -15,7 +16,8 @@ class InProcess(Helpers):
     """Saves starting processes, for tests that are not about them."""
 
     def run(self, work, project, *arguments, **named):
-        return work(project, *arguments, **named)
+        with read_in("api"):
+            return work(project, *arguments, **named)
 
 
 def gateway(site):

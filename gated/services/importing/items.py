@@ -157,7 +157,11 @@ class _Planner:
     def _clash(self, key: str) -> InputError:
         if self.replace:
             return InputError(f"Work on the item {key!r} has begun, so it cannot change. Give the new text a new id.")
-        mend = advice(command="--replace", console="choose to replace the items that nobody has seen")
+        mend = advice(
+            command="--replace",
+            console="choose to replace the items that nobody has seen",
+            api="delete that item first",
+        )
         return InputError(f"The project has another item with the id {key!r}. Use a new id, or {mend}.")
 
 

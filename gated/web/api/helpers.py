@@ -10,15 +10,16 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from typing import Any, Concatenate, Final, ParamSpec, TypeVar
 
 import flask
 from werkzeug.exceptions import TooManyRequests
 
-from gated.errors import StoreError
+from gated.errors import StoreError, read_in
 from gated.processes import logs
 from gated.project import Project
 from gated.services.site import Site
@@ -41,19 +42,25 @@ class Helpers:
         self._waiting, self._lock = threading.Semaphore(AT_ONCE), threading.Lock()
         self._pool: ProcessPoolExecutor | None = None
 
-    def run(self, work: Callable[..., T], project: Project, *arguments: Any, **named: Any) -> T:
-        """Call a module's function with a project and further arguments, and give its result or raise its error."""
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Hold one of the places in which a thread may wait for heavy work, or raise TooManyRequests."""
         if not self._waiting.acquire(blocking=False):
             raise TooManyRequests(f"{AT_ONCE} large requests are under way. Send this one again soon.", retry_after=1)
         try:
-            pool = self._started()
+            yield
+        finally:
+            self._waiting.release()
+
+    def run(self, work: Callable[..., T], project: Project, *arguments: Any, **named: Any) -> T:
+        """Call a module's function with a project and further arguments, and give its result or raise its error."""
+        pool = self._started()
+        try:
             return pool.submit(_call, self._where, project.id, work, arguments, named).result()
         except BrokenProcessPool as error:
             with self._lock:
                 self._pool = None if self._pool is pool else self._pool
             raise StoreError("A helper process of the API was killed.") from error
-        finally:
-            self._waiting.release()
 
     def close(self) -> None:
         """End the processes."""
@@ -66,10 +73,16 @@ class Helpers:
             return self._pool
 
 
+def helpers() -> Helpers:
+    """Give this gateway's helpers."""
+    found: Helpers = flask.current_app.extensions["helpers"]
+    return found
+
+
 def in_helper(work: Callable[Concatenate[Project, P], T], project: Project, *arguments: P.args, **named: P.kwargs) -> T:
     """Call a function in one of this gateway's helpers."""
-    helpers: Helpers = flask.current_app.extensions["helpers"]
-    return helpers.run(work, project, *arguments, **named)
+    with helpers().place():
+        return helpers().run(work, project, *arguments, **named)
 
 
 def _begin() -> None:
@@ -94,4 +107,5 @@ def _site(where: str) -> Site:
 def _call(where: str, number: int, work: Callable[..., T], arguments: Any, named: Any) -> T:
     if (project := _site(where).get(number)) is None:
         raise StoreError("The project has left the server.")
-    return work(project, *arguments, **named)
+    with read_in("api"):
+        return work(project, *arguments, **named)

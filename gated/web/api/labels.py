@@ -9,9 +9,10 @@ from flask import Blueprint
 from pydantic import BaseModel, ConfigDict, Field
 
 from gated.models import Record
-from gated.services import feed
+from gated.project import Project
+from gated.services import feed, pacing
 from gated.web.api.base import PROJECT, Paged, actor, operation, project
-from gated.web.api.helpers import in_helper
+from gated.web.api.helpers import helpers
 
 blueprint = Blueprint("labels", __name__)
 
@@ -37,6 +38,11 @@ class LabelChange(BaseModel):
 
 class LabelPage(Paged):
     labels: list[LabelChange]
+    current: bool = Field(
+        description="Whether nothing has happened in the project since its labels were last worked out. While workers "
+        f"are answering in a project of over {pacing.SMALL_ITEMS:,} items, that is done at intervals, and not for each "
+        "request. To get the final labels, ask until `current` is true and `more` is false."
+    )
 
 
 @operation(blueprint, "GET", f"{PROJECT}/labels", "viewer", reply=LabelPage, lost=True)
@@ -45,9 +51,16 @@ def list_labels(query: LabelQuery) -> bytes:
 
     Keep each `label` under its `id`, in the place of any earlier one, and drop those that are `withdrawn`. Go on until
     `more` is false. You then hold exactly what `gated export DIR labels` gives, with every answer that came before
-    you began. Keep the last `cursor` for next time: it does not expire.
+    you began, or in a large study that is under way, before a recent moment: see `current`. Keep the last `cursor` for
+    next time: it does not expire.
     """
-    catch_up = functools.partial(in_helper, feed.publish)
-    entries, cursor = feed.changes(project(), feed.Cursor.parse(query.cursor), query.limit, catch_up, actor=actor())
+    entries, cursor, current = feed.changes(
+        project(), feed.Cursor.parse(query.cursor), query.limit, _catch_up, actor=actor()
+    )
     rows = [{"id": key, "withdrawn": not label, "label": label and orjson.Fragment(label)} for key, label in entries]
-    return orjson.dumps({"labels": rows, "cursor": str(cursor), "more": cursor.more})
+    return orjson.dumps({"labels": rows, "cursor": str(cursor), "more": cursor.more, "current": current})
+
+
+def _catch_up(stale: Project) -> None:
+    with helpers().place():
+        feed.publish_in_turn(stale, functools.partial(helpers().run, feed.publish))

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+import time
+from typing import Final
+
 from flask import Blueprint
 from pydantic import BaseModel, ConfigDict, Field
 
 from gated.engine.study import State, study
 from gated.models import Record
+from gated.project import Project
+from gated.services import pacing
+from gated.services.actors import Actor
 from gated.services.recruiting import study as orders
 from gated.services.status import status
 from gated.web.api.base import PROJECT, Body, actor, operation, project
 from gated.web.api.helpers import in_helper
 
+QUICK_SECONDS: Final = 0.5
+"""A status that takes no longer than this is worked out for each request."""
+
 blueprint = Blueprint("study", __name__)
+_slow_statuses: Final[dict[int, tuple[float, Record]]] = {}  # by project, each with the time at which its rest ends
 
 
 class ItemCounts(BaseModel):
@@ -53,6 +63,10 @@ class Status(BaseModel):
     leases: list[Record] = Field(description="The items that workers hold now.")
     failing_jobs: dict[str, str]
     notices: list[str] = Field(description="What is going wrong, in words.")
+    current: bool = Field(
+        description="False if these are the figures of an earlier request, as they may be where they are slow to work "
+        f"out, while workers are answering in a project of over {pacing.SMALL_ITEMS:,} items."
+    )
 
 
 class StudyChange(Body):
@@ -69,7 +83,12 @@ class Study(BaseModel):
 @operation(blueprint, "GET", f"{PROJECT}/status", "viewer")
 def get_status() -> Status:
     """Count items, votes, workers and pay, and give the measured accuracy."""
-    return Status(**in_helper(status, project(), actor=actor()))
+    with project().read() as tx:
+        rests_until, earlier = _slow_statuses.get(project().id, (0, {}))
+        if tx.now < rests_until and pacing.is_large(tx) and pacing.is_live(tx):
+            return Status(**earlier | {"study": study(tx).state, "current": False})
+    _, found = _slow_statuses[project().id] = in_helper(_paced_status, project(), actor())
+    return Status(**found | {"current": True})
 
 
 @operation(blueprint, "GET", f"{PROJECT}/study", "viewer")
@@ -87,6 +106,14 @@ def set_study(body: StudyChange) -> Study:
     if _study().state != body.state:
         {"running": orders.run, "paused": orders.pause, "closed": orders.close}[body.state](project(), actor=actor())
     return _study()
+
+
+def _paced_status(one: Project, who: Actor) -> tuple[float, Record]:
+    """Give the time until which a status is to be reused, and the status. Its accuracy can take a whole refit."""
+    started, found = time.monotonic(), status(one, actor=who)
+    seconds = time.monotonic() - started
+    with one.read() as tx:
+        return tx.now + pacing.rest_after(tx, seconds) if seconds > QUICK_SECONDS else 0, found
 
 
 def _study() -> Study:
