@@ -32,8 +32,9 @@ def with_intent(text: str, intent: LabelIntent) -> str:
 
 
 def options_of(config: Config) -> dict[str, Option]:
-    """Give the labels of all stages, by name."""
-    return {option.name: option for stage in config.stages.values() for option in stage.options}
+    """Give the labels that a change can name, by name."""
+    stages = (stage for name, stage in config.stages.items() if name not in config.template.derived_stages)
+    return {option.name: option for stage in stages for option in stage.options}
 
 
 def resolve(old: Config, new: Config, intent: LabelIntent) -> LabelChange:
@@ -41,7 +42,7 @@ def resolve(old: Config, new: Config, intent: LabelIntent) -> LabelChange:
 
     A label that is gone is retired, and one that has appeared is added, unless `intent` says otherwise.
 
-    :raises InputError: if one went and another came and `intent` does not say why, or it does not fit the labels.
+    :raises InputError: if `intent` does not fit the labels.
     """
     before, after = options_of(old), options_of(new)
     renamed = {was: name for was, name in intent.renamed.items() if was != name}
@@ -58,10 +59,6 @@ def resolve(old: Config, new: Config, intent: LabelIntent) -> LabelChange:
     _require([*intent.added, *intent.split_from], added, "is not a new label")
     _require(intent.retired, retired, "cannot be both renamed and retired")
     _require([name for name in added if name in before], intent.added, "is still among the labels")
-    gone = [name for name in retired if name not in intent.retired]
-    come = [name for name in added if name not in (*intent.added, *intent.split_from)]
-    if gone and come:
-        raise _ambiguous(gone, come)
     return LabelChange(
         renamed,
         {name: olds for name, olds in parts.items() if len(olds) > 1},
@@ -70,6 +67,38 @@ def resolve(old: Config, new: Config, intent: LabelIntent) -> LabelChange:
         dict(intent.split_from),
         {name: {one.name: one.title for one in stage.options} for name, stage in old.stages.items()},
     )
+
+
+def require_said(change: LabelChange, intent: LabelIntent, begun: bool, at_stake: str | None) -> None:
+    """Raise InputError if a label went or came, `intent` does not mention it, and a slip would cost something.
+
+    :param begun: whether anyone has been asked a question, so that the gold and practice of a label must not just go.
+    :param at_stake: the votes and decisions that a new label could outdate, in words, if there are any.
+    """
+    gone = [name for name in change.retired if name not in intent.retired]
+    come = [name for name in change.added if name not in (*intent.added, *intent.split_from)]
+    retired, added = _line("retired", gone), _line("added", come)
+    if gone and come:
+        raise _unsaid(
+            f"These labels are gone: {', '.join(gone)}. These are new: {', '.join(come)}. Earlier answers depend on "
+            "what you meant.",
+            ("For a new name, or for several labels merged", _line("renamed", dict(zip(gone, come, strict=False)))),
+            ("Or to retire the old, add the new, and ask every item again", retired + added),
+        )
+    if gone and begun:
+        raise _unsaid(
+            f"These labels are gone: {', '.join(gone)}. If that was a slip, put them back.",
+            ("To retire them for good, with their gold, and ask again the items that rest on them", retired),
+            ("Or to merge them into another label", _line("renamed", dict.fromkeys(gone, "ANOTHER_LABEL"))),
+        )
+    if come and at_stake:
+        raise _unsaid(
+            f"These labels are new: {', '.join(come)}. The project has {at_stake} from before them, which stop "
+            "counting on each item that is asked again. `gated labels add`, in the place of this edit, gives the cost.",
+            ("To ask every item again", added),
+            ("Or only the items of some labels", _line("split_from", {name: ["ANOTHER_LABEL"] for name in come})),
+            ("Or none", _line("split_from", {name: [] for name in come})),
+        )
 
 
 def require_same_stages(old: Config, new: Config, change: LabelChange) -> None:
@@ -93,12 +122,11 @@ def _require(names: Iterable[str], among: Collection[str], fault: str) -> None:
         raise InputError(f"The change of labels names {name!r}, which {fault}. Nothing was changed.")
 
 
-def _ambiguous(gone: list[str], come: list[str]) -> InputError:
-    renamed, retired = _line("renamed", dict(zip(gone, come, strict=False))), _line("retired", gone)
+def _unsaid(what: str, *meanings: tuple[str, str]) -> InputError:
+    """Refuse an edit, and give for each thing that it may mean the lines of the table that say so."""
+    tables = "\n".join(f"{meaning}:\n\n[{TABLE}]\n{lines}" for meaning, lines in meanings)
     return InputError(
-        f"These labels are gone: {', '.join(gone)}. These are new: {', '.join(come)}. Earlier answers depend on what "
-        f"you meant, so say it at the end of {LABELS_FILE}. For a new name, or for several labels merged into one:\n\n"
-        f"[{TABLE}]\n{renamed}\nOr to retire the old, add the new, and ask again:\n\n[{TABLE}]\n{retired}".rstrip()
+        f"{what} Nothing changes until you say what you mean at the end of {LABELS_FILE}. {tables}".strip()
     )
 
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from gated.engine.transaction import Transaction
 from gated.models import Record, Task
+from gated.store.items import EXPERT_DECISION
 from gated.store.profiles import Profiles
 from gated.template import Template
 
@@ -33,7 +34,8 @@ def results(tx: Transaction, only: int | None = None) -> Iterator[Result]:
                 result.fields["provisional"] = True
             yield result
         else:
-            yield Result(item, record, "settled", adjudication | {"confidence": 1.0, "settled_by": by})
+            source = "expert" if by == EXPERT_DECISION else by
+            yield Result(item, record, "settled", adjudication | {"confidence": 1.0, "settled_by": source})
 
 
 def exported(template: Template, result: Result) -> Record:

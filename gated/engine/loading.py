@@ -22,6 +22,14 @@ from gated.template import Template
 LAYOUT, PLACING = "(stages)", "(placing)"
 
 
+class GoldShortageError(InputError):
+    """An edit would leave too little gold. The message names settings, and `in_brief` does not."""
+
+    def __init__(self, in_brief: str, cause: str) -> None:
+        super().__init__(f"{in_brief} {cause}")
+        self.in_brief = in_brief
+
+
 def read_gold(template: Template, rows: Iterable[Row]) -> list[Record]:
     """Parse gold, keeping one of each question. Two answers to one question are an error."""
     found: dict[int, Record] = {}
@@ -99,10 +107,10 @@ def _load_gold(tx: Transaction, gold: list[Record]) -> None:
     before = _fatal_problems(tx)
     tx.gold.load(gold)
     if caused := [problem for problem in _fatal_problems(tx) if problem not in before]:
-        raise InputError(
+        raise GoldShortageError(
             f"The gold cannot go from {had:,} to {len(gold):,} once workers have begun, since that is too little "
-            f"to check them. Keep the old gold until you have enough new. {caused[0]}"
-            + advice(command=f" If {GOLD_FILE} was lost, `gated backup` saves the one in force.", console="")
+            "to check them. Keep the old gold until you have enough new.",
+            caused[0] + advice(command=f" If {GOLD_FILE} was lost, `gated backup` saves the one in force.", console=""),
         )
 
 

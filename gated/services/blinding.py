@@ -9,7 +9,9 @@ from __future__ import annotations
 from gated.engine.labels import results
 from gated.engine.transaction import Transaction
 from gated.services.actors import Actor, NotAllowedError
+from gated.store.corpus import CorpusQueries
 from gated.store.gold_entries import GoldEntry, GoldEntryQueries
+from gated.store.items import DECISIONS
 
 
 def blind_items(tx: Transaction, actor: Actor) -> set[int]:
@@ -28,8 +30,8 @@ def require_visible(tx: Transaction, item: int, actor: Actor) -> None:
     actor.require("expert", "viewer")
     if actor.role != "expert":
         return
-    found = list(results(tx, item))
-    is_open = any(one.status == "unresolved" or one.fields.get("settled_by") in ("manager", "gold") for one in found)
+    is_decided = CorpusQueries(tx).direct_label(item).by in (*DECISIONS, "gold")
+    is_open = is_decided or "unresolved" in [one.status for one in results(tx, item)]
     if not is_open or item in blind_items(tx, actor):
         raise NotAllowedError("You may be asked to answer this item blind, so it is not shown to you here.")
 

@@ -20,6 +20,7 @@ from gated.services.questions import ItemView
 from gated.store.corpus import CorpusQueries, DirectLabel
 from gated.store.database import fingerprint
 from gated.store.gold_entries import GoldEntryQueries
+from gated.store.items import DECISIONS, EXPERT_DECISION
 from gated.store.label_history import LabelHistory
 from gated.store.locks import folder_lock
 
@@ -70,7 +71,9 @@ def _decide(project: Project, item: int, answered: Record, as_gold: bool, actor:
     if as_gold:
         gold.save(project, answered, actor=actor)
     with project.write() as tx:
-        tx.items.adjudicate(item, fields, "gold" if as_gold else "manager")
+        tx.items.adjudicate(
+            item, fields, "gold" if as_gold else EXPERT_DECISION if actor.role == "expert" else "manager"
+        )
         if as_gold and (made := GoldEntryQueries(tx).of_item(item)):
             decision.gold = made.record
         question = ItemView(tx.config.template, answered)
@@ -134,7 +137,7 @@ def _in_turn(project: Project) -> AbstractContextManager[None]:
 def _stands(tx: Transaction, decision: Decision) -> bool:
     by = CorpusQueries(tx).direct_label(decision.item).by
     if decision.gold is None:
-        return by == "manager"
+        return by in DECISIONS
     found = GoldEntryQueries(tx).of_item(decision.item)  # one that was edited since is no longer ours to remove
     return by == "gold" and found is not None and fingerprint(found.record) == fingerprint(decision.gold)
 

@@ -10,7 +10,7 @@ from typing import Final
 from gated import limits
 from gated.config.folder import GOLD_FILE, Folder
 from gated.engine import edits
-from gated.engine.loading import parse_gold_file
+from gated.engine.loading import GoldShortageError, parse_gold_file
 from gated.errors import GatedError, InputError
 from gated.files.text import read_text, replace_all
 from gated.files.writing import to_json
@@ -87,9 +87,11 @@ def editing(project: Project, *, dry_run: bool = False, actor: Actor = MANAGER) 
             with project.taking_in(Folder.read(project.folder, draft.changes), dry_run=dry_run, actor=actor):
                 if written := not dry_run:
                     _write(project.folder, draft.changes)
-        except BaseException:
+        except BaseException as error:
             if written and _version(project) == version:
                 _write(project.folder, before)
+            if isinstance(error, GoldShortageError) and actor.role != "manager":
+                raise InputError(error.in_brief) from error
             raise
 
 

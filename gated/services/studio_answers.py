@@ -12,6 +12,7 @@ from gated.models import Answer, Record
 from gated.plugins.state import StateMap
 from gated.project import Project
 from gated.store.corpus import CorpusQueries
+from gated.store.items import DECISIONS
 from gated.store.label_history import LabelHistory
 
 BY: Final = "label_studio"
@@ -49,7 +50,7 @@ def refused(tx: Transaction) -> dict[str, str]:
     """Say, by item id, why the manager's annotation is not its label. Items adjudicated in gated are left out."""
     problems = {int(item): found.problem for item, found in _ANSWERS.all(tx).items() if found.problem}
     labels = CorpusQueries(tx).direct_labels(list(problems))
-    return {key: problems[label.item] for key, label in labels.items() if label.by not in ("manager", "gold")}
+    return {key: problems[label.item] for key, label in labels.items() if label.by not in (*DECISIONS, "gold")}
 
 
 def answers_on(tx: Transaction, item: int) -> dict[int, StudioAnswer]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gated.models import Answer, Record
 from gated.store.database import parse
+from gated.store.items import DECISIONS
 from gated.store.label_history import LabelHistory
 from gated.store.queries import Queries
 from gated.store.votes import OF_VOTE
@@ -87,5 +88,5 @@ class CorpusQueries(Queries):
 
     def follow_gold(self, digest: int) -> int:
         """Make the adjudicated items with this content take their label from its gold, and count them."""
-        sql = "UPDATE items SET verdict_by = 'gold' WHERE digest = :digest AND verdict_by = 'manager'"
-        return self._db.run(sql, digest=digest)
+        sql = "UPDATE items SET verdict_by = 'gold' WHERE digest = :digest AND verdict_by IN (:values) RETURNING id"
+        return len([*self._db.among(sql, DECISIONS, digest=digest)])

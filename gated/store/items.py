@@ -14,6 +14,10 @@ from gated.store.tasks import COLUMNS, task_from
 UNSHOWN: Final = "NOT EXISTS (SELECT 1 FROM tasks JOIN steps ON steps.task = tasks.id WHERE tasks.item = items.id)"
 UNUSED: Final = f"removed = 0 AND author IS NULL AND COALESCE(verdict_by, 'gold') = 'gold' AND {UNSHOWN}"
 """The items that no worker wrote or was shown, and that the manager has not adjudicated."""
+EXPERT_DECISION: Final = "expert_decision"
+"""The adjudicator of an item that an expert decided with its votes in view. An expert's blind answer has `expert`."""
+DECISIONS: Final = ("manager", EXPERT_DECISION)
+"""The adjudicators of the items that a person decided in the console."""
 
 
 class ItemWithTasks(NamedTuple):

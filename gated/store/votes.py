@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Final
 
-from gated.models import Task, Vote
+from gated.models import Answer, Task, Vote
 from gated.store.database import parse
 from gated.store.label_history import LabelHistory
 from gated.store.queries import Queries
@@ -32,6 +32,15 @@ class VoteQueries(Queries):
         return votes_from(
             self._tx, self._db.stream(f"{COUNTED} AND steps.stage = :stage ORDER BY votes.answer", stage=stage)
         )
+
+    def outdated(self, task: int, worker: int) -> list[Answer]:
+        """Read what a voter said on a task before a change of labels outdated it, under today's names."""
+        if not LabelHistory(self._tx).changes():
+            return []
+        sql = (
+            f"{VOTE} FROM votes {OF_VOTE} WHERE votes.task = :task AND votes.worker = :id AND votes.status = 'outdated'"
+        )
+        return [vote.value for vote in votes_from(self._tx, self._db.all(sql, task=task, id=worker))]
 
     def cast(self, task: Task, worker: int, answer: int, counted: bool) -> None:
         """Enter an answer as a vote or as a late one, and add it to the task's count."""

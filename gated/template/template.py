@@ -91,6 +91,9 @@ class Template(ABC):
     """Whether labels may change once workers have begun. That takes a control whose `rename` reaches every label, and
     an item's label that is nothing but its stages' answers."""
 
+    derived_stages: ClassVar[Sequence[str]] = ()
+    """The stages whose options follow from the labels of the others. A change of labels does not name those options."""
+
     stages: Sequence[Stage]
     placing: object = None
     """JSON on which `place` depends. When it changes, the items that nobody was shown are placed again."""

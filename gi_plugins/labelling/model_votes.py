@@ -13,6 +13,7 @@ from gated import (
     Importer,
     ImportRequest,
     Job,
+    LabelChange,
     Lookups,
     Panel,
     Project,
@@ -24,7 +25,7 @@ from gated import (
 from gi_plugins.hooks import models as model_hooks
 from gi_plugins.hooks import quality as quality_hooks
 from gi_plugins.voters.casting import CONFIDENCES, MODELS, models
-from gi_plugins.voters.importing import cast_waiting, import_predictions
+from gi_plugins.voters.importing import carry_waiting, cast_waiting, import_predictions
 
 HOOKSPECS = (model_hooks, quality_hooks)
 
@@ -44,6 +45,11 @@ def import_model_votes(project: Project, request: ImportRequest) -> str:
 @hookimpl
 def jobs() -> Iterator[Job]:
     yield Job("model_votes", cast_waiting, 60)
+
+
+@hookimpl
+def labels_changed(tx: Transaction, change: LabelChange) -> None:
+    carry_waiting(tx, change)
 
 
 @hookimpl

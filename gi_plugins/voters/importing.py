@@ -6,7 +6,18 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from gated import ImportRequest, InputError, Project, Record, StateMap, Transaction, advice, parse_rows, read_rows
+from gated import (
+    ImportRequest,
+    InputError,
+    LabelChange,
+    Project,
+    Record,
+    StateMap,
+    Transaction,
+    advice,
+    parse_rows,
+    read_rows,
+)
 from gi_plugins._chunks import write_each
 from gi_plugins.voters.casting import Prediction, answer_gold, cast, enrol_model, votable
 
@@ -19,6 +30,7 @@ WAITING: Final = StateMap("model_votes.waiting", list[tuple[int, Prediction]])
 VOTED: Final = "items"
 SCORED: Final = "gold"
 EARLY: Final = "wait for their item to reach a later stage"
+OUTDATED: Final = "were there before the labels changed (import new predictions under another voter's name)"
 
 
 class Predicted(NamedTuple):
@@ -67,6 +79,17 @@ def cast_waiting(project: Project) -> None:
     with project.read() as tx:
         due = [int(item) for item, waiting in WAITING.all(tx).items() if _is_due(tx, int(item), waiting)]
     write_each(project, due, _cast_reached)
+
+
+def carry_waiting(tx: Transaction, change: LabelChange) -> None:
+    """Give the predictions that wait for a stage the new labels, and drop those that the change outdates."""
+    for item, waiting in WAITING.all(tx).items():
+        kept = [
+            (model, one._replace(value=change.carry(stage, one.value)))
+            for model, one in waiting
+            if (stage := tx.config.stages.get(one.stage)) and not change.outdates(stage, one.value)
+        ]
+        WAITING.set(tx, item, kept or None)
 
 
 class RowChecker:
@@ -144,6 +167,8 @@ def _add(tx: Transaction, model: int, row: Predicted) -> str:
     tasks = tx.tasks.of_item(row.item)
     if any(voter == model for voter, _ in waiting) or any(tx.assignments.exists(model, t.id) for t in tasks.values()):
         return "were there already"
+    if any(tx.votes.outdated(task.id, model) for task in tasks.values()):
+        return OUTDATED
     reached = [one for one in row.predictions if one.stage in tasks]
     for prediction in reached:
         cast(tx, model, tx.tasks.get(tasks[prediction.stage].id), prediction)

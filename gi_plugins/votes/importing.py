@@ -221,6 +221,8 @@ def _add(tx: Transaction, task: Task, vote: ImportedVote) -> str:
     worker = tx.workers.enrol(vote.worker)
     if worker.status != "active":
         return "are from stopped workers"
+    if vote.value in tx.votes.outdated(task.id, worker.id):  # a file does not say under which labels it was made
+        return "repeat an answer from before the labels changed (if they are new, give their workers other ids)"
     if tx.gold.was_met(worker.id, vote.item) or not tx.votes.add(task, worker.id, vote.value):
         return "were there already"
     return "added"

@@ -12,6 +12,8 @@ import tomlkit
 from gated import (
     Answer,
     Document,
+    InputError,
+    LabelIntent,
     Record,
     Row,
     Source,
@@ -49,7 +51,7 @@ class EntitiesRelations(Relations):
 
     defaults: ClassVar[Mapping[str, Any]] = {**Relations.defaults, "pairing": {}}
     hookspecs = (hooks,)
-    can_relabel = False
+    derived_stages = (ENTITIES,)
     columns = (*Relations.columns, "marked")
 
     def __init__(self, settings: Any, files: Mapping[str, str]) -> None:
@@ -65,6 +67,7 @@ class EntitiesRelations(Relations):
         table = {"guidance": own.guidance, "labels": labels, "subsets": [subset]}
         self.entities = entities.Entities(entities.Settings(), {LABELS_FILE: tomlkit.dumps(table)})
         self.tagging = self.entities.stages[0]
+        self.can_relabel = set(asked).isdisjoint(self.stages[0].names)  # or a relation's new name would reach spans
         self.stages = [*self.stages, self.tagging]
 
     @classmethod
@@ -97,6 +100,16 @@ class EntitiesRelations(Relations):
             if span_pairs.fits(entity_type(ends[0].label), entity_type(ends[1].label), self.set.relations):
                 pair = rest | dict(zip(pairs.ROLES, map(self._entity, ends), strict=True))
                 yield {"id": candidate_id(self.content(pair))} | pair
+
+    def fit_labels(self, files: Mapping[str, str], intent: LabelIntent, begun: bool) -> Mapping[str, str]:
+        """Refuse relations that would have workers mark other types of entity than they have so far."""
+        if begun and (changed := {*self.tagging.names} ^ {*type(self)(self.settings, files).tagging.names}):
+            raise InputError(
+                f"The types of entity that workers mark cannot change once they have begun, and this would add or drop "
+                f"{', '.join(sorted(changed))}. Give each relation its subject_types and object_types, in "
+                f"{LABELS_FILE} or on the Labels page, so that together they are: {', '.join(self.tagging.names)}."
+            )
+        return {}
 
     def answer_field_of(self, record: Record) -> str:
         return self.answer_field if is_pair(record) else self.entities.answer_field

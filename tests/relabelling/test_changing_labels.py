@@ -10,6 +10,8 @@ from gated import History, InputError, LabelHistory, Offer, Project, change_sett
 from gated.services import decisions
 from gated.services.actors import MANAGER
 from gated.services.authoring import relabelling
+from gi_plugins.voters.casting import Prediction
+from gi_plugins.voters.importing import WAITING
 
 
 @pytest.fixture
@@ -39,6 +41,15 @@ def edit(project, name, old, new):
     path = project.path / name
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
+
+
+def append(project, text):
+    with (project.path / "labels.toml").open("a") as file:
+        file.write(text)
+
+
+def offered_tables(refusal):
+    return [part for part in str(refusal.value).split("\n\n") if part.startswith("[changes]")]
 
 
 def test_a_new_name_reaches_everything_and_nothing_is_asked_again(done):
@@ -215,8 +226,7 @@ def test_a_hand_edit_is_never_guessed_at_and_says_how_to_explain_it(done):
     with pytest.raises(InputError, match=r"gone: dog\. These are new: dogs") as refusal:
         done.reload()
     assert labels(done)["t1"] == ["dog"]
-    with (done.path / "labels.toml").open("a") as file:
-        file.write(str(refusal.value).split("\n\n")[1])
+    append(done, offered_tables(refusal)[0])
     Project.open(done.path).close()
     assert labels(done)["t1"] == ["dogs"]
     assert "changes" not in (done.path / "labels.toml").read_text()
@@ -227,12 +237,74 @@ def test_a_hand_edit_is_never_guessed_at_and_says_how_to_explain_it(done):
         assert tx.versions["config"] == version
 
 
-def test_a_label_that_is_added_by_hand_asks_every_item_again_and_says_so(done, caplog):
-    with (done.path / "labels.toml").open("a") as file:
-        file.write('\n[[labels]]\nname = "wolf"\n')
+@pytest.mark.parametrize(("meaning", "asked"), [(0, [0, 1, 2, 3]), (1, [1, 2]), (2, [])])
+def test_a_label_that_is_added_by_hand_costs_nothing_until_the_manager_says_what_to_ask_again(done, meaning, asked):
+    append(done, '\n[[labels]]\nname = "wolf"\n')
+    with pytest.raises(InputError, match=r"new: wolf\. The project has 8 votes \(\$") as refusal:
+        done.reload()
+    assert len(labels(done)) == 4
+    append(done, offered_tables(refusal)[meaning].replace("ANOTHER_LABEL", "dog"))
     done.reload()
-    assert "Items to ask again: 4" in caplog.text
-    assert items_in(work(done, "a", reading())) == [0, 1, 2, 3]
+    assert items_in(work(done, "a", reading())) == asked
+
+
+def test_a_label_is_added_by_hand_without_ado_while_nobody_has_voted(pets):
+    project = pets("cat")
+    project.next_step("a")
+    append(project, '\n[[labels]]\nname = "wolf"\n')
+    project.reload()
+    assert "wolf" in project.config.stages["choices"].names
+
+
+def test_a_half_saved_file_retires_nothing(done):
+    whole = {path: path.read_text() for path in done.path.glob("*.*")}
+    path, answers = done.path / "labels.toml", table(done, "answers")
+    path.write_text(half := whole[path][: whole[path].rindex("[[labels]]")])
+    with pytest.raises(InputError, match=r"gone: fish\. If that was a slip, put them back") as refusal:
+        done.reload()
+    path.write_text(whole[path])
+    done.reload()
+    assert table(done, "answers") == answers
+    assert {path: path.read_text() for path in done.path.glob("*.*")} == whole
+    path.write_text(half + offered_tables(refusal)[0])
+    done.reload()
+    assert items_in(work(done, "a", reading(fish="cat"))) == [3]
+
+
+def test_what_was_set_aside_is_in_a_backup(done, gated, tmp_path):
+    change(done, retired=["fish"])
+    gated("backup", done.path, "-o", tmp_path / "saved.zip")
+    gated("restore", tmp_path / "saved.zip", tmp_path / "again")
+    assert "Practice <fish>" in (tmp_path / "again" / "set-aside.jsonl").read_text()
+
+
+def test_an_old_file_that_is_imported_again_does_not_answer_for_a_new_label(pets, gated, tmp_path):
+    project = pets("cat", "wolf", votes=1)
+    (votes := tmp_path / "votes.csv").write_text("item,worker,label\nt0,a,cat\nt1,a,dog\n")
+    (guesses := tmp_path / "guesses.csv").write_text("id,label\nt0,cat\nt1,dog\n")
+
+    def imports(model):
+        answers = gated("import", project.path, "answers", votes).output
+        return answers + gated("import", project.path, "predictions", guesses, "--voter", model).output
+
+    imports("m")
+    change(project, added=["wolf"])
+    assert imports("m").count("before the labels changed") == 2
+    assert [row["status"] for row in table(project, "answers")] == ["outdated"] * 4
+    for file in (votes, guesses):
+        file.write_text(file.read_text().replace("dog", "wolf"))
+    imports("m2")
+    counted = {(row["item"], row["worker"]) for row in table(project, "answers") if row["counted"]}
+    assert counted == {("t1", "a"), ("t0", "m2"), ("t1", "m2")}
+
+
+def test_a_prediction_that_waits_for_its_stage_follows_the_labels(done):
+    with done.write() as tx:
+        for item, name in enumerate(["cat", "fish"], 1):
+            WAITING.set(tx, item, [(9, Prediction("choices", [name]))])
+    change(done, renamed={"cat": "lynx"}, retired=["fish"])
+    with done.read() as tx:
+        assert [one.value for waiting in WAITING.all(tx).values() for _, one in waiting] == [["lynx"]]
 
 
 def test_a_refused_change_leaves_files_and_store_as_they_were(pets):

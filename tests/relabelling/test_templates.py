@@ -91,6 +91,7 @@ def test_entities_stay_in_their_subsets_and_only_the_new_label_s_is_asked_again(
     assert found() == {"t0": "dd", "t1": "", "t2": "gf"}
     with (project.path / "labels.toml").open("a") as file:
         file.write('\n[[labels]]\nname = "h"\n[[subsets]]\nname = "more"\nlabels = ["h"]\n')
+        file.write('[changes]\nadded = ["h"]\n')
     project.reload()
     assert {step.stage for step in work(project, "w", spans())} == {"more"}
     assert found() == {"t0": "dd", "t1": "", "t2": "gf"}

@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 
 from gated.config import tutorial_file
 from gated.config.folder import CONFIG_FILE, Folder
-from gated.config.label_intent import require_same_stages, resolve
+from gated.config.label_intent import require_said, require_same_stages, resolve
 from gated.config.starters import LABELS_FILE, TUTORIAL_FILE
 from gated.config.version import Config
 from gated.engine.loading import saved_gold_rows
+from gated.engine.money import money
 from gated.engine.relabelling.material import Material
 from gated.engine.transaction import Transaction
 from gated.errors import InputError
 from gated.files.rows import parse_rows
 from gated.files.writing import to_json
 from gated.store.corpus import CorpusQueries
+from gated.store.counts import Counts
 from gated.store.relabelling import RelabellingQueries
 from gated.template import LabelChange, LabelIntent
 
@@ -53,7 +55,7 @@ def read_edit(tx: Transaction, folder: Folder) -> Edit | None:
     Until someone has begun, files that are edited by hand are taken as they are, unless they have a `[changes]` table.
     With one, gold and practice that no longer fit are set aside even if the labels are the same.
 
-    :raises InputError: if the edit is ambiguous, or the project cannot make that change.
+    :raises InputError: if the table does not say what the edit means, or the project cannot make that change.
     """
     old, begun, asked = tx.config, has_begun(tx), RelabellingQueries(tx).any_crowd_question()
     if not (begun or folder.intent):
@@ -68,9 +70,10 @@ def read_edit(tx: Transaction, folder: Folder) -> Edit | None:
             raise InputError(
                 f"In a project of the kind {old.project.template}, labels cannot be added, renamed, merged or retired "
                 f"once workers have begun ({'; '.join(change.describe())}), because earlier answers would be misread. "
-                "Put them back, or start a new project. Titles and definitions may change."
+                "Keep the labels' names, or start a new project. Titles and definitions may change."
             )
         require_same_stages(old, new, change)
+    require_said(change, intent, begun, _at_stake(tx) if change.added else None)
 
     material, gold = Material(old, new, change, tx.assignments.any_question()), folder.gold
     edited = gold != RelabellingQueries(tx).gold_file()
@@ -82,3 +85,11 @@ def read_edit(tx: Transaction, folder: Folder) -> Edit | None:
     if (taught := [one for page in pages if (one := material.page(page, edited))]) != pages:
         files[TUTORIAL_FILE] = tutorial_file.written(files[TUTORIAL_FILE], taught)
     return Edit(old, Config(files), change, replace(folder, files=files, gold=gold), material, begun)
+
+
+def _at_stake(tx: Transaction) -> str | None:
+    """Put the project's votes and decisions in words, with what workers have earned, or give None if it has neither."""
+    counts = {"vote": Counts(tx).votes(), "decision": len(CorpusQueries(tx).adjudicated())}
+    held = " and ".join(f"{count:,} {what}{'s' * (count != 1)}" for what, count in counts.items() if count)
+    spent = tx.ledger.spent()
+    return f"{held} ({money(spent, tx.ledger.currency() or '')} earned)" if held and spent else held or None

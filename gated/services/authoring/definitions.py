@@ -7,6 +7,7 @@ from typing import Any, Final, NamedTuple
 
 import tomlkit
 
+from gated.config.label_intent import options_of
 from gated.config.starters import LABELS_FILE, labels_table
 from gated.config.version import Config
 from gated.errors import InputError
@@ -121,7 +122,7 @@ def changed(config: Config, intent: LabelIntent, wording: Mapping[str, Mapping[s
 
     :raises InputError: if the change names a label that the project lacks, or adds one that it has.
     """
-    labels, added = label_titles(config), [*dict.fromkeys([*intent.added, *intent.split_from])]
+    labels, added = options_of(config), [*dict.fromkeys([*intent.added, *intent.split_from])]
     names = {**intent.renamed, **dict.fromkeys(intent.retired, "")}
     if unknown := [name for name in names if name not in labels]:
         raise InputError(f"{unknown[0]!r} is not one of the labels: {', '.join(labels)}.")

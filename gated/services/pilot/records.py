@@ -15,6 +15,7 @@ from gated.plugins.state import StateMap, StateValue
 from gated.services.questions import ItemView, as_gold
 from gated.store import configs
 from gated.store.corpus import CorpusQueries
+from gated.store.items import DECISIONS
 from gated.store.label_history import LabelHistory
 from gated.store.pilot import PilotQueries, StoredItem
 from gated.store.totals import TotalQueries
@@ -233,7 +234,7 @@ class PilotRecords:
         decider = now.entry.decision.by if now.entry.decision and now.status == "decided" else None
         by = "manager" if isinstance(decider, str) else BY_EXPERT
         for label in map(corpus.direct_label, corpus.duplicates(case.item)):
-            is_ours = label.by in (None, BY_EXPERT) or (label.by == "manager" and decider is not None)
+            is_ours = label.by in (None, BY_EXPERT) or (label.by in DECISIONS and decider is not None)
             if is_ours and (label.fields, label.by) != (fields, fields and by):
                 tx.items.adjudicate(label.item, fields, by)
 

@@ -22,14 +22,16 @@ NEW_ROWS: Final = 3
 blueprint = section("labels")
 
 
-@allow("viewer")
+@allow("expert", "viewer")
 @blueprint.get("")
 def index() -> str:
     with project().read() as tx:
-        config = tx.config
+        config, changes = tx.config, LabelHistory(tx).changes()
+        if actor().role != "manager":
+            options = {option.name: option for stage in config.stages.values() for option in stage.options}
+            return render("labels_to_read", options=options.values(), changes=changes)
         first = next((record for _, record in CorpusQueries(tx).after(0, 1)), None)
-        begun, changes = has_begun(tx), LabelHistory(tx).changes()
-        to_check = relabelling.to_check(tx) if actor().role == "manager" else []
+        begun, to_check = has_begun(tx), relabelling.to_check(tx)
     entries = {entry["name"]: entry for entry in definitions.table(config)[1]}
     names = _shown_names() or [*entries, *[""] * NEW_ROWS]  # a refused form keeps its rows, whatever has changed since
     return render(
