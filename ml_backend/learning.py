@@ -120,7 +120,7 @@ def kappa(examples: Sequence[Example], others: Sequence[Example]) -> float | Non
     both = [(frozenset(answer), theirs[item.digest]) for item, answer in examples if theirs and item.digest in theirs]
     if len(both) < FEWEST_LABELS:
         return None
-    first, second = (Counter(side) for side in zip(*both, strict=True))
+    first, second = Counter(one for one, _ in both), Counter(other for _, other in both)
     chance = sum(count * second[answer] for answer, count in first.items()) / len(both) ** 2
     return (sum(one == other for one, other in both) / len(both) - chance) / (1 - chance) if chance < 1 else None
 
