@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import os
 import random
 import time
@@ -18,8 +19,9 @@ from gated.config.settings import Deployment
 from gated.config.version import Config
 from gated.engine import answering, edits, loading, stepping
 from gated.engine.access import access_of
+from gated.engine.even_time import EvenTime
 from gated.engine.history import Acting
-from gated.engine.line import DEADLINES
+from gated.engine.line import DEADLINES, PROVISIONAL_SECONDS
 from gated.engine.media import take_in_own_media
 from gated.engine.relabelling.applying import Relabelling
 from gated.engine.relabelling.edits import may_change_labels, read_edit
@@ -62,6 +64,8 @@ class Project:
         self._rng: Final = random.SystemRandom() if seed is None else random.Random(seed)
         self._loaded: tuple[int, Config, dict[object, Any]] | None = None
         self._moved_on: Final[set[str | WorkerKey]] = set()  # those who last answered here, and so need a new step
+        self._next_deadline = math.inf  # the earliest that this process knows of, among provisional answers
+        self._even_time: Final = EvenTime()
         upgrade(database)
         with database.read() as db:
             self.id, self.secret = configs.identity(db)
@@ -137,8 +141,8 @@ class Project:
         :param request: stands for the message that carried the answer, so that a resend uses up no try.
         :param browser: what plugins' scripts measured in the worker's browser. The gateway always gives it.
         :param seconds: how long the step was on screen. It counts up to the time since the step was issued.
-        :param provisional: an answer to work or hidden gold waits for `confirm`, or the worker's next answer, skip or
-            `next_step`, or a few seconds. Until then it can be taken back, and no plugin or export sees it.
+        :param provisional: an answer that gets no feedback waits for `confirm`, or the worker's next answer, skip or
+            `next_step`, or a few seconds. Until then it can be taken back, and no plugin acts on it.
         :raises UnknownStepError: if the worker was not shown that step.
         """
         delivery = answering.Delivery(request, seconds, provisional)
@@ -146,6 +150,8 @@ class Project:
             with self.turn(worker) as turn:
                 self._moved_on.add(worker)
                 turn.browser = browser
+                if provisional:
+                    self._next_deadline = min(self._next_deadline, turn.tx.now + PROVISIONAL_SECONDS)
                 return _worded(answering.answer(turn, step_id, value, delivery, defer=False))
         except PluginError:
             log.exception("Storing an answer without following it up")
@@ -172,16 +178,18 @@ class Project:
 
     def confirm_overdue(self) -> None:
         """Make final the provisional answers that can no longer be taken back, since their pages may be closed."""
-        with self.read() as tx:
-            overdue = [int(worker) for worker, deadline in DEADLINES.all(tx).items() if deadline <= tx.now]
-        for worker in overdue:
-            try:
-                with self.write() as tx:
-                    answering.confirm_overdue(tx, worker, defer=False)
-            except PluginError:
-                log.exception("Storing an answer without following it up")
-                with self.write() as tx:
-                    answering.confirm_overdue(tx, worker, defer=True)
+        self._next_deadline = math.inf
+        for worker, deadline in self._deadlines().items():
+            if deadline <= self.clock():
+                self._confirm_for(worker, deadline)
+            else:
+                self._next_deadline = min(self._next_deadline, deadline)
+
+    def confirm_all(self, *workers: int) -> None:
+        """Make final the provisional answers of these workers, or of all, before a decision that must count them."""
+        for worker, deadline in self._deadlines().items():
+            if worker in workers or not workers:
+                self._confirm_for(worker, deadline)
 
     def skip(self, worker: str | WorkerKey, step_id: int | None) -> Reply:
         """Pass a question by."""
@@ -195,7 +203,13 @@ class Project:
 
     @contextmanager
     def turn(self, worker: str | WorkerKey) -> Iterator[Turn]:
-        """Write on behalf of a worker, who is added if they are new."""
+        """Write on behalf of a worker, who is added if they are new.
+
+        For one who is signed in, it takes as long with work as with hidden gold.
+        """
+        if self._next_deadline <= self.clock():  # where no job runs, before such an answer's lease can run out
+            self.confirm_overdue()
+        started = time.thread_time()
         with self._transaction(self._store(write=True).write(), worker=worker, changing=True) as tx:
             found = tx._header.worker or (None if isinstance(worker, WorkerKey) else tx.workers.enrol(worker))
             found = _known(found, worker)
@@ -207,6 +221,8 @@ class Project:
                 yield turn
             turn.worker.seen = tx.now
             tx.workers.save(turn.worker)
+        if isinstance(worker, WorkerKey):
+            self._even_time.wait(time.thread_time() - started, tx._met_gold)
 
     @contextmanager
     def read_turn(self, worker: str | WorkerKey) -> Iterator[Turn]:
@@ -271,6 +287,8 @@ class Project:
         gold = loading.folder_gold(folder, config)
         if not dry_run:
             self._take_in_media(folder, config, gold)
+            if relabelling:
+                self.confirm_all()
         with suppress(_DryRunError), relabelling or nullcontext():
             with self._transaction(self.database.write(), config, changing=True) as tx:
                 if news := folder.is_news(tx._db):  # another machine may have been first
@@ -340,6 +358,19 @@ class Project:
 
     def _take_in_media(self, folder: Folder, config: Config, gold: list[Record]) -> None:
         take_in_own_media(self.database, folder, config, gold)
+
+    def _deadlines(self) -> dict[int, float]:
+        with self.read() as tx:
+            return {int(worker): deadline for worker, deadline in DEADLINES.all(tx).items()}
+
+    def _confirm_for(self, worker: int, deadline: float) -> None:
+        try:
+            with self.write() as tx:
+                answering.confirm_for(tx, worker, deadline, defer=False)
+        except PluginError:
+            log.exception("Storing an answer without following it up")
+            with suppress(PluginError), self.write() as tx:  # an expert's cannot be stored without its plugin
+                answering.confirm_for(tx, worker, deadline, defer=True)
 
     def _catch_up(self) -> None:
         """Follow up answers that came while a plugin was failing, since their workers may never be back."""

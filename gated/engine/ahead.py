@@ -36,7 +36,7 @@ def hold(turn: Turn, number: int) -> Assignment | None:
         drop(turn, held)
     draw = Draw(number, tx.rng.getrandbits(SEED_BITS))
     with tx.trial() as trial:
-        later = at_number(turn, number)
+        later = _at_number(turn, number)
         with tx.drawing(draw.seed):
             offer = offers.choose(later)
         if not (offers.is_work(offer) and later.stage is turn.stage):
@@ -85,7 +85,7 @@ def ask_again(turn: Turn) -> None:
         return
     with tx.trial(), tx.drawing(held.seed):
         tx.assignments.delete(step)
-        later = at_number(turn, number)
+        later = _at_number(turn, number)
         welcome = offers.is_work(offers.choose(later)) and later.stage.name == step.stage
     if not welcome:
         line.blocked, held.seed = Draw(number, held.seed), tx.rng.getrandbits(SEED_BITS)
@@ -121,7 +121,7 @@ def unanswered(turn: Turn) -> dict[int, Assignment]:
     return {number: step for number, step in sorted(found.items()) if step and step.is_work}
 
 
-def at_number(turn: Turn, number: int) -> Turn:
+def _at_number(turn: Turn, number: int) -> Turn:
     """Give a turn on a copy of the worker, as they will be when only their answer of this number is still to come."""
     worker, line = turn.worker, Line.of(turn.worker)
     state = copy.deepcopy(worker.state, {id(line): line})

@@ -7,12 +7,13 @@ from typing import Final, NamedTuple
 from gated import limits
 from gated.config import wording
 from gated.engine import ahead, experts
-from gated.engine.line import DEADLINES, Line, Provisional
+from gated.engine.line import DEADLINES, PROVISIONAL_SECONDS, Line, Provisional
 from gated.engine.relabelling import late
+from gated.engine.study import turn_away
 from gated.engine.transaction import Transaction
 from gated.engine.turn import Turn
 from gated.errors import AnswerError, UnknownStepError
-from gated.language import gettext
+from gated.language import gettext, speaking
 from gated.models import Answer, Assignment, Offer, Record, Reply, Review, Task
 from gated.plugins.state import StateMap
 
@@ -36,7 +37,7 @@ class Delivery(NamedTuple):
 
     :param request: stands for the message that carried it, so that a resend uses up no second try.
     :param seconds: how long the worker's page says that the step was on screen. No more counts than the server saw.
-    :param provisional: if it answers work or hidden gold, let the worker take it back for a moment.
+    :param provisional: if it gets no feedback, let the worker take it back for a moment.
     """
 
     request: str | None = None
@@ -70,7 +71,10 @@ def answer(turn: Turn, token: object, value: object, delivery: Delivery, defer: 
     if delivery.seconds is not None:
         step.issued = min(tx.now, max(issued, tx.now - delivery.seconds))  # for this call: it is not saved
     if turn.worker.role == "expert":
-        return OVER if step.state == "expired" else _answer_as_expert(turn, step, value)
+        if delivery.provisional and not defer and step.state == "open" and experts.would_accept(turn, step, value):
+            _put_off(turn, step, value, tx.now - step.issued)
+            return ACCEPTED.reply
+        return _answer_as_expert(turn, step, value)
     if (last := step.detail.get("refused")) and _is_resend(turn, delivery, last):
         return Reply(False, last["explanation"], last["expected"])
 
@@ -84,9 +88,7 @@ def answer(turn: Turn, token: object, value: object, delivery: Delivery, defer: 
     if reply.accepted:
         line.since = None if delivery.seconds is None else issued + seconds
     if delivery.provisional and not defer and reply == ACCEPTED.reply and _keep_open(turn, step, issued):
-        line.provisional = Provisional(step.token, value, seconds, None if turn.browser is None else dict(turn.browser))
-        DEADLINES.set(tx, turn.worker.id, tx.now + 2 * limits.TAKE_BACK_SECONDS)
-        turn.worker.step = None
+        _put_off(turn, step, value, seconds)
     else:
         _take(turn, step, value, review, defer)
     return reply
@@ -102,29 +104,36 @@ def confirm(turn: Turn, token: object = None, defer: bool = False) -> None:
     stage, browser, turn.browser = turn.stage, turn.browser, given.browser
     step = _find(turn, given.token)
     step.issued = turn.tx.now - given.seconds
-    _take(turn, step, given.value, ACCEPTED, defer)
+    if turn.worker.role != "expert":
+        _take(turn, step, given.value, ACCEPTED, defer)
+    elif not _answer_as_expert(turn, step, given.value).accepted:  # someone has decided its item meanwhile
+        turn.tx.assignments.release(step, "expired")
     turn.stage, turn.browser = stage, browser
 
 
-def confirm_overdue(tx: Transaction, number: int, defer: bool) -> None:
-    """Confirm a worker's provisional answer if its time is up. This is no visit of theirs."""
-    if DEADLINES.get(tx, number, tx.now) <= tx.now:
+def confirm_for(tx: Transaction, number: int, deadline: float, defer: bool) -> None:
+    """Confirm a worker's provisional answer, if it is still the one with this deadline. This is no visit of theirs."""
+    if DEADLINES.get(tx, number) == deadline:
         DEADLINES.set(tx, number, None)
         if worker := tx.workers.get(number):
-            confirm(Turn(tx, worker), defer=defer)
+            with speaking(tx.config.language):
+                confirm(Turn(tx, worker), defer=defer)
             tx.workers.save(worker)
 
 
 def take_back(turn: Turn, token: object) -> None:
-    """Forget a provisional answer to this step and go back to it, unless it is too late.
+    """Forget a provisional answer to this step and go back to it, unless it is too late or no other could be given.
 
     No plugin has acted on the answer, and nothing that the worker was told depends on it.
     """
     tx, worker, line = turn.tx, turn.worker, Line.of(turn.worker)
     step = _find(turn, token)
-    in_time = tx.now < DEADLINES.get(tx, worker.id, tx.now) and late.earlier_version(tx, step) is None
-    if line.provisional and line.provisional.token == step.token and in_time and worker.status == "active":
-        ahead.put_back(turn, worker.answered + 2)
+    in_time = tx.now < DEADLINES.get(tx, worker.id, tx.now) and step.state == "open"
+    if line.provisional and line.provisional.token == step.token and in_time and _may_go_on(turn):
+        if worker.role == "expert":
+            tx.workers.release_step(worker)
+        else:
+            ahead.put_back(turn, worker.answered + 2)
         line.provisional, worker.step = None, step.id
         DEADLINES.set(tx, worker.id, None)
 
@@ -192,12 +201,26 @@ def _is_resend(turn: Turn, delivery: Delivery, refusal: Record) -> bool:
     return delivery.request == refusal["request"] and (timed or turn.tx.now - refusal["at"] < REPLAY_SECONDS)
 
 
+def _may_go_on(turn: Turn) -> bool:
+    """Say whether the worker can still be shown a question: they are not stopped, nor is the study halted."""
+    worker = turn.worker
+    return worker.status == "active" and (worker.role == "expert" or not turn_away(turn.tx, newcomer=False))
+
+
+def _put_off(turn: Turn, step: Assignment, value: Answer, seconds: float) -> None:
+    """Keep an accepted answer as the worker's provisional one."""
+    browser = None if turn.browser is None else dict(turn.browser)
+    Line.of(turn.worker).provisional = Provisional(step.token, value, seconds, browser)
+    DEADLINES.set(turn.tx, turn.worker.id, turn.tx.now + PROVISIONAL_SECONDS)
+    turn.worker.step = None
+
+
 def _keep_open(turn: Turn, step: Assignment, issued: float) -> bool:
-    """Renew a step's lease for a provisional answer, if it is the work that an active worker has in hand."""
+    """Renew a step's lease for a provisional answer, if it is the work in hand of a worker who may go on."""
     steps, worker = turn.tx.assignments, turn.worker
-    in_hand = step.is_work and worker.step == step.id and worker.status == "active"
+    in_hand = step.is_work and worker.step == step.id and _may_go_on(turn)
     if kept := in_hand and (step.state == "open" or steps.renew(step)):
-        steps.extend(step, issued)
+        steps.extend(step, issued, at_least_until=turn.tx.now + 2 * PROVISIONAL_SECONDS)
     return kept
 
 
@@ -214,6 +237,8 @@ def _take(turn: Turn, step: Assignment, value: Answer, review: Review, defer: bo
 
 
 def _answer_as_expert(turn: Turn, step: Assignment, value: Answer) -> Reply:
+    if step.state != "open":
+        return OVER
     review = experts.review(turn, step, value)
     if review.kept:
         _store(turn, step, value, review)
@@ -280,6 +305,7 @@ def _store(turn: Turn, step: Assignment, value: Answer, review: Review) -> Task 
 
 
 def _follow_up(turn: Turn, step: Assignment, task: Task | None, value: Answer, accepted: bool) -> None:
+    turn.tx._met_gold |= step.role == "gold"
     if task:
         turn.tx.tasks.decide(task)
     if accepted:

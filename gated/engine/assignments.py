@@ -76,10 +76,10 @@ class Assignments(AssignmentQueries):
         self._reopen(step, self._expiry(step))
         return True
 
-    def extend(self, step: Assignment, issued: float) -> None:
-        """Start an open step's lease afresh, and set when it was shown."""
+    def extend(self, step: Assignment, issued: float, at_least_until: float = 0) -> None:
+        """Start the lease of an open step of work afresh, and set when it was shown."""
         step.issued = issued
-        self._reopen(step, self._expiry(step))
+        self._reopen(step, max(at_least_until, self._expiry(step) or 0))
 
     def is_held(self, step: Assignment) -> bool:
         """Say whether a step is held ahead, and so cannot be answered yet."""

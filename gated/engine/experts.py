@@ -22,12 +22,42 @@ NO_SKIPPING: Final = translatable(
 
 def next_step(turn: Turn) -> Step:
     """Give what the project needs from an expert. While that stays the same, so does the step's id."""
-    tx, expert = turn.tx, turn.worker
-    offer: Offer | End = exits.BY_STATUS.get(expert.status) or tx.hook.expert_step(turn=turn) or NOTHING_NEEDED
-    step = tx.assignments.get(expert.step) if expert.step else None
-    if isinstance(offer, End):
-        tx.workers.release_step(expert)
+    if isinstance(offer := _offer(turn), End):
+        turn.tx.workers.release_step(turn.worker)
         return Step(offer.kind, text=gettext(offer.text), data={"reason": offer.reason}, meaning=offer.meaning)
+    return _ask(turn, offer)
+
+
+def step_after(turn: Turn, answered: Assignment) -> Step | None:
+    """Give the question that follows a provisional answer, if plugins have one without knowing that answer."""
+    turn.unanswered = {turn.worker.answered + 1: answered}
+    offer = _offer(turn)
+    return None if isinstance(offer, End) or offer.record == answered.detail["record"] else _ask(turn, offer)
+
+
+def review(turn: Turn, step: Assignment, value: Answer) -> Review:
+    """Hand a well-formed answer to the plugin that asked for it. One that it refuses is not stored."""
+    reply: Reply = turn.tx.hook.take_expert_answer(turn=turn, step=step, value=value) or Reply(True)
+    return Review(reply, kept=reply.accepted)
+
+
+def would_accept(turn: Turn, step: Assignment, value: Answer) -> bool:
+    """Say whether `review` accepts an answer without a word, and undo what the plugin did with it."""
+    tx, cache = turn.tx, turn.tx.cache
+    tx.cache = dict(cache)
+    with tx.trial():
+        reply = review(turn, step, value).reply
+    tx.cache = cache
+    return reply == Reply(True)
+
+
+def _offer(turn: Turn) -> Offer | End:
+    return exits.BY_STATUS.get(turn.worker.status) or turn.tx.hook.expert_step(turn=turn) or NOTHING_NEEDED
+
+
+def _ask(turn: Turn, offer: Offer) -> Step:
+    tx, expert = turn.tx, turn.worker
+    step = tx.assignments.get(expert.step) if expert.step else None
     record = offer.record or {}
     stage = turn.stage = tx.config.template.question(record)
     offer.options = [name for name in stage.names if name not in stage.abstentions]
@@ -38,12 +68,6 @@ def next_step(turn: Turn) -> Step:
     data = tx.config.template.view(record, stage)
     text = turn.config.template.text(data)
     return Step("question", step.token, text, offer.options, step.stage, data, progress=offer.title)
-
-
-def review(turn: Turn, step: Assignment, value: Answer) -> Review:
-    """Hand a well-formed answer to the plugin that asked for it. One that it refuses is not stored."""
-    reply: Reply = turn.tx.hook.take_expert_answer(turn=turn, step=step, value=value) or Reply(True)
-    return Review(reply, kept=reply.accepted)
 
 
 def _shows(step: Assignment, offer: Offer) -> bool:

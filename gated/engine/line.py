@@ -10,8 +10,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Final
 
+from gated import limits
 from gated.plugins.state import StateMap, WorkerState
 
+PROVISIONAL_SECONDS: Final = 2 * limits.TAKE_BACK_SECONDS
 DEADLINES: Final = StateMap("provisional", float)
 """For each worker who has a provisional answer, the time from which it can no longer be taken back."""
 

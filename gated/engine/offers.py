@@ -13,7 +13,9 @@ from gated.template import Stage
 
 def choose(turn: Turn) -> Offer | End:
     """Give the page, question or end that comes next, and put the turn in its stage."""
-    return turn.tx.hook.admit_worker(turn=turn) or _in_some_stage(turn)
+    offer: Offer | End = turn.tx.hook.admit_worker(turn=turn) or _in_some_stage(turn)
+    turn.tx._met_gold |= isinstance(offer, Offer) and offer.role == "gold"
+    return offer
 
 
 def is_work(offer: Offer | End) -> TypeGuard[Offer]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import NamedTuple
 
 from gated.config import exits
@@ -36,9 +37,9 @@ def next_step(turn: Turn) -> Step:
     tx, worker = turn.tx, turn.worker
     if worker.role == "model":
         raise InputError(f"{worker.shown_name} is a model, and takes no steps. Choose another name.")
+    answering.catch_up(turn)
     if worker.role == "expert":
         return experts.next_step(turn)
-    answering.catch_up(turn)
     tx.assignments.expire()
     ahead.tidy(turn)
     if worker.status != "active":
@@ -61,7 +62,7 @@ def next_step(turn: Turn) -> Step:
 def in_line(turn: Turn) -> InLine:
     """Give the worker's step, and hold the next one ahead if both are work. A provisional answer stays so."""
     worker, given = turn.worker, Line.of(turn.worker).provisional
-    now = _past_provisional(turn) if given else next_step(turn)
+    now = _past_provisional(turn, given.token) if given else next_step(turn)
     number, held = worker.answered + 2 + bool(given), None
     asked = now and now.kind == "question" and worker.role == "worker"
     if asked and turn.tx.assignments.get(worker.step or 0).is_work and (step := ahead.hold(turn, number)):
@@ -100,9 +101,11 @@ def _resume(turn: Turn) -> Assignment | None:
     return None
 
 
-def _past_provisional(turn: Turn) -> Step | None:
+def _past_provisional(turn: Turn, token: int) -> Step | None:
     """Give the question that follows a provisional answer, if it is more work whatever that answer comes to."""
     worker, number = turn.worker, turn.worker.answered + 2
+    if worker.role == "expert" and (answered := turn.tx.assignments.find(worker.id, token)):
+        return experts.step_after(turn, answered)
     turn.tx.assignments.expire()
     if worker.status != "active" or turn_away(turn.tx, newcomer=False):
         return None
@@ -153,7 +156,8 @@ def _leave(turn: Turn, end: End) -> Step:
 
 def _show_at(turn: Turn, step: Assignment, number: int) -> Step:
     """Give a question as its worker will see it when it is the one for their answer of this number."""
-    return _show(ahead.at_number(turn, number), step, turn.tx.assignments.record(step))
+    later = Turn(turn.tx, replace(turn.worker, answered=number - 1, step=None))
+    return _show(later, step, turn.tx.assignments.record(step))
 
 
 def _show(turn: Turn, step: Assignment, record: Record | None) -> Step:

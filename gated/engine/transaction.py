@@ -50,6 +50,7 @@ class Transaction:
         self.now: Final = now
         self.rng = rng
         self.cache = cache
+        self._met_gold = False  # whether hidden gold was chosen or followed up
         self.items: Final = Items(self)
         self.tasks: Final = Tasks(self)
         self.assignments: Final = Assignments(self)

@@ -23,6 +23,7 @@ class Turn:
     The worker's page asks for each question before the one or two before it are answered. `worker.answered` then
     counts those too, and `unanswered` has the work and hidden gold whose answers `answer_accepted` has yet to see, each
     under the number that its answer will have. After a skip it may have a step whose number is still to come.
+    For an expert, it has the step whose answer they can still take back.
     """
 
     def __init__(self, tx: Transaction, worker: Worker) -> None:

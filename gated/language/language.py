@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Final
 
 from babel import Locale, lists, numbers
@@ -76,7 +76,7 @@ class Language:
 
     def number(self, value: float | Decimal, decimals: int = 0) -> str:
         """Write a number with the language's separators, and so many `decimals` or, without that, up to six."""
-        return numbers.format_decimal(value, "#,##0." + ("0" * decimals or "######"), self.locale)
+        return _number(value, decimals, self.code)
 
     def money(self, cents: int, currency: str) -> str:
         """Write an amount of the currency that has this ISO code, to the cent."""
@@ -100,6 +100,11 @@ class Language:
             return self.isolated(str(given)) if is_quoted else str(given)
 
         return PLACEHOLDER.sub(value, text) if values else text
+
+
+@lru_cache(4096, typed=True)  # Babel is slow, and each question's progress has four numbers
+def _number(value: float | Decimal, decimals: int, code: str) -> str:
+    return numbers.format_decimal(value, "#,##0." + ("0" * decimals or "######"), codes.locale_of(code))
 
 
 ENGLISH: Final = Language("en")

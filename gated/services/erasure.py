@@ -32,6 +32,7 @@ class DebtError(InputError):
 def erase(project: Project, *workers: int, despite_debt: bool = False, actor: Actor) -> str:
     """Erase workers' ids and all that a platform or roster said of them, and say what was done. It is final."""
     actor.require()
+    project.confirm_all(*workers)
     with project.write() as tx:
         chosen = {existing(tx, worker).id for worker in workers}
         found = [account for worker in sorted(chosen) for account in accounts(tx, worker) if account.worker.name]

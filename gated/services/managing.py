@@ -49,6 +49,7 @@ def list_decisions(project: Project, *workers: int, actor: Actor) -> list[tuple[
 def stop_worker(project: Project, worker: int, reason: str = "", withdraw: bool = False, *, actor: Actor) -> int:
     """Stop a worker, and with `withdraw` their votes too. They keep what they earned."""
     actor.require()
+    project.confirm_all(worker)
     with project.write() as tx:
         found = _to_decide_on(tx, worker)
         if found.status != "active":
@@ -71,6 +72,7 @@ def reinstate_worker(project: Project, worker: int, reason: str = "", *, actor: 
 def withdraw_votes(project: Project, worker: int, reason: str = "", *, actor: Actor) -> int:
     """Stop counting the votes that a worker has given so far. They may go on, and keep what they earned."""
     actor.require()
+    project.confirm_all(worker)
     with project.write() as tx:
         found = _to_decide_on(tx, worker)
         if not ManagingQueries(tx).has_counted_votes(worker):

@@ -50,10 +50,14 @@ def up_to_date(project: Project) -> Iterator[Transaction]:
 
 @contextmanager
 def preview(project: Project) -> Iterator[Project]:
-    """Give a view of a project whose writes are seen through that view alone, and are thrown away afterwards."""
+    """Give a view of a project whose writes are seen through that view alone, and are thrown away afterwards.
+
+    Answers that can still be taken back are final in it, since they were acknowledged.
+    """
     if isinstance(project, Preview):
         yield project
     else:
         with Preview(project) as view:
+            view.confirm_all()
             view._catch_up()
             yield view

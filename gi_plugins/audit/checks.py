@@ -52,7 +52,11 @@ class Check:
 CHECKS: Final = StateMap("audit.checks", Check)
 ANY: Final = StateValue("audit", "any", bool, False)
 HOLDS: Final = StateMap("audit.holds", tuple[int, float])
-"""For each expert, the item that they have in hand, and until when no other is offered it."""
+"""For each expert, the item that they have in hand, and until when no other is offered it.
+
+One whose answer they can still take back is held as well, under a second key.
+"""
+PROVISIONAL_HOLD_SECONDS: Final = 20
 
 
 def all_checks(tx: Transaction) -> dict[int, Check]:
@@ -90,7 +94,10 @@ def offer(turn: Turn, role: str, title: str, items: Iterable[int]) -> Offer | En
     tx, expert = turn.tx, turn.worker
     step = tx.assignments.get(expert.step) if expert.step else None
     item = step.note["item"] if step and step.role == role and is_answerable(tx, step.note["item"]) else None
-    held = {other for key, (other, until) in HOLDS.all(tx).items() if until > tx.now and int(key) != expert.id}
+    for given in turn.unanswered.values():
+        if "item" in given.note:
+            HOLDS.set(tx, f"{expert.id}/answered", (given.note["item"], tx.now + PROVISIONAL_HOLD_SECONDS))
+    held = {other for key, (other, until) in HOLDS.all(tx).items() if until > tx.now and key != str(expert.id)}
     waiting = False
     for candidate in items if item is None else ():
         if is_answerable(tx, candidate) and not (waiting := candidate in held):

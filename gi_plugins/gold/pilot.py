@@ -32,6 +32,8 @@ BEFORE = ("audit", "target")
 HOOKSPECS = (models, quality)
 OFF_IN = ("simulation", "walk-through")
 ROLE: Final = "pilot"
+NOT_YET: Final = End("wait", ROLE, "")
+"""Nothing follows the sample's last answer while it can be taken back. This is never shown."""
 
 
 class Settings(PluginSettings):
@@ -46,7 +48,8 @@ def expert_step(turn: Turn) -> Offer | End | None:
     if not _is_running(tx, pilot):
         return None
     cases = pilot.cases()
-    left = [case.item for case in cases if case.awaits(turn.worker.id)]
+    given = [step.note["item"] for step in turn.unanswered.values() if step.role == ROLE]
+    left = [case.item for case in cases if case.awaits(turn.worker.id) and case.item not in given]
     number = len(cases) - len(left) + 1
     if not left and _needs_more(pilot, cases, settings):
         from gi_plugins.pilot.sample import grow
@@ -59,6 +62,8 @@ def expert_step(turn: Turn) -> Offer | End | None:
         return Offer(ROLE, title, record=tx.items.record(left[0]), note={"item": left[0]})
     if not cases:
         return None
+    if given:
+        return NOT_YET
     pilot.advance(complete=True)
     if pilot.has_votes():
         return None

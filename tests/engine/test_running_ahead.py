@@ -171,12 +171,12 @@ def test_a_provisional_answer_is_taken_once_and_outlasts_its_page(make_project, 
     for value, accepted in ((["travel"], True), (["travel"], True), ([], False)):  # a resend, and another tab
         assert project.answer("w", step.id, value, provisional=True).accepted == accepted
     project.confirm_overdue()
-    assert table(project, "answers") == [] and earned(project, "w") == 0
+    assert rows(project, "SELECT * FROM answers") == [] and earned(project, "w") == 0
 
     clock.now += 10
     assert project.take_back("w", step.id).now != step
     with Project.open(project.path, clock):
-        assert [row["value"] for row in table(project, "answers")] == [["travel"]]
+        assert rows(project, "SELECT value FROM answers") == [('["travel"]',)]
     assert project.take_back("w", step.id).now != step
     assert project.answer("w", step.id, ["travel"], provisional=True).accepted and earned(project, "w") == 3
 

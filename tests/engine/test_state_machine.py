@@ -165,7 +165,10 @@ class Study(RuleBasedStateMachine):
         stored = [(key, name, frozenset(json.loads(value))) for key, name, value in rows]
         assert set(stored) == self.acknowledged
         exported = {(row["item"], row["worker"], frozenset(row["value"])) for row in table(self.project, "answers")}
-        assert exported == self.acknowledged or (self.provisional and exported > self.acknowledged)  # one is overdue
+        assert exported >= self.acknowledged
+        assert {answer[1:] for answer in exported - self.acknowledged} <= {
+            (name, frozenset(value)) for name, (_, value) in self.provisional.items()
+        }
         assert len(stored) == len({answer[:2] for answer in stored})
 
     @invariant()

@@ -17,7 +17,7 @@ from gated.template import Stage
 def earlier_version(tx: Transaction, step: Assignment) -> int | None:
     """Give the version of the files that a question showed, if the labels have changed since."""
     labels = LabelHistory(tx)
-    if step.is_page or not (changes := labels.changes()) or step.issued > changes[-1].created:
+    if step.is_page or not labels.changes():
         return None
     version = RelabellingQueries(tx).version_of(step.id)
     return version if labels.changes(version) else None

@@ -129,9 +129,12 @@ def _take_back(project: Project, saved: Path, made: str, actor: Actor) -> Path:
             stack.enter_context(database.claim(name, wait=True))
         backup = stack.enter_context(closing(Database(sqlite_url(saved / SQLITE_FILE))))
         stack.enter_context(folder_lock(folder))
+        earlier = Project(backup, None, project.deployment, project.clock, None)
+        for either in (project, earlier):  # or an answer that is provisional in only one of them would be paid twice
+            either.confirm_all()
         with project.write() as live:
             write_backup({Path(): project}, kept)
-            with Project(backup, None, project.deployment, project.clock, None).write() as draft:
+            with earlier.write() as draft:
                 keep_facts(live, draft, actor)
                 draft.history.record(actor, "study", f"Restored the backup of {made}.")
             RestoreQueries(live).replace_store(backup, folder)

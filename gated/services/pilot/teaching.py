@@ -72,6 +72,7 @@ def finish(project: Project, *, early: bool = False, actor: Actor) -> Made:
     :raises InputError: while any split is undecided.
     """
     actor.require()
+    project.confirm_all()
     with project.write() as tx:  # from here on no answer or decision changes
         before, cases = (pilot := PilotRecords(tx)).phase, pilot.cases()
         _require_ready(pilot, cases, early)

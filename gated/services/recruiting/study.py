@@ -25,6 +25,7 @@ def pause(project: Project, *, actor: Actor) -> None:
             raise InputError("The study is closed, so there is nothing to pause. Resume it first.")
         if pause_study(tx):
             tx.history.record(actor, "study", "Paused the study.")
+    project.confirm_all()
 
 
 def shut(project: Project, *, actor: Actor) -> None:
@@ -38,6 +39,7 @@ def close(project: Project, *, actor: Actor) -> None:
     with project.write() as tx:
         STATE.set(tx, "closed")
         tx.history.record(actor, "study", "Closed the study.")
+    project.confirm_all()
 
 
 def resume(project: Project, *, actor: Actor) -> None:
