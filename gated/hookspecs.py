@@ -188,7 +188,8 @@ def hold_task(tx: Transaction, task: Task) -> Outcome | None:
 def expert_step(turn: Turn) -> Offer | End | None:
     """Offer an expert a `record`, whose whole label they give blind. The offer's `title` tells them where they are.
 
-    It is asked each time that they look, so make the same offer until it is answered or no longer needed.
+    It is asked each time that they look, so make the same offer until it is answered or no longer needed. A step in
+    `turn.unanswered` has an answer that can still be taken back: offer the next record, or they wait for a few seconds.
     """
 
 
