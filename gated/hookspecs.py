@@ -195,7 +195,10 @@ def expert_step(turn: Turn) -> Offer | End | None:
 
 @hookspec(firstresult=True)
 def take_expert_answer(turn: Turn, step: Assignment, value: Answer) -> Reply | None:
-    """Act on an expert's well-formed answer to a step of your own role, or refuse it and change nothing."""
+    """Act on an expert's well-formed answer to a step of your own role, or refuse it and change nothing.
+
+    While the answer can be taken back, what this writes is undone. It is called again when the answer is final.
+    """
 
 
 @hookspec(firstresult=True)
