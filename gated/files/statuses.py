@@ -27,6 +27,7 @@ FLAGS: Final[dict[str, dict[str, Status]]] = {
     **dict.fromkeys(("wascancelled", "cancelled", "canceled", "skipped"), dict.fromkeys(YES, "skipped")),
     **dict.fromkeys(("tainted", "rejected", "isrejected"), dict.fromkeys(YES, "rejected")),
     **dict.fromkeys(("approved", "accepted"), dict.fromkeys(NO, "rejected")),
+    "counted": {"false": "rejected"},  # our own export's late, withdrawn and outdated answers
 }
 NO_ANSWER: Final[dict[Status, str]] = {
     "denied": "rows were rejected by their annotator",

@@ -298,6 +298,16 @@ def test_an_old_file_that_is_imported_again_does_not_answer_for_a_new_label(pets
     assert counted == {("t1", "a"), ("t0", "m2"), ("t1", "m2")}
 
 
+@pytest.mark.parametrize("kind", ["jsonl", "csv", "parquet"])
+def test_an_export_of_answers_is_read_back_without_those_that_do_not_count(done, gated, tmp_path, kind):
+    change(done, added=["wolf"], split_from={"wolf": ["dog"]})
+    with done.write() as tx:
+        tx.workers.withdraw(tx.workers.find("a"), "manager", "Doubted.")
+    gated("export", done.path, "answers", "-o", file := tmp_path / f"answers.{kind}")
+    output = gated("aggregate", file).output
+    assert "6 rows do not count" in output and "t0" in output and "t1" not in output
+
+
 def test_a_prediction_that_waits_for_its_stage_follows_the_labels(done):
     with done.write() as tx:
         for item, name in enumerate(["cat", "fish"], 1):

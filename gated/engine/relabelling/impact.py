@@ -3,7 +3,7 @@
 - A new label outdates all that was said, in its stages, of each item that could have it.
 - A retired label outdates the votes that use it, unless their task is settled without it and the rest of the vote is
   still an answer.
-- A new name or a merger outdates a vote only if it leaves no valid answer, as when two labels exclude each other.
+- A merger outdates a vote only if it leaves no valid answer, as when two labels exclude each other.
 """
 
 from __future__ import annotations
@@ -48,6 +48,8 @@ def assess(tx: Transaction, new: Config, change: LabelChange) -> Impact:
     usual = new.project.votes if isinstance(new.project.votes, int) else 2
     impact.items.update(impact.decisions)
     impact.votes = usual * len(impact.decisions)
+    if not (change.added or change.retired or change.merged):  # new names alone outdate no vote
+        return impact
     new_stages = len(new.stages.keys() - tx.config.stages.keys())
 
     for item, votes in queries.votes_by_item():
