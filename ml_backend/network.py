@@ -166,14 +166,16 @@ def _lessons(lengths: Array, losses: Array, rng: np.random.Generator) -> Iterato
 
     A random row counts for those that it stands in for, so the gradient is unbiased (Ke et al. 2017).
     """
-    rows, counts, half = np.arange(len(lengths)), np.ones(len(lengths)), _later_count(len(lengths)) // 2
+    rows: Array = np.arange(len(lengths))
+    counts: Array = np.ones(len(lengths))
+    half = _later_count(len(lengths)) // 2
     for _ in range(PASSES):
         batches = _batches(lengths[rows] * rng.uniform(0.9, 1.1, len(rows)))
         for number in rng.permutation(len(batches)):
             yield rows[batches[number]], counts[batches[number]] / counts.mean()
         hard, easy = np.split(np.argsort(-losses), [half])
         rows = np.concatenate([hard, rng.choice(easy, half, replace=False)])
-        counts = np.repeat([1, len(easy) / half], half)
+        counts = np.repeat(np.array([1, len(easy) / half]), half)
 
 
 def _later_count(rows: int) -> int:
