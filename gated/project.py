@@ -221,8 +221,9 @@ class Project:
                 yield turn
             turn.worker.seen = tx.now
             tx.workers.save(turn.worker)
+            travel = tx._db.travel_seconds
         if isinstance(worker, WorkerKey):
-            self._even_time.wait(time.thread_time() - started, tx._met_gold)
+            self._even_time.wait(time.thread_time() - started + travel, tx._met_gold)
 
     @contextmanager
     def read_turn(self, worker: str | WorkerKey) -> Iterator[Turn]:

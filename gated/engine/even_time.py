@@ -2,8 +2,9 @@
 
 Choosing a gold, or following up an answer to one, takes from a tenth of a millisecond to several more than work does,
 which a worker on a steady link could measure. So each call waits, after its transaction, until it has taken longer
-than nearly all those with gold. Calls are compared by processor time, since waiting for the disk or for another writer
-is the same for both. Only calls with gold set the standard, so a worker cannot lower it by making cheap ones.
+than nearly all those with gold. Calls are compared by processor time and round trips to the database, since waiting for
+the disk or for another writer is the same for both. Only calls with gold set the standard, so a worker cannot lower it
+by making cheap ones.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ class EvenTime:
         self._with_gold: Final[deque[float]] = deque(maxlen=REMEMBERED)
 
     def wait(self, seconds: float, met_gold: bool) -> None:
-        """Wait out the rest of a call that has used so many `seconds` of the processor."""
+        """Wait out the rest of a call that has cost so many `seconds`."""
         if met_gold:
             self._with_gold.append(seconds)
         if known := sorted(self._with_gold):

@@ -10,7 +10,9 @@ from __future__ import annotations
 import functools
 import itertools
 import logging
+import math
 import select
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
@@ -95,8 +97,10 @@ class PostgresSession(Session):
         self._adapter = Transformer(self._cursor)
         self._prepared: dict[tuple[bytes, tuple[int, ...]], bytes] = connection.info.setdefault("prepared", {})
         self._queued: list[_Statement] = []
+        self._quickest = math.inf
 
     def begin(self, write: bool) -> None:
+        self.travel_seconds = 0.0
         if write:
             self.queue("BEGIN ISOLATION LEVEL READ COMMITTED")
             self.queue("SELECT pg_advisory_xact_lock(:key)", key=self.database.lock_key(""))
@@ -179,12 +183,14 @@ class PostgresSession(Session):
 
     def _send(self) -> PGresult:
         """Send the queued statements, and give the last one's result or raise the first error."""
-        batch, self._queued = self._queued, []
+        batch, self._queued, started = self._queued, [], time.perf_counter()
         try:
             results = self._exchange(batch)
         except BaseException:  # replies are outstanding, so the connection is of no more use
             self._cursor.connection.close()
             raise
+        self._quickest = min(self._quickest, time.perf_counter() - started)
+        self.travel_seconds += self._quickest
         for result in results:
             if result.status == ExecStatus.FATAL_ERROR:
                 raise psycopg.errors.error_from_result(result)

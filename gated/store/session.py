@@ -27,6 +27,7 @@ class Session(abc.ABC):
         self.database: Final = database
         self.connection: Final = connection
         self.state: Remembered | None = None
+        self.travel_seconds = 0.0  # of this transaction's round trips to a server, each counted as the quickest seen
 
     @abc.abstractmethod
     def begin(self, write: bool) -> None:

@@ -21,10 +21,10 @@ def visit(editor, open_tab):
     """Serve a project from this process, with no jobs, and follow a worker's link. `tab.site` is what is served."""
     with contextlib.ExitStack() as stack:
 
-        def visit_one(project, phone=False):
+        def visit_one(project, phone=False, role="worker"):
             site = stack.enter_context(contextlib.closing(Site(project.path)))
             root = stack.enter_context(hosted(create_app(site, editor)))
-            tab = open_tab(root + path_of(invite(project, "w")[0]), phone)
+            tab = open_tab(root + path_of(invite(project, "w", role=role)[0]), phone)
             tab.site, tab.root = site, root
             tab.wait()
             return tab

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from support.browser import path_of
 from support.crowd import table, write_jsonl
 
-from gated import ImportRequest, import_files, invite
+from gated import ImportRequest, PilotRecords, import_files, invite
 
 ANSWERS = "**/annotations?*"
 LOADED = "performance.getEntriesByType('resource')"
@@ -170,3 +170,20 @@ def test_the_next_image_is_fetched_ahead_and_boxes_come_back(make_project, visit
     assert [box["value"]["x"] for box in page.evaluate("giStudio.result()")] == [pytest.approx(drawn["value"]["x"])]
     tab.advance()
     assert len(values(project)) == 1 and tab.errors == []
+
+
+def test_an_expert_takes_back_a_slip(make_project, visit):
+    project = make_project(3, "base", votes=1, pilot__enabled=True)
+    invite(project, "w", "another", role="expert")
+    tab = visit(project, role="expert")
+    tab.tick(["travel"])
+    first = submit(tab)
+    assert "question 2" in tab.progress
+    tab.page.get_by_role("button", name="Undo last answer").click()
+    shows(tab, first)
+    assert tab.ticked() == ["travel"]
+    tab.tick(["lived_in"])
+    tab.advance()
+    with project.read() as tx:
+        assert [list(case.answers.values()) for case in PilotRecords(tx).cases()] == [[["lived_in"]], []]
+    assert tab.errors == []
