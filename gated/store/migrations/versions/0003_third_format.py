@@ -1,4 +1,4 @@
-"""The third format."""
+"""The third format: a history of actions, the feed of labels with its messages, and items that are asked again."""
 
 import sqlalchemy as sa
 from alembic import op
