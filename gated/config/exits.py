@@ -15,7 +15,7 @@ WAIT: Final = End(
 )
 PAUSED: Final = End("wait", "paused", translatable("This study is paused. All that you have done is saved."))
 CLOSED: Final = End("finished", "closed", translatable("This study has closed. Thank you for your time."))
-PILOT_FULL: Final = End(
+TRIAL_FULL: Final = End(
     "wait", "pilot_full", translatable("This study has no free places at the moment. More may open later.")
 )
 SCREENED_OUT: Final = End(

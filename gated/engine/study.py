@@ -1,4 +1,4 @@
-"""Whether the study is running, paused or closed, and a pilot's places. The engine asks this before any plugin."""
+"""Whether the study is running, paused or closed, and a trial's places. The engine asks this before any plugin."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ State = Literal["running", "paused", "closed"]
 
 
 @dataclass(frozen=True)
-class Pilot:
+class Trial:
     """A limit of `places` more workers than had begun a stage `before` it was set. `freed` were given back."""
 
     places: int
@@ -25,12 +25,14 @@ class Pilot:
 
 
 STATE: Final = StateValue[State]("recruiting", "state", State, "running")
-PILOT: Final = StateValue[Pilot | None]("recruiting", "pilot", Pilot, None)
+TRIAL: Final = StateValue[Trial | None]("recruiting", "pilot", Trial, None)
+"""Stores have it under the key `pilot`, as they have the reason of `exits.TRIAL_FULL`."""
+
 HALTS: Final = {"paused": exits.PAUSED, "closed": exits.CLOSED}
 
 
 class Study(NamedTuple):
-    """The state of a study. In a pilot, `taken` of its `places` have gone to workers who began a stage."""
+    """The state of a study. In a trial, `taken` of its `places` have gone to workers who began a stage."""
 
     state: State
     places: int | None
@@ -43,31 +45,31 @@ class Study(NamedTuple):
     def describe(self) -> str:
         """Tell the manager who can work."""
         if self.state == "paused" and self.places and not self.full:
-            return f"The study is paused. Once you resume it, the pilot admits {self.places - self.taken:,} more."
+            return f"The study is paused. Once you resume it, the trial admits {self.places - self.taken:,} more."
         if self.state != "running" or self.places is None:
             return f"The study is {self.state}."
         if self.full:
-            return f"The pilot is full ({self.taken:,} of {self.places:,}), so the study is paused for newcomers."
-        return f"The pilot has admitted {self.taken:,} of {self.places:,} workers."
+            return f"The trial is full ({self.taken:,} of {self.places:,}), so the study is paused for newcomers."
+        return f"The trial has admitted {self.taken:,} of {self.places:,} workers."
 
 
 def study(tx: Transaction) -> Study:
     """Read the state of the study."""
-    if pilot := PILOT.get(tx):
-        return Study(STATE.get(tx), pilot.places, tx.workers.count_begun() - pilot.before - pilot.freed)
+    if trial := TRIAL.get(tx):
+        return Study(STATE.get(tx), trial.places, tx.workers.count_begun() - trial.before - trial.freed)
     return Study(STATE.get(tx), None, 0)
 
 
 def turn_away(tx: Transaction, newcomer: bool) -> End | None:
-    """Give the end that a pause, a closing or a full pilot puts in place of a worker's next step, if any does."""
-    return HALTS.get(STATE.get(tx)) or (exits.PILOT_FULL if newcomer and study(tx).full else None)
+    """Give the end that a pause, a closing or a full trial puts in place of a worker's next step, if any does."""
+    return HALTS.get(STATE.get(tx)) or (exits.TRIAL_FULL if newcomer and study(tx).full else None)
 
 
 def free_place(tx: Transaction, worker: Worker) -> None:
-    """Give back the place in the pilot of a worker who has left for good, if they took one."""
-    if (pilot := PILOT.get(tx)) and worker.id in [one.id for one in tx.workers.all() if one.stage][pilot.before :]:
-        PILOT.set(tx, replace(pilot, freed=pilot.freed + 1))
-        tx.workers.readmit(exits.PILOT_FULL.reason)
+    """Give back the place in the trial of a worker who has left for good, if they took one."""
+    if (trial := TRIAL.get(tx)) and worker.id in [one.id for one in tx.workers.all() if one.stage][trial.before :]:
+        TRIAL.set(tx, replace(trial, freed=trial.freed + 1))
+        tx.workers.readmit(exits.TRIAL_FULL.reason)
 
 
 def pause_study(tx: Transaction) -> bool:

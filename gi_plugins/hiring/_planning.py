@@ -1,7 +1,7 @@
 """Works out a study's time, reward and batches.
 
 A platform holds the reward alone, over the median time, to its rates. The simulator counts a worker's steps. A step's
-time is the median of the pilot's workers or, until enough of them have done a batch, the simulator's.
+time is the median of the trial's workers or, until enough of them have done a batch, the simulator's.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from gated import Project, StudyPlan, money, platform_of, rates_of, submission_t
 from gated.simulation.pace import STEP_SECONDS, course
 from gi_plugins.hooks import batches
 
-LEAST_PILOT: Final = 3
+LEAST_TRIAL: Final = 3
 USUAL_BATCHES: Final = 10  # planned for where there is no limit
 MOST_SIMULATED: Final = 1000
 
@@ -27,8 +27,8 @@ def plan_study(project: Project, currency: str) -> StudyPlan:
     way = course(project.folder, min(size * count, MOST_SIMULATED))
     with project.read() as tx:
         paces = [time / way.steps_for(one.answered) for one, time in submission_times(tx) if one.answered >= size]
-    piloted = len(paces) >= LEAST_PILOT
-    pace = median(paces) if piloted else STEP_SECONDS
+    is_measured = len(paces) >= LEAST_TRIAL
+    pace = median(paces) if is_measured else STEP_SECONDS
 
     def minutes(number: int) -> int:
         return max(1, math.ceil(pace * way.steps_for(size * number) / 60))
@@ -51,5 +51,5 @@ def plan_study(project: Project, currency: str) -> StudyPlan:
             f"A worker earns {money(earned, currency)} by the project's own rates, which is less than that reward. "
             "Raise pay.batch_cents, so that those who stop early are paid as well."
         )
-    source = f"the {len(paces):,} workers who have done a batch" if piloted else "the simulator"
+    source = f"the {len(paces):,} workers who have done a batch" if is_measured else "the simulator"
     return StudyPlan(minutes(count), count, reward(count) or earned, earned, source, advice)

@@ -81,7 +81,7 @@ def test_an_outcome_is_shown_once(manager):
 
 @pytest.mark.parametrize("places", ["", "ten", "1.5", "-1"])
 def test_a_field_that_is_no_count_is_refused_in_words(manager, places):
-    assert 'role="alert"' in manager.post("recruiting/pilot", places=places, status=422)
+    assert 'role="alert"' in manager.post("recruiting/trial", places=places, status=422)
 
 
 def test_signing_out(manager):

@@ -188,18 +188,18 @@ def test_cost_and_quality_are_simulated(manager, project):
     assert contents(project) == before
 
 
-def test_pause_pilot_and_close(manager, project):
+def test_pause_trial_and_close(manager, project):
     manager.post("overview/state", order="pause")
     assert project.next_step("a").kind == "wait"
-    manager.post("recruiting/pilot", places=1)
+    manager.post("recruiting/trial", places=1)
     assert project.next_step("a").data["reason"] == "paused"
     manager.post("overview/state", order="resume")
     assert [project.next_step(name).kind for name in "ab"] == ["page", "wait"]
-    assert "pilot is full" in manager.get("overview")
+    assert "trial is full" in manager.get("overview")
     for order in ("pause", "resume", "resume"):  # a double click must not lift the limit
         manager.post("overview/state", order=order)
     assert project.next_step("b").kind == "wait"
-    manager.post("overview/state", order="end_pilot")
+    manager.post("overview/state", order="end_trial")
     assert project.next_step("b").kind == "page"
     manager.post("overview/state", order="close")
     assert project.next_step("c").kind == "finished"

@@ -60,16 +60,16 @@ def test_later_payouts_are_confirmed_in_the_console(make_project, manage, tmp_pa
     assert "Nothing is owed" in manager.post("pay", format="csv", status=422)
 
 
-def test_the_link_and_the_pilot_follow_the_study(make_project, manage):
+def test_the_link_and_the_trial_follow_the_study(make_project, manage):
     project = make_project(9, "base", recruiting__contact="a@example.org", consent__text="Agree?")
     manager = manage(project)
     open_recruitment(project, confirmed=True, actor=MANAGER)
     assert ">Open</span>" in manager.get("recruiting")
     study.pause(project, actor=MANAGER)
-    page = manager.post("recruiting/pilot", places=3)
-    assert "Once you resume it, the pilot admits 3 more" in page and ">Paused</span>" in page
+    page = manager.post("recruiting/trial", places=3)
+    assert "Once you resume it, the trial admits 3 more" in page and ">Paused</span>" in page
     study.close(project, actor=MANAGER)
-    page = manager.post("recruiting/pilot", places=3, status=422)
+    page = manager.post("recruiting/trial", places=3, status=422)
     assert ">Open</span>" not in page and 'id="open-link"' not in page
 
 

@@ -173,9 +173,9 @@ def test_a_finisher_who_comes_by_a_second_study_in_the_same_browser_gets_no_code
     assert run.follow(prolific.start(prolific.duplicate("a" * 24), name)[1], browser).status_code == 409
 
 
-def test_a_returned_submission_frees_its_lease_and_its_place_in_the_pilot(make_run, prolific):
+def test_a_returned_submission_frees_its_lease_and_its_place_in_the_trial(make_run, prolific):
     run = make_run().publish()
-    study.pilot(run.project, 1, actor=MANAGER)
+    study.trial(run.project, 1, actor=MANAGER)
     Annotator(run.project, name := run.join()).work(1)
     following.follow(run.project)
     assert prolific.studies[run.study]["status"] == "PAUSED" and status(run.project)["leases"]

@@ -17,12 +17,12 @@ def standings(project):
     return {row["worker"]: row["status"] for row in table(project, "workers")}
 
 
-def fill_a_pilot(project, actor):
-    study.pilot(project, 1, actor=actor)
+def fill_a_trial(project, actor):
+    study.trial(project, 1, actor=actor)
     Annotator(project, "last").work(1)
 
 
-@pytest.mark.parametrize("order", [study.pause, study.close, fill_a_pilot])
+@pytest.mark.parametrize("order", [study.pause, study.close, fill_a_trial])
 def test_an_order_to_the_study_leaves_each_worker_their_own_code(recruiting, gated, tmp_path, clock, order):
     project = recruiting(50, "base", votes=5, batches__size=2, batches__limit=1, entry__enabled=True)
     names = ("done", "summary", "question", "shy", "deciding", "last")
@@ -59,7 +59,7 @@ def test_a_finished_worker_is_not_asked_to_consent_again(recruiting, amend):
     assert "FINISHED1" in project.next_step("w").text
 
 
-@pytest.mark.parametrize("order", [study.pause, study.close, fill_a_pilot])
+@pytest.mark.parametrize("order", [study.pause, study.close, fill_a_trial])
 def test_a_newcomer_is_turned_away_only_while_the_order_lasts(make_project, order):
     project = make_project(9, "base")
     order(project, actor=MANAGER)
@@ -134,13 +134,13 @@ def test_a_stop_in_one_stage_and_its_undoing_touch_only_that_stage(make_project)
     assert lost() == sorted([first, second])
 
 
-def test_a_pilot_reopens_nothing_and_a_closed_study_enrols_nobody(recruiting, arrive, gated):
+def test_a_trial_reopens_nothing_and_a_closed_study_enrols_nobody(recruiting, arrive, gated):
     project = recruiting(9, "base")
     study.pause(project, actor=MANAGER)
-    assert "The study is paused" in gated("study", "pilot", project.path, 2).output
+    assert "The study is paused" in gated("study", "trial", project.path, 2).output
     assert project.next_step("w").data["reason"] == "paused"
     study.close(project, actor=MANAGER)
-    assert "no pilot was started" in gated("study", "pilot", project.path, 2, fails=True).output
+    assert "no trial was started" in gated("study", "trial", project.path, 2, fails=True).output
     assert open_link(project, actor=MANAGER) is None
     with pytest.raises(AdmissionError, match="not taking new people"):
         arrive(project, "late")

@@ -32,11 +32,11 @@ def test_a_closed_study_stays_closed_whatever_plugins_are_on(make_project, gated
     assert project.next_step("late").kind == "question"
 
 
-def test_a_pilot_admits_exactly_its_workers_though_they_come_at_once(make_project):
+def test_a_trial_admits_exactly_its_workers_though_they_come_at_once(make_project):
     project = make_project(50, "base")
     project.next_step("before")
     invite(project, "never-comes")
-    study.pilot(project, 3, actor=MANAGER)
+    study.trial(project, 3, actor=MANAGER)
     with ThreadPoolExecutor(8) as pool:
         steps = dict(zip("abcdefghijkl", pool.map(project.next_step, "abcdefghijkl"), strict=True))
     admitted = [name for name, step in steps.items() if step.kind == "question"]
@@ -46,21 +46,26 @@ def test_a_pilot_admits_exactly_its_workers_though_they_come_at_once(make_projec
         assert Annotator(project, name).work(2).kind == "question"
 
 
-def test_a_pilot_outlasts_a_pause_and_ends_on_resume(make_project, gated):
+def test_a_trial_outlasts_a_pause_and_ends_on_resume(make_project, gated):
     project = make_project(5, "base")
-    gated("study", "pilot", project.path, 1)
+    gated("study", "trial", project.path, 1)
     project.next_step("a")
     gated("study", "pause", project.path)
-    assert "The pilot is full (1 of 1)" in gated("study", "resume", project.path).output
+    assert "The trial is full (1 of 1)" in gated("study", "resume", project.path).output
     assert project.next_step("b").kind == "wait"
     gated("study", "resume", project.path)
     assert project.next_step("b").kind == "question"
-    assert "from 1 to" in gated("study", "pilot", project.path, 0, fails=True).output
+    assert "from 1 to" in gated("study", "trial", project.path, 0, fails=True).output
 
 
-def test_someone_who_declines_takes_no_place_in_a_pilot(recruiting):
+def test_a_trial_is_also_started_as_study_pilot(make_project, gated):
+    assert "The trial has admitted 0 of 2" in gated("study", "pilot", make_project().path, 2).output
+    assert "pilot" not in gated("study", "--help").output
+
+
+def test_someone_who_declines_takes_no_place_in_a_trial(recruiting):
     project = recruiting(5, "base")
-    study.pilot(project, 1, actor=MANAGER)
+    study.trial(project, 1, actor=MANAGER)
     project.answer("no", project.next_step("no").id, {"consent": "no"})
     assert project.next_step("no").kind == "stopped"
     assert Annotator(project, "yes").work(1).kind == "question"

@@ -50,7 +50,7 @@ STEPS = {
     "undo": 4,
     "pause": 1,
     "close": 1,
-    "pilot": 1,
+    "trial": 1,
     "resume": 5,
     "mend_gold": 2,
     "export": 1,
@@ -154,9 +154,9 @@ class Study:
     def close(self):
         study.close(self.project, actor=MANAGER)
 
-    def pilot(self):
+    def trial(self):
         with contextlib.suppress(InputError):
-            study.pilot(self.project, 1, actor=MANAGER)
+            study.trial(self.project, 1, actor=MANAGER)
 
     def resume(self):
         study.resume(self.project, actor=MANAGER)

@@ -150,7 +150,7 @@ def test_the_plan_agrees_with_a_simulated_crowd(make_project):
     assert plan(project, actor=MANAGER).minutes == pytest.approx(sum(minutes) / 5, rel=0.15)
 
 
-def test_the_plan_follows_the_pilot_and_says_how_many_batches_a_reward_buys(recruiting, export, gated):
+def test_the_plan_follows_the_trial_and_says_how_many_batches_a_reward_buys(recruiting, export, gated):
     project = recruiting(40, "base", votes=9, batches__size=5, batches__limit=4, recruiting__base_cents=210)
     for name in "abc":
         finish(project, name)

@@ -20,7 +20,7 @@ def command() -> None:
 @command.command("plan")
 @folder
 def plan(folder: Path) -> None:
-    """Work out the time, the reward and the batches, from the pilot or the simulator. It needs no token."""
+    """Work out the time, the reward and the batches, from the trial or the simulator. It needs no token."""
     from gated.project import Project
     from gated.services.platform_api import studies
 

@@ -13,7 +13,7 @@ from gated.services.actors import at_the_keyboard
 
 @click.group("study")
 def command() -> None:
-    """Open recruitment, run a pilot, pause, resume or close."""
+    """Open recruitment, run a trial with a few workers, pause, resume or close."""
 
 
 @command.command("show")
@@ -46,14 +46,17 @@ def shut(folder: Path) -> None:
     _carry_out(folder, study.shut)
 
 
-@command.command("pilot")
+@command.command("trial")
 @folder
 @click.argument("workers", type=int)
-def pilot(folder: Path, workers: int) -> None:
+def trial(folder: Path, workers: int) -> None:
     """Admit this many more workers, then pause for newcomers. It does not undo a pause or a closing."""
     from gated.services.recruiting import study
 
-    _carry_out(folder, study.pilot, workers)
+    _carry_out(folder, study.trial, workers)
+
+
+command.add_command(click.Command("pilot", callback=trial.callback, params=trial.params, help=trial.help, hidden=True))
 
 
 @command.command("pause")
@@ -68,7 +71,7 @@ def pause(folder: Path) -> None:
 @command.command("resume")
 @folder
 def resume(folder: Path) -> None:
-    """Undo a pause or a closing. In a running study, end the pilot."""
+    """Undo a pause or a closing. In a running study, end the trial."""
     from gated.services.recruiting import study
 
     _carry_out(folder, study.resume)

@@ -1,4 +1,4 @@
-"""The manager's orders to the whole study: pause, close, resume and run a pilot.
+"""The manager's orders to the whole study: pause, close, resume and run a trial.
 
 None calls the platform, which may be slow. A job has its studies follow within seconds, through `following`.
 """
@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from gated.config.exits import PILOT_FULL
-from gated.engine.study import HALTS, PILOT, STATE, Pilot, pause_study, study
+from gated.config.exits import TRIAL_FULL
+from gated.engine.study import HALTS, STATE, TRIAL, Trial, pause_study, study
 from gated.errors import InputError
 from gated.project import Project
 from gated.services.actors import Actor
@@ -43,11 +43,11 @@ def close(project: Project, *, actor: Actor) -> None:
 
 
 def resume(project: Project, *, actor: Actor) -> None:
-    """Undo a pause or a closing, and keep any pilot's limit. In a running study, lift that limit."""
+    """Undo a pause or a closing, and keep any trial's limit. In a running study, lift that limit."""
     actor.require()
     with project.read() as tx:
         running = study(tx).state == "running"
-    (end_pilot if running else run)(project, actor=actor)
+    (end_trial if running else run)(project, actor=actor)
 
 
 def run(project: Project, *, actor: Actor) -> None:
@@ -60,24 +60,24 @@ def run(project: Project, *, actor: Actor) -> None:
         tx.workers.readmit(*(end.reason for end in HALTS.values()))
 
 
-def end_pilot(project: Project, *, actor: Actor) -> None:
-    """Lift a pilot's limit, if there is one."""
+def end_trial(project: Project, *, actor: Actor) -> None:
+    """Lift a trial's limit, if there is one."""
     actor.require()
     with project.write() as tx:
-        if PILOT.get(tx):
+        if TRIAL.get(tx):
             tx.history.record(actor, "study", "Lifted the limit on workers.")
-        PILOT.set(tx, None)
-        tx.workers.readmit(PILOT_FULL.reason)
+        TRIAL.set(tx, None)
+        tx.workers.readmit(TRIAL_FULL.reason)
 
 
-def pilot(project: Project, workers: int, *, actor: Actor) -> None:
+def trial(project: Project, workers: int, *, actor: Actor) -> None:
     """Limit the study to those who have begun, and this many more. A paused study stays paused."""
     actor.require()
     if not 1 <= workers <= MOST_PLACES:
-        raise InputError(f"A pilot takes from 1 to {MOST_PLACES:,} workers.")
+        raise InputError(f"A trial takes from 1 to {MOST_PLACES:,} workers.")
     with project.write() as tx:
         if STATE.get(tx) == "closed":
-            raise InputError("The study is closed, so no pilot was started. Resume it first.")
-        PILOT.set(tx, Pilot(workers, tx.workers.count_begun()))
+            raise InputError("The study is closed, so no trial was started. Resume it first.")
+        TRIAL.set(tx, Trial(workers, tx.workers.count_begun()))
         tx.history.record(actor, "study", f"Limited the study to {workers:,} more workers.")
-        tx.workers.readmit(PILOT_FULL.reason)
+        tx.workers.readmit(TRIAL_FULL.reason)

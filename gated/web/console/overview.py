@@ -18,7 +18,7 @@ from gated.web.console.base import Done, action, actor, project, render, section
 from gated.web.console.forms import Form, TextField, read
 from gated.web.console.roles import allow
 
-ORDERS: Final = {"pause": orders.pause, "resume": orders.run, "end_pilot": orders.end_pilot, "close": orders.close}
+ORDERS: Final = {"pause": orders.pause, "resume": orders.run, "end_trial": orders.end_trial, "close": orders.close}
 
 blueprint = section("overview")
 

@@ -1,4 +1,4 @@
-"""How workers come in: a pilot, the open link, invitations, consent and completion codes."""
+"""How workers come in: a trial, the open link, invitations, consent and completion codes."""
 
 from __future__ import annotations
 
@@ -21,8 +21,8 @@ class OpeningForm(Form):
     confirmed = BooleanField()
 
 
-class PilotForm(Form):
-    places = IntegerField(validators=[InputRequired("Say how many workers the pilot admits.")])
+class TrialForm(Form):
+    places = IntegerField(validators=[InputRequired("Say how many workers the trial admits.")])
 
 
 class InvitationForm(Form):
@@ -59,12 +59,12 @@ def end() -> Done:
     return Done("The link takes no more newcomers. Those who have begun go on.")
 
 
-@action(blueprint, "/pilot", index)
-def pilot() -> Done:
-    orders.pilot(project(), places := read(PilotForm).places.data or 0, actor=actor())
+@action(blueprint, "/trial", index)
+def trial() -> Done:
+    orders.trial(project(), places := read(TrialForm).places.data or 0, actor=actor())
     with project().read() as tx:
         now = study(tx)
-    running = f"The pilot admits {places:,} more, and then pauses for newcomers."
+    running = f"The trial admits {places:,} more, and then pauses for newcomers."
     return Done(running if now.state == "running" else now.describe())
 
 
