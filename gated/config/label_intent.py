@@ -9,7 +9,7 @@ import tomlkit
 
 from gated.config.starters import LABELS_FILE
 from gated.config.version import Config
-from gated.errors import InputError
+from gated.errors import InputError, advice
 from gated.plugins.settings import parse_toml, validate
 from gated.template import LabelChange, LabelIntent, Option
 from gated.template.label_change import NO_LABEL
@@ -94,7 +94,8 @@ def require_said(change: LabelChange, intent: LabelIntent, begun: bool, at_stake
     if come and at_stake:
         raise _unsaid(
             f"These labels are new: {', '.join(come)}. The project has {at_stake} from before them, which stop "
-            "counting on each item that is asked again. `gated labels add`, in the place of this edit, gives the cost.",
+            "counting on each item that is asked again."
+            + advice(command=" `gated labels add`, in the place of this edit, gives the cost.", console=""),
             ("To ask every item again", added),
             ("Or only the items of some labels", _line("split_from", {name: ["ANOTHER_LABEL"] for name in come})),
             ("Or none", _line("split_from", {name: [] for name in come})),

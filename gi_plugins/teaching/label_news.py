@@ -31,7 +31,7 @@ from gi_plugins.teaching._feedback import review_practice
 from gi_plugins.teaching._lessons import definitions, lessons
 
 PHASE = "teaching"
-BEFORE = ("tutorial",)
+BEFORE = ("tutorial", "captcha", "paste", "repeats", "screening", "reteaching")
 ROLE: Final = "label_news"
 
 
