@@ -167,6 +167,16 @@ def item_adjudicated(tx: Transaction, item: int) -> None:
 
 
 @hookspec
+def item_removed(tx: Transaction, record: Record) -> None:
+    """Act on one item that was taken out of the corpus. An import that replaces the unshown ones does not call this."""
+
+
+@hookspec
+def items_to_come(tx: Transaction) -> float:
+    """Estimate how many further items will follow from the open ones, for the cost and the time to finish."""
+
+
+@hookspec
 def status_entries(tx: Transaction) -> Mapping[str, Record] | None:
     """Add entries to `gated status --json`, by name. Each has a `summary`: the sentence that `gated status` prints."""
 
