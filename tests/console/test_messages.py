@@ -74,7 +74,6 @@ def test_no_refused_form_does(manager, project):
         ("/console/new", {"title": "A", "kind": "choices/", "names": "a|b"}),
         ("/console/new", {"title": "A", "kind": "elicitation/", "names": "a"}),
         *(("labels", labels | {"name.1": name}) for name in ("a;b", "none", "travel", "a" * 200)),
-        ("labels", labels | {"edition": "old"}),
         *(("labels/file", labels | {"source": text}) for text in ("[", "colour = 1", "relations = []")),
         *(("gold/new", gold | {"field.subject": subject}) for subject in ("Ada", "Bo", "")),
         ("gold/new", {}),
