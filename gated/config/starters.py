@@ -40,9 +40,20 @@ def labels_table(config: Config) -> Record:
 
 
 def nearest(config: Config) -> Starter:
-    """Find the installed set with which a project's labels.toml has most texts in common."""
-    own = set(_texts(labels_table(config)))
-    return max(_installed(type(config.template)), key=lambda starter: len(own.intersection(_texts(starter.table))))
+    """Find the installed set with which a project's labels.toml has most texts in common.
+
+    Among equals, take one with the same switches on, such as `highlights`, so that its sample fits the project.
+    """
+    table = labels_table(config)
+    own = set(_texts(table))
+
+    def switches(of: Record) -> set[str]:
+        return {name for name, value in of.items() if value is True}
+
+    def likeness(starter: Starter) -> tuple[int, bool]:
+        return len(own.intersection(_texts(starter.table))), switches(starter.table) == switches(table)
+
+    return max(_installed(type(config.template)), key=likeness)
 
 
 def unchanged_wording(config: Config) -> list[str]:

@@ -49,7 +49,8 @@ def collect(project: Project, studio: Studio) -> None:
             if since != newest:
                 for page in tasks_where(client, target, _changed(since), fields="all"):
                     _take(project, page)
-                with project.write() as tx:  # the cursor lags by a run, as a save may commit after a later one
+                # The cursor lags by a run, as a save may commit after a later one.
+                with project.write(keeps_labels=True) as tx:
                     CURSORS.set(tx, key, (seen, newest))
     studio_answers.settle_waiting(project)
     with project.read() as tx:

@@ -88,7 +88,7 @@ class Mirror:
         for ours, theirs in removed.items():
             with unless(httpx.codes.NOT_FOUND):
                 self.client.tasks.delete(str(theirs), request_options=ONCE)
-            with self.project.write() as tx:
+            with self.project.write(keeps_labels=True) as tx:
                 MirrorQueries(tx).unlink("task", [ours])
         self._save(state.REMOVALS_SEEN, removals)
 
@@ -113,7 +113,7 @@ class Mirror:
                 numbers = sorted(getattr(reply, "task_ids"))  # noqa: B009 - the SDK's model leaves it out
                 self._link("task", list(zip((task.id for task in due), numbers, strict=True)))
                 newest = max(newest, numbers[-1])
-        with self.project.write() as tx:
+        with self.project.write(keeps_labels=True) as tx:
             if unsure_from is not None:
                 after = earlier.after if (earlier := state.DUPLICATE_SEARCH.get(tx)) else unsure_from
                 state.DUPLICATE_SEARCH.set(tx, DuplicateSearch(after, tasks[-1].id, since=tx.now, due=tx.now))
@@ -211,7 +211,7 @@ class Mirror:
     def _mark_deletions(self, deletions: Mapping[int, Deletion | None]) -> None:
         """Note what became of these answers' annotations, so that a crash half-way is made good. None: it is there."""
         if deletions:
-            with self.project.write() as tx:
+            with self.project.write(keeps_labels=True) as tx:
                 queries = MirrorQueries(tx)
                 queries.unlink("uncounted", deletions)
                 queries.link("uncounted", [(answer, how) for answer, how in deletions.items() if how is not None])
@@ -242,11 +242,11 @@ class Mirror:
             return MirrorQueries(tx).theirs(kind, ours)
 
     def _link(self, kind: Kind, pairs: Sequence[tuple[int, int]]) -> None:
-        with self.project.write() as tx:
+        with self.project.write(keeps_labels=True) as tx:
             MirrorQueries(tx).link(kind, pairs)
 
     def _save(self, place: StateValue[T], value: T) -> None:
-        with self.project.write() as tx:
+        with self.project.write(keeps_labels=True) as tx:
             place.set(tx, value)
 
 

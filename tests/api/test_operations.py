@@ -9,7 +9,6 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-import pytest
 from PIL import Image
 from support.api import Program
 from support.crowd import Annotator, item, table
@@ -41,6 +40,7 @@ def test_the_examples_of_the_document_take_a_new_project_from_items_to_labels(pr
     example = {name: schema["examples"][0] for name, schema in schemas.items() if "examples" in schema}
     made = program.post("/v1/projects", **example["NewProject"])
     assert [label["name"] for label in made["labels"]] == example["NewProject"]["labels"]
+    assert "<e1>" not in str(made["example_items"])
     own = Program(program.app, made["token"])
     assert own.post("items", **example["NewItems"])["added"] == 2
     assert own.post("gold", **example["NewGold"])["added"] == 1
@@ -60,15 +60,13 @@ def test_gold_labels_its_item_until_it_is_removed(program):
     assert program.follow() == {}
 
 
-@pytest.mark.parametrize("template", ["choices", "entities", "relations", "config"])
-def test_a_project_takes_its_own_examples(program, template):
-    config = PICTURES.replace("Image", "Text")
-    made = program.post(
-        "/v1/projects", title="T", **({"config": config} if template == "config" else {"template": template})
-    )
-    own = Program(program.app, made["token"])
-    assert own.post("items", items=made["example_items"])["added"]
-    assert own.post("gold", gold=made["example_gold"])["added"]
+def test_a_project_takes_its_own_examples(program):
+    templates = [{"template": name} for name in ("choices", "entities", "relations")]
+    for kind in (*templates, {"config": PICTURES.replace("Image", "Text")}):
+        made = program.post("/v1/projects", title="T", **kind)
+        own = Program(program.app, made["token"])
+        assert own.post("items", items=made["example_items"])["added"], kind
+        assert own.post("gold", gold=made["example_gold"])["added"], kind
 
 
 def test_every_operation_is_described_and_every_route_is_in_the_document(program):
@@ -143,14 +141,14 @@ def test_each_write_may_be_repeated_and_sent_twice_at_once(project, program):
     assert project.next_step("ann").kind == "wait"
 
 
-@pytest.mark.parametrize("name", ["items", "gold", "invitations", "events", "/v1/templates"])
-def test_the_pages_of_a_list_make_up_the_whole(program, name):
+def test_the_pages_of_a_list_make_up_the_whole(program):
     program.post("invitations", names=list("abcd"))
-    key, pages = name.rpartition("/")[2], [program.get(name, limit=4)]
-    while pages[-1]["more"]:
-        pages.append(program.get(name, limit=4, cursor=pages[-1]["cursor"]))
-    assert len(pages) > 1
-    assert [row for page in pages for row in page[key]] == program.get(name, limit=1000)[key]
+    for name in ("items", "gold", "invitations", "events", "/v1/templates"):
+        key, pages = name.rpartition("/")[2], [program.get(name, limit=4)]
+        while pages[-1]["more"]:
+            pages.append(program.get(name, limit=4, cursor=pages[-1]["cursor"]))
+        assert len(pages) > 1, name
+        assert [row for page in pages for row in page[key]] == program.get(name, limit=1000)[key]
 
 
 def test_an_item_comes_back_as_it_was_sent(project, program):
@@ -169,12 +167,10 @@ def test_a_faulty_row_is_named_and_nothing_is_added(program):
     assert len(program.get("items")["items"]) == 6
 
 
-@pytest.mark.parametrize(
-    "body", [b"", b"{", b"[]", b"\xff", b'{"items": [1]}', b'{"items": ["\\ud800"]}', b"[" * 100_000], ids=len
-)
-def test_a_malformed_body_gets_400(program, body):
-    program.call("POST", "items", status=400, data=body)
-    program.call("POST", "invitations", status=400, data=body)
+def test_a_malformed_body_gets_400(program):
+    for body in (b"", b"{", b"[]", b"\xff", b'{"items": [1]}', b'{"items": ["\\ud800"]}', b"[" * 100_000):
+        program.call("POST", "items", status=400, data=body)
+        program.call("POST", "invitations", status=400, data=body)
 
 
 def test_a_nul_in_an_id_is_no_failure_on_postgresql(make_project, connect, postgres):
