@@ -84,7 +84,7 @@ def open_step(turn: Turn) -> Step | None:
 
 
 def _own_end(turn: Turn) -> End | None:
-    """Find the end that a worker has come to by themselves, which goes before a pause, a closing or a full pilot."""
+    """Find the end that a worker has come to by themselves, which goes before a pause, a closing or a full trial."""
     turn.halted = True
     end = turn.tx.hook.admit_worker(turn=turn)
     return end if isinstance(end, End) and endings.is_own(end) else turn.worker.own_end
