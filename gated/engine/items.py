@@ -8,12 +8,13 @@ from typing import Final, NamedTuple
 
 from gated.files import exact_json
 from gated.models import Record
-from gated.plugins.state import StateValue
+from gated.plugins.state import StateMap, StateValue
 from gated.store.database import fingerprint
-from gated.store.items import ItemQueries
+from gated.store.items import SPAWNED, ItemQueries
 from gated.template import Template
 
 EDITION: Final = StateValue("items", "edition", int, 0)
+IS_SPAWNED: Final = StateMap(SPAWNED, bool)
 MADE_UP_ID: Final = re.compile(r"i[0-9a-f]{16}")
 
 
@@ -50,8 +51,13 @@ class Items(ItemQueries):
         return len(added)
 
     def spawn(self, records: Sequence[Record]) -> list[int]:
-        """Add parsed items that follow from a label, and give the numbers of those whose ids are new."""
-        if added := self._add([NewItem.of(record, self._tx.config.template) for record in records]):
+        """Add parsed items that follow from a label, and give the numbers of those whose ids are new.
+
+        No import can bring them back, so one that replaces the unshown items leaves them.
+        """
+        items = [NewItem.of(record, self._tx.config.template) for record in records]
+        IS_SPAWNED.update(self._tx, {item.key: True for item in items})
+        if added := self._add(items):
             self._tx.gold.link_items(among=set(added))
         return added
 
@@ -84,17 +90,19 @@ class Items(ItemQueries):
 
         If so it stays in the store, marked as removed, since their answers and pay refer to it.
         """
+        record = self.record(item)
         for gold in self._tx.gold.promoted_from(item):
             self._tx.gold.retire(gold)
-        if self._after_deleting(self._delete_if_unshown(item)):
-            return False
-        self._mark_removed(item)
-        self._tx.tasks.route(item)
-        self._changed()
-        return True
+        if was_shown := not self._after_deleting(self._delete_if_unshown(item)):
+            self._mark_removed(item)
+            self._tx.tasks.route(item)
+            self._changed()
+        IS_SPAWNED.set(self._tx, record["id"], None)
+        self._tx.hook.item_removed(tx=self._tx, record=record)
+        return was_shown
 
     def remove_unshown(self) -> int:
-        """Delete the items that no worker wrote or was shown and that the manager has not adjudicated."""
+        """Delete the imported items that no worker was shown and that the manager has not adjudicated."""
         return self._after_deleting(self._delete_unused())
 
     def adjudicate(self, item: int, fields: Record | None, by: str = "manager") -> None:

@@ -208,6 +208,7 @@ def _add_items(figures: Figures, tx: Transaction) -> None:
     # Some items will need more votes than they ask for now, as the finished ones did.
     usual = (votes["settled"] + votes["unresolved"]) / max(1, items["settled"] + items["unresolved"])
     figures.votes_left = max(ActivityQueries(tx).votes_wanted(), round(usual * items["open"]) - votes["open"])
+    figures.votes_left += round(usual * sum(tx.hook.items_to_come(tx=tx)))
 
 
 def _add_answers(figures: Figures, tx: Transaction) -> None:

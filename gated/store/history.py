@@ -247,9 +247,10 @@ class History(Queries):
         """List the tasks that have votes, closed ones too: the id of each, and the id and the key of its item."""
         return self._db.all("SELECT tasks.id, item, key FROM tasks JOIN items ON items.id = tasks.item WHERE votes > 0")
 
-    def count_tasks(self, state: TaskState) -> int:
-        """Count the tasks that are in a state."""
-        return int(self._db.value("SELECT COUNT(*) FROM tasks WHERE state = :state", state=state))
+    def count_tasks(self, state: TaskState, stage: str | None = None) -> int:
+        """Count the tasks that are in a state, in one stage or in all."""
+        sql = f"SELECT COUNT(*) FROM tasks WHERE state = :state {'AND stage = :stage' if stage else ''}"
+        return int(self._db.value(sql, state=state, stage=stage))
 
     def _answers(self, sql: str, /, **params: object) -> list[PastAnswer]:
         rows, labels = sorted(self._db.all(sql, **params)), LabelHistory(self._tx)

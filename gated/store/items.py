@@ -12,8 +12,11 @@ from gated.store.queries import Queries
 from gated.store.tasks import COLUMNS, task_from
 
 UNSHOWN: Final = "NOT EXISTS (SELECT 1 FROM tasks JOIN steps ON steps.task = tasks.id WHERE tasks.item = items.id)"
-UNUSED: Final = f"removed = 0 AND author IS NULL AND COALESCE(verdict_by, 'gold') = 'gold' AND {UNSHOWN}"
-"""The items that no worker wrote or was shown, and that the manager has not adjudicated."""
+SPAWNED: Final = "items/spawned"
+"""The owner of the state rows that list, by their ids, the items that follow from another's label."""
+UNUSED: Final = f"""removed = 0 AND author IS NULL AND COALESCE(verdict_by, 'gold') = 'gold' AND {UNSHOWN}
+    AND NOT EXISTS (SELECT 1 FROM notes WHERE notes.owner = '{SPAWNED}' AND notes.key = items.key)"""
+"""The imported items that no worker was shown, and that the manager has not adjudicated."""
 EXPERT_DECISION: Final = "expert_decision"
 """The adjudicator of an item that an expert decided with its votes in view. An expert's blind answer has `expert`."""
 DECISIONS: Final = ("manager", EXPERT_DECISION)

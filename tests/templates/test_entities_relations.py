@@ -8,6 +8,7 @@ from support.crowd import table, write_jsonl
 from support.documents import NAMES, ask
 
 from gated import ImportRequest, check, import_files, invite
+from gated.services import figures
 from task_templates.entities_relations.plugins.pairing import jobs
 
 TYPES = dict.fromkeys(NAMES["PERSON"], "PERSON") | dict.fromkeys(NAMES["GPE"], "LOCATION")
@@ -68,6 +69,33 @@ def test_pairs_follow_an_adjudication_and_keep_their_labels(imported):
     assert (table(project, "labels"), names(table(project, "unresolved"))) == ([], [("Bo", "London")])
     decide(project, text, None)
     assert names(table(project, "unresolved")) == [("Bo", "Rome")]
+
+
+def test_removing_a_sentence_removes_its_pairs_but_for_a_decided_one(imported):
+    project = imported("Bo went from Rome to London. Eve saw Rome.", shuffle=False)
+    ask(project, answer, 2)
+    with project.write() as tx:
+        (sentence, _), _, (pair, record), *_ = list(tx.items.all())
+        tx.items.adjudicate(pair, {"relations": ["travel"]})
+        tx.items.remove(sentence)
+    assert names(table(project, "labels")) == names([record])
+    assert names(table(project, "unresolved")) == [("Eve", "Rome")]
+
+
+def test_replacing_the_unshown_items_keeps_the_pairs_of_marked_sentences(imported, tmp_path):
+    project = imported("Bo saw Rome. It rained.", shuffle=False)
+    ask(project, answer, 1)
+    (tmp_path / "b.txt").write_text("Bo saw Rome. It snowed.")
+    import_files(project, "text", ImportRequest([tmp_path / "b.txt"], replace=True))
+    waiting = sorted((row["text"], "object" in row) for row in table(project, "unresolved"))
+    assert waiting == [("Bo saw Rome.", True), ("It snowed.", False)]
+
+
+def test_the_votes_left_count_the_pairs_to_come(imported):
+    project = imported("Bo met Di in Rome. Eve met Di in Rome. Eve met Bo in Rome.")
+    ask(project, answer, 1)
+    with project.read() as tx:
+        assert figures.work_out(tx).votes_left == 2 + 3 * 2
 
 
 def test_entities_that_workers_agree_on_go_ahead_while_the_rest_waits(imported):

@@ -7,11 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Final, cast
 
 from gated import (
     Config,
     Exporter,
+    History,
     InputError,
     Job,
     PluginSettings,
@@ -72,6 +74,20 @@ def item_adjudicated(tx: Transaction, item: int) -> None:
 
 
 @hookimpl
+def item_removed(tx: Transaction, record: Record) -> None:
+    if not is_pair(record):
+        _replace_pairs(tx, record["id"], {})
+        PAIRS.set(tx, record["id"], None)
+
+
+@hookimpl
+def items_to_come(tx: Transaction) -> float:
+    """Expect as many pairs of each open sentence as the settled ones gave on average."""
+    counts = [len(pairs) for pairs in PAIRS.all(tx).values()]
+    return fmean(counts or [0]) * History(tx).count_tasks("open", ENTITIES)
+
+
+@hookimpl
 def choose_stage(turn: Turn) -> Stage | None:
     relations, tagging = turn.config.template.stages
     settings, state, answered = turn.settings(Settings), Stay.of(turn.worker), turn.worker.answered
@@ -125,19 +141,24 @@ def _follow(tx: Transaction, item: int) -> None:
     for _, sentence, adjudication, _, tasks in list(tx.items.with_tasks(item)):
         if is_pair(sentence) or (spans := _spans(adjudication, tasks)) is None:
             return
-        wanted = {pair["id"]: pair for pair in cast(EntitiesRelations, tx.config.template).pairs_of(sentence, spans)}
-        earlier = PAIRS.get(tx, sentence["id"], list[str]())
-        PAIRS.set(tx, sentence["id"], list(wanted))
-        for key in earlier:
-            pair = wanted.pop(key, None)
-            if not (number := tx.items.find(key)):  # the manager removed it
-                continue
-            if pair:
-                tx.items.update(number, tx.items.record(number) | {role: pair[role] for role in ROLES})
-            elif tx.items.needing_votes(number):  # one that was labelled outright stands
-                tx.items.remove(number)
-        if added := tx.items.spawn(list(wanted.values())):
-            tx.hook.pairs_added(tx=tx, items=added)
+        pairs = cast(EntitiesRelations, tx.config.template).pairs_of(sentence, spans)
+        _replace_pairs(tx, sentence["id"], {pair["id"]: pair for pair in pairs})
+
+
+def _replace_pairs(tx: Transaction, sentence: str, wanted: dict[str, Record]) -> None:
+    """Leave a sentence with the `wanted` pairs, by their ids, and any that were labelled outright."""
+    earlier = PAIRS.get(tx, sentence, list[str]())
+    PAIRS.set(tx, sentence, list(wanted))
+    for key in earlier:
+        pair = wanted.pop(key, None)
+        if not (number := tx.items.find(key)):  # the manager removed it
+            continue
+        if pair:
+            tx.items.update(number, tx.items.record(number) | {role: pair[role] for role in ROLES})
+        elif tx.items.needing_votes(number):
+            tx.items.remove(number)
+    if added := tx.items.spawn(list(wanted.values())):
+        tx.hook.pairs_added(tx=tx, items=added)
 
 
 def _spans(adjudication: Record | None, tasks: list[Task]) -> list[Record] | None:
