@@ -45,6 +45,11 @@ class Features:
     types: Array
     items: Array
 
+    @property
+    def pairs(self) -> Array:
+        """The `items`, for a learner of relations."""
+        return self.items
+
     def __len__(self) -> int:
         return len(self.types)
 

@@ -2,7 +2,7 @@
 
 An ordering is a module under the `gated.orderings` entry point. Its `weigh(pool: Pool)` gives each item a weight
 of 0 or more. With `DRAWN = True` items are drawn with chances in proportion to it; otherwise the heaviest is first.
-With `SPREAD = True`, near-copies of an earlier item are moved back.
+With `SPREAD = True`, near-copies of an earlier item are moved back. `entropy` is here for them to use.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ import numpy as np
 
 from gated import load
 from ml_backend.arrays import Array
+from ml_backend.calibration import entropy as entropy
 from ml_backend.examples import Item, Pair
 from ml_backend.extractor import Classifier
 from ml_backend.features import Features

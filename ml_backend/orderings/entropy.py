@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from ml_backend.arrays import Array
-from ml_backend.calibration import entropy
-from ml_backend.ordering import Pool
+from ml_backend.ordering import Pool, entropy
 
 DRAWN = False
 SPREAD = True

@@ -8,8 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from ml_backend.arrays import Array
-from ml_backend.calibration import entropy
-from ml_backend.ordering import Pool
+from ml_backend.ordering import Pool, entropy
 
 DRAWN = True
 SPREAD = True

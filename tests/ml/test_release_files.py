@@ -3,13 +3,14 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support.crowd import table
-from support.extraction import examples, labelled, notes, sentence
+from support.extraction import examples, labelled, lexical, notes, sentence
 
 from gated import Project
-from ml_backend import live
-from ml_backend.extractor import Extractor
+from ml_backend import live, ordering
+from ml_backend.extractor import Extractor, train
 from ml_backend.plugins.model import overview_panels, retrain_when_due
 from ml_backend.plugins.suggestions import Shown
 from ml_backend.tables import FACTS
@@ -25,6 +26,12 @@ def test_a_model_file_predicts_as_it_did(learner):
     for now, then in zip(found, EXPECTED[learner], strict=True):
         assert now.answer == then["relations"]
         assert now.probabilities == pytest.approx(then["probabilities"], abs=1e-3)
+
+
+def test_a_learner_and_an_ordering_find_what_those_of_the_release_used():
+    crowd = examples(labelled(range(20)))
+    assert list(train(crowd, [], lexical())[1][np.arange(3)].features.pairs) == [one.item for one in crowd[:3]]
+    assert ordering.entropy(np.array([[0.5]])) == pytest.approx(np.log(2))
 
 
 def test_a_project_keeps_its_model_facts_and_predictions_and_goes_on(gated, tmp_path):
