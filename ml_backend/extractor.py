@@ -19,8 +19,9 @@ from ml_backend.features import CHUNK, Cache, Features, Featuriser, Space
 from ml_backend.hooks import Prediction
 from ml_backend.kind import Kind
 from ml_backend.kinds import KINDS, Pairs
-from ml_backend.languages import SEVERAL, check_language
+from ml_backend.languages import SAMPLED, SEVERAL, check_language
 from ml_backend.learning import FEWEST_LABELS, Data, Weights, kappa
+from ml_backend.pretrained import moved_to
 from ml_backend.recipes import settled
 from ml_backend.settings import AUTO, NONE, Recipe
 
@@ -81,14 +82,22 @@ class Extractor:
     def kind(self) -> Kind:
         return self.featuriser.kind
 
+    @property
+    def language(self) -> str:
+        return self.featuriser.recipe.language
+
     def features(self, items: Sequence[Item]) -> Features:
         """Give the features of one or more items."""
         return self.space(self.featuriser(items))
 
-    def predict(self, items: Iterable[Item]) -> Iterator[Prediction]:
-        """Predict for each item, holding only some thousands at a time. Texts in another language are refused."""
-        for chunk in _chunks(items):
-            check_language([item.text for item in chunk], self.featuriser.recipe.language, RETRAIN)
+    def predict(self, items: Iterable[Item], checks_language: bool = True) -> Iterator[Prediction]:
+        """Predict for each item, holding only some thousands at a time.
+
+        With `checks_language`, a corpus in another language is refused. A few such texts after the start are not one.
+        """
+        for number, chunk in enumerate(_chunks(items)):
+            if checks_language and (not number or len({item.text for item in chunk}) >= SAMPLED):
+                check_language([item.text for item in chunk], self.language, RETRAIN)
             yield from self.decide(chunk, self.classifier.probabilities(self.features(chunk)))
 
     def decide(self, items: Sequence[Item], probabilities: Array) -> Iterator[Prediction]:
@@ -151,7 +160,8 @@ class Extractor:
             about = json.loads(groups["about"]["json"].tobytes())
             if about["format"] != FORMAT:
                 raise InputError(f"{name} was made by another version of gated. Train it again.")
-            recipe = Recipe(**{"language": SEVERAL} | about["recipe"] | ({"encoder": encoder} if encoder else {}))
+            moved = {"encoder": moved_to(about["recipe"]["encoder"], encoder)} if encoder else {}
+            recipe = Recipe(**{"language": SEVERAL} | about["recipe"] | moved)
             classifier = Classifier(recipe.learner, groups["weights"], Calibration(**groups["calibration"]))
             form = about.get("kind", {"field": Pairs.field})
             kind = KINDS[form.pop("field")](**form)

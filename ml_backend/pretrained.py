@@ -1,7 +1,7 @@
 """Where a pretrained model's files are: in a folder, or at one revision of a model on huggingface.co.
 
 A model there is named `owner/name`, which `@revision` and `:file` may follow. Model files keep all three, so a change
-upstream never reaches them.
+upstream never reaches them. A folder's path may be followed by `:file` too.
 """
 
 from __future__ import annotations
@@ -29,8 +29,9 @@ def pinned(name: str, files: Sequence[str]) -> tuple[str, Path]:
 
     :return: a name that will always mean that file, and the file.
     """
-    if Path(name).is_dir():
-        return str(Path(name).resolve()), find_file(name, files)
+    if local := _local(name):
+        folder, named = local
+        return f"{folder.resolve()}{named and ':'}{named}", find_file(name, [named] if named else files)
     model, _, named = parts(name)
     path = find_file(name, [named] if named else files)
     snapshot = next(folder for folder in path.parents if folder.parent.name == "snapshots")  # named by its commit
@@ -44,10 +45,16 @@ def parts(name: str) -> tuple[str, str, str]:
     return model, revision or REVISIONS.get(model, "main"), file
 
 
+def moved_to(name: str, folder: str) -> str:
+    """Name the same weights in a folder, which may hold the model in several forms."""
+    file = parts(name)[2]
+    return f"{folder}:{file}" if Path(folder, file).is_file() else folder
+
+
 def find_file(name: str, files: Sequence[str]) -> Path:
     """Give the first of these files that a folder, or a model on huggingface.co, has. Each is downloaded once."""
-    if Path(name).is_dir():
-        for path in (Path(name, file) for file in files):
+    if local := _local(name):
+        for path in (local[0] / file for file in files):
             if path.is_file():
                 return path
         raise FileNotFoundError(f"it has none of {', '.join(files)}")
@@ -66,3 +73,9 @@ def find_file(name: str, files: Sequence[str]) -> Path:
 def cause_of(error: Exception) -> str:
     """Give the first line of another library's error, to quote in a sentence."""
     return (str(error).strip() or repr(error)).splitlines()[0].rstrip(".")
+
+
+def _local(name: str) -> tuple[Path, str] | None:
+    """Give the folder that a name means, and its file, which is empty if it names none. None if it is no folder."""
+    splits = (name, ""), name.rpartition(":")[::2]
+    return next(((Path(folder), file) for folder, file in splits if folder and Path(folder).is_dir()), None)

@@ -9,6 +9,7 @@ from ml_backend.languages import ENGLISH
 
 NONE: Final = "none"
 AUTO: Final = "auto"
+LANGUAGE_CODE: Final = r"^(auto|[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*)$"
 USER: Final = "gated"
 """The user name that goes with an ML backend's password."""
 
@@ -23,7 +24,7 @@ class Recipe(Section):
     language: str = setting(
         AUTO,
         'The language of the texts, or "mul" for several. "auto" is the project\'s, and English outside one.',
-        pattern=r"^(auto|[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*)$",
+        pattern=LANGUAGE_CODE,
     )
     encoder: str = setting(
         AUTO,

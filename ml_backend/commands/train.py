@@ -1,10 +1,19 @@
 """`gated train`."""
 
+import re
 from pathlib import Path
 
 import click
 
 from ml_backend.commands._shared import EXISTING, NEW, finder, label_field
+
+
+def _language_code(_: click.Context, __: click.Parameter, code: str | None) -> str | None:
+    from ml_backend.settings import LANGUAGE_CODE
+
+    if code and not re.fullmatch(LANGUAGE_CODE, code):
+        raise click.BadParameter(f"{code} is not a language's code. Write en, de, zh, pt-BR or the like.")
+    return code
 
 
 @click.command("train")
@@ -18,7 +27,12 @@ from ml_backend.commands._shared import EXISTING, NEW, finder, label_field
 )
 @label_field
 @click.option("--text-field", "texts", metavar="NAME", multiple=True, help="Each field with a text. By default text.")
-@click.option("--language", metavar="CODE", help="The texts' language, such as de, or mul for several. By default en.")
+@click.option(
+    "--language",
+    metavar="CODE",
+    callback=_language_code,
+    help="The texts' language, such as de, or mul for several. By default en.",
+)
 @click.option("--encoder", metavar="NAME", help="A name on huggingface.co, a folder, or none for lexical features.")
 @click.option("--checkpoint", metavar="NAME", help="The encoder that finetuned trains: a name or a folder.")
 @click.option("--parser", metavar="NAME", help="A spaCy pipeline, or none. By default the language's, if installed.")

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from gated import InputError, Record, Row, Source
+from gated import InputError, Record, Row, Source, advice
 from ml_backend.examples import Pair
-from ml_backend.extractor import Extractor
+from ml_backend.extractor import RETRAIN, Extractor
 from ml_backend.kinds import Pairs
+from ml_backend.languages import SEVERAL, check_language
 from ml_backend.passages import TABLES, Passage, read_passages, split_document
 from ml_backend.progress import track
 from ml_backend.triples.finders import Entity, Finder, Sentence, type_pairs
@@ -42,7 +43,8 @@ def extract(model: Extractor, finder: Finder, passages: Iterable[Passage]) -> It
             if (types := f"{subject.type}|{target.type}") in allowed
         ]
         triples: list[list[Triple]] = [[] for _ in chunk]
-        for (place, subject, target, _), found in zip(asked, model.predict(one[3] for one in asked), strict=True):
+        predictions = model.predict((one[3] for one in asked), checks_language=False)
+        for (place, subject, target, _), found in zip(asked, predictions, strict=True):
             chances = ((name, found.probabilities[name] * subject.chance * target.chance) for name in found.answer)
             triples[place] += [Triple(subject, name, target, round(chance, 4)) for name, chance in chances]
         yield from zip(chunk, triples, strict=True)
@@ -50,6 +52,7 @@ def extract(model: Extractor, finder: Finder, passages: Iterable[Passage]) -> It
 
 def of_texts(model: Extractor, finder: Finder, texts: Sequence[str]) -> Iterator[tuple[int, Sentence, list[Triple]]]:
     """Extract from documents that are in memory, and give each sentence with its document's place among them."""
+    check_language(texts, *_language(model, finder))
     rows = (Row(Path("text"), place, {}) for place in range(len(texts)))
     passages = (one for row in rows for one in split_document(row, texts[row.number], finder.language))
     return ((sentence.passage.row.number, sentence, found) for sentence, found in extract(model, finder, passages))
@@ -89,9 +92,16 @@ def flatten(row: Record) -> Record:
 
 def of_files(model: Extractor, finder: Finder, paths: Iterable[Path]) -> Iterator[Record]:
     """Give a row for each triple in some text files, or in the `text` of each row of some tables."""
-    mend = "Train a model with --language {code}, or name a --pipeline for it."
-    passages = track(read_passages(paths, {}, finder.language, mend), "Paragraphs")
+    passages = track(read_passages(paths, {}, *_language(model, finder)), "Paragraphs")
     return (row for sentence, found in extract(model, finder, passages) for row in _rows(sentence, found))
+
+
+def _language(model: Extractor, finder: Finder) -> tuple[str, str]:
+    """Give the language that documents must be in, and what to do about one that is not."""
+    if model.language != SEVERAL:
+        return model.language, RETRAIN
+    how = advice(command=", or name a --pipeline for it", console="")
+    return finder.language, f'That is the language of {finder.name}. Train with the language "{{code}}"{how}.'
 
 
 def is_raw(path: Path) -> bool:

@@ -76,12 +76,13 @@ class OwnFinder:
     """The span model that a relation model carries."""
 
     def __init__(self, model: Extractor) -> None:
-        self.model, self.name, self.language = model, "the model's own finder", model.featuriser.recipe.language
+        self.model, self.name, self.language = model, "the model's own finder", model.language
 
     def sentences(self, passages: Iterable[Passage]) -> Iterator[Sentence]:
         found = ((one, start, one.text[start:end]) for one in passages for start, end in one.sentences(self.language))
         places, again = itertools.tee(found)
-        for (spans, chances, _), place in zip(self.model.predict(Text(one[2]) for one in again), places, strict=True):
+        predictions = self.model.predict((Text(one[2]) for one in again), checks_language=False)
+        for (spans, chances, _), place in zip(predictions, places, strict=True):
             entities = (Entity(s.start, s.end, "" if s.label == UNTYPED else s.label, chances[s]) for s in spans)
             yield Sentence(*place, list(entities))
 
@@ -202,8 +203,7 @@ def _spans(finder: Finder, texts: Sequence[str]) -> list[list[Span]]:
 
 
 def _usual_pipeline(model: Extractor) -> str:
-    language = model.featuriser.recipe.language
-    return pipeline_for(ENGLISH if language == SEVERAL else language)
+    return pipeline_for(ENGLISH if model.language == SEVERAL else model.language)
 
 
 def _is_installed(pipeline: str) -> bool:

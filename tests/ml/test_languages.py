@@ -5,11 +5,13 @@ import huggingface_hub
 import numpy as np
 import pytest
 from support.crowd import write_jsonl
-from support.extraction import labelled
+from support.extraction import LEXICAL, examples, labelled
 
 from gated import InputError
 from ml_backend import pretrained, syntax
-from ml_backend.encoder import load_encoder
+from ml_backend.encoder import GRAPHS, load_encoder
+from ml_backend.examples import Pair
+from ml_backend.extractor import train
 from ml_backend.languages import check_language, pipeline_for
 from ml_backend.recipes import settled
 from ml_backend.settings import Recipe
@@ -88,6 +90,31 @@ def test_german_is_refused_as_english_and_a_multilingual_model_carries_over_to_c
     assert "in Chinese" in gated("evaluate", model, chinese, fails=True).output
     gated(*train, "--language", "mul")
     assert json.loads(gated("evaluate", model, chinese, "--json").stdout)["macro_f1"] > 0.9
+
+
+def test_a_language_is_given_by_its_code(gated, tmp_path):
+    german = write_jsonl(tmp_path / "de.jsonl", corpus("de"))
+    refusal = gated("train", "--labelled", german, "--language", "German", "-o", tmp_path / "model", fails=True)
+    assert "not a language's code" in refusal.output
+
+
+def test_a_foreign_text_at_the_end_does_not_stop_a_long_prediction(monkeypatch):
+    monkeypatch.setattr("ml_backend.extractor.CHUNK", 10)
+    crowd = examples(labelled(range(50)))
+    model = train(crowd, [], Recipe(language="en", **LEXICAL))[0]
+    foreign = Pair(" ".join(texts("de")[:5]), (0, 1), (2, 3), "|")
+    assert len(list(model.predict([*(example.item for example in crowd), foreign]))) == 51
+    with pytest.raises(InputError, match="in German"):
+        list(model.predict([foreign]))
+
+
+def test_a_moved_encoder_is_read_in_the_form_that_the_model_was_trained_with(tmp_path):
+    for file in ("model.onnx", "model.safetensors", "tokenizer.json"):
+        (tmp_path / file).touch()
+    moved = pretrained.moved_to(settled(Recipe(language="de")).encoder, str(tmp_path))
+    assert pretrained.pinned(moved, GRAPHS) == (moved, tmp_path / "model.safetensors")
+    assert pretrained.find_file(moved, ["tokenizer.json"]) == tmp_path / "tokenizer.json"
+    assert pretrained.moved_to("owner/name@1:onnx/model.onnx", str(tmp_path)) == str(tmp_path)
 
 
 def test_a_model_file_asks_for_the_revision_that_it_was_trained_with(gated, tmp_path, monkeypatch):

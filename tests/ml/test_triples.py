@@ -105,7 +105,19 @@ def test_the_types_of_an_older_model_file_are_recovered(folder):
 def test_text_in_another_language_is_refused(gated, folder, tmp_path):
     (tmp_path / "de.txt").write_text("Ada Lovelace wurde in London geboren und lebte dort sehr viele Jahre lang. " * 5)
     refusal = gated("predict", folder / "bare", tmp_path / "de.txt", "--pipeline", ruler(folder), fails=True)
-    assert "--language de" in refusal.output
+    assert 'language "de", or name a --pipeline' in refusal.output
+
+
+def test_a_foreign_quotation_does_not_make_a_document_foreign(gated, folder, tmp_path):
+    train = "train", "--labelled", folder / "pairs.jsonl", "--encoder", "none", "--parser", "none", "--no-finder"
+    gated(*train, "--language", "en", "-o", tmp_path / "model")
+    english = "".join(f"It rained all through day {day}, and nobody went out.\n\n" for day in range(5))
+    german = f"Bo wohnte in Rome, {'und das war für ihn eine sehr schöne und glückliche Zeit, ' * 4}sagt man."
+    (article := tmp_path / "article.txt").write_text(english + german)
+    gated("predict", tmp_path / "model", article, "--pipeline", ruler(folder))
+    article.write_text(german)
+    refusal = gated("predict", tmp_path / "model", article, "--pipeline", ruler(folder), fails=True).output
+    assert 'language "de"' in refusal and "--pipeline" not in refusal
 
 
 def test_evaluate_scores_end_to_end_by_exact_spans(gated, folder, tmp_path):
