@@ -23,7 +23,7 @@ from gated import (
 from task_templates.controls._lists import ListControl, f1, static
 from task_templates.words import quoted
 
-COLOURS: Final = ("#1f6fd0", "#c2610a", "#23845a", "#9c3fbf", "#c0304f", "#0c7f8c", "#7a6a00", "#5b6272")
+COLOURS: Final = ("#1f6fd0", "#b45309", "#23845a", "#9c3fbf", "#c0304f", "#0c7f8c", "#7a6a00", "#5b6272")
 CONFIG: Final = """<View className="gi-tagging">
   <Labels name="label" toName="text" value="$labels"/>
   <View className="gi-text"><Text name="text" value="$text" showLabels="true"/></View>
@@ -202,7 +202,7 @@ class Spans(ListControl):
         ]
 
     def static_files(self) -> Mapping[str, str]:
-        return static("editor-spans.css", "editor-spans.js")
+        return static("editor-spans.css", *(f"editor-spans{part}.js" for part in ("-text", "", "-keys", "-touch")))
 
     def random_parts(self, rng: random.Random, count: int, options: Sequence[str], data: Record) -> list[object]:
         labels = rng.choices(options, k=count)

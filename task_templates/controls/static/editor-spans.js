@@ -1,39 +1,54 @@
-// Makes Label Studio's span tagging fit for newcomers and for phones, and draws the right spans in feedback.
-(() => {
+// Makes Label Studio's span tagging fit for newcomers, and draws the right spans in feedback.
+// The mouse is seen to here. The scripts for keys and for touch work through what this one returns.
+window.giMarks = (() => {
   const TEXT = ".gi-tagging .lsf-richtext__container";
-  // Scripts that put no spaces between words are marked letter by letter.
-  const LETTER = String.raw`(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}])[\p{L}\p{N}\p{M}]`;
-  const [WORD_START, WORD_END] = [new RegExp(`^(?:${LETTER})*`, "u"), new RegExp(`(?:${LETTER})*$`, "u")];
+  const REACH_PX = 6; // how far from a word a click may land
   const annotation = () => (task && window.Htx.task?.id === task.id ? window.Htx.annotationStore.selected : null);
   const element = (name, properties) => Object.assign(document.createElement(name), properties);
-  let task = null;
+  let [task, text] = [null, null];
   let waiting = null;
   let pressed = null;
   let lastLabel = null;
 
-  // A click takes the word under it, and a drag that stops inside a word takes all of it.
-  function snap(range) {
-    const { startContainer: first, startOffset: start, endContainer: last, endOffset: end, collapsed } = range;
-    if (first.data && (collapsed || first.data.slice(start).match(WORD_START)[0])) {
-      range.setStart(first, start - first.data.slice(0, start).match(WORD_END)[0].length);
-    }
-    if (last.data && (collapsed || last.data.slice(0, end).match(WORD_END)[0])) {
-      range.setEnd(last, end + last.data.slice(end).match(WORD_START)[0].length);
-    }
+  const stretchOf = (region) => text.fromOffsets({ start: region.startOffset, end: region.endOffset });
+  const marksOn = ({ start, end }) => annotation().regions.filter((region) => stretchOf(region).start < end && stretchOf(region).end > start);
+
+  function add(stretch, label) {
+    const value = { ...text.toOffsets(stretch), text: text.slice(stretch), labels: [label.alias] };
+    return annotation().appendResults([{ id: "new", from_name: "label", to_name: "text", type: "labels", value }])[0];
   }
 
+  // Marks a stretch in place of any marks on it, as one step of the editor's history. Its label stays picked.
+  function replace(stretch, label) {
+    annotation().history.freeze("replace");
+    for (const region of marksOn(stretch)) annotation().deleteRegion(region);
+    const made = add(stretch, label);
+    annotation().history.unfreeze("replace");
+    label.parent.unselectAll();
+    label.setSelected(true);
+    return made;
+  }
+
+  function select(stretch) {
+    getSelection().removeAllRanges();
+    if (stretch) getSelection().addRange(text.rangeOf(stretch));
+  }
+
+  // Gives the selected part of the text, with all of any word that it holds in part.
   function selected() {
-    const range = getSelection().rangeCount ? getSelection().getRangeAt(0) : null;
-    return range && document.querySelector(TEXT)?.contains(range.commonAncestorContainer) ? range : null;
+    const range = getSelection().isCollapsed ? null : getSelection().getRangeAt(0);
+    const stretch = range && annotation() && text.root()?.contains(range.commonAncestorContainer) && text.stretchOf(range);
+    return stretch ? text.inWholeWords(stretch) : null;
   }
 
+  // A click takes the word under it, and a drag takes whole words. The editor then marks what is selected.
   addEventListener(
     "mouseup",
-    ({ target, altKey }) => {
-      const range = target.closest?.(TEXT) && selected();
-      if (!range || altKey) return;
-      const marking = document.querySelector(".gi-tagging .lsf-label_selected");
-      if (!range.collapsed || (marking && !target.closest(".htx-highlight"))) snap(range);
+    ({ target, altKey, clientX, clientY }) => {
+      if (!target.closest?.(TEXT) || !annotation() || altKey) return;
+      const clicked = getSelection().isCollapsed && keepLabel() && !target.closest(".htx-highlight") && text.wordAt(clientX, clientY);
+      const stretch = clicked && clicked.distance < REACH_PX ? clicked : selected();
+      if (stretch) select(stretch);
     },
     true,
   );
@@ -49,18 +64,19 @@
   addEventListener(
     "pointerdown",
     ({ target }) => {
-      waiting = selected()?.collapsed === false ? selected().cloneRange() : null;
+      waiting = selected();
       pressed = { mark: target.closest(".htx-highlight"), marks: annotation()?.regions.length };
     },
     true,
   );
 
   // The editor wants the label first. Words that were selected before it, as on a phone, are marked too.
-  addEventListener("click", ({ target, clientX, clientY }) => {
-    if (!waiting || !target.closest(".gi-tagging .lsf-label")) return;
-    keepLabel();
-    getSelection().setBaseAndExtent(waiting.startContainer, waiting.startOffset, waiting.endContainer, waiting.endOffset);
-    document.querySelector(TEXT).dispatchEvent(new MouseEvent("mouseup", { bubbles: true, clientX, clientY }));
+  addEventListener("click", ({ target }) => {
+    if (waiting && target.closest(".gi-tagging .lsf-label")) {
+      select(null);
+      add(waiting, keepLabel());
+    }
+    waiting = null;
   });
 
   // A click picks the mark that it began on. The editor's own handler ignores the first click after a mark is made.
@@ -86,11 +102,24 @@
 
   const removable = () => annotation().selectedRegions[0] ?? annotation().regions.at(-1);
   const write = (node, text) => node.textContent === text || (node.textContent = text);
-  remove.onclick = () => annotation().deleteRegion(removable());
-  nothing.onchange = () => nothing.blur(); // the editor's keys don't work while a field has the focus
-  addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey, target }) => {
-    if (key === "0" && !(repeat || ctrlKey || metaKey || nothingLabel.hidden || target.closest("dialog"))) nothing.click();
+  remove.onclick = () => {
+    text.root().focus({ preventScroll: true }); // the button goes with the last mark
+    annotation().deleteRegion(removable());
+  };
+  addEventListener("keydown", ({ key, code, repeat, ctrlKey, metaKey, target }) => {
+    const isTaken = !task || repeat || ctrlKey || metaKey || nothingLabel.hidden || target.closest("dialog");
+    if ((key === "0" || code === "Digit0") && !isTaken && !giStudio.hasKey("0")) nothing.click();
   });
+
+  function advice(label, region) {
+    if (region?.selected) return [gettext("Pick another label for this mark, or remove it.")];
+    if (matchMedia("(pointer: coarse)").matches) {
+      if (!label) return [gettext("Pick a label, then tap each word of what you want to mark.")];
+      return [gettext("Tap a word to mark it as {label}, and the next word to lengthen the mark.", { label: label.value }), region && gettext("Tap a mark to change it.")];
+    }
+    if (!label) return [gettext("Pick a label, then click a word or drag over several.")];
+    return [gettext("Click a word or drag over several to mark them as {label}.", { label: label.value }), region && gettext("Click a mark to change it.")];
+  }
 
   // The tools say what the next click on a word, or on the button, will do.
   function update() {
@@ -100,12 +129,7 @@
     if (region) nothing.checked = false;
     [nothingLabel.hidden, remove.hidden] = [Boolean(region), !region];
     write(remove, gettext("Remove mark “{text}”", { text: region?.text ?? "" }));
-    if (region?.selected) write(hint, gettext("Pick another label for this mark, or remove it."));
-    else if (!label) write(hint, gettext("Pick a label, then click a word or drag over several."));
-    else {
-      const marking = gettext("Click a word or drag over several to mark them as {label}.", { label: label.value });
-      write(hint, region ? marking + " " + gettext("Click a mark to change it.") : marking);
-    }
+    write(hint, advice(label, region).filter(Boolean).join(" "));
   }
   new MutationObserver(update).observe(document.querySelector(".app-wrapper"), {
     childList: true,
@@ -114,15 +138,17 @@
   });
 
   document.addEventListener("gi:task", ({ detail }) => {
+    if (!detail.data.labels) return void (task = null); // a template's other stages may ask for choices
     [task, lastLabel, nothing.checked] = [detail, null, detail.gi?.begun?.result.length === 0 && !detail.gi.begun.was_cancelled];
+    text = giTextOf(task.data.text);
     update();
   });
   document.addEventListener("gi:submit", ({ detail }) => {
-    if (detail.body.was_cancelled || detail.body.result.length || nothing.checked) return;
+    if (!task || detail.body.was_cancelled || detail.body.result.length || nothing.checked) return;
     detail.refusal = gettext("Before you submit, mark some words or tick “{nothing}”.", { nothing: gettext("Nothing to mark") });
   });
   document.addEventListener("gi:refused", ({ detail: { expected } }) => {
-    if (!expected?.length) return;
+    if (!task || !expected?.length) return;
     const [characters, line] = [[...task.data.text], element("span", { className: "gi-right", dir: "auto" })];
     let done = 0;
     for (const { start, end, label } of expected) {
@@ -136,4 +162,15 @@
     line.append(characters.slice(done).join(""));
     document.getElementById("gi-feedback").append(line);
   });
+
+  return {
+    ...{ annotation, tools, select, replace, stretchOf },
+    on: marksOn,
+    label: keepLabel,
+    labels: () => annotation().names.get("label").children,
+    inWords: (region) => gettext("“{text}” is marked as {label}.", { text: region.text, label: region.labeling.selectedLabels[0].value }),
+    get text() {
+      return text;
+    },
+  };
 })();

@@ -42,6 +42,7 @@ window.giPresses = (() => {
   listen("keydown", (event) => {
     if (!event.repeat) pressedAt = event.timeStamp;
     if ((pressedAt ?? 0) < shownAt || (event.repeat && event.key === "Enter")) drop(event);
+    else if (event.key === " " && event.target.matches?.(`${ANSWERING} *`)) answering(event);
     else if (event.key === "Enter" || event.key === " ") dropIfSoon(event);
     else if (/^(Digit|Numpad)\d$/.test(event.code)) answering(event);
   });

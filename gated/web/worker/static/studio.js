@@ -101,9 +101,11 @@ window.giStudio = (() => {
       return found;
     },
 
-    // Gives the editor a key that was pressed outside it.
-    press({ key, code, keyCode }) {
-      for (const kind of ["keydown", "keyup"]) document.body.dispatchEvent(new KeyboardEvent(kind, { key, code, keyCode, bubbles: true }));
+    // Gives the editor a key that was pressed where it does not listen, and says whether it had a use for it.
+    press({ key, code, keyCode, ctrlKey, metaKey, altKey, shiftKey, repeat }) {
+      const pressed = { key, code, keyCode, ctrlKey, metaKey, altKey, shiftKey, repeat, bubbles: true, cancelable: true };
+      const [unused] = ["keydown", "keyup"].map((kind) => document.body.dispatchEvent(new KeyboardEvent(kind, pressed)));
+      return !unused;
     },
 
     // Shows a result list on the item, read-only, in place of the user's own annotation.
