@@ -32,6 +32,8 @@
     const word = giMarks.text.wordAt(x, y);
     if (word) giMarks.select((touch.stretch = joined(touch.word, word)));
   });
+  // A quick drag would otherwise end as a fling, and the next tap would only stop that.
+  addEventListener("touchmove", (event) => touch?.stretch && event.cancelable && event.preventDefault(), { passive: false });
   // The browser has taken the touch for scrolling, or for its own way of selecting after a long press.
   for (const kind of ["pointercancel", "contextmenu"]) addEventListener(kind, () => (touch = null));
 
