@@ -107,7 +107,7 @@ window.giMarks = (() => {
     annotation().deleteRegion(removable());
   };
   addEventListener("keydown", ({ key, code, repeat, ctrlKey, metaKey, target }) => {
-    const isTaken = !task || repeat || ctrlKey || metaKey || nothingLabel.hidden || target.closest("dialog");
+    const isTaken = repeat || ctrlKey || metaKey || nothingLabel.hidden || target.closest("dialog");
     if ((key === "0" || code === "Digit0") && !isTaken && !giStudio.hasKey("0")) nothing.click();
   });
 
@@ -115,7 +115,7 @@ window.giMarks = (() => {
     if (region?.selected) return [gettext("Pick another label for this mark, or remove it.")];
     if (matchMedia("(pointer: coarse)").matches) {
       if (!label) return [gettext("Pick a label, then tap each word of what you want to mark.")];
-      return [gettext("Tap a word to mark it as {label}, and the next word to lengthen the mark.", { label: label.value }), region && gettext("Tap a mark to change it.")];
+      return [gettext("Tap words to mark them as {label}. Tapping the next word lengthens a mark.", { label: label.value }), region && gettext("Tap a mark to change it.")];
     }
     if (!label) return [gettext("Pick a label, then click a word or drag over several.")];
     return [gettext("Click a word or drag over several to mark them as {label}.", { label: label.value }), region && gettext("Click a mark to change it.")];
@@ -138,17 +138,16 @@ window.giMarks = (() => {
   });
 
   document.addEventListener("gi:task", ({ detail }) => {
-    if (!detail.data.labels) return void (task = null); // a template's other stages may ask for choices
     [task, lastLabel, nothing.checked] = [detail, null, detail.gi?.begun?.result.length === 0 && !detail.gi.begun.was_cancelled];
     text = giTextOf(task.data.text);
     update();
   });
   document.addEventListener("gi:submit", ({ detail }) => {
-    if (!task || detail.body.was_cancelled || detail.body.result.length || nothing.checked) return;
+    if (detail.body.was_cancelled || detail.body.result.length || nothing.checked) return;
     detail.refusal = gettext("Before you submit, mark some words or tick “{nothing}”.", { nothing: gettext("Nothing to mark") });
   });
   document.addEventListener("gi:refused", ({ detail: { expected } }) => {
-    if (!task || !expected?.length) return;
+    if (!expected?.length) return;
     const [characters, line] = [[...task.data.text], element("span", { className: "gi-right", dir: "auto" })];
     let done = 0;
     for (const { start, end, label } of expected) {
