@@ -231,6 +231,8 @@ class Study:
     def undo_restores_everything(self):
         if not (worker := self.someone()):
             return
+        self.project.confirm_all(worker.id)  # a stop does so first, and undoing it takes no answer away
+        worker = self.accounts()[worker.name].worker
         acts = [lambda: managing.reinstate_worker(self.project, worker.id, actor=MANAGER)]
         if worker.status == "active":
             acts = [
