@@ -90,12 +90,13 @@ def admit_worker(turn: Turn) -> Offer | End | None:
     given, version = Consent.of(turn.worker), fingerprint(settings.text.split())
     if given.agreed and given.version == version:
         return None
-    if given.step and not given.agreed and (turn.halted or turn.tx.now < given.at + ASK_AGAIN_SECONDS):
+    declined = given.step and not given.agreed
+    if declined and (turn.halted or turn.tx.now < given.at + ASK_AGAIN_SECONDS):
         return DECLINED
     if turn.halted or batches.plan(turn.config).is_complete(turn.worker):
         return None  # nothing more is asked of them
     if not any(turn.peek(stage) for stage in turn.config.template.stages):
-        return None  # there is nothing to consent to, and the worker is told so
+        return DECLINED if declined else None  # there is nothing to consent to, and a newcomer is told so
     title = gettext(TITLE) if settings.title == TITLE else settings.title
     return Offer(ROLE, title, settings.text, note={"version": version})
 

@@ -90,7 +90,6 @@ def editor(number: int) -> ResponseReturnValue:
         stage=stage,
         page=visitors.editor().page,
         settings=settings,
-        can_take_back=True,
         extras=assets.added_to_editor(project, config.template.files_unused_in(stage)),
     )
     # Compressed, it fits in the first packets that a connection may send.
