@@ -236,6 +236,14 @@ def refresh_labels(project: Project) -> None:
 
 
 @hookspec
+def refresh_queue(project: Project) -> None:
+    """Bring the order of the queue up to date, if that is due, for a script under which no job may be running.
+
+    `Project.next_step` calls it every few steps for workers who are given by name, so never for a browser.
+    """
+
+
+@hookspec
 def refresh_figures(project: Project) -> None:
     """Bring the figures that a plugin keeps in notes up to date with every vote, before a report is written.
 
