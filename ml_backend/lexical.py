@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Final
 
@@ -20,6 +21,11 @@ TOKEN: Final = re.compile(
 WINDOW: Final = 4
 REACH: Final = 200
 """Characters read on each side of an entity, which bounds the work on an overlong sentence."""
+
+
+def composed(text: str) -> str:
+    """Join each letter with its accents, which some systems save apart."""
+    return unicodedata.normalize("NFC", text)
 
 
 def words(pair: Pair) -> list[list[str]]:
@@ -57,7 +63,7 @@ def lexical_features(pair: Pair) -> list[str]:
 
 def text_features(item: Text) -> list[str]:
     """Name a text's words, their beginnings and their pairs, field by field, and how the second field differs."""
-    fields = [TOKEN.findall(text.lower()) for text in (item.text, *item.others)]
+    fields = [TOKEN.findall(composed(text).lower()) for text in (item.text, *item.others)]
     names = []
     for field, own in enumerate(fields):
         names += [f"{field}w{word}" for word in own]
@@ -71,14 +77,15 @@ def text_features(item: Text) -> list[str]:
 
 def word_features(found: Sequence[re.Match[str]]) -> Iterator[list[str]]:
     """Name the features of each of a text's words: its letters, case and spacing, and the words around it."""
-    lower = ["^", "^", *(word[0].lower() for word in found), "$", "$"]
-    shapes = ["^", "^", *(_shape(word[0]) for word in found), "$", "$"]
+    spelt = [composed(word[0]) for word in found]
+    lower = ["^", "^", *map(str.lower, spelt), "$", "$"]
+    shapes = ["^", "^", *map(_shape, spelt), "$", "$"]
     joined = [0, *(int(one.end() == other.start()) for one, other in itertools.pairwise(found)), 0]
-    for place, word in enumerate(found):
+    for place, word in enumerate(spelt):
         far_left, left, own, right, far_right = lower[place : place + 5]
         before, shape, after = shapes[place + 1 : place + 4]
         yield [
-            *(f"w{own}", f"W{word[0]}", f"p{own[:3]}", f"s{own[-3:]}", f"S{own[-2:]}"),
+            *(f"w{own}", f"W{word}", f"p{own[:3]}", f"s{own[-3:]}", f"S{own[-2:]}"),
             *(f"h{shape}", f"H{before} {shape}", f"I{shape} {after}", f"J{before} {shape} {after}"),
             *(f"j{joined[place]}{joined[place + 1]}{shape}", f"k{joined[place]}{left}"),
             *(f"1{far_left}", f"2{left}", f"3{right}", f"4{far_right}"),

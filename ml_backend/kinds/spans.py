@@ -15,7 +15,7 @@ from ml_backend.chains import Chain
 from ml_backend.examples import Example, Text, Word
 from ml_backend.hooks import Prediction
 from ml_backend.kind import Kind
-from ml_backend.lexical import TOKEN, word_features
+from ml_backend.lexical import TOKEN, composed, word_features
 from task_templates.controls.spans import Apart, Span
 from task_templates.shared import span_fields
 from task_templates.shared.span_files import read_texts
@@ -59,7 +59,7 @@ class Spans(Kind):
         if entries := results.entries_in(given):
             given = results.spans_of(entries)
         found = span_fields.parse_tagged({"text": text, "spans": given or []})["spans"]
-        return tuple(_trimmed(Span.of(span), text) for span in found if text[span["start"] : span["end"]].strip())
+        return tuple(_tidied(Span.of(span), text) for span in found if text[span["start"] : span["end"]].strip())
 
     def written(self, item: Text, prediction: Prediction) -> Record:
         spans = [
@@ -117,6 +117,6 @@ class Spans(Kind):
             yield Prediction(kept.spans, chances, round(chain.chance_of(runs), 4))
 
 
-def _trimmed(span: Span, text: str) -> Span:
+def _tidied(span: Span, text: str) -> Span:
     words = text[span.start : span.end]
-    return span._replace(start=span.end - len(words.lstrip()), end=span.start + len(words.rstrip()))
+    return Span(span.end - len(words.lstrip()), span.start + len(words.rstrip()), composed(span.label))

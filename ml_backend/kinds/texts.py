@@ -16,7 +16,7 @@ from ml_backend.arrays import Array
 from ml_backend.examples import Example, Pair, Text
 from ml_backend.hooks import Prediction
 from ml_backend.kind import Kind, by_name
-from ml_backend.lexical import text_features
+from ml_backend.lexical import composed, text_features
 from task_templates.relations import pairs
 from task_templates.shared import label_rows
 from task_templates.shared.label_sets import label_list
@@ -75,6 +75,9 @@ class Texts(Kind):
         return next((name for name in ANSWER_FIELDS if name in record), self.field)
 
     def answer(self, record: Record, field: str) -> tuple[str, ...]:
+        return tuple(sys.intern(composed(name)) for name in self._names(record, field))
+
+    def _names(self, record: Record, field: str) -> Sequence[str]:
         """Read a list, a result list or a cell. Outside `labels` and `distant`, a cell without `|` is one name."""
         value = record[field]
         if entries := results.entries_in(value):
@@ -82,11 +85,11 @@ class Texts(Kind):
         if isinstance(value, str) and field not in (self.field, "distant") and not value.startswith("["):
             if not value.strip():
                 raise ValueError(f"its `{field}` is blank")
-            return tuple(sys.intern(name.strip()) for name in value.split("|") if name.strip())
+            return [name.strip() for name in value.split("|") if name.strip()]
         if not isinstance(value, str):
             given = value if isinstance(value, list) else [value]
             value = [str(name) if isinstance(name, int | float) else name for name in given]
-        return tuple(map(sys.intern, label_list(value)))
+        return label_list(value)
 
     def flatten(self, record: Record) -> Record:
         return pairs.flatten_pair(record) if self.highlights and isinstance(record.get("subject"), dict) else record

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import unicodedata
 
 import numpy as np
 import pytest
@@ -67,6 +68,20 @@ def test_every_learner_learns_every_kind(run, learner, made, field):
     run.train(made(range(150)), "--learner", learner)
     scores = run.evaluate(made(range(500, 600)))
     assert scores["micro_f1"] > 0.9 and scores["accuracy"] > 0.8 and len(scores[field]) > 1
+
+
+@pytest.mark.parametrize("field", ["labels", "spans"])
+def test_accents_that_were_saved_apart_change_neither_words_nor_labels(run, field):
+    def rows(form):
+        for number, word in enumerate(["Köln", "Zürich"] * 10):
+            text, name = (unicodedata.normalize(form, words) for words in (word, f"Nähe {word}"))
+            answer = name if field == "labels" else {"start": 0, "end": len(text), "label": name}
+            yield {"text": f"{text} {number}", field: [answer]}
+
+    run.train(list(rows("NFC")))
+    assert run.evaluate(list(rows("NFD")))["accuracy"] == 1
+    one, other = ([row["confidence"] for row in run.predict(list(rows(form)))] for form in ("NFC", "NFD"))
+    assert one == other
 
 
 def test_texts_that_all_had_one_label_get_exactly_one(run):
