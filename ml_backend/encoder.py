@@ -130,11 +130,13 @@ class Encoder:
         )
 
 
-@functools.cache
+_loaded: Final = functools.cache(Encoder)
+
+
 def load_encoder(name: str, whole: bool = False) -> Encoder:
-    """Load an encoder from a folder, from this machine's cache, or else from huggingface.co."""
+    """Load an encoder from a folder, from this machine's cache, or else from huggingface.co, once under any name."""
     try:
-        return Encoder(name, whole)
+        return _loaded(pinned(name, GRAPHS)[0], whole)
     except Exception as error:  # the hub, ONNX and the tokenizer each have their own family of errors
         how = advice(
             command='`gated train --encoder none` (in a project, model.encoder = "none")',

@@ -22,7 +22,6 @@ from ml_backend.kinds import KINDS, Pairs
 from ml_backend.languages import SAMPLED, SEVERAL, check_language
 from ml_backend.learning import FEWEST_LABELS, Data, Weights, kappa
 from ml_backend.pretrained import moved_to
-from ml_backend.recipes import settled
 from ml_backend.settings import AUTO, NONE, Recipe
 
 FORMAT: Final = 1
@@ -195,7 +194,6 @@ def train(
     distant = [*voted, *not_in(distant, [*labelled, *voted])]
     examples, defined = [*labelled, *distant], _defined(kind, start.definitions, [*labelled, *distant])
     labels = sorted({*_labels(kind, examples), *(name for example in defined for name in example.answer)})
-    check_language([example.item.text for example in examples], settled(recipe).language)
     is_led = len(labelled) >= FEWEST_LABELS
     featuriser = Featuriser(kind.fitted(labelled if is_led else examples, labels), recipe, cache)
     labelled = [*labelled, *defined]

@@ -1,11 +1,14 @@
-"""What a recipe's "auto" comes to."""
+"""What a recipe's "auto" comes to, and whether it suits a corpus."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from gated import InputError
-from ml_backend.languages import ENGLISH, SEVERAL, pipeline_for, primary
+from ml_backend.examples import Item
+from ml_backend.kind import Kind
+from ml_backend.languages import ENGLISH, SEVERAL, check_language, pipeline_for, primary
 from ml_backend.pretrained import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, WEIGHTS, parts
 from ml_backend.settings import AUTO, NONE, Recipe
 from ml_backend.syntax import chosen_parser
@@ -28,3 +31,8 @@ def settled(recipe: Recipe) -> Recipe:
         parser = str(Path(parser).resolve())
     chosen = {name: getattr(recipe, name) for name in Recipe.model_fields}
     return Recipe(**chosen | {"language": language, "encoder": encoder, "parser": parser})
+
+
+def check_corpus(items: Iterable[Item], kind: Kind, recipe: Recipe) -> None:
+    """Raise InputError if the items are plainly not in the language of the model that this recipe would make."""
+    check_language([item.text for item in items], settled(kind.suited(recipe)).language)

@@ -19,6 +19,7 @@ from ml_backend.extractor import TooFewLabelsError, train
 from ml_backend.hooks import Prediction
 from ml_backend.learning import FEWEST_LABELS
 from ml_backend.ordering import Pool, committee, copy_keys, order, spread
+from ml_backend.recipes import check_corpus
 from ml_backend.settings import Retraining
 from ml_backend.tables import chunks
 
@@ -65,6 +66,8 @@ def _ask_backend(project: Project, settings: Retraining, corpus: Corpus, copies:
 
 def _train_and_score(project: Project, settings: Retraining, corpus: Corpus, copies: Array) -> Scoring:
     """Train our own model. No gold gets a prediction from a model that has seen its text."""
+    own = (one.item for part in (corpus.labelled, corpus.pool) for one in part)  # a starter's gold may be in English
+    check_corpus(own, corpus.binding.kind, settings)
     labelled, size = [*corpus.known, *corpus.labelled], len(corpus.pool)
     start = Start(corpus.binding.definitions() if settings.start else (), corpus.voted)
     extractor, data = train(labelled, corpus.distant, settings, StoreCache(project), 0, corpus.binding.kind, start)

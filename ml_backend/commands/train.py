@@ -61,6 +61,7 @@ def command(
     from ml_backend.examples import Start
     from ml_backend.extractor import not_in, train
     from ml_backend.reading import kind_of, read_definitions, read_examples
+    from ml_backend.recipes import check_corpus
     from ml_backend.settings import Recipe
     from ml_backend.triples.finders import with_finder
 
@@ -73,9 +74,11 @@ def command(
             crowd, weak = read_examples(kind, labelled, label_field), read_examples(kind, distant, "distant")
             voted = read_examples(kind, predictions)
             start = Start(read_definitions(definitions) if definitions else (), voted)
+            items = [example.item for example in (*crowd, *voted, *weak)]
+            check_corpus(items, kind, chosen)
             extractor, data = train(crowd, weak, chosen, FileCache(cache) if cache else None, seed, kind, start)
             if finder:
-                extractor = with_finder(extractor, (example.item for example in (*crowd, *voted, *weak)))
+                extractor = with_finder(extractor, items)
         if definitions and not data.defined.any():
             click.echo(f"Definitions do not help with {kind.field}, so {definitions} was not used.", err=True)
         also = [f"{len(voted):,} answers of a model"] * bool(predictions)

@@ -29,7 +29,7 @@ from gi_plugins.voters.casting import MODELS
 from ml_backend import hooks, live
 from ml_backend.bindings import binding_of, can_learn
 from ml_backend.caches import stored_vectors
-from ml_backend.languages import SAMPLED, check_language
+from ml_backend.languages import SAMPLED
 from ml_backend.settings import Retraining
 
 HOOKSPECS = (hooks,)
@@ -85,13 +85,13 @@ def check_config(config: Config) -> None:
 
 @hookimpl
 def check_project(tx: Transaction) -> Iterator[Problem]:
-    from ml_backend.recipes import settled
+    from ml_backend.recipes import check_corpus
 
     binding, settings = binding_of(tx.config), tx.config.settings(Settings).within(tx.config)
-    texts = [binding.item(record).text for record in filter(binding.covers, History(tx).sample_items(SAMPLED))]
+    items = map(binding.item, filter(binding.covers, History(tx).sample_items(SAMPLED)))
     try:
         if not settings.backend_url:
-            check_language(texts, settled(binding.kind.suited(settings)).language)
+            check_corpus(items, binding.kind, settings)
     except InputError as error:
         yield Problem(f"The model cannot be trained. {error}", fatal=False)
 

@@ -5,7 +5,7 @@ import huggingface_hub
 import numpy as np
 import pytest
 from support.crowd import write_jsonl
-from support.extraction import LEXICAL, examples, labelled
+from support.extraction import LEXICAL, MODEL, examples, labelled, notes
 
 from gated import InputError
 from ml_backend import pretrained, syntax
@@ -13,6 +13,7 @@ from ml_backend.encoder import GRAPHS, load_encoder
 from ml_backend.examples import Pair
 from ml_backend.extractor import train
 from ml_backend.languages import check_language, pipeline_for
+from ml_backend.plugins.model import retrain_when_due
 from ml_backend.recipes import settled
 from ml_backend.settings import Recipe
 
@@ -83,13 +84,25 @@ def test_the_language_picks_the_encoder_and_the_pipeline(monkeypatch):
 
 def test_german_is_refused_as_english_and_a_multilingual_model_carries_over_to_chinese(gated, tmp_path):
     german, chinese = (write_jsonl(tmp_path / f"{code}.jsonl", corpus(code)) for code in ("de", "zh"))
-    train = "train", "--labelled", german, "--parser", "none", "-o", (model := tmp_path / "model")
+    train = "train", "--labelled", german, "--parser", "none", "--no-finder", "-o", (model := tmp_path / "model")
     assert "in German" in gated(*train, fails=True).output and not model.exists()
     available(Recipe(language="de"))
     gated(*train, "--language", "de")
     assert "in Chinese" in gated("evaluate", model, chinese, fails=True).output
     gated(*train, "--language", "mul")
     assert json.loads(gated("evaluate", model, chinese, "--json").stdout)["macro_f1"] > 0.9
+
+
+def test_an_encoder_is_loaded_once_whether_or_not_its_name_has_the_revision():
+    assert load_encoder(available(Recipe()).name) is available(Recipe())
+
+
+def test_a_project_is_judged_by_its_items_and_not_by_the_starters_english_gold(make_project):
+    items = [{"text": text} for text in texts("de")]
+    retrain_when_due(project := make_project(items, model__language="de", **MODEL), force=True)
+    assert notes(project)["live"] == 1
+    with pytest.raises(InputError, match="in German"):
+        retrain_when_due(make_project(items, model__language="en", **MODEL), force=True)
 
 
 def test_a_language_is_given_by_its_code(gated, tmp_path):
@@ -130,7 +143,6 @@ def test_a_model_file_asks_for_the_revision_that_it_was_trained_with(gated, tmp_
     monkeypatch.setitem(pretrained.REVISIONS, pretrained.ENGLISH_ENCODER, "f" * 40)  # as in a later release
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)  # as on a new machine
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    load_encoder.cache_clear()
     assert json.loads(gated("evaluate", tmp_path / "model", english, "--json").stdout)["macro_f1"] == 1
     assert set(asked) == {revision}
 
