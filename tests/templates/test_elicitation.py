@@ -103,8 +103,9 @@ def test_nobody_checks_their_own_text(plain):
 def test_nobody_meets_their_own_text_as_gold(plain):
     project = plain(task__variants=1)
     write(project, "writer", "wet soon?")
+    (variant,) = table(project, "variants")
     with project.write() as tx:
-        tx.gold.promote(tx.items.find(table(project, "variants")[0]["id"]), {"verdict": ["fits"]})
+        tx.gold.promote(tx.items.find(variant["id"]), {"verdict": ["fits"]})
     with project.write() as tx:
         for name, offered in {"writer": False, "other": True}.items():
             unseen = tx.gold.unseen(tx.workers.enrol(name).id, "validate")
