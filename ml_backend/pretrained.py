@@ -58,6 +58,8 @@ def find_file(name: str, files: Sequence[str]) -> Path:
             if path.is_file():
                 return path
         raise FileNotFoundError(f"it has none of {', '.join(files)}")
+    if name.startswith((".", "/", "~")):
+        raise FileNotFoundError("there is no such folder")
     from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_cache
 
     model, revision, _ = parts(name)

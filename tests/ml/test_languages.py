@@ -128,6 +128,8 @@ def test_a_moved_encoder_is_read_in_the_form_that_the_model_was_trained_with(tmp
     assert pretrained.pinned(moved, GRAPHS) == (moved, tmp_path / "model.safetensors")
     assert pretrained.find_file(moved, ["tokenizer.json"]) == tmp_path / "tokenizer.json"
     assert pretrained.moved_to("owner/name@1:onnx/model.onnx", str(tmp_path)) == str(tmp_path)
+    with pytest.raises(InputError, match="no such folder"):
+        load_encoder(str(tmp_path / "gone"))
 
 
 def test_a_model_file_asks_for_the_revision_that_it_was_trained_with(gated, tmp_path, monkeypatch):
