@@ -1,7 +1,7 @@
 """Items in and labels out through /v1 of `gated serve`, and what that load costs annotators.
 
-Eight annotators work without think time: alone, beside a program that sends items, alone, beside one that reads all the
-labels again and again, and alone. Each loaded rate is set against the mean of the two around it.
+Eight annotators work without think time: alone, beside a program that reads all the labels again and again, alone,
+beside one that sends items, and alone. Each loaded rate is set against the mean of the two around it.
 """
 
 from __future__ import annotations
@@ -68,7 +68,7 @@ class Pipeline:
 @click.command()
 @click.option("--labels", default=100_000, help="How many items have two votes beforehand.")
 @click.option("--batch", default=10_000, help="Items in a request.")
-@click.option("--seconds", default=15.0, help="The length of each turn of the annotators. 0 leaves them out.")
+@click.option("--seconds", default=30.0, help="The length of each turn of the annotators. 0 leaves them out.")
 def main(labels: int, batch: int, seconds: float) -> None:
     """Print rows a second by the clock and by the gateway's processor time, and annotators' answers a second."""
     with tempfile.TemporaryDirectory() as scratch, running_studio(Path(scratch, "studio")) as studio:
@@ -87,7 +87,7 @@ def main(labels: int, batch: int, seconds: float) -> None:
                 _alone("Labels out, for a second reader", gateway, pipeline.read_all_labels)
                 _alone("Items in", gateway, lambda: sum(pipeline.send_items() for _ in range(max(1, labels // batch))))
                 if seconds:
-                    _beside_annotators(project, records, pipeline, seconds)
+                    _beside_annotators(project, records, pipeline, gateway, seconds)
 
 
 def _vote(project: Project, records: list[Record]) -> None:
@@ -99,17 +99,23 @@ def _vote(project: Project, records: list[Record]) -> None:
                 tx.votes.add(task, voter, tx.config.template.expected(record, stage))
 
 
+def _helpers_seconds(gateway: psutil.Process) -> float:
+    return float(sum(sum(child.cpu_times()[:2]) for child in gateway.children()))
+
+
 def _alone(name: str, gateway: psutil.Process, move: Callable[[], int]) -> None:
     def times() -> tuple[float, float, float]:
         own = sum(gateway.cpu_times()[:2])
-        return time.perf_counter(), own + sum(sum(child.cpu_times()[:2]) for child in gateway.children()), own
+        return time.perf_counter(), own + _helpers_seconds(gateway), own
 
     before, rows = times(), move()
     clock, processor, own = (max(0.01, end - start) for start, end in zip(before, times(), strict=True))
     print(f"| {name} | {rows / clock:,.0f} | {rows / processor:,.0f} | {own / processor:.0%} |")
 
 
-def _beside_annotators(project: Project, records: list[Record], pipeline: Pipeline, seconds: float) -> None:
+def _beside_annotators(
+    project: Project, records: list[Record], pipeline: Pipeline, gateway: psutil.Process, seconds: float
+) -> None:
     known = throughput.answerer(project, records)
 
     def answer(task: Record) -> list[Record]:
@@ -130,13 +136,15 @@ def _beside_annotators(project: Project, records: list[Record], pipeline: Pipeli
             raise click.ClickException(measured.errors[0])
         return len(measured.cycles) / measured.seconds, measured, moved.result() if moved else 0
 
-    print("\n| Annotators beside | Rows a second | Answers a second | Alone | Slowed by | p95 ms |\n|---|" + "--:|" * 5)
+    columns = "Rows a second | Answers a second | Alone | Slowed by | p95 ms | Helpers' share of a core"
+    print(f"\n| Annotators beside | {columns} |\n|---|" + "--:|" * 6)
     turn()
     before = turn()[0]
-    for name, move in (("Items in", pipeline.send_items), ("Labels out", pipeline.read_labels)):
-        (rate, measured, rows), after = turn(move), turn()[0]
+    for name, move in (("Labels out", pipeline.read_labels), ("Items in", pipeline.send_items)):
+        used, (rate, measured, rows) = _helpers_seconds(gateway), turn(move)
+        share, after = (_helpers_seconds(gateway) - used) / measured.seconds, turn()[0]
         alone, before = (before + after) / 2, after
-        figures = f"{rate:.0f} | {alone:.0f} | {1 - rate / alone:.0%} | {measured.milliseconds(95):.0f}"
+        figures = f"{rate:.0f} | {alone:.0f} | {1 - rate / alone:.0%} | {measured.milliseconds(95):.0f} | {share:.0%}"
         print(f"| {name} | {rows:,.0f} | {figures} |")
 
 

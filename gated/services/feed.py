@@ -16,7 +16,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeAlias
 
 import orjson
 
@@ -76,28 +76,52 @@ class Cursor(NamedTuple):
 
 
 class Page(NamedTuple):
-    """Some changes, oldest first, the cursor to go on from, and whether the feed agreed with the export then."""
+    """Some `changes` as a JSON list, oldest first, the cursor to go on from, and whether the feed was up to date."""
 
-    entries: list[Entry]
+    changes: bytes
     cursor: Cursor
     current: bool
 
 
-def changes(project: Project, cursor: Cursor, most: int, catch_up: Callable[[Project], None], *, actor: Actor) -> Page:
+CatchUp: TypeAlias = Callable[[Project], None]
+ReadPage: TypeAlias = Callable[[Project, Cursor, int], Page]
+
+
+def changes(project: Project, cursor: Cursor, most: int, catch_up: CatchUp, read: ReadPage, *, actor: Actor) -> Page:
     """Give the next changes of labels past a cursor.
 
     A stale feed is brought up to date before a reader's first page, and again before their last. If workers answered
     during the second time, what it found is left for the reader's next visit, so that each visit has an end.
 
     :param catch_up: calls `publish_in_turn`.
+    :param read: calls `read_page`, perhaps in another process.
     :raises LostCursorError: if the cursor is another project's, or newer than the backup that the store came from.
     """
     actor.require("viewer")
-    page = _fresh_page(project, cursor, most, catch_up)
-    if page.entries and not cursor.place:
+    page = _fresh_page(project, cursor, most, catch_up, read)
+    if page.cursor.place and not cursor.place:
         with project.write(keeps_labels=True) as tx:
             tx.history.record(actor, "export", "Began to follow the labels through the API.")
     return page
+
+
+def behind(project: Project, cursor: Cursor) -> int:
+    """Give a bound on the number of changes past a cursor, without reading them."""
+    with project.read() as tx:
+        return FeedQueries(tx).last_place() - cursor.place
+
+
+def read_page(project: Project, cursor: Cursor, most: int) -> Page:
+    """Read the changes past a cursor, from the feed as it is."""
+    rows, place, size = [], cursor.place, 0
+    with project.read() as tx:
+        feed = FeedQueries(tx)
+        for place, key, label in feed.after(cursor.place, most):  # noqa: B007
+            rows.append({"id": key, "withdrawn": not label, "label": label and orjson.Fragment(label)})
+            if (size := size + len(label or "")) > PAGE_CHARACTERS:
+                break
+        after = Cursor(place, (place and feed.tag(place)) or "", place < feed.last_place())
+        return Page(orjson.dumps(rows), after, FRESHNESS.get(tx) == "current")
 
 
 def publish(project: Project) -> None:
@@ -157,7 +181,7 @@ def _wait(tx: Transaction) -> float | None:
     return None if pacing.is_large(tx) else min(left, LONGEST_WAIT_SECONDS)
 
 
-def _fresh_page(project: Project, cursor: Cursor, most: int, catch_up: Callable[[Project], None]) -> Page:
+def _fresh_page(project: Project, cursor: Cursor, most: int, catch_up: CatchUp, read: ReadPage) -> Page:
     with project.read() as tx:
         if cursor.place and FeedQueries(tx).tag(cursor.place) != cursor.tag:
             raise LostCursorError(
@@ -165,22 +189,13 @@ def _fresh_page(project: Project, cursor: Cursor, most: int, catch_up: Callable[
                 "Drop the labels that you hold, and read again without a cursor."
             )
         is_due, answers = _wait(tx) is not None, ActivityQueries(tx).last_ids().answers
-        page = _page(tx, cursor, most) if cursor.more or not is_due else None
+    page = read(project, cursor, most) if cursor.more or not is_due else None
     if page and (page.cursor.more or not is_due):
         return page
     catch_up(project)
     with project.read() as tx:
-        return page if page and ActivityQueries(tx).last_ids().answers != answers else _page(tx, cursor, most)
-
-
-def _page(tx: Transaction, cursor: Cursor, most: int) -> Page:
-    feed, entries, place, size = FeedQueries(tx), [], cursor.place, 0
-    for place, key, label in feed.after(cursor.place, most):  # noqa: B007
-        entries.append(Entry(key, label))
-        if (size := size + len(label or "")) > PAGE_CHARACTERS:
-            break
-    after = Cursor(place, (place and feed.tag(place)) or "", place < feed.last_place())
-    return Page(entries, after, FRESHNESS.get(tx) == "current")
+        is_overtaken = ActivityQueries(tx).last_ids().answers != answers
+    return page if page and is_overtaken else read(project, cursor, most)
 
 
 def _differences(project: Project) -> Iterator[list[Entry]]:

@@ -4,9 +4,10 @@ import threading
 from types import SimpleNamespace
 
 import pytest
+from support.crowd import Annotator
 
 from gated.services import pacing
-from gated.web.api import helpers
+from gated.web.api import helpers, labels
 
 
 @pytest.mark.parametrize(("seconds_since_a_worker", "share"), [(0, pacing.SHARE), (60, 1)])
@@ -31,3 +32,13 @@ def test_one_heavy_call_too_many_is_told_to_come_back(program):
     program.get("status", 429)
     assert program.reply.headers["Retry-After"] == "1"
     program.get("study")
+
+
+def test_only_a_long_page_of_current_labels_needs_a_helper(project, program, monkeypatch):
+    monkeypatch.setattr(labels, "SHORT_PAGE", 3)
+    Annotator(project, "ann").run()
+    assert len(program.follow()) == 6
+    program.app.extensions["helpers"]._waiting = threading.Semaphore(0)
+    program.get("labels", 429)
+    assert len(program.get("labels", limit=3)["labels"]) == 3
+    assert program.read_page(1000)["labels"] == []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from typing import Final
 
 import orjson
 from flask import Blueprint
@@ -12,7 +13,10 @@ from gated.models import Record
 from gated.project import Project
 from gated.services import feed, pacing
 from gated.web.api.base import PROJECT, Paged, actor, operation, project
-from gated.web.api.helpers import helpers
+from gated.web.api.helpers import helpers, in_helper
+
+SHORT_PAGE: Final = 100
+"""A longer page is read in a helper, since annotators share the gateway's interpreter."""
 
 blueprint = Blueprint("labels", __name__)
 
@@ -54,11 +58,15 @@ def list_labels(query: LabelQuery) -> bytes:
     you began, or in a large study that is under way, before a recent moment: see `current`. Keep the last `cursor` for
     next time: it does not expire.
     """
-    entries, cursor, current = feed.changes(
-        project(), feed.Cursor.parse(query.cursor), query.limit, _catch_up, actor=actor()
-    )
-    rows = [{"id": key, "withdrawn": not label, "label": label and orjson.Fragment(label)} for key, label in entries]
-    return orjson.dumps({"labels": rows, "cursor": str(cursor), "more": cursor.more, "current": current})
+    page = feed.changes(project(), feed.Cursor.parse(query.cursor), query.limit, _catch_up, _read, actor=actor())
+    paging = {"cursor": str(page.cursor), "more": page.cursor.more, "current": page.current}
+    return orjson.dumps({"labels": orjson.Fragment(page.changes), **paging})
+
+
+def _read(one: Project, cursor: feed.Cursor, most: int) -> feed.Page:
+    if min(most, feed.behind(one, cursor)) <= SHORT_PAGE:
+        return feed.read_page(one, cursor, most)
+    return in_helper(feed.read_page, one, cursor, most)
 
 
 def _catch_up(stale: Project) -> None:
