@@ -73,7 +73,10 @@ def find_header(path: Path, known: Sequence[str], columns: Mapping[str, str]) ->
 
 
 def read_table(path: Path, known: Sequence[str], columns: Mapping[str, str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Give each row that is not empty, with the line on which it starts. Cells are text."""
+    """Give each row that is not empty, with the line on which it starts. Cells are text.
+
+    If no column is looked for, the first row is the header.
+    """
     if path.suffix.lower() in SPREADSHEETS:
         sheet = list(enumerate(read_sheet(path), 1))
         header = _best_header(path, ((n, cells, ",") for n, cells in sheet[:HEADER_WITHIN]), known, columns)
@@ -113,7 +116,7 @@ def _best_header(
 
     line, cells, delimiter = best = max(filled, key=fit)
     found = ", ".join([cell.strip()[:40] for cell in cells if cell.strip()][:COLUMNS_SHOWN])
-    if not fit(best)[0]:
+    if ours and not fit(best)[0]:
         sought = ", ".join([*dict.fromkeys(known)][:6])
         mend = advice(command="with --column FIELD=COLUMN", console="under Columns")
         raise InputError(

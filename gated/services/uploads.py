@@ -7,6 +7,7 @@ import re
 import secrets
 import shutil
 import time
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +18,8 @@ from werkzeug.utils import secure_filename
 
 from gated.config.folder import STORE_FOLDER
 from gated.errors import GatedError, InputError
-from gated.files.rows import parse_rows
+from gated.files.rows import parse_rows, read_rows
+from gated.files.tables import spelling
 from gated.models import ImportRequest, Record
 from gated.plugins.state import StateMap
 from gated.project import Project
@@ -29,6 +31,10 @@ from gated.store.database import fingerprint
 QUICK_BYTES: Final = 1_000_000
 """A larger file is previewed by a job, so that it holds up no annotator."""
 KEPT_UPLOADS: Final = 5
+ROWS_TRIED: Final = 50
+HEADING: Final = re.compile(r"\w[\w -]{0,29}")
+"""What can be taken for a column's name. Anything else is likelier the first text of a file with no header."""
+
 TOKEN: Final = re.compile(r"\d+-[0-9a-f]+")
 
 _COLUMNS: Final = StateMap("console", dict[str, str])
@@ -130,6 +136,29 @@ def remembered_columns(project: Project, path: Path, kind: str) -> dict[str, str
     except InputError:
         return {}
     return {} if first is None or isinstance(first.fields, ValueError) else columns
+
+
+def text_column(project: Project, path: Path) -> str | None:
+    """Propose the column with the most text, for a table of items that cannot be read for want of one called `text`."""
+    template = project.config.template
+    is_quick = path.suffix.lower() in (".csv", ".tsv") or path.stat().st_size <= QUICK_BYTES
+
+    def gives_items(columns: Mapping[str, str]) -> bool:
+        with suppress(InputError):
+            return any(parse_rows(itertools.islice(template.read(path, columns), ROWS_TRIED), template.parse))
+        return False
+
+    if "text" not in template.columns or not is_quick or gives_items({}):
+        return None
+    letters = Counter[str]()
+    with suppress(InputError):
+        for row in itertools.islice(read_rows(path, ()), ROWS_TRIED):
+            cells = row.fields.items() if isinstance(row.fields, dict) else ()
+            letters.update({name: sum(map(str.isalpha, cell)) for name, cell in cells if isinstance(cell, str)})
+    if not letters or "text" in map(spelling, letters):
+        return None
+    name = max(letters, key=letters.__getitem__)
+    return name if HEADING.fullmatch(name) and gives_items({"text": name}) else None
 
 
 def by_file_name(project: Project, message: str) -> str:

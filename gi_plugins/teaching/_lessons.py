@@ -28,12 +28,16 @@ LABELS_PER_PAGE: Final = 2
 
 
 class Page(Section):
-    """A page shows its text and the definitions of its `labels`, which its practice then adds to the options."""
+    """A page shows its text and the definitions of its `labels`, which its practice then adds to the options.
+
+    With `catch_up`, those who have finished the tutorial take any of its practice that they have not.
+    """
 
     title: str
     text: str = ""
     labels: list[str] = Field(default_factory=list)
     stages: list[str] = Field(default_factory=list)
+    catch_up: bool = False
     practice: list[Record] = Field(default_factory=list)
 
 
@@ -43,13 +47,17 @@ class Tutorial(Section):
 
 @dataclass(frozen=True)
 class Lesson:
-    """A page, or a practice question if it has a `record`. `key` stays the same while its content does."""
+    """A page, or a practice question if it has a `record`. `key` stays the same while its content does.
+
+    Practice that workers catch up on names the page that is its `introduction`.
+    """
 
     key: str
     title: str = ""
     text: str = ""
     record: Record | None = None
     options: Sequence[str] = ()
+    introduction: Lesson | None = None
 
 
 def lessons(config: Config) -> dict[str, list[Lesson]]:
@@ -86,7 +94,7 @@ def _stage_lessons(config: Config, stage: Stage, every_page: Sequence[Page]) -> 
     for page in pages:
         known.update(page.labels)
         text = f"{page.text.strip()}\n\n{definitions(stage.among(page.labels))}".strip()
-        yield Lesson(_key([page.title, text]), page.title, text)
+        yield (reading := Lesson(_key([page.title, text]), page.title, text))
         for number, fields in enumerate(page.practice, 1):
             try:
                 record = config.template.parse_gold(fields)
@@ -96,9 +104,10 @@ def _stage_lessons(config: Config, stage: Stage, every_page: Sequence[Page]) -> 
                 offered = known | stage.shape.labels(expected)  # its own answer, even if a later page teaches that
                 options = [name for name in stage.names if name in offered or not page.labels]
                 yield Lesson(
-                    _key([stage.name, config.template.content(record), options]),
+                    _key([stage.name, config.template.content(record), [] if page.catch_up else options]),
                     record=record,
                     options=options,
+                    introduction=reading if page.catch_up else None,
                 )
 
 

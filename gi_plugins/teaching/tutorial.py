@@ -1,9 +1,13 @@
-"""Phase I of Liu et al. 2016: definitions in small pages, and practice that must be corrected."""
+"""Phase I of Liu et al. 2016: definitions in small pages, and practice that must be corrected.
+
+Those who have finished come back only for new practice on a page that is marked `catch_up`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from gated import (
     Answer,
@@ -27,13 +31,17 @@ from gated import (
 )
 from gi_plugins.hooks import prerequisites
 from gi_plugins.teaching._feedback import review_practice
-from gi_plugins.teaching._lessons import lessons
+from gi_plugins.teaching._lessons import Lesson, lessons
 
 PHASE = "teaching"
 OFF_IN = ("shortcut",)
 HOOKSPECS = (prerequisites,)
 SETTINGS_CARD = SettingsCard(page="tutorial")
 ROLE = "tutorial"
+CATCH_UP = "catch_up"
+"""The role of steps after the tutorial is finished. They are no part of the training that is paid for."""
+
+ROLES = (ROLE, CATCH_UP)
 
 
 class Settings(PluginSettings):
@@ -51,10 +59,10 @@ class Progress(WorkerState, name="tutorial"):
 @hookimpl
 def next_step(turn: Turn) -> Offer | None:
     progress = Progress.of(turn.worker)
-    if turn.stage.name in progress.finished:
-        return None
     practice, done = turn.settings(Settings).practice, progress.done.split()
     course = [lesson for lesson in turn.config.derived(lessons)[turn.stage.name] if practice or not lesson.record]
+    if turn.stage.name in progress.finished:
+        return _catch_up(course, done)
     left = [lesson for lesson in course if lesson.key not in done]
     if not left:
         progress.finished.append(turn.stage.name)
@@ -66,26 +74,26 @@ def next_step(turn: Turn) -> Offer | None:
 
 @hookimpl
 def describe_progress(step: Assignment) -> str | None:
-    if step.role != ROLE:
+    if step.role not in ROLES:
         return None
     return gettext("Tutorial · step {step} of {steps}", step=step.note["number"], steps=step.note["of"])
 
 
 @hookimpl
 def review_answer(turn: Turn, step: Assignment, value: Answer) -> Review | None:
-    return review_practice(turn, step, value, ROLE)
+    return review_practice(turn, step, value, step.role) if step.role in ROLES else None
 
 
 @hookimpl
 def refuse_skip(step: Assignment) -> str | None:
-    if step.role != ROLE:
+    if step.role not in ROLES:
         return None
     return gettext("Practice questions cannot be skipped. A wrong answer costs you nothing.")
 
 
 @hookimpl
 def answer_accepted(turn: Turn, step: Assignment) -> None:
-    if step.role == ROLE:
+    if step.role in ROLES:
         Progress.of(turn.worker).done += f" {step.note['key']}"
 
 
@@ -120,3 +128,15 @@ def check_project(tx: Transaction) -> Iterator[Problem]:
 @hookimpl
 def own_items(config: Config) -> list[Record]:
     return [lesson.record for course in config.derived(lessons).values() for lesson in course if lesson.record]
+
+
+def _catch_up(course: Sequence[Lesson], done: Sequence[str]) -> Offer | None:
+    """Offer the next practice of a `catch_up` page that is not done. The page comes before each new lot."""
+    for page, own in groupby(course, lambda lesson: lesson.introduction):
+        if page and (left := [lesson for lesson in own if lesson.key not in done]):
+            page = replace(page, key=f"{page.key}-{left[-1].key}")
+            taken = len(done) - done.index(page.key) if page.key in done else 0
+            lesson = left[0] if taken else page
+            note = {"key": lesson.key, "number": taken + 1, "of": max(taken, 1) + len(left)}
+            return Offer(CATCH_UP, lesson.title, lesson.text, lesson.record, options=lesson.options, note=note)
+    return None

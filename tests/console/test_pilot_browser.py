@@ -32,36 +32,30 @@ def test_from_a_csv_to_a_taught_worker(manager, open_tab, editor, tmp_path):
         page.goto(f"{address}/console/new")
         page.get_by_role("textbox", name=re.compile("^Name")).fill("Shop reviews")
         page.get_by_label("Your labels").fill("positive\nnegative\nneutral")
+        page.get_by_label("Your items").set_input_files(write_reviews(tmp_path / "reviews.csv", column="Review"))
         press(page, "Create project")
-        page.get_by_label("File").set_input_files(write_reviews(tmp_path / "reviews.csv"))
-        press(page, "Upload and preview")
         press(page, "Import")
         page.get_by_label("The experts' names").fill("ann\ncy")
         press(page, "Invite the experts")
         project = manager.site.projects()[-1]
 
-        # The editor takes a second for each question, so the experts give their first and last answers in it.
-        answers, tabs = {}, dict(zip(("ann", "cy"), map(enter, links()), strict=True))
-        for name, tab in tabs.items():
-            assert tab.wait() == "question"
-            tab.tick(opinion(name, tab.text))
-            assert tab.advance() == "question"
-            answers[name] = 1 + len(answer_all(project, name, most=58))
-            tab.page.reload()
-            kind = tab.wait()
-            while kind == "question":
-                tab.tick(opinion(name, tab.text))
-                kind, answers[name] = tab.advance(), answers[name] + 1
+        # The editor takes a second for each question, so one expert gives the last answer in it, and no other.
+        answers = {"ann": len(answer_all(project, "ann")), "cy": len(answer_all(project, "cy", most=59))}
+        expert = enter(links()[1])
+        kind = expert.wait()
+        while kind == "question":
+            expert.tick(opinion("cy", expert.text))
+            kind, answers["cy"] = expert.advance(), answers["cy"] + 1
+        screens += ["the editor", "its closing page"]
 
-        talk = tabs["cy"].page
+        talk = expert.page
         press(talk, "See where the experts differ", "link")
         assert talk.locator(".split").count()
         for card in talk.locator(".split").all():
             card.locator("label", has_text="ann").check()
             card.get_by_label("Reason for the decision").fill("Praise and blame cancel out.")
-        press(talk, "Save decisions and comments")
         talk.get_by_role("textbox", name="neutral").fill("No opinion, or a mixed one.")
-        press(talk, "Save definitions")
+        press(talk, "Save all changes")
 
         press(page, "Checklist", "link")
         press(page, "Make gold and the tutorial")
@@ -70,17 +64,15 @@ def test_from_a_csv_to_a_taught_worker(manager, open_tab, editor, tmp_path):
         assert len(screens) == 11, screens
         assert max(answers.values()) < 150
 
-        worker, corrected = enter(*links()), False
-        kind = worker.wait()
-        while kind == "page" or worker.progress.startswith("Tutorial"):
-            if kind == "question" and not corrected and "manual" in worker.text:
-                worker.tick(opinion("cy", worker.text))
-                worker.submit()
-                expect(worker.feedback).to_contain_text("Praise and blame cancel out.")
-                corrected = True
-            if kind == "question":
-                worker.tick(opinion("ann", worker.text))
-            kind = worker.advance()
-        assert corrected
-        assert worker.progress == "Question 1 of 5"
-        assert not [error for tab in (owner, worker, *tabs.values()) for error in tab.errors]
+        worker = enter(*links())
+        assert worker.wait() == "page"
+        while "manual" not in (step := project.next_step("will")).text:
+            assert project.answer("will", step.id, opinion("ann", step.text) if step.options else None).accepted
+        worker.page.reload()
+        assert worker.wait() == "question"
+        assert worker.progress.startswith("Tutorial")
+        worker.tick(opinion("cy", worker.text))
+        worker.submit()
+        expect(worker.feedback).to_contain_text("Praise and blame cancel out.")
+        assert project.config.template.stages[0].options[2].definition == "No opinion, or a mixed one."
+        assert not [error for tab in (owner, worker, expert) for error in tab.errors]

@@ -1,6 +1,7 @@
 """The pilot's pages, as a manager and as the experts use them."""
 
 import html
+import io
 import re
 import time
 from urllib.parse import urlsplit
@@ -67,8 +68,10 @@ def test_experts_comment_decide_and_mend_without_overwriting_each_other(manager)
     assert "changed elsewhere" in page
     assert "It is blame." in page
 
-    ann.post("pilot/disagreements/definitions", anns | {"definition.neutral": "No opinion, or a mixed one."})
-    page = cy.post("pilot/disagreements/definitions", cy.form("pilot") | {"definition.negative": "Mostly blame."})
+    ann.post("pilot/definitions", anns | {"definition.neutral": "No opinion, or a mixed one."})
+    both_at_once = {"definition.negative": "Mostly blame.", f"comment.{others[0][0]}": "See the definition."}
+    page = cy.post("pilot/disagreements", cy.form("pilot/disagreements") | both_at_once)
+    assert "The definitions are saved." in page and "Comments saved: 1." in page
     assert [one.definition for one in manager.project.config.template.stages[0].options] == [
         "",
         "Mostly blame.",
@@ -99,3 +102,21 @@ def test_the_checklist_tells_only_managers_what_the_settings_lack(manager):
     page = as_expert(manager, "ann").get("pilot")
     assert "A manager has something to mend first." in page
     assert "needs 500" not in page
+
+
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [
+        ("\ufeffDate;Guest;Review\r\n1/5/26;Ann Lee;The pool was cold, and so was the soup\r\n", "Review"),
+        ("id,Comment\n1,\n2,Fine\n", "Comment"),
+        ("id,text,note\n1,Fine,A much longer note than the text\n", None),
+        ("The pool was cold.\nThe soup was too.\n", None),
+    ],
+)
+def test_a_new_project_takes_its_file_and_proposes_the_column_with_the_text(manage, make_project, content, column):
+    manager = manage(make_project(items=0).path)
+    form = manager.form("/console/new") | {"title": "Hotel", "names": "good, bad"}
+    page = manager.post("/console/new", form | {"items": (io.BytesIO(content.encode()), "Hotel reviews.csv")})
+    assert "Nothing is imported yet" in page
+    assert re.findall("The text is taken from the column “(.*)”", page) == [column] * bool(column)
+    assert f'name="column.text" value="{column or ""}"' in page

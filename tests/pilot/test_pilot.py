@@ -172,6 +172,40 @@ def test_an_absent_expert_is_waited_for_until_the_manager_goes_on(shop):
         teaching.finish(project, actor=MANAGER)
     made = teaching.finish(project, early=True, actor=MANAGER)
     assert made.gold + made.practice == len(table(project, "labels")) == 20
+    assert "only one expert answered them: 16." in made.describe()
+    assert len(reporting.cases(project, actor=Actor("bo", "expert"))) == 20  # the rest may yet be asked
+
+
+def test_an_expert_who_began_and_was_revoked_holds_no_item_back(shop):
+    project = shop("ann bo", answered=False, pilot__size=15)
+    asked = answer_all(project, "ann")
+    answer_all(project, "bo", most=3)
+    revoke(project, "bo")
+    made = teaching.finish(project, actor=MANAGER)
+    assert made.gold + made.practice == len(table(project, "labels")) == len(asked)
+
+
+def test_an_answer_that_nobody_weighed_opens_a_decided_item_again(shop, gated):
+    project = shop("ann bo cy", answered=False)
+    answer_all(project, "ann", lambda step: ["positive"], most=2)
+    keys = [case.question.record["id"] for case in cases(project)]
+    for key in keys:
+        gated("pilot", "decide", project.path, key, "neutral", "--as", "ann")
+    answer_all(project, "bo", lambda step: ["positive"], most=1)
+    answer_all(project, "bo", lambda step: ["negative"], most=1)
+    assert [case.status for case in cases(project)] == ["decided", "split"]
+    assert [row["id"] for row in table(project, "labels")] == keys[:1]
+    assert "replaces the decision by ann: neutral" in gated("pilot", "decide", project.path, keys[0], "positive").output
+
+
+def test_a_pilot_that_took_the_whole_corpus_says_so_and_can_be_closed_again(shop):
+    project = finished(shop("ann bo", items=7))
+    deciding.extend(project, 5, actor=MANAGER)
+    assert not answer_all(project, "ann")
+    assert teaching.finish(project, actor=MANAGER).gold == 0
+    shown = reporting.summary(project, actor=MANAGER)
+    assert shown["state"] == "finished"
+    assert "nothing to do" in shown["checklist"][-1]["about"]
 
 
 def test_more_items_add_to_what_was_made(shop):
@@ -298,6 +332,18 @@ def test_what_the_crowd_misreads_becomes_practice(shop, gated):
     assert any("A question is no opinion." in words for words in work(project, "newcomer", misreading, count=1))
     with pytest.raises(InputError, match="practice already"):
         misreadings.practise(project, rows[0]["key"], actor=MANAGER)
+
+    assert work(project, "w0", misreading, count=2) == ["A question is no opinion. The right answer is “neutral”."]
+    assert not work(project, "w0", misreading, count=2) + work(project, "newcomer", misreading, count=2)
+    misreadings.practise(project, rows[1]["key"], "Nor is this.", actor=MANAGER)
+    steps = [project.next_step("w0")]
+    while (step := steps[-1]).progress.startswith("Tutorial"):
+        project.answer("w0", step.id, None if step.kind == "page" else opinion("ann", step.text))
+        steps.append(project.next_step("w0"))
+    assert [(step.kind, step.progress) for step in steps[:-1]] == [
+        ("page", "Tutorial · step 1 of 2"),
+        ("question", "Tutorial · step 2 of 2"),
+    ]
 
 
 def test_the_last_gold_is_not_given_up_for_practice(shop):

@@ -54,9 +54,9 @@ def reviews(seed=0):
 TRUTH = {row["text"]: row["truth"] for row in reviews()}
 
 
-def write_reviews(path, count=None):
+def write_reviews(path, count=None, column="text"):
     with path.open("w", newline="") as file:
-        csv.writer(file).writerows([("id", "text"), *((row["id"], row["text"]) for row in reviews()[:count])])
+        csv.writer(file).writerows([("id", column), *((row["id"], row["text"]) for row in reviews()[:count])])
     return path
 
 

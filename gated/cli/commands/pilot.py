@@ -119,7 +119,7 @@ def decide(
     folder: Path, key: str, answer: str | None, like: str | None, reason: str | None, unclear: bool, expert: str | None
 ) -> None:
     """Give an item its answer, such as `positive`, `lived_in|travel`, `none` or JSON. It becomes practice."""
-    from gated.services.pilot import deciding
+    from gated.services.pilot import deciding, reporting
 
     if (answer is None) == (like is None):
         raise click.UsageError("Give either an ANSWER or --like EXPERT.")
@@ -130,12 +130,15 @@ def decide(
         if like is not None and not (voter and voter.id in case.answers):
             raise click.ClickException(f"No expert called {like!r} has answered {key}.")
         value = case.answers[voter.id] if voter else deciding.read_answer(case.question, answer or "")
+        (before,) = (row for row in reporting.cases(project, actor=actor) if row["id"] == case.question.record["id"])
         deciding.remark(project, [deciding.Remark(case.item, "", value, reason, not unclear)], actor=actor)
         explanation = _case(project, actor, key).entry.explanation
     told = (
         "It teaches nobody." if unclear else f"Workers will read: {explanation}" if explanation else "It has no reason."
     )
     click.echo(_printable(f"{key} is decided. {told}"))
+    if before["decided_by"]:
+        click.echo(_printable(f"That replaces the decision by {before['decided_by']}: {before['decision']}."))
 
 
 @command.command("define")

@@ -12,7 +12,6 @@ from gated.services.authoring import tutorial
 from gated.services.pilot import teaching
 from gated.services.pilot.records import PilotCase, PilotRecords
 from gated.store.gold_entries import GoldEntryQueries
-from gated.store.totals import TotalQueries
 
 NAMES_SHOWN: Final = 8
 
@@ -36,7 +35,7 @@ def checklist(tx: Transaction, actor: Actor) -> list[Check]:
 
 
 def _preparing(tx: Transaction, pilot: PilotRecords) -> Iterator[Check]:
-    items = TotalQueries(tx).items()
+    items = pilot.corpus_size()
     about = f"Items so far: {items:,}." if items else "Upload a file with an item in each row."
     yield Check("items", "Load the items", bool(items), about)
     options = pilot.options() or [one for stage in tx.config.stages.values() for one in stage.options]
@@ -68,6 +67,8 @@ def _teaching(tx: Transaction, pilot: PilotRecords, cases: Sequence[PilotCase], 
     is_made = pilot.phase.name == "finished" or (pilot.phase.name == "new" and bool(gold))
     about = f"The project has {len(gold):,} gold of its own, and {len(practice):,} practice questions."
     about = about if is_made else "What they agreed on will check workers, and what they argued over will teach them."
+    if alone := sum(case.status == "waiting" and bool(case.answers) for case in cases):
+        about += f" Items that wait for a second expert's answer: {alone:,}."
     yield Check("teaching", "Make gold and a tutorial", is_made, about)
 
     pools = (tx.gold.pool(name).values() for name in tx.config.stages)
@@ -91,7 +92,9 @@ def _teaching(tx: Transaction, pilot: PilotRecords, cases: Sequence[PilotCase], 
     workers = len(tx.workers.all())
     faults = [problem.message for found in tx.hook.check_project(tx=tx) for problem in found if problem.fatal]
     about = f"Workers so far: {workers:,}." if workers else "They take the tutorial, and then start work."
-    if faults and is_made:
+    if cases and sum(case.answer is not None for case in cases) >= pilot.corpus_size():
+        about = "The experts have labelled every item. Load more, or workers will have nothing to do."
+    elif faults and is_made:
         about = " ".join(faults) if actor.role == "manager" else "A manager has something to mend first."
     yield Check("workers", "Invite the first worker", bool(workers) and not faults, about)
 

@@ -62,10 +62,10 @@ def extend(project: Project, count: int, *, actor: Actor) -> None:
 
 
 def visible(tx: Transaction, actor: Actor) -> list[PilotCase]:
-    """List the cases that someone may see. Until the pilot is finished, an expert sees only those they answered."""
+    """List the cases that someone may see. An expert sees none that they may yet be asked."""
     actor.require("expert", "viewer")
     pilot, signed = PilotRecords(tx), signature(tx, actor)
-    is_blind = actor.role == "expert" and pilot.phase.name != "finished"
+    is_blind = actor.role == "expert"
     return [case for case in pilot.cases() if not (is_blind and (isinstance(signed, str) or case.awaits(signed)))]
 
 

@@ -91,7 +91,7 @@ def practise(project: Project, key: str, explanation: str | None = None, *, acto
                 why = shortage if actor.role == "manager" else "Too little would be left to check workers."
                 raise InputError(f"This gold cannot be spared for practice. {why}")
         pages = tutorial.pages(project.config)
-        teaching.add_practice(project.config, pages, teaching.MISREAD, [record])
+        teaching.add_practice(project.config, pages, teaching.MISREAD, [record], catch_up=True)
         files[TUTORIAL_FILE] = tutorial.written(files[TUTORIAL_FILE], pages)
         if gold.pop(digest, None):
             files.set_gold(gold.values())
@@ -105,7 +105,7 @@ def practise(project: Project, key: str, explanation: str | None = None, *, acto
                 case.entry.used, case.entry.explanation = "practice", record.get("explanation") or ""
                 PilotRecords(tx).save(case)
     figures.note_gold_change(project)
-    return "It is now practice for everyone who takes the tutorial" + (", and no longer gold." if in_use else ".")
+    return "It is now practice, for newcomers and for those at work" + (", and no longer gold." if in_use else ".")
 
 
 def _on_gold(tx: Transaction) -> Iterator[Misreading]:

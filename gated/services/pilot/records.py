@@ -194,6 +194,10 @@ class PilotRecords:
         """Name where the project's gold comes from: `starter`, `file` or `promoted`."""
         return {origin for origin, count in TotalQueries(self._tx).gold_by_origin().items() if count}
 
+    def corpus_size(self) -> int:
+        """Count the items that the sample is picked from."""
+        return TotalQueries(self._tx).items()
+
     def items(self, numbers: Sequence[int]) -> list[StoredItem]:
         """Read those of some items that are still in the corpus."""
         return PilotQueries(self._tx).items(numbers)
@@ -212,8 +216,14 @@ class PilotRecords:
         ENTRIES.set(self._tx, item.item, Entry(item.digest, place))
 
     def answer(self, case: PilotCase, expert: int, value: Answer) -> None:
-        """Keep an expert's answer, or raise InputError if it is no label. The first one opens the pilot."""
+        """Keep an expert's answer, or raise InputError if it is no label. The first one opens the pilot.
+
+        An answer that nobody had given when the item was decided opens it again, so that someone weighs it.
+        """
         case.answered(value)
+        weighed = (case.decided, *case.answers.values())
+        if case.decided is not None and not any(case.question.stage.shape.agree(value, one) for one in weighed):
+            case.entry.decision = None
         case.entry.answers[expert] = self.given(value)
         if case.answer is None and not case.is_split:  # these explained an answer that no longer stands
             case.entry.explanation = case.entry.draft = ""

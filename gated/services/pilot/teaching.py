@@ -45,15 +45,20 @@ SPARE: Final = 3
 
 
 class Made(NamedTuple):
-    """How much `gold` and `practice` finishing made, and what became of any starter gold, in words."""
+    """How much `gold` and `practice` finishing made, and what became of any starter gold, in words.
+
+    So many items are `left` out for want of a second answer.
+    """
 
     gold: int
     practice: int
+    left: int = 0
     starters: str = ""
 
     def describe(self) -> str:
         """Tell the manager."""
-        return f"Made {self.gold:,} gold, and {self.practice:,} practice questions. {self.starters}".strip()
+        left = f" Left out, since only one expert answered them: {self.left:,}." * bool(self.left)
+        return f"Made {self.gold:,} gold, and {self.practice:,} practice questions.{left} {self.starters}".strip()
 
 
 def unfinished(pilot: PilotRecords, cases: Sequence[PilotCase]) -> list[str]:
@@ -68,7 +73,8 @@ def unfinished(pilot: PilotRecords, cases: Sequence[PilotCase]) -> list[str]:
 def finish(project: Project, *, early: bool = False, actor: Actor) -> Made:
     """Make gold and a tutorial of the pilot's items, in the place of any starter's, and ask the experts no more.
 
-    :param early: do so although some expert has more to answer. An item still takes two experts, if two took part.
+    :param early: do so although some expert has more to answer. An item still takes two experts, if two took part
+        who are not revoked.
     :raises InputError: while any split is undecided.
     """
     actor.require()
@@ -76,9 +82,11 @@ def finish(project: Project, *, early: bool = False, actor: Actor) -> Made:
     with project.write() as tx:  # from here on no answer or decision changes
         before, cases = (pilot := PilotRecords(tx)).phase, pilot.cases()
         _require_ready(pilot, cases, early)
-        pilot.advance(name="finished", quorum=min(QUORUM, len({expert for case in cases for expert in case.answers})))
-        new = [case for case in pilot.cases() if not case.entry.used and case.answer is not None]
-        if not new:
+        took_part = sum(any(expert.id in case.answers for case in cases) for expert in pilot.experts)
+        pilot.advance(name="finished", quorum=max(1, min(QUORUM, took_part)))
+        unused = [case for case in pilot.cases() if not case.entry.used]
+        new = [case for case in unused if case.answer is not None]
+        if not new and (before.name == "finished" or len(unused) == len(cases)):
             raise InputError("The pilot has no new item that the experts agree on or decided, so nothing was made.")
     try:
         with editing(project, actor=actor) as files:
@@ -89,14 +97,16 @@ def finish(project: Project, *, early: bool = False, actor: Actor) -> Made:
         raise
     with project.write() as tx:
         pilot = PilotRecords(tx)
-        for case in filter(None, (pilot.case(one.item) for one in new)):
-            pilot.save(case)
+        for case in filter(None, (pilot.case(one.item) for one in unused)):
+            pilot.save(case)  # its label follows the quorum, which is now fixed
+            if case.answer is None:
+                continue
             case.entry.used = "gold" if case.item in gold else "practice" if case.item in practice else "label"
             pilot.save(case)
             for item in CorpusQueries(tx).duplicates(case.item) if case.item in gold else ():
                 tx.items.adjudicate(item, tx.config.template.verdict(example(case)), "gold")  # so it follows an edit
         figures.note_adjudication(tx)
-        made = Made(len(gold), len(practice))
+        made = Made(len(gold), len(practice), sum(bool(case.answers) for case in unused if case.answer is None))
         tx.history.record(actor, KIND, f"Finished the pilot. {made.describe()}")
     return made._replace(starters=_drop_starters(project, actor))
 
@@ -109,12 +119,18 @@ def example(case: PilotCase) -> Record:
     return record | ({"explanation": case.entry.explanation} if case.entry.explanation else {})
 
 
-def add_practice(config: Config, pages: list[Record], words: tuple[str, str], records: Iterable[Record]) -> None:
-    """Add practice questions to the page with this title and text, which is made if there is none."""
+def add_practice(
+    config: Config, pages: list[Record], words: tuple[str, str], records: Iterable[Record], catch_up: bool = False
+) -> None:
+    """Add practice questions to the page with this title and text, which is made if there is none.
+
+    :param catch_up: have those who have finished the tutorial take the page's practice too.
+    """
     if questions := [{name: value for name, value in one.items() if _fits_toml(value)} for one in records]:
         title, text = _translated(config, words)
         if not (page := next((page for page in pages if page.get("title") == title), None)):
             pages.append(page := {"title": title, "text": text})
+        page |= {"catch_up": True} if catch_up else {}
         page["practice"] = [*page.get("practice", []), *questions]
 
 

@@ -9,8 +9,10 @@ from typing import Final
 from flask import request
 from flask.typing import ResponseReturnValue
 from flask_wtf.file import FileField, FileRequired
+from werkzeug.datastructures import FileStorage
 
 from gated.errors import GatedError, InputError
+from gated.project import Project
 from gated.services import adjudication, corpus, questions, runs, uploads
 from gated.services.importing import PLANNED, importers
 from gated.services.uploads import Upload
@@ -50,9 +52,19 @@ def index() -> str:
 
 @action(blueprint, "/upload", index)
 def upload() -> Done:
-    file, kind = read(UploadForm).file.data, _kind()
-    path = uploads.keep(project(), file.filename or "", file.stream, actor=actor())
-    return _to_preview(Upload(project(), path, kind, uploads.remembered_columns(project(), path, kind), False))
+    return take(project(), read(UploadForm).file.data, _kind(), _then())
+
+
+def take(own: Project, file: FileStorage, kind: str, then: str | None) -> Done:
+    """Keep an uploaded file, and lead to its preview. `then` names the page to go to after the import."""
+    path = uploads.keep(own, file.filename or "", file.stream, actor=actor())
+    columns, told = uploads.remembered_columns(own, path, kind), ""
+    if not columns and kind == "items" and (name := uploads.text_column(own, path)):
+        columns, told = (
+            {"text": name},
+            f"The text is taken from the column “{name}”. You can change that under Columns.",
+        )
+    return _to_preview(Upload(own, path, kind, columns, False), then)._replace(message=told)
 
 
 @blueprint.get("/example")
@@ -91,7 +103,7 @@ def bring_in() -> Done:
     waiting = _as_asked(path)
     uploads.remember_columns(waiting)
     if typed("only") == "preview":
-        return _to_preview(waiting)
+        return _to_preview(waiting, _then())
     if typed("seal") and typed("seal") != waiting.seal():
         raise InputError("Nothing was imported, since the choices or the project changed. Check the new preview.")
     waiting.start_import(actor=actor())
@@ -135,10 +147,15 @@ def _as_asked(path: Path) -> Upload:
     return Upload(project(), path, _kind(), columns, request.values.get("replace") == "true")
 
 
-def _to_preview(waiting: Upload) -> Done:
+def _to_preview(waiting: Upload, then: str | None) -> Done:
     choices = {COLUMN + field: column for field, column in waiting.columns.items()}
     choices |= {"replace": "true"} if waiting.replace else {}
-    return Done("", url("corpus.preview", upload=waiting.token, kind=waiting.kind, then=_then(), **choices))
+    return Done(
+        "",
+        url(
+            "corpus.preview", project=waiting.project.id, upload=waiting.token, kind=waiting.kind, then=then, **choices
+        ),
+    )
 
 
 def _then() -> str | None:

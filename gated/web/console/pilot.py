@@ -95,7 +95,7 @@ def more() -> Done:
 @allow("expert")
 @action(blueprint, "/definitions", index)
 def define() -> Done:
-    return _define()
+    return _saved(_define())
 
 
 @allow("expert", "viewer")
@@ -118,13 +118,8 @@ def disagreements() -> str:
 def decide() -> Done:
     with project().read() as tx:
         cases = deciding.visible(tx, actor())
-    return _remarked([_remark(case, _chosen(case)) for case in cases if f"comment.{case.item}" in request.form])
-
-
-@allow("expert")
-@action(blueprint, "/disagreements/definitions", disagreements)
-def redefine() -> Done:
-    return _define()
+    remarks = [_remark(case, _chosen(case)) for case in cases if f"comment.{case.item}" in request.form]
+    return _saved(_define(), _remarked(remarks))
 
 
 @allow("expert", "viewer")
@@ -143,7 +138,7 @@ def decide_one(item: int) -> Done:
         one = _case(tx, item)
     question, is_comment = one.question, typed("only") == "comment"
     answer = None if is_comment else ItemView(question.template, question.answered(editor.sent())).known
-    return _remarked([_remark(one, answer)])._replace(to=None if answer is None else url("pilot.disagreements"))
+    return _saved(_remarked([_remark(one, answer)]))._replace(to=None if answer is None else url("pilot.disagreements"))
 
 
 @allow("expert", "viewer")
@@ -193,7 +188,7 @@ def practise() -> Done:
 @allow("expert")
 @action(blueprint, "/misread/definitions", misread)
 def clarify() -> Done:
-    return _define()
+    return _saved(_define())
 
 
 def _page(tx: Transaction, name: str, **context: Any) -> str:
@@ -242,21 +237,25 @@ def _remark(case: PilotCase, answer: Answer) -> Remark:
     return Remark(case.item, comment, answer, reason, typed(f"unclear.{case.item}") != "true")
 
 
-def _remarked(remarks: list[Remark]) -> Done:
+def _remarked(remarks: list[Remark]) -> str:
     if not (remarks := [one for one in remarks if one.comment or one.answer is not None]):
-        return Done("Nothing was changed.")
+        return ""
     deciding.remark(project(), remarks, actor=actor())
     decided, comments = sum(one.answer is not None for one in remarks), sum(bool(one.comment) for one in remarks)
     counts = {"Decisions": decided, "Comments": comments}
-    return Done(" ".join(f"{kind} saved: {count:,}." for kind, count in counts.items() if count))
+    return " ".join(f"{kind} saved: {count:,}." for kind, count in counts.items() if count)
 
 
-def _define() -> Done:
+def _define() -> str:
     names = (field.removeprefix("definition.") for field in request.form if field.startswith("definition."))
     if not (changes := {name: typed(f"definition.{name}") for name in names if _is_changed(f"definition.{name}")}):
-        return Done("Nothing was changed.")
+        return ""
     deciding.define(project(), changes, actor=actor())
-    return Done("The definitions are saved. Experts and workers read them from their next question on.")
+    return "The definitions are saved. Experts and workers read them from their next question on."
+
+
+def _saved(*messages: str) -> Done:
+    return Done(" ".join(filter(None, messages)) or "Nothing was changed.")
 
 
 def _is_changed(field: str) -> bool:

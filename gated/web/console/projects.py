@@ -19,6 +19,7 @@ from gated.services.actors import Actor
 from gated.services.authoring.named_labels import usual_template
 from gated.store.database import fingerprint
 from gated.web import visitors
+from gated.web.console import corpus
 from gated.web.console.base import Done, action, actor, project, render, url
 from gated.web.console.forms import Form, LinesField, TextField, read
 from gated.web.console.roles import for_everyone
@@ -33,6 +34,7 @@ class ProjectForm(Form):
     preset = TextField()
     names = LinesField()
     labels = FileField()
+    items = FileField()
     nonce = TextField()
 
 
@@ -64,6 +66,8 @@ def create() -> Done:
         made = creating.create(
             visitors.site(), form.title.data, template, form.preset.data or None, label_set, names, sent, actor=actor()
         )
+    if form.items.data:
+        return corpus.take(made, form.items.data, "items", "pilot")
     if names:
         return Done("The project is made. Now give it your items.", url("pilot.index", project=made.id))
     return Done("The project is made. Now give it a corpus.", url("corpus.index", project=made.id))

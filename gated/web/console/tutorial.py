@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 
 from flask import request
 from flask.typing import ResponseReturnValue
-from wtforms import IntegerField, SelectMultipleField
+from wtforms import BooleanField, IntegerField, SelectMultipleField
 from wtforms.validators import DataRequired, Optional
 
 from gated.errors import InputError
@@ -25,6 +25,7 @@ class PageForm(Form):
     title = TextField(validators=[DataRequired("Give the page a title.")])
     text = TextField()
     labels = SelectMultipleField(validate_choice=False)
+    catch_up = BooleanField()
     practice = IntegerField(validators=[Optional()])
 
 
@@ -60,6 +61,7 @@ def save_page(place: int) -> Done:
     with _revising() as pages:
         place = _page_now(place)
         written = {"title": form.title.data, "text": form.text.data, "labels": form.labels.data or []}
+        written["catch_up"] = form.catch_up.data or None  # TOML leaves a null out
         pages[place : place + 1] = [(_at(pages, place) or {}) | written]
     number = form.practice.data
     after = url("tutorial.page", place=place)
