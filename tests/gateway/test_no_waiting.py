@@ -49,13 +49,15 @@ def test_questions_come_without_the_network_and_unsent_answers_wait_for_their_ow
     fetched = page.evaluate(f"{LOADED}.filter((one) => one.transferSize).map((one) => one.name)")
     assert {path.removeprefix(tab.root) for path in fetched} <= {"/api/line", "/sw.js"}
 
-    page.route(ANSWERS, lambda route: None)  # no reply ever comes
+    stalled = []
+    page.route(ANSWERS, lambda route: route.abort() if stalled else stalled.append(route))  # no reply ever comes
     tab.tick(["travel"])
     submit(tab)
     assert "question 2 of" in tab.progress
     tab.tick(["lived_in"])
     tab.submit()
     page.wait_for_function("() => giOutbox.unsent().length === 2")
+    stalled[0].abort()  # or closing the tab may let it go
     page.close()
 
     tab.page = tab.context.new_page()

@@ -125,6 +125,7 @@ window.giMarks = (() => {
   function update() {
     if (!annotation()) return;
     if (!tools.isConnected) document.querySelector(".gi-tagging")?.append(tools);
+    text.root()?.setAttribute("dir", text.isRightToLeft ? "rtl" : "ltr");
     const [label, region] = [keepLabel(), removable()];
     if (region) nothing.checked = false;
     [nothingLabel.hidden, remove.hidden] = [Boolean(region), !region];

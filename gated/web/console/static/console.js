@@ -11,9 +11,19 @@ async function refresh() {
       const fresh = page.getElementById(part.id);
       if (fresh && !part.contains(document.activeElement) && !fresh.isEqualNode(part)) part.replaceWith(fresh);
     }
+    letKeysScroll();
   }
   keepFresh();
 }
+
+// A table or list that overflows takes the focus, so that the arrow keys can scroll it.
+function letKeysScroll() {
+  for (const box of all(".scroll, .short")) {
+    if (box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight) box.tabIndex = 0;
+    else box.removeAttribute("tabindex");
+  }
+}
+new ResizeObserver(letKeysScroll).observe(document.querySelector("main"));
 
 function keepFresh() {
   if (document.body.dataset.method === "GET" && document.querySelector("[data-live]")) setTimeout(refresh, REFRESH_MS);

@@ -37,6 +37,7 @@
     nameAfter(question, item);
     for (const group of all(".lsf-choices")) describeGroup(group, asked);
     for (const label of all(LABEL)) set(label, { role: "button", tabindex: 0, "aria-pressed": label.matches(".lsf-label_selected") });
+    for (const star of all(".ant-rate-star")) set(star, { role: "none" });
     for (const box of all(".gi-writing textarea")) nameAfter(box, item);
   }
 
