@@ -113,7 +113,7 @@ def test_from_the_open_link_through_feedback_a_slip_and_an_outage_to_the_code(pu
     fox.driver.navigate(link)
     fox.question(3)
     fox.keys("0 CONTROL+ENTER")
-    fox.settled(".gi-waiting")
+    fox.settled(":is(.gi-waiting, .gi-finished)")
     fox.keys("ENTER")
     fox.settled(".gi-finished")
     assert "Your completion code is C0DE" in fox.read("document.body.innerText")

@@ -23,6 +23,7 @@ MIDDLES = """(span) => {
 
 def violations(page):
     """List what axe-core rates as serious or critical, in the page and its frames."""
+    page.wait_for_function("() => document.getAnimations().every((one) => !(one instanceof CSSTransition))")
     for frame in page.frames:
         if not frame.evaluate("Boolean(window.axe)"):
             frame.evaluate(AXE_SCRIPT)

@@ -11,7 +11,7 @@ window.giPresses = (() => {
   let pressedAt = null; // when the key or button that is down went down
   let timer = null;
 
-  // Until then, Submit, Skip, Report and Continue are dimmed and take no press.
+  // Until then, Submit, Skip, Report and Continue are grey and take no press.
   function settleAt(time) {
     settledAt = time;
     clearTimeout(timer);
