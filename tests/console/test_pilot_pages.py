@@ -116,6 +116,7 @@ def test_the_checklist_tells_only_managers_what_the_settings_lack(manager):
 def test_a_new_project_takes_its_file_and_proposes_the_column_with_the_text(manage, make_project, content, column):
     manager = manage(make_project(items=0).path)
     form = manager.form("/console/new") | {"title": "Hotel", "names": "good, bad"}
+    manager.app.config["MAX_CONTENT_LENGTH"] = 100  # what other forms may have
     page = manager.post("/console/new", form | {"items": (io.BytesIO(content.encode()), "Hotel reviews.csv")})
     assert "Nothing is imported yet" in page
     assert re.findall("The text is taken from the column “(.*)”", page) == [column] * bool(column)

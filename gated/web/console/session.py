@@ -23,7 +23,7 @@ from gated.web.console.base import ROOT, url
 
 OPEN: Final = ("console.static", "console.session.enter", "console.session.join")
 PURPOSE: Final = "console-account"
-UPLOAD: Final = "console.corpus.upload"
+UPLOADS: Final = ("console.corpus.upload", "console.projects.create")
 
 blueprint = Blueprint("session", __name__)
 
@@ -86,7 +86,7 @@ def guard() -> None:
     g.project = project
     if not roles.admits(request.endpoint or "", request.method, in_project=project is not None):
         flask.abort(403, f"This is not for {g.actor.role}s." if project else "This is for the server's owner.")
-    if request.endpoint == UPLOAD:
+    if request.endpoint in UPLOADS:
         request.max_content_length = limits.UPLOAD_BYTES
     if request.method not in roles.READING:
         try:

@@ -60,7 +60,7 @@ def save_page(place: int) -> Done:
     form = read(PageForm)
     with _revising() as pages:
         place = _page_now(place)
-        written = {"title": form.title.data, "text": form.text.data, "labels": form.labels.data or []}
+        written: Record = {"title": form.title.data, "text": form.text.data, "labels": form.labels.data or []}
         written["catch_up"] = form.catch_up.data or None  # TOML leaves a null out
         pages[place : place + 1] = [(_at(pages, place) or {}) | written]
     number = form.practice.data
