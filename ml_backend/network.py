@@ -6,9 +6,12 @@ of the two fenced spans, or of a whole text. The forward pass is BERT's, over th
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Final
 
 import numpy as np
@@ -43,13 +46,17 @@ FROZEN: Final = 1 / 3
 
 
 def tune(name: str, items: Iterable[Item], labels: Array, rng: np.random.Generator) -> Weights:
-    """Train the upper layers of the checkpoint `name` and a new head, and give all that it takes to score with them."""
+    """Train the upper layers of the checkpoint `name` and a new head, and give the weights to score with.
+
+    Those that stayed as they were are left out if the checkpoint's pinned name will find them again.
+    """
     weights = _pretrained(name)
     width = weights[WORDS].shape[1]
     weights["head.weight"] = rng.normal(0, 0.02, (labels.shape[1], 2 * width))
     weights["head.bias"] = np.log((labels.sum(0) + 1) / (len(labels) + 1))
     weights["single"] = np.array([labels.sum(1).max() <= 1])
-    network, rows = _Network(weights), _marked(weights, items)
+    network = _Network(weights)
+    rows = network.marked(items)
     upper = tuple(f"{part}." for part in ("head", *network.layers[int(FROZEN * len(network.layers)) :]))
     trained = [part.requires_grad_() for key, part in network.parts.items() if key.startswith(upper)]
     optimiser = torch.optim.AdamW(trained, fused=True)
@@ -65,17 +72,34 @@ def tune(name: str, items: Iterable[Item], labels: Array, rng: np.random.Generat
         optimiser.param_groups[0]["lr"] = float(rate)
         optimiser.step()
         optimiser.zero_grad()
-    return weights | {key: part.detach().half().cpu().numpy() for key, part in network.parts.items()}
+    kept = {key: part for key, part in network.parts.items() if part.requires_grad or Path(name).is_dir()}
+    others = {key: part for key, part in weights.items() if key not in network.parts}
+    return others | {key: part.detach().half().cpu().numpy() for key, part in kept.items()}
 
 
 def probabilities(weights: Weights, items: Iterable[Item]) -> Array:
     """Give each item's chance of having each label, before calibration."""
-    network, rows = _Network(weights), _marked(weights, items)
+    network = _loaded(_Saved(weights["head.weight"].tobytes(), weights))
+    rows = network.marked(items)
     chances = np.empty((len(rows), len(weights["head.bias"])), np.float32)
     for batch in track(_batches(np.array([len(row) for row in rows])), "Scoring"):
         logits = network.logits([rows[row] for row in batch])
         chances[batch] = (_with_none(logits).softmax(1)[:, 1:] if network.single else logits.sigmoid()).cpu().numpy()
     return chances
+
+
+@dataclass(frozen=True)
+class _Saved:
+    """Weights, known by their head's."""
+
+    head: bytes
+    weights: Weights = field(compare=False)
+
+
+@functools.lru_cache(maxsize=1)  # a backend scores with the same weights for each request
+def _loaded(saved: _Saved) -> _Network:
+    whole = WORDS in saved.weights
+    return _Network(saved.weights if whole else _pretrained(saved.weights["source"].tobytes().decode()) | saved.weights)
 
 
 class _Network:
@@ -89,6 +113,16 @@ class _Network:
         heads, self.epsilon = weights.get("shape", np.array([12, 1e-12])).tolist()  # files without one hold MiniLM
         self.heads, self.single = int(heads), bool(weights["single"][0])
         self.layers = Checkpoint(arrays, self.heads, self.epsilon).layers
+        self.splitter = _Spaced(weights["tokenizer"].tobytes().decode())
+
+    def marked(self, items: Iterable[Item]) -> list[torch.Tensor]:
+        """Give each token's id and role: 1 for context, and 2 and 3 for the two spans that are read. Padding is 0."""
+        rows = []
+        for item in items:
+            segments, roles = self.splitter.fenced(item) if isinstance(item, Pair) else self.splitter.joined(item)
+            tokens = list(itertools.chain(*segments)), np.repeat(roles, [len(segment) for segment in segments])
+            rows.append(torch.tensor(np.column_stack(tokens)))
+        return rows
 
     def logits(self, rows: Sequence[torch.Tensor]) -> torch.Tensor:
         ids, roles = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.device).unbind(2)
@@ -187,24 +221,14 @@ def _batches(lengths: Array) -> list[Array]:
     return np.split(np.argsort(lengths, kind="stable"), range(BATCH, len(lengths), BATCH))
 
 
-def _marked(weights: Weights, items: Iterable[Item]) -> list[torch.Tensor]:
-    """Give each token's id and role: 1 for context, and 2 and 3 for the two spans that are read. Padding will be 0."""
-    splitter, rows = _Spaced(weights["tokenizer"].tobytes().decode()), []
-    for item in items:
-        segments, roles = splitter.fenced(item) if isinstance(item, Pair) else splitter.joined(item)
-        tokens = list(itertools.chain(*segments)), np.repeat(roles, [len(segment) for segment in segments])
-        rows.append(torch.tensor(np.column_stack(tokens)))
-    return rows
-
-
 def _pretrained(name: str) -> Weights:
     try:
         name = pinned(name, [WEIGHTS])[0]
         checkpoint, tokenizer = Checkpoint.read(name), np.fromfile(find_file(name, [TOKENIZER]), np.uint8)
     except Exception as error:  # the hub and safetensors each have their own family of errors
         raise InputError(
-            f"{name} cannot be had: {cause_of(error)}. Train once where huggingface.co can be reached, "
-            "name a folder as the checkpoint, or choose another learner."
+            f"{name} cannot be had: {cause_of(error)}. Run this once where huggingface.co can be reached, "
+            "or train with a folder as the checkpoint or with another learner."
         ) from error
     shape, source = np.array([checkpoint.heads, checkpoint.epsilon]), np.frombuffer(name.encode(), np.uint8)
     return checkpoint.arrays | {"tokenizer": tokenizer, "shape": shape, "source": source}

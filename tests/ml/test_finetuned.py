@@ -49,14 +49,14 @@ def test_the_network_learns_which_entity_is_the_subject(network, monkeypatch, se
     assert network.probabilities(weights, [overlong, *unseen])[1:] == pytest.approx(chances, abs=0.01)
 
 
-def test_it_trains_evaluates_and_predicts_from_its_file_alone(network, gated, tmp_path, monkeypatch):
+def test_it_trains_and_predicts_with_a_pinned_checkpoint(network, gated, tmp_path, monkeypatch):
     monkeypatch.setattr("ml_backend.learners.finetuned.FEWEST_ROWS", 100)
     monkeypatch.setattr(network, "PASSES", 2)
     crowd, model = write_jsonl(tmp_path / "crowd.jsonl", labelled(range(200))), tmp_path / "model"
     tuning = "train", "--labelled", crowd, "--learner", "finetuned", "-o", model, *LEXICAL, "--checkpoint"
     assert "another learner" in gated(*tuning, tmp_path, fails=True).output
     assert "Fine-tuning" in gated(*tuning, SMALL).stderr
-    monkeypatch.setattr(network, "_pretrained", None)
+    network._loaded.cache_clear()
     test = write_jsonl(tmp_path / "test.jsonl", labelled(range(500, 550)))
     assert json.loads(gated("evaluate", model, test, "--json").stdout)["macro_f1"] > 0.9
     gated("predict", model, test, "-o", tmp_path / "out.jsonl")
