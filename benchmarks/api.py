@@ -128,6 +128,7 @@ def _beside_annotators(
 
     def turn(move: Callable[[], int] | None = None) -> tuple[float, load.Load, float]:
         done = threading.Event()
+        pipeline.web.http.close()  # the server may have ended it for being idle
         with ThreadPoolExecutor(1) as pool:
             moved = pool.submit(_at_the_target, move, done) if move else None
             measured = load.run(annotators, seconds)
