@@ -116,7 +116,7 @@ def test_companies_that_acquire_companies(console, manager):
 
 def test_classifying_reviews(console, manager):
     page = console.page
-    console.start("Classify a text")
+    console.start("Choices · Classify a text")
     console.go("Labels")
     console.fill(Question="What is the review about?", Texts_that="product: Product\ntext: Review")
     page.get_by_label("Workers may tick several").check()
