@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
 import math
 import os
@@ -41,6 +42,7 @@ from gated.store.versions import upgrade
 from gated.template import Stage
 
 BREAK_SECONDS: Final = 600
+STEPS_PER_REFRESH: Final = 5
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +67,7 @@ class Project:
         self._loaded: tuple[int, Config, dict[object, Any]] | None = None
         self._moved_on: Final[set[str | WorkerKey]] = set()  # those who last answered here, and so need a new step
         self._next_deadline = math.inf  # the earliest that this process knows of, among provisional answers
+        self._steps_by_name: Final = itertools.count()
         self._even_time: Final = EvenTime()
         upgrade(database)
         with database.read() as db:
@@ -108,7 +111,12 @@ class Project:
         return project
 
     def next_step(self, worker: str | WorkerKey) -> Step:
-        """Give what the worker sees now. Until they answer it, that stays the same step."""
+        """Give what the worker sees now. Until they answer it, that stays the same step.
+
+        For a worker who is given by name, as in a script, it now and then brings the queue's order up to date first.
+        """
+        if isinstance(worker, str) and not next(self._steps_by_name) % STEPS_PER_REFRESH:
+            self.config.hook.refresh_queue(project=self)
         return self.step_in_context(worker)[0]
 
     def step_in_context(self, worker: str | WorkerKey) -> tuple[Step, Config, Stage]:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gated import Project, Record, Transaction, hookspec
+from ml_backend.settings import Recipe
 
 
 class Prediction(NamedTuple):
@@ -24,13 +25,18 @@ def model_predictions(tx: Transaction, records: Sequence[Record]) -> list[Predic
 
 
 @hookspec(firstresult=True)
+def model_recipe(tx: Transaction) -> Recipe | None:
+    """Give the recipe of the live model, if the project trained one itself, so that its features can be shared."""
+
+
+@hookspec(firstresult=True)
 def is_held_out(tx: Transaction, record: Record) -> bool | None:
     """Say whether an item's votes measure the model, so that the model must not sway them."""
 
 
 @hookspec(firstresult=True)
 def orders_queue(tx: Transaction) -> bool | None:
-    """Return True to order the queue yourself, from the stored predictions, so that retraining leaves it alone."""
+    """Return True to order the queue yourself, so that retraining leaves it alone."""
 
 
 @hookspec

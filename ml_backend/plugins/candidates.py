@@ -20,6 +20,7 @@ from gated import (
     Transaction,
     hookimpl,
 )
+from gi_plugins.voters.casting import MODELS
 from ml_backend import hooks, live
 from ml_backend.ranking import prior
 from ml_backend.ranking.sample import LeftBehind, candidates, left_behind
@@ -27,9 +28,12 @@ from ml_backend.ranking.settings import Candidates
 from task_templates.relations.candidate_ids import is_candidate
 
 HOOKSPECS = (hooks,)
+JOB: Final = "candidates"
 CHECK_SECONDS: Final = 10
 GROWTH: Final = 0.05
 """While labels keep coming, the pairs are ranked again each time that they have grown by this share."""
+PAIRS_PER_LABEL: Final = 500
+"""Nor is that before there is a new label for every so many unasked pairs, which bounds the work for each label."""
 
 
 class Settings(PluginSettings, Candidates):
@@ -60,7 +64,7 @@ def importers() -> dict[str, Importer]:
 
 @hookimpl
 def jobs() -> list[Job]:
-    return [Job("candidates", rank_when_due, CHECK_SECONDS)]
+    return [Job(JOB, rank_when_due, CHECK_SECONDS)]
 
 
 @hookimpl
@@ -94,18 +98,31 @@ def overview_panels(tx: Transaction) -> Iterator[Panel]:
         yield Panel("Relations in the documents", [*figures, left.summary], about="The likeliest pairs are asked first")
 
 
-def rank_when_due(project: Project) -> None:
-    """Rank the pairs after a change of items, facts, settings or model, and when labels have grown or stop coming."""
-    if not (project.config.settings(Settings).rank and _has_any(project)):
+@hookimpl
+def refresh_queue(project: Project) -> None:
+    if _is_ranked(project):
+        with project.claim(JOB) as held:
+            if held:
+                rank_when_due(project, after_pause=False)
+
+
+def rank_when_due(project: Project, after_pause: bool = True) -> None:
+    """Rank the pairs after a change of items, facts, settings, model or models' votes, and when labels have grown.
+
+    :param after_pause: also rank for a few new labels, if no more have come since the last call.
+    """
+    if not _is_ranked(project):
         return
     with project.read() as tx:
         history, last = History(tx), LAST.get(tx)
         labels = history.count_tasks("settled") + history.count_tasks("unresolved") + history.count_adjudicated()
         inputs = [tx.versions["config"], tx.items.edition(), live.VERSION.get(tx), *tx.hook.distant_version(tx=tx)]
+        inputs += map(history.last_answer, MODELS.get(tx))
     if last and last.inputs == inputs:
-        if labels == last.labels:
+        has_grown = abs(labels - last.labels) > max(GROWTH * last.labels, last.left.unasked / PAIRS_PER_LABEL)
+        if labels == last.labels or not (has_grown or after_pause):
             return
-        if labels != last.seen and abs(labels - last.labels) < GROWTH * last.labels:
+        if labels != last.seen and not has_grown:
             with project.write() as tx:
                 LAST.set(tx, replace(last, seen=labels))
             return
@@ -120,8 +137,11 @@ def rank_when_due(project: Project) -> None:
         LAST.set(tx, done)
 
 
-def _has_any(project: Project) -> bool:
+def _is_ranked(project: Project) -> bool:
+    """Say whether ranking is on, and the project has had pairs from documents."""
     with project.read() as tx:
+        if not tx.config.settings(Settings).rank:
+            return False
         if HAS_ANY.get(tx) or SEARCHED.get(tx) == (edition := tx.items.edition()):
             return HAS_ANY.get(tx)
         found = any(is_candidate(record) for _, record in tx.items.all())

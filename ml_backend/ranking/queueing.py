@@ -3,36 +3,41 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Final
 
-import numpy as np
 from scipy import special
 
-from gated import Lookups, Project, Transaction, fingerprint
+from gated import Lookups, Project, fingerprint
+from ml_backend.caches import StoreCache
 from ml_backend.examples import Pair
+from ml_backend.features import Featuriser
+from ml_backend.kinds import Pairs
 from ml_backend.ranking import prior
 from ml_backend.ranking.sample import DRAWS, Candidate, Draw
 from ml_backend.ranking.scoring import log_odds
+from ml_backend.settings import NONE, Recipe
 from ml_backend.tables import chunks
 
 BEGUN: Final = 2.0
 """The priority of a pair that has some of its votes, so that none is wasted. Any other has its chance of a relation."""
 MOST_DRAWS: Final = 2_000
 """Draws that wait in the queue at a time."""
-SUREST: Final = 1e-3
+WORDS_ONLY: Final = Recipe(encoder=NONE, parser=NONE)
+"""The features without a live model, for which nothing is downloaded."""
 
 
 def rank(project: Project, pairs: Sequence[Candidate], share: float) -> None:
     """Score the pairs by the labels so far, and order the queue. About `share` of its places go to drawn pairs."""
     with project.read() as tx:
-        config, model = tx.config, _model_chances(tx, pairs)
+        config, recipe = tx.config, tx.hook.model_recipe(tx=tx) or WORDS_ONLY
         rng = random.Random(fingerprint([Lookups(tx).secret(), "places", sum(one.asked for one in pairs)]))
     records = [one.record for one in pairs]
     labels = {place: one.related for place, one in enumerate(pairs) if one.reached and one.related is not None}
-    scores = log_odds([Pair.of(record) for record in records], prior.cues(config, records), labels)
-    second = special.logit(np.array([model.get(one.item, np.nan) for one in pairs]).clip(SUREST, 1 - SUREST))
-    chances = special.expit(np.where(np.isnan(second), scores, (scores + second) / 2)).tolist()
+    guesses = {place: one.guess for place, one in enumerate(pairs) if one.guess is not None}
+    featuriser = Featuriser(Pairs(), recipe, StoreCache(project))
+    scores = log_odds(list(map(Pair.of, records)), prior.cues(config, records), labels, guesses, featuriser)
+    chances = special.expit(scores).tolist()
     line = [(one, chance) for one, chance in zip(pairs, chances, strict=True) if not one.reached]
     line.sort(key=lambda entry: -entry[1])
 
@@ -43,7 +48,7 @@ def rank(project: Project, pairs: Sequence[Candidate], share: float) -> None:
         if one.item in by_rank:
             follower = one.item
         else:
-            draws[one.item] = Draw(follower, model.get(one.item))
+            draws[one.item] = Draw(follower)
     priorities = [(one.item, BEGUN) for one in pairs if one.is_open and one.asked]
     priorities += [(item, chance + 1e-9 / place) for place, (item, chance, _) in enumerate(queue, 1)]  # no ties
     for number, chunk in enumerate(chunks(priorities)):
@@ -69,12 +74,3 @@ def _deal(
             item, left = next(by_lot) if drawn else one.item, left - drawn
             dealt.add(item)
             yield item, chance, drawn
-
-
-def _model_chances(tx: Transaction, pairs: Sequence[Candidate]) -> Mapping[int, float]:
-    """Give the live model's chance of any relation, by item, if the project has a model."""
-    known = {item: draw.model for item, draw in DRAWS.get(tx).items() if draw.model is not None}
-    waiting = [one for one in pairs if not one.asked]
-    predictions = tx.hook.model_predictions(tx=tx, records=[one.record for one in waiting]) or ()
-    scored = zip(waiting, predictions, strict=False)
-    return known | {one.item: min(1.0, sum(found.probabilities.values())) for one, found in scored if found}

@@ -9,10 +9,12 @@ with the lowest lots are a uniform sample.
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Final
 
 from gated import Lookups, Record, StateValue, Transaction, fingerprint, results
+from gi_plugins.voters.casting import MODELS
 from task_templates.relations.pairs import is_pair
 
 UNCOUNTED: Final = "Relations between entities that nobody has marked are not counted."
@@ -20,13 +22,9 @@ UNCOUNTED: Final = "Relations between entities that nobody has marked are not co
 
 @dataclass(frozen=True)
 class Draw:
-    """A pair that was queued by its lot. The ranking has reached it once the item `follower` is asked.
-
-    `model` is the chance of a relation that the live model last gave it, before it had a label.
-    """
+    """A pair that was queued by its lot. The ranking has reached it once the item `follower` is asked."""
 
     follower: int | None
-    model: float | None
 
 
 DRAWS: Final = StateValue[dict[int, Draw]]("candidates", "draws", dict[int, Draw], {})
@@ -35,7 +33,10 @@ DRAWS: Final = StateValue[dict[int, Draw]]("candidates", "draws", dict[int, Draw
 
 @dataclass(slots=True)
 class Candidate:
-    """A pair in the project. `related` is None without a label, as when it `is_open` or was left to the manager."""
+    """A pair in the project. `related` is None without a label, as when it `is_open` or was left to the manager.
+
+    A model's vote does not make it `asked`. `guess` is whether any model that voted on it saw a relation.
+    """
 
     item: int
     record: Record
@@ -44,6 +45,7 @@ class Candidate:
     asked: bool
     related: bool | None
     reached: bool
+    guess: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -78,11 +80,15 @@ class LeftBehind:
 def candidates(tx: Transaction) -> list[Candidate]:
     """Read every pair of the project."""
     secret, draws, found = Lookups(tx).secret(), DRAWS.get(tx), []
-    for item, record, status, fields in results(tx):
-        if is_pair(record):
-            is_open, related = status == "open", bool(fields["relations"]) if status == "settled" else None
-            asked, lot = not is_open or fields["votes"] > 0, fingerprint([secret, "lot", item])
-            found.append(Candidate(item, record, lot, is_open, asked, related, reached=asked))
+    pairs = [result for result in results(tx) if is_pair(result.record)]
+    guesses: dict[int, list[bool]] = defaultdict(list)
+    for item, stage, value in Lookups(tx).model_answers([pair.item for pair in pairs]) if MODELS.get(tx) else ():
+        guesses[item].append(bool(tx.config.stages[stage].shape.labels(value)))
+    for item, record, status, fields in pairs:
+        is_open, related = status == "open", bool(fields["relations"]) if status == "settled" else None
+        guessed, lot = guesses.get(item, []), fingerprint([secret, "lot", item])
+        asked = not is_open or fields["votes"] > len(guessed)
+        found.append(Candidate(item, record, lot, is_open, asked, related, asked, any(guessed) if guessed else None))
     asked_items = {one.item for one in found if one.asked}
     for one in found:
         if one.item in draws:
