@@ -119,6 +119,12 @@ def model_predictions(tx: Transaction, records: Sequence[Record]) -> list[hooks.
     return live.predictions(tx, records)
 
 
+@hookimpl
+def model_recipe(tx: Transaction) -> Settings | None:
+    settings = tx.config.settings(Settings)
+    return settings.within(tx.config) if live.VERSION.get(tx) and not settings.backend_url else None
+
+
 @hookimpl(optionalhook=True)
 def item_vectors(tx: Transaction, records: Sequence[Record]) -> Sequence[object] | None:
     binding, key = binding_of(tx.config), live.ENCODER.get(tx)

@@ -6,9 +6,17 @@ import random
 import pytest
 from support.documents import NAMES, ask, ruler
 
-from gated import ImportRequest, InputError, import_files
-from ml_backend.plugins.candidates import overview_panels, rank_when_due
+from gated import ImportRequest, InputError, import_files, save_records
+from gated.models import WorkerKey
+from ml_backend.examples import Pair
+from ml_backend.features import Featuriser
+from ml_backend.kinds import Pairs
+from ml_backend.plugins.candidates import LAST, overview_panels, rank_when_due
+from ml_backend.plugins.model import retrain_when_due
+from ml_backend.ranking.prior import Cues
+from ml_backend.ranking.queueing import WORDS_ONLY
 from ml_backend.ranking.sample import Candidate, left_behind
+from ml_backend.ranking.scoring import log_odds
 
 PEOPLE, PLACES = NAMES["PERSON"], NAMES["GPE"]
 
@@ -50,15 +58,56 @@ def test_a_relations_own_words_and_a_known_fact_come_first(imported, tmp_path):
     project = imported(lines, candidates__random_share=0)
     (tmp_path / "facts.csv").write_text(f"subject,relation,object\nCy,travel,{PLACES[0]}\n")
     import_files(project, "facts", ImportRequest([tmp_path / "facts.csv"]))
-    rank_when_due(project)
     assert [step.text for step in ask(project, toured, 2)] == [lines[-1], lines[-2]]
 
 
 def test_labels_teach_the_ranking(imported):
     project = imported(two_kinds(120), candidates__random_share=0)
     ask(project, toured, 20)
-    rank_when_due(project)
     assert all(toured(step) for step in ask(project, toured, 30))
+
+
+def test_a_browser_never_waits_for_ranking_and_the_job_does_it(imported):
+    project = imported(two_kinds(120), candidates__random_share=0)
+    with project.write() as tx:
+        worker = WorkerKey(tx.workers.enrol("w").id)
+    ask(project, toured, 20, worker)
+    with project.read() as tx:
+        assert LAST.get(tx).labels == 0
+    rank_when_due(project)
+    assert all(toured(step) for step in ask(project, toured, 30, worker))
+
+
+def test_a_model_voters_answers_guide_the_order_and_leave_pairs_unasked(imported, gated, tmp_path):
+    project = imported(two_kinds(40), votes=2, candidates__random_share=0)
+    with project.read() as tx:
+        rows = [{"id": one["id"], "relations": ["travel"] * ("toured" in one["text"])} for _, one in tx.items.all()]
+    save_records(tmp_path / "guesses.jsonl", rows)
+    assert not gated("import", project.path, "predictions", tmp_path / "guesses.jsonl", "--voter", "bot").exit_code
+    assert json.loads(gated("status", project.path, "--json").output)["left_behind"]["unasked"] == 40
+    assert all(toured(step) for step in ask(project, toured, 20))
+
+
+@pytest.mark.parametrize("both_ways", [False, True])
+def test_a_related_pair_tells_of_its_reverse_as_the_labels_show(both_ways):
+    forward = [Pair(f"A met B {n}", (0, 1), (6, 7), "P|P") for n in range(62)]
+    pairs = [one for pair in forward for one in (pair, pair._replace(subject=pair.object, object=pair.subject))]
+    related = [place // 2 % 2 == 0 and (both_ways or place % 2 == 0) for place in range(len(pairs))]
+    labels = {place: related[place] for place in (*range(121), 122)}
+    cues = [Cues(*[0] * len(Cues._fields))] * len(pairs)
+    scores = log_odds(pairs, cues, labels, {}, Featuriser(Pairs(), WORDS_ONLY))
+    assert (scores[121] > scores[123]) == both_ways
+
+
+def test_a_live_models_vectors_tell_apart_words_that_no_label_has(imported):
+    verbs = ["toured", "sketched"] * 15 + ["visited", "painted"] * 3
+    lines = [f"{PEOPLE[n % 3]} {verb} {PLACES[0]} on day {n} ." for n, verb in enumerate(verbs)]
+    project = imported(lines, candidates__random_share=0, model__enabled=True, model__parser="none")
+    with project.write() as tx:
+        for item, record in list(tx.items.all())[:30]:
+            tx.items.adjudicate(item, {"relations": ["travel"] * ("toured" in record["text"])})
+    retrain_when_due(project)
+    assert all("visited" in step.text for step in ask(project, toured, 3))
 
 
 def test_status_and_overview_tell_what_is_left_once_it_is_measured(imported, gated):
