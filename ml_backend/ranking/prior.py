@@ -25,7 +25,6 @@ class Cues(NamedTuple):
     nearer_subjects: float
     subject_first: float
     subject_words: float
-    sentences_with_both: float
     same_name: float
     same_type: float
     names_relation: float
@@ -40,7 +39,6 @@ WEIGHTS: Final = Cues(
     nearer_subjects=-1,
     subject_first=1.25,
     subject_words=0.75,
-    sentences_with_both=0.5,
     same_name=-0.5,
     same_type=-1,
     names_relation=1,
@@ -55,9 +53,7 @@ def cues(config: Config, records: Sequence[Record]) -> Iterator[Cues]:
     pairs = [Pair.of(record) for record in records]
     entities: dict[str, set[tuple[int, int]]] = defaultdict(set)
     rivals: dict[object, list[int]] = defaultdict(list)
-    sentences: dict[frozenset[str], set[str]] = defaultdict(set)
     for pair in pairs:
-        sentences[frozenset(pair.names)].add(pair.text)
         entities[pair.text].update((pair.subject, pair.object))
         rivals[pair.text, pair.object, pair.types].append(_gap(pair))
     for pair, record in zip(pairs, records, strict=True):
@@ -71,7 +67,6 @@ def cues(config: Config, records: Sequence[Record]) -> Iterator[Cues]:
             nearer_subjects=math.log1p(sum(gap < _gap(pair) for gap in rivals[pair.text, pair.object, pair.types])),
             subject_first=pair.forward,
             subject_words=math.log1p(names[0].count(" ")),
-            sentences_with_both=math.log(len(sentences[frozenset(names)])),
             same_name=names[0] in names[1] or names[1] in names[0],
             same_type=types[0] == types[1],
             names_relation=any(word[:STEM] in stems for word in between),
