@@ -8,11 +8,13 @@ from support.documents import NAMES, ask, ruler
 
 from gated import ImportRequest, InputError, import_files, save_records
 from gated.models import WorkerKey
+from ml_backend.encoder import load_encoder
 from ml_backend.examples import Pair
 from ml_backend.features import Featuriser
 from ml_backend.kinds import Pairs
 from ml_backend.plugins.candidates import LAST, overview_panels, rank_when_due
 from ml_backend.plugins.model import retrain_when_due
+from ml_backend.pretrained import ENGLISH_ENCODER
 from ml_backend.ranking.prior import Cues
 from ml_backend.ranking.queueing import WORDS_ONLY
 from ml_backend.ranking.sample import Candidate, left_behind
@@ -46,6 +48,12 @@ def toured(step):
     return ["travel"] if "toured" in step.text else []
 
 
+def browser(project):
+    """Give the worker as the gateway knows them."""
+    with project.write() as tx:
+        return WorkerKey(tx.workers.enrol("w").id)
+
+
 def test_the_first_questions_are_near_pairs_in_plain_sentences(imported):
     far = f"{PEOPLE[0]} wrote to {PEOPLE[1]} and {PEOPLE[2]} about the weather far from {PLACES[0]} and {PLACES[1]}"
     lines = [*(f"{far} on day {n} ." for n in range(5)), *two_kinds(6)]
@@ -69,8 +77,7 @@ def test_labels_teach_the_ranking(imported):
 
 def test_a_browser_never_waits_for_ranking_and_the_job_does_it(imported):
     project = imported(two_kinds(120), candidates__random_share=0)
-    with project.write() as tx:
-        worker = WorkerKey(tx.workers.enrol("w").id)
+    worker = browser(project)
     ask(project, toured, 20, worker)
     with project.read() as tx:
         assert LAST.get(tx).labels == 0
@@ -100,6 +107,10 @@ def test_a_related_pair_tells_of_its_reverse_as_the_labels_show(both_ways):
 
 
 def test_a_live_models_vectors_tell_apart_words_that_no_label_has(imported):
+    try:
+        load_encoder(ENGLISH_ENCODER, False)
+    except InputError as error:
+        pytest.skip(str(error))
     verbs = ["toured", "sketched"] * 15 + ["visited", "painted"] * 3
     lines = [f"{PEOPLE[n % 3]} {verb} {PLACES[0]} on day {n} ." for n, verb in enumerate(verbs)]
     project = imported(lines, candidates__random_share=0, model__enabled=True, model__parser="none")
@@ -116,14 +127,16 @@ def test_status_and_overview_tell_what_is_left_once_it_is_measured(imported, gat
     found = 0
     for _ in range(4):
         found += sum(bool(toured(step)) for step in ask(project, toured, 20))
-        rank_when_due(project)
+    with project.read() as tx:
+        assert LAST.get(tx).labels >= 70
+    rank_when_due(project)
     left = json.loads(gated("status", project.path, "--json").output)["left_behind"]
     assert (left["unasked"], left["found"]) == (120, found)
     assert 10 < left["sampled"] < 60
     assert left["low"] <= left["estimate"] <= left["high"] < 120
     with project.read() as tx:
         assert left["summary"] in next(overview_panels(tx)).content
-    ask(project, toured, 120)
+    ask(project, toured, 120, browser(project))
     assert "100 pairs are labelled with a relation. Every pair has been asked." in gated("status", project.path).output
 
 
