@@ -58,7 +58,8 @@ def expert_step(turn: Turn) -> Offer | End | None:
             left = [item]
             pilot.advance(complete=False)
     if left:
-        title = gettext("Pilot · question {number}", number=number)
+        count = max(min(max(pilot.phase.least, settings.size), pilot.corpus_size()), len(cases), number)
+        title = gettext("Pilot · question {number} of about {count}", number=number, count=count)
         return Offer(ROLE, title, record=tx.items.record(left[0]), note={"item": left[0]})
     if not cases:
         return None

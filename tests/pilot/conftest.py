@@ -9,7 +9,7 @@ def shop(tmp_path, clock, request):
     """A project of reviews from three label names: `shop(experts="ann bo", answered=False, pilot__size=20)`."""
     opened = []
 
-    def make(experts="ann bo cy", answered=True, items=200, **values):
+    def make(experts="ann cy", answered=True, items=200, **values):
         settings = {key.replace("__", "."): value for key, value in ({"pilot__size": 36} | values).items()}
         if request.config.getoption("--postgres"):
             settings["deployment.database_url"] = request.getfixturevalue("postgres").new_database()

@@ -115,7 +115,7 @@ def test_a_worker_is_taught_the_experts_reasons_and_is_paid_for_no_pilot_item(sh
 
 
 def test_two_against_one_settles_nothing(shop):
-    project = shop(answered=False)
+    project = shop("ann bo cy", answered=False)
     for name in ("ann", "bo"):
         answer_all(project, name)
     assert any(TRUTH[row["text"]] == "mixed" for row in table(project, "labels"))
@@ -131,7 +131,7 @@ def test_two_against_one_settles_nothing(shop):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_experts_who_take_turns_at_random_answer_the_same_items(shop, seed):
-    project, rng = shop(answered=False, pilot__size=12), random.Random(seed)
+    project, rng = shop("ann bo cy", answered=False, pilot__size=12), random.Random(seed)
     asked = {name: [] for name in ("ann", "bo", "cy")}
 
     def careless(step):
@@ -164,7 +164,7 @@ def test_an_expert_sees_and_decides_only_what_they_have_answered(shop):
 
 
 def test_an_absent_expert_is_waited_for_until_the_manager_goes_on(shop):
-    project = shop(answered=False)
+    project = shop("ann bo cy", answered=False)
     answer_all(project, "ann")
     answer_all(project, "bo", most=20)
     revoke(project, "cy")
@@ -199,7 +199,9 @@ def test_an_answer_that_nobody_weighed_opens_a_decided_item_again(shop, gated):
 
 
 def test_a_pilot_that_took_the_whole_corpus_says_so_and_can_be_closed_again(shop):
-    project = finished(shop("ann bo", items=7))
+    project = shop("ann bo", answered=False, items=7)
+    assert [answer_all(project, name)[0].progress for name in ("ann", "bo")] == ["Pilot · question 1 of about 7"] * 2
+    finished(project)
     deciding.extend(project, 5, actor=MANAGER)
     assert not answer_all(project, "ann")
     assert teaching.finish(project, actor=MANAGER).gold == 0
@@ -214,7 +216,7 @@ def test_more_items_add_to_what_was_made(shop):
     with pytest.raises(InputError, match="no new item"):
         teaching.finish(project, actor=MANAGER)
     deciding.extend(project, 10, actor=MANAGER)
-    assert [len(answer_all(project, name)) for name in ("ann", "bo", "cy")] == [10] * 3
+    assert [len(answer_all(project, name)) for name in ("ann", "cy")] == [10] * 2
     finished(project)
     assert len(table(project, "gold")) + len(practice(project)) == before + 10
 
@@ -222,7 +224,7 @@ def test_more_items_add_to_what_was_made(shop):
 def test_an_unclear_item_keeps_its_label_and_teaches_nobody(shop):
     project = shop()
     first = cases(project, "split")[0]
-    deciding.remark(project, [Remark(first.item, "", ["negative"], teach=False)], actor=Actor("bo", "expert"))
+    deciding.remark(project, [Remark(first.item, "", ["negative"], teach=False)], actor=Actor("cy", "expert"))
     finished(project)
     key = first.question.record["id"]
     assert key not in [row["id"] for row in (*table(project, "gold"), *practice(project))]
@@ -294,7 +296,7 @@ def test_every_template_has_a_pilot_or_nothing_to_ask(make_project, name, label_
         while (step := project.next_step(expert)).kind == "question":
             with project.read_turn(expert) as turn:
                 guesses = [turn.stage.shape.guess(rng, step.options, step.data) for _ in range(50)]
-            same = [given[step.progress]] if step.progress in given and not step.progress.endswith("1") else []
+            same = [given[step.progress]] if step.progress in given and "question 1 " not in step.progress else []
             given[step.progress] = next(one for one in same + guesses if project.answer(expert, step.id, one).accepted)
     if name == "elicitation":  # writing has no right answer
         assert not given

@@ -20,7 +20,7 @@ def test_slips_that_are_taken_back_leave_no_trace(shop):
     with project.read() as tx:
         assert not PilotRecords(tx).phase.complete
     for name, steps in asked.items():
-        assert [step.progress for step in steps] == [f"Pilot · question {number}" for number in range(1, 9)]
+        assert [step.progress for step in steps] == [f"Pilot · question {n} of about 8" for n in range(1, 9)]
         assert project.confirm(name, steps[-1].id).now.kind == "finished"
     with project.read() as tx:
         given = [list(case.answers.values()) for case in PilotRecords(tx).cases()]
