@@ -13,6 +13,7 @@ from gated.errors import InputError
 from gated.plugins.settings import parse_toml
 from gated.store import configs
 from gated.store.database import parse
+from gated.store.label_history import LabelHistory
 
 KINDS: Final = {"labels.toml": "labels", "config.xml": "labels", "tutorial.toml": "tutorial"}
 GOLD_NAMED: Final = 3
@@ -43,11 +44,13 @@ def recording(tx: Transaction, actor: Acting) -> Iterator[None]:
     yield
     if files is None or settings is None:
         return
+    # A comparison of the files would show a new name as one label removed and another added.
+    told = {"labels": [part for change in LabelHistory(tx).changes(version) for part in change.describe()]}
     with having_seen(None) if actor is BY_HAND else nullcontext():
         for name in sorted({*files, *tx.config.files} - {PROJECT_FILE}):
             if (old := files.get(name, "")) != (new := tx.config.files.get(name, "")):
                 kind = KINDS.get(name, "settings")
-                changes = "; ".join(_changes(name, old, new)) if name in KINDS else ""
+                changes = "; ".join(told.get(kind) or _changes(name, old, new)) if name in KINDS else ""
                 what = f"the {kind}" if name in KINDS else name
                 tx.history.record(actor, kind, f"Edited {what}{changes and ': '}{changes}.", subject(name))
         _record_settings(tx, actor, settings)

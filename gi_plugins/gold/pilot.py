@@ -69,7 +69,8 @@ def expert_step(turn: Turn) -> Offer | End | None:
     if pilot.has_votes():
         return None
     thanks = gettext("You have answered the whole sample. Thank you.")
-    return End("finished", ROLE, f"{thanks}\n\n[{gettext('See where the experts differ')}]({pilot.address})")
+    link = gettext("See where the experts differ")
+    return End("finished", ROLE, f"{thanks}\n\n[{link}]({pilot.address})")
 
 
 @hookimpl

@@ -64,6 +64,21 @@ def test_no_sentence_for_a_worker_is_written_without_a_mark():
     assert not bare
 
 
+def test_no_mark_stands_in_an_f_string_where_babel_would_miss_it():
+    hidden = [
+        f"{path.relative_to(ROOT)}:{call.lineno}"
+        for path in (path for package in PACKAGES for path in package.rglob("*.py"))
+        if "gettext('" in (source := path.read_text("utf-8"))
+        for string in ast.walk(ast.parse(source))
+        if isinstance(string, ast.JoinedStr)
+        for call in ast.walk(string)
+        if isinstance(call, ast.Call)
+        and ast.unparse(call.func).endswith("gettext")
+        and isinstance(call.args[0], ast.Constant)
+    ]
+    assert not hidden
+
+
 def test_arabic_has_six_plural_forms():
     one, several = "Give at most {count} text for “{name}”.", "Give at most {count} texts for “{name}”."
     said = [Language("ar").ngettext(one, several, count, name="x").split(" على")[0] for count in (0, 1, 2, 3, 11, 100)]

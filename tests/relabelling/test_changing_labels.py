@@ -375,3 +375,9 @@ def test_new_words_alone_leave_the_open_question_and_no_table_in_the_file(pets):
         assert change(project, {"cat": {"definition": "It purrs."}}) == "The labels are saved."
         assert "changes" not in (project.path / "labels.toml").read_text()
     assert project.next_step("a").id == step.id
+
+
+def test_the_history_tells_a_new_name_from_a_removal(done):
+    change(done, renamed={"cat": "lynx"})
+    (told,) = (row["action"] for row in table(done, "history") if row["kind"] == "labels")
+    assert told == "Edited the labels: cat is renamed lynx."
