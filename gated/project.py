@@ -37,7 +37,7 @@ from gated.store.database import Database
 from gated.store.feed import FRESHNESS
 from gated.store.locks import folder_lock
 from gated.store.read_only import open_for_reading
-from gated.store.session import Session
+from gated.store.session import Session, travel_time
 from gated.store.versions import upgrade
 from gated.template import Stage
 
@@ -229,7 +229,7 @@ class Project:
                 yield turn
             turn.worker.seen = tx.now
             tx.workers.save(turn.worker)
-            travel = tx._db.travel_seconds
+            travel = travel_time(tx._db)
         if isinstance(worker, WorkerKey):
             self._even_time.wait(time.thread_time() - started + travel, tx._met_gold)
 

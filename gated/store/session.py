@@ -106,3 +106,8 @@ class Listed(sqlalchemy.types.UserDefinedType[Any]):
 def with_list(sql: str, members: str) -> sqlalchemy.TextClause:
     """Make `:values` in a statement stand for the query `members`."""
     return sqlalchemy.text(sql).bindparams(sqlalchemy.bindparam("values", type_=Listed(members)))
+
+
+def travel_time(db: Session) -> float:
+    """Give the seconds that a transaction has spent so far on round trips to a server."""
+    return db.travel_seconds

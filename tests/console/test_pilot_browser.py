@@ -31,7 +31,7 @@ def test_from_a_csv_to_a_taught_worker(manager, open_tab, editor, tmp_path):
         page = owner.page
         page.goto(f"{address}/console/new")
         page.get_by_role("textbox", name=re.compile("^Name")).fill("Shop reviews")
-        page.get_by_label("Your labels").fill("positive\nnegative\nneutral")
+        page.get_by_role("textbox", name="Your labels").fill("positive\nnegative\nneutral")
         page.get_by_label("Your items").set_input_files(write_reviews(tmp_path / "reviews.csv", column="Review"))
         press(page, "Create project")
         press(page, "Import")
