@@ -22,7 +22,7 @@ from ml_backend.kinds import KINDS, Pairs
 from ml_backend.languages import SAMPLED, SEVERAL, check_language
 from ml_backend.learning import FEWEST_LABELS, Data, Weights, kappa
 from ml_backend.pretrained import moved_to
-from ml_backend.settings import AUTO, NONE, Recipe
+from ml_backend.settings import Recipe
 
 FORMAT: Final = 1
 MOST_KEPT: Final = 50
@@ -200,9 +200,8 @@ def train(
     features = featuriser([example.item for example in (*labelled, *distant)])
     space = Space.of(features, is_led * sum(len(kind.rows(example.item)) for example in labelled))
     features = space(features)
-    asked = {"language": recipe.language} if recipe.encoder in (AUTO, NONE) else {}  # a learner may have an encoder too
     data = Data.of(kind, features, labelled, distant, labels, len(defined), len(voted))
-    data = replace(data, agreement=agreement, recipe=featuriser.recipe.model_copy(update=asked))
+    data = replace(data, agreement=agreement, recipe=featuriser.recipe)
     classifier = Classifier.fit(recipe.learner, data, np.random.default_rng(seed))
     return Extractor(labels, featuriser, space, classifier), data
 

@@ -72,7 +72,8 @@ def tune(name: str, items: Iterable[Item], labels: Array, rng: np.random.Generat
         optimiser.param_groups[0]["lr"] = float(rate)
         optimiser.step()
         optimiser.zero_grad()
-    kept = {key: part for key, part in network.parts.items() if part.requires_grad or Path(name).is_dir()}
+    is_folder = Path(name).is_dir()
+    kept = {key: part for key, part in network.parts.items() if part.requires_grad or is_folder}
     others = {key: part for key, part in weights.items() if key not in network.parts}
     return others | {key: part.detach().half().cpu().numpy() for key, part in kept.items()}
 

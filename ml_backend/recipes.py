@@ -9,15 +9,23 @@ from gated import InputError
 from ml_backend.examples import Item
 from ml_backend.kind import Kind
 from ml_backend.languages import ENGLISH, SEVERAL, check_language, pipeline_for, primary
-from ml_backend.pretrained import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, WEIGHTS, parts
+from ml_backend.pretrained import (
+    ENGLISH_CHECKPOINT,
+    ENGLISH_ENCODER,
+    MULTILINGUAL_CHECKPOINT,
+    MULTILINGUAL_ENCODER,
+    WEIGHTS,
+    parts,
+)
 from ml_backend.settings import AUTO, NONE, Recipe
 from ml_backend.syntax import chosen_parser
 
 
 def settled(recipe: Recipe) -> Recipe:
-    """Choose the encoder and the parser by the language, and give a parser's folder by its full path.
+    """Choose the encoder, parser and checkpoint by the language, and give a parser's folder by its full path.
 
     A recipe that names no language and has no part for English suits any texts, and its language becomes "mul".
+    Its checkpoint is still the English one, unless it brings an encoder of its own.
     """
     language = ENGLISH if recipe.language == AUTO else recipe.language
     suited = ENGLISH_ENCODER if primary(language) == ENGLISH else f"{MULTILINGUAL_ENCODER}:{WEIGHTS}"
@@ -27,6 +35,9 @@ def settled(recipe: Recipe) -> Recipe:
         raise InputError(f'The encoder {ENGLISH_ENCODER} reads only English, not {language}. Set it to "auto".')
     if recipe.language == AUTO and not english and parser != pipeline_for(ENGLISH):
         language = SEVERAL
+    if recipe.checkpoint == AUTO:
+        is_english = primary(language) == ENGLISH or (recipe.language, encoder) == (AUTO, NONE)
+        recipe = recipe.model_copy(update={"checkpoint": ENGLISH_CHECKPOINT if is_english else MULTILINGUAL_CHECKPOINT})
     if parser != NONE and Path(parser).is_dir():
         parser = str(Path(parser).resolve())
     chosen = {name: getattr(recipe, name) for name in Recipe.model_fields}

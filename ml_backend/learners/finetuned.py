@@ -15,11 +15,8 @@ from ml_backend import network
 from ml_backend.arrays import Array
 from ml_backend.examples import Word
 from ml_backend.features import Features
-from ml_backend.languages import ENGLISH, primary
 from ml_backend.learners import kernel
 from ml_backend.learning import Data, Fitted, Weights
-from ml_backend.pretrained import ENGLISH_CHECKPOINT, MULTILINGUAL_CHECKPOINT
-from ml_backend.settings import AUTO, Recipe
 
 FOLDS: Final = 8
 FEWEST_ROWS: Final = 1_000
@@ -39,7 +36,7 @@ def fit(data: Data, rng: np.random.Generator) -> Fitted:
         log.warning(f"Fine-tuning needs {FEWEST_ROWS:,} labels on {FOLDS} sentences or more. Using kernel alone.")
         return Fitted(weights, plain)
     held, taught = rows[folds == 0], rows[folds != 0]
-    tuned = network.tune(_checkpoint(data.recipe), data.features.items[taught], data.labels[taught], rng)
+    tuned = network.tune(data.recipe.checkpoint, data.features.items[taught], data.labels[taught], rng)
     held_out = np.full_like(plain, np.nan)
     change = network.probabilities(tuned, data.features.items[held]) - plain[held]
     share = np.clip((change * (data.labels[held] - plain[held])).sum() / (change**2).sum(), 0, 1)  # least squares
@@ -54,9 +51,3 @@ def score(weights: Weights, features: Features) -> Array:
         return plain
     mean: Array = plain + weights.get("share", 0.5) * (network.probabilities(tuned, features.items) - plain)
     return mean
-
-
-def _checkpoint(recipe: Recipe) -> str:
-    if recipe.checkpoint != AUTO:
-        return recipe.checkpoint
-    return ENGLISH_CHECKPOINT if primary(recipe.language) in (AUTO, ENGLISH) else MULTILINGUAL_CHECKPOINT

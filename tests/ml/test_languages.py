@@ -70,6 +70,23 @@ def test_made_up_words_a_minority_and_a_short_text_are_not_plainly_foreign(doubt
     check_language(doubtful, "en-GB")
 
 
+@pytest.mark.parametrize(
+    ("given", "english"),
+    [
+        ({}, True),
+        ({"encoder": "none"}, True),
+        ({"encoder": pretrained.ENGLISH_ENCODER}, True),
+        ({"encoder": "someone/theirs"}, False),
+        ({"encoder": "none", "language": "de"}, False),
+        ({"language": "mul"}, False),
+    ],
+)
+def test_the_language_picks_the_checkpoint_unless_one_is_named(given, english):
+    usual = pretrained.ENGLISH_CHECKPOINT if english else pretrained.MULTILINGUAL_CHECKPOINT
+    assert settled(Recipe(parser="none", **given)).checkpoint == usual
+    assert settled(Recipe(parser="none", checkpoint="mine", **given)).checkpoint == "mine"
+
+
 def test_the_language_picks_the_encoder_and_the_pipeline(monkeypatch):
     monkeypatch.setattr(syntax.importlib.util, "find_spec", lambda name: True)
     english, german, swahili = (settled(Recipe(language=code)) for code in ("auto", "de-AT", "sw"))
