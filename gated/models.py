@@ -24,6 +24,8 @@ Meaning: TypeAlias = Literal["completed", "no_work", "screened_out", "stopped", 
 VoterRole: TypeAlias = Literal["worker", "expert", "model"]
 """Only workers are taught, gated, paid and counted. An expert's answers are taken as right. A model takes no steps."""
 
+_WORK_ROLES = ("work", "gold")
+
 
 class WorkerKey(int):
     """A worker's surrogate key, which links and cookies carry in place of their name.
@@ -82,6 +84,11 @@ class Offer:
     note: Record = field(default_factory=dict)
     data: Record = field(default_factory=dict)
 
+    @property
+    def is_work(self) -> bool:
+        """Whether it is work or hidden gold."""
+        return self.role in _WORK_ROLES
+
 
 @dataclass(slots=True)
 class End:
@@ -128,7 +135,7 @@ class Assignment:
     @property
     def is_work(self) -> bool:
         """Whether it is work or hidden gold, which a worker cannot tell apart."""
-        return self.role in ("work", "gold")
+        return self.role in _WORK_ROLES
 
     @property
     def note(self) -> Record:

@@ -20,7 +20,7 @@ def choose(turn: Turn) -> Offer | End:
 
 def is_work(offer: Offer | End) -> TypeGuard[Offer]:
     """Say whether an offer is work or hidden gold."""
-    return isinstance(offer, Offer) and offer.role in ("work", "gold")
+    return isinstance(offer, Offer) and offer.is_work
 
 
 def issue(turn: Turn, offer: Offer, held: bool = False) -> Assignment:

@@ -58,7 +58,7 @@ class Shown(WorkerState, name="suggestions"):
 
 @hookimpl
 def suggest_answer(turn: Turn, offer: Offer) -> Answer:
-    if offer.role not in ("work", "gold") or not offer.record or not (binding := _binding(turn)).covers(offer.record):
+    if not offer.is_work or not offer.record or not (binding := _binding(turn)).covers(offer.record):
         return None
     options, shown = offer.options or turn.stage.names, Shown.of(turn.worker)
     if offer.task:
