@@ -47,10 +47,10 @@ class Lifted:
 LIFTED: Final = StateMap("reinstated", Lifted)
 
 
-def check_name(name: object) -> str:
-    """Return a worker's id if it can be one."""
+def check_name(name: object, what: str = "A worker's id") -> str:
+    """Return a worker's id, or another person's name, if it can be one. A refusal calls it `what`."""
     if not (isinstance(name, str) and name.strip() and name.isprintable() and len(name) <= limits.NAME_CHARACTERS):
-        raise InputError(f"A worker's id must be 1 to {limits.NAME_CHARACTERS} printable characters.")
+        raise InputError(f"{what} must be 1 to {limits.NAME_CHARACTERS} printable characters.")
     return name
 
 

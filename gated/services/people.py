@@ -11,9 +11,9 @@ import secrets
 from dataclasses import dataclass, replace
 from typing import Final
 
-from gated import limits
 from gated.engine.access import Access, access_of
 from gated.engine.transaction import Transaction
+from gated.engine.workers import check_name
 from gated.errors import InputError, advice
 from gated.models import Worker, WorkerKey
 from gated.plugins.state import StateMap, StateValue
@@ -72,8 +72,7 @@ def enrol(tx: Transaction, *names: str, role: Role, actor: Actor) -> list[Person
         raise InputError(f"There is no role {role!r}. Choose one of: {', '.join(ROLES)}.")
     staff, people, voters = _staff(tx), [], []
     for name in names:
-        if not (isinstance(name, str) and name.strip() and name.isprintable() and len(name) <= limits.NAME_CHARACTERS):
-            raise InputError(f"A name or id must be 1 to {limits.NAME_CHARACTERS} printable characters.")
+        check_name(name, "A name or id")
         known = _find(tx, name, staff, role)
         if known and not known.revoked and known.role != role:
             mend = "Revoke that first, or give" if {role, known.role} != {"worker", "expert"} else "Give"
